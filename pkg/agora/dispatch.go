@@ -1,0 +1,220 @@
+package agora
+
+import "strings"
+
+// DispatchIDPrefix starts every dispatch id.
+const DispatchIDPrefix = "dispatch-"
+
+// Status is the state of a dispatch.
+type Status string
+
+// A dispatch moves between Pending and Claimed, then ends in one of the rest.
+const (
+	Pending   Status = "pending"
+	Claimed   Status = "claimed"
+	Completed Status = "completed"
+	Failed    Status = "failed"
+	Cancelled Status = "cancelled"
+)
+
+// Terminal reports whether s is final.
+func (s Status) Terminal() bool { return s == Completed || s == Failed || s == Cancelled }
+
+// WaitReason says why a dispatch is still pending.
+type WaitReason = Optional
+
+// The values of [WaitReason].
+const (
+	WaitQueued      WaitReason = "queued" // its node has room and is about to claim it
+	WaitNodeOffline WaitReason = "node_offline"
+	WaitNodeFull    WaitReason = "node_full"
+)
+
+// Request is what a caller asks an agent to do. It never changes.
+type Request struct {
+	// RuntimeTargetRef is dsh:<node>:<agent>. When creating, it may also be the
+	// name of an agent that only one node has, or empty for the default target.
+	RuntimeTargetRef string `json:"runtime_target_ref"`
+	Prompt           string `json:"prompt"`
+	// IdempotencyKey makes a retry return the caller's first dispatch. Reusing it
+	// for another target, prompt, workspace or context is [ErrConflict].
+	IdempotencyKey       Optional `json:"idempotency_key"`
+	TaskID               Optional `json:"task_id"`
+	ParticipantBindingID Optional `json:"participant_binding_id"`
+	WorkspaceAlias       Optional `json:"workspace_alias"`
+	AgentPreset          Optional `json:"agent_preset"`
+	// ContextID groups one caller's dispatches into a conversation.
+	ContextID Optional `json:"context_id"`
+	Metadata  Object   `json:"metadata"`
+	// MaxAttempts caps how often a lost attempt is run again; 1 means never.
+	// The default is [DefaultMaxAttempts].
+	MaxAttempts int `json:"max_attempts,omitzero"`
+}
+
+// Outcome is how a dispatch stands or ended.
+type Outcome struct {
+	Status Status `json:"status"`
+	// SessionID is the agent session to resume, and once the work is done, the
+	// session that did it.
+	SessionID      Optional  `json:"session_id"`
+	Result         Object    `json:"result"`
+	ResultEnvelope *Envelope `json:"result_envelope"`
+	Error          Optional  `json:"error"`
+}
+
+// Answer returns the agent's answer, or "" if there is none.
+func (o Outcome) Answer() string {
+	if o.ResultEnvelope != nil {
+		return o.ResultEnvelope.Answer
+	}
+	// Workers older than dsh-agora 0.5 send no envelope.
+	var result struct {
+		Answer string `json:"answer"`
+	}
+	if len(o.Result) == 0 || DecodeJSON(o.Result, &result) != nil {
+		return ""
+	}
+	return result.Answer
+}
+
+// Dispatch is one piece of work for one agent.
+type Dispatch struct {
+	ID     string `json:"id"`
+	NodeID string `json:"node_id"`
+	// Owner is the [Principal.Name] of the caller that created it.
+	Owner string `json:"owner"`
+	Request
+	Outcome
+	Waiting WaitReason `json:"waiting"`
+	// Attempt counts claims, so it is 0 until the first.
+	Attempt   int      `json:"attempt"`
+	ClaimedBy Optional `json:"claimed_by"`
+	// ClaimToken is set only in the answers to the claimant's claim and renew.
+	ClaimToken        Optional  `json:"claim_token"`
+	ClaimExpiresAt    Time      `json:"claim_expires_at"`
+	ClaimedAt         Time      `json:"claimed_at"`
+	ClaimRenewedAt    Time      `json:"claim_renewed_at"`
+	LatestProgress    *Progress `json:"latest_progress"`
+	ProgressUpdatedAt Time      `json:"progress_updated_at"`
+	// LastEvent is the number of the newest event in the log at this snapshot.
+	LastEvent   int64 `json:"last_event"`
+	CreatedAt   Time  `json:"created_at"`
+	UpdatedAt   Time  `json:"updated_at"`
+	CompletedAt Time  `json:"completed_at"`
+}
+
+// DispatchCreateParams queues work. The answer follows the commit.
+type DispatchCreateParams struct {
+	// NodeID is set on the per-node route, where the target must be on that
+	// node and the idempotency key is required.
+	NodeID string `json:"-" path:"node"`
+	Request
+	// SessionID resumes a session. A client may name only its own.
+	SessionID Optional `json:"session_id"`
+	// WaitMS holds the answer until the dispatch ends, for at most this long.
+	WaitMS int `json:"wait_ms,omitzero"`
+}
+
+// Validate reports the first bad field.
+func (p DispatchCreateParams) Validate() error {
+	var c checker
+	if p.NodeID != "" {
+		c.add(CheckName("node", p.NodeID))
+		prefix := TargetRef(p.NodeID, "")
+		c.that(strings.HasPrefix(p.RuntimeTargetRef, prefix), "runtime_target_ref", "must start with %s", prefix)
+		c.id("idempotency_key", string(p.IdempotencyKey))
+	}
+	c.text("prompt", p.Prompt, MaxPromptChars)
+	nodeID, agentRef, _ := strings.Cut(strings.TrimPrefix(p.RuntimeTargetRef, "dsh:"), ":")
+	c.optionalID("runtime_target_ref", nodeID)
+	c.optionalID("runtime_target_ref", agentRef)
+	c.optionalID("idempotency_key", string(p.IdempotencyKey))
+	c.optionalID("task_id", string(p.TaskID))
+	c.optionalID("participant_binding_id", string(p.ParticipantBindingID))
+	c.optionalID("session_id", string(p.SessionID))
+	c.optionalID("workspace_alias", string(p.WorkspaceAlias))
+	c.optionalID("agent_preset", string(p.AgentPreset))
+	c.optionalID("context_id", string(p.ContextID))
+	c.object("metadata", p.Metadata, MaxMetadataBytes)
+	if p.MaxAttempts != 0 {
+		c.between("max_attempts", p.MaxAttempts, 1, MaxAttempts)
+	}
+	c.wait(p.WaitMS)
+	return c.err
+}
+
+// DispatchGetParams reads one dispatch. Someone else's is [ErrNotFound].
+type DispatchGetParams struct {
+	ID string `json:"-" path:"id"`
+	// WaitMS holds the answer until the dispatch ends, for at most this long.
+	WaitMS int `json:"-" query:"wait_ms"`
+}
+
+// Validate reports the first bad field.
+func (p DispatchGetParams) Validate() error {
+	var c checker
+	c.id("id", p.ID)
+	c.wait(p.WaitMS)
+	return c.err
+}
+
+// DispatchListParams lists the caller's dispatches, newest first, 100 to a
+// page and at most 200. A page of very large dispatches is shorter.
+type DispatchListParams struct {
+	NodeID string `json:"-" path:"node" query:"node"`
+	Status Status `json:"-" query:"status"`
+	// IDPrefix matches the start of the id, with or without "dispatch-".
+	IDPrefix string `json:"-" query:"id_prefix"`
+	// Brief cuts each prompt to [BriefPromptBytes] and leaves out metadata and results.
+	Brief bool `json:"-" query:"brief"`
+	Page
+}
+
+// BriefPromptBytes is how much of a prompt a brief list shows.
+const BriefPromptBytes = 300
+
+// Validate reports the first bad field.
+func (p DispatchListParams) Validate() error {
+	var c checker
+	c.optionalID("node", p.NodeID)
+	c.optionalID("id_prefix", p.IDPrefix)
+	if p.Status != "" {
+		oneOf(&c, "status", p.Status, Pending, Claimed, Completed, Failed, Cancelled)
+	}
+	return c.err
+}
+
+// DispatchList is one page of dispatches.
+type DispatchList struct {
+	Dispatches []Dispatch `json:"dispatches"`
+	NextCursor Optional   `json:"next_cursor"`
+}
+
+// DispatchCancelParams ends a dispatch. One that has ended is returned unchanged.
+type DispatchCancelParams struct {
+	ID     string `json:"-" path:"id"`
+	Reason string `json:"reason,omitzero"` // default "cancelled by caller"
+}
+
+// Validate reports the first bad field.
+func (p DispatchCancelParams) Validate() error {
+	var c checker
+	c.id("id", p.ID)
+	c.length("reason", p.Reason, MaxReasonChars)
+	return c.err
+}
+
+// DispatchFollowParams reads a dispatch's log from a cursor until it ends.
+type DispatchFollowParams struct {
+	ID string `json:"-" path:"id"`
+	// After is the number of the last event already seen; 0 reads from the start.
+	After int64 `json:"-" query:"after"`
+}
+
+// Validate reports the first bad field.
+func (p DispatchFollowParams) Validate() error {
+	var c checker
+	c.id("id", p.ID)
+	c.that(p.After >= 0, "after", "must not be negative")
+	return c.err
+}

@@ -1,0 +1,43 @@
+package agora
+
+import "time"
+
+// Size limits. "Chars" are UTF-16 code units, which is what dsh-agora counts.
+const (
+	MaxPromptChars   = 200_000
+	MaxMetadataBytes = 256 << 10
+	MaxKeyChars      = 256 // idempotency keys, context ids and other caller-chosen ids
+	MaxReasonChars   = 4000
+
+	// MaxAnswerBytes bounds a stored answer. A longer one is cut and says so;
+	// its full text stays in the event log.
+	MaxAnswerBytes = 2 << 20
+	// MaxEventBytes bounds the text of one event. Senders split longer text.
+	MaxEventBytes = 64 << 10
+	// MaxReportBytes bounds the [Event.Size] total of the events in one request.
+	MaxReportBytes = 1 << 20
+	// MaxLogBytes bounds the [Event.Size] total that one attempt may report.
+	MaxLogBytes = 32 << 20
+
+	MaxBodyBytes       = 2 << 20  // a request body
+	MaxWorkerBodyBytes = 32 << 20 // a body that carries events or a result
+)
+
+// Limits on retries and on time.
+const (
+	DefaultMaxAttempts  = 3
+	MaxAttempts         = 10
+	MaxDeliveryAttempts = 20
+
+	MinLeaseSeconds = 15
+	MaxLeaseSeconds = 600
+
+	// MaxWait is the longest that the server holds one request open. It stays
+	// under the idle timeout of common proxies; a longer wait is shortened.
+	MaxWait = 25 * time.Second
+)
+
+// Wait converts a request's wait_ms to a duration of at most [MaxWait].
+func Wait(ms int) time.Duration {
+	return time.Duration(min(int64(ms), MaxWait.Milliseconds())) * time.Millisecond
+}

@@ -1,0 +1,192 @@
+package agora
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// The fixed values of a heartbeat. Every node sends them, whatever it runs.
+const (
+	NodeProtocol    = "dsh-agora.node/v1"
+	HostFramework   = "deepseek-harness"
+	RuntimeProvider = "dsh"
+)
+
+var (
+	nodeIDPattern = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,127}$`)
+	// Later dsh-agora plugins name agents such as openclaw/main.
+	agentRefPattern = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._/-]{0,127}$`)
+)
+
+// CheckName reports whether name can identify a node or a client.
+func CheckName(field, name string) error {
+	if !nodeIDPattern.MatchString(name) {
+		return Invalidf(field, "must be 1 to 128 lower-case letters, digits, dots, dashes or underscores, starting with a letter or digit")
+	}
+	return nil
+}
+
+// CheckAgentRef reports whether ref can identify an agent on a node.
+func CheckAgentRef(field, ref string) error {
+	if !agentRefPattern.MatchString(ref) {
+		return Invalidf(field, "must be 1 to 128 letters, digits, dots, dashes, slashes or underscores, starting with a letter or digit")
+	}
+	return nil
+}
+
+// TargetRef returns the address of an agent: dsh:<node>:<agent>.
+func TargetRef(nodeID, agentRef string) string { return "dsh:" + nodeID + ":" + agentRef }
+
+// SplitTargetRef is the inverse of [TargetRef].
+func SplitTargetRef(ref string) (nodeID, agentRef string, ok bool) {
+	rest, isTarget := strings.CutPrefix(ref, "dsh:")
+	nodeID, agentRef, _ = strings.Cut(rest, ":")
+	return nodeID, agentRef, isTarget && nodeID != "" && agentRef != ""
+}
+
+// Agent is something on a node that can run a prompt.
+type Agent struct {
+	AgentRef       string   `json:"agent_ref"`
+	DisplayName    Optional `json:"display_name"`
+	Preset         Optional `json:"preset"`
+	Model          Optional `json:"model"`
+	WorkspaceAlias Optional `json:"workspace_alias"`
+	Roles          []string `json:"roles"`
+	Capabilities   []string `json:"capabilities"`
+	Metadata       Object   `json:"metadata"`
+	// Diagnostic agents do no real work, and are the default target only
+	// while no other kind exists.
+	Diagnostic bool `json:"diagnostic,omitzero"`
+}
+
+// Bot is a chat account that a node can speak through.
+type Bot struct {
+	Provider     string   `json:"provider"`
+	BotRef       string   `json:"bot_ref"`
+	PlatformID   Optional `json:"platform_id"`
+	DisplayName  Optional `json:"display_name"`
+	AgentRef     Optional `json:"agent_ref"`
+	Connected    bool     `json:"connected"`
+	Capabilities []string `json:"capabilities"`
+}
+
+// Capacity is how many dispatches a node can run at once, and how many it runs.
+type Capacity struct {
+	MaxConcurrent int `json:"max_concurrent"`
+	Active        int `json:"active"`
+}
+
+// Profile is what a node says about itself.
+type Profile struct {
+	Protocol        string   `json:"protocol"`
+	InstanceID      string   `json:"instance_id"`
+	PluginVersion   string   `json:"plugin_version"`
+	HostFramework   string   `json:"host_framework"`
+	RuntimeProvider string   `json:"runtime_provider"`
+	Agents          []Agent  `json:"agents"`
+	Bots            []Bot    `json:"bots"`
+	Capacity        Capacity `json:"capacity"`
+	LeaseSeconds    int      `json:"lease_seconds,omitzero"` // default 90
+	Metadata        Object   `json:"metadata"`
+	// Workspaces are the folder names that a dispatch may ask for. On a node
+	// that lists none, a workspace alias is only a label.
+	Workspaces []string `json:"workspaces,omitempty"`
+}
+
+// NodeHeartbeatParams registers a node or keeps it online. Another instance
+// gets [ErrConflict] until the node is stale, and then takes over.
+type NodeHeartbeatParams struct {
+	NodeID string `json:"-" path:"node"`
+	Profile
+	// Boot counts the starts of this instance. A higher count releases the
+	// claims of the process before it; a lower one is refused.
+	Boot int64 `json:"boot,omitzero"`
+	// Leaving makes the node stale at once and releases its claims.
+	Leaving bool `json:"leaving,omitzero"`
+}
+
+// Validate reports the first bad field.
+func (p NodeHeartbeatParams) Validate() error {
+	var c checker
+	c.add(CheckName("node", p.NodeID))
+	oneOf(&c, "protocol", p.Protocol, NodeProtocol)
+	oneOf(&c, "host_framework", p.HostFramework, HostFramework)
+	oneOf(&c, "runtime_provider", p.RuntimeProvider, RuntimeProvider)
+	c.id("instance_id", p.InstanceID)
+	c.id("plugin_version", p.PluginVersion)
+	c.that(len(p.Agents) >= 1 && len(p.Agents) <= 1000, "agents", "must list 1 to 1000 agents")
+	seen := map[string]bool{}
+	for i, a := range p.Agents {
+		field := fmt.Sprintf("agents.%d.agent_ref", i)
+		c.add(CheckAgentRef(field, a.AgentRef))
+		c.that(!seen[a.AgentRef], field, "is listed twice")
+		seen[a.AgentRef] = true
+	}
+	for i, b := range p.Bots {
+		c.id(fmt.Sprintf("bots.%d.provider", i), b.Provider)
+		c.id(fmt.Sprintf("bots.%d.bot_ref", i), b.BotRef)
+	}
+	c.between("capacity.max_concurrent", p.Capacity.MaxConcurrent, 1, 1000)
+	c.between("capacity.active", p.Capacity.Active, 0, 1000)
+	c.lease(p.LeaseSeconds)
+	c.object("metadata", p.Metadata, MaxMetadataBytes)
+	return c.err
+}
+
+// Presence says whether a node's last heartbeat still holds.
+type Presence string
+
+// The values of [Presence].
+const (
+	Online Presence = "online"
+	Stale  Presence = "stale"
+)
+
+// Node is a worker as the store knows it. Capacity.Active counts its live claims.
+type Node struct {
+	NodeID string `json:"node_id"`
+	Profile
+	Presence     Presence `json:"presence"`
+	RegisteredAt Time     `json:"registered_at"`
+	LastSeenAt   Time     `json:"last_seen_at"`
+	ExpiresAt    Time     `json:"expires_at"`
+}
+
+// NodeParams names a node.
+type NodeParams struct {
+	NodeID string `json:"-" path:"node"`
+}
+
+// Validate reports the first bad field.
+func (p NodeParams) Validate() error { return CheckName("node", p.NodeID) }
+
+// NodeList is one page of nodes, by id.
+type NodeList struct {
+	Nodes      []Node   `json:"nodes"`
+	NextCursor Optional `json:"next_cursor"`
+}
+
+// NodeRemoval says whether there was a node to remove.
+type NodeRemoval struct {
+	Removed bool `json:"removed"`
+}
+
+// HandshakeParams is a worker's question whether it can work with this server.
+type HandshakeParams struct {
+	Protocol      string   `json:"protocol"`
+	PluginVersion string   `json:"plugin_version"`
+	InstanceID    string   `json:"instance_id"`
+	Capabilities  []string `json:"capabilities"`
+}
+
+// Handshake answers [HandshakeParams].
+type Handshake struct {
+	Compatible           bool     `json:"compatible"`
+	Protocol             string   `json:"protocol"`
+	CoreVersion          string   `json:"core_version"`
+	MinPluginVersion     string   `json:"min_plugin_version"`
+	RequiredCapabilities []string `json:"required_capabilities"`
+	MissingCapabilities  []string `json:"missing_capabilities"`
+	Reason               Optional `json:"reason"`
+}

@@ -1,0 +1,53 @@
+package agora
+
+import (
+	"context"
+	"iter"
+)
+
+// Service is everything that one caller can ask of the central store. The
+// in-process hub and the REST client both implement it, with the same answers
+// and the same error codes. Packages that use the store declare the few
+// methods they need instead; each method's contract is on its Params type.
+//
+// All methods are safe for concurrent use. What they return may be shared with
+// other callers and must not be modified.
+type Service interface {
+	Health(context.Context, None) (Health, error)
+	Whoami(context.Context, None) (Principal, error)
+	Handshake(context.Context, HandshakeParams) (Handshake, error)
+
+	NodeHeartbeat(context.Context, NodeHeartbeatParams) (Node, error)
+	NodeGet(context.Context, NodeParams) (Node, error)
+	NodeList(context.Context, Page) (NodeList, error)
+	// NodeRemove forgets a node and cancels its unfinished work. History stays.
+	NodeRemove(context.Context, NodeParams) (NodeRemoval, error)
+	TargetList(context.Context, Page) (TargetList, error)
+
+	DispatchCreate(context.Context, DispatchCreateParams) (Dispatch, error)
+	DispatchGet(context.Context, DispatchGetParams) (Dispatch, error)
+	DispatchList(context.Context, DispatchListParams) (DispatchList, error)
+	DispatchCancel(context.Context, DispatchCancelParams) (Dispatch, error)
+	// DispatchFollow yields events in order, in batches that are never empty,
+	// and stops after the last event of a dispatch that has ended, or after
+	// yielding an error. After a [Retryable] one, follow again from the last
+	// Seq seen; [Follow] does that.
+	DispatchFollow(context.Context, DispatchFollowParams) iter.Seq2[[]Event, error]
+	ProgressList(context.Context, ProgressListParams) (ProgressList, error)
+
+	DispatchClaim(context.Context, DispatchClaimParams) (Claims, error)
+	DispatchRenew(context.Context, DispatchRenewParams) (Dispatch, error)
+	DispatchReport(context.Context, DispatchReportParams) (Reported, error)
+	DispatchComplete(context.Context, DispatchCompleteParams) (Dispatch, error)
+	ProgressAdd(context.Context, ProgressAddParams) (Progress, error)
+
+	DeliveryClaim(context.Context, DeliveryClaimParams) (DeliveryClaim, error)
+	DeliveryComplete(context.Context, DeliveryCompleteParams) (Delivery, error)
+	DeliveryList(context.Context, DeliveryListParams) (DeliveryList, error)
+
+	CredentialIssue(context.Context, CredentialIssueParams) (IssuedCredential, error)
+	CredentialList(context.Context, CredentialListParams) (CredentialList, error)
+	CredentialRotate(context.Context, CredentialRotateParams) (IssuedCredential, error)
+	// CredentialRevoke also ends the token's open streams and held requests.
+	CredentialRevoke(context.Context, CredentialParams) (Credential, error)
+}

@@ -1,0 +1,100 @@
+// Package httpx is the HTTP edge that REST, A2A and MCP share: bearer tokens,
+// the Host and Origin checks, bounded bodies, JSON replies and event streams.
+package httpx
+
+import (
+	"bytes"
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+// Bearer returns the request's bearer token, or "".
+func Bearer(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
+}
+
+// bodyTimeout is how long a peer may take to send a body.
+const bodyTimeout = 2 * time.Minute
+
+// ReadBody returns the request's body. Past maxBytes it is [agora.ErrTooLarge].
+func ReadBody(w http.ResponseWriter, r *http.Request, maxBytes int64) ([]byte, error) {
+	tooLarge := func() error {
+		return &agora.Error{Code: agora.ErrTooLarge, Field: "body", Message: "body is larger than " + strconv.FormatInt(maxBytes, 10) + " bytes"}
+	}
+	if r.ContentLength > maxBytes {
+		return nil, tooLarge()
+	}
+	// The deadline is lifted after a good read, or it would end held requests.
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
+	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 1<<20)+bytes.MinRead))
+	if _, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, maxBytes)); err != nil {
+		if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+			return nil, tooLarge()
+		}
+		return nil, agora.Invalidf("body", "could not be read: %v", err)
+	}
+	_ = control.SetReadDeadline(time.Time{})
+	return body.Bytes(), nil
+}
+
+// WriteJSON sends v as the whole reply.
+func WriteJSON(w http.ResponseWriter, status int, v any) {
+	body, err := agora.EncodeJSON(v)
+	if err != nil {
+		WriteError(w, err)
+		return
+	}
+	header := w.Header()
+	header.Set("Content-Type", "application/json")
+	header.Set("Content-Length", strconv.Itoa(len(body)))
+	header.Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // a peer that has gone needs no answer
+}
+
+// WriteError sends the public part of err as JSON, with the status of its code.
+func WriteError(w http.ResponseWriter, err error) {
+	public := agora.Public(err)
+	status := Status(public.Code)
+	switch status {
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		w.Header().Set("Retry-After", "1")
+	}
+	WriteJSON(w, status, public)
+}
+
+// Status returns the REST status of an error code.
+func Status(code agora.Code) int {
+	switch code {
+	case agora.ErrInvalid:
+		return http.StatusBadRequest
+	case agora.ErrTooLarge:
+		return http.StatusRequestEntityTooLarge
+	case agora.ErrNoToken:
+		return http.StatusUnauthorized
+	case agora.ErrBadToken, agora.ErrForbidden:
+		return http.StatusForbidden
+	case agora.ErrNotFound:
+		return http.StatusNotFound
+	case agora.ErrConflict, agora.ErrFenced, agora.ErrLate:
+		return http.StatusConflict
+	case agora.ErrOverloaded:
+		return http.StatusTooManyRequests
+	case agora.ErrUnavailable:
+		return http.StatusServiceUnavailable
+	default:
+		return http.StatusInternalServerError
+	}
+}
