@@ -1,0 +1,115 @@
+// Package action defines each user operation once: its name, its typed input,
+// how it runs against the store, and its text for people and models.
+//
+// A program that knows the operation calls it with types:
+//
+//	res, err := action.Agents.Run(ctx, action.Env{Store: store}, agora.None{})
+//
+// A tool that a model drives publishes [Description] and [InputSchema], and
+// passes the model's arguments to [Call]. To add an operation, define an
+// [Action] and list it in the registry.
+package action
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+// Store is the part of [agora.Service] that actions use.
+type Store interface {
+	Health(context.Context, agora.None) (agora.Health, error)
+	NodeList(context.Context, agora.Page) (agora.NodeList, error)
+	TargetList(context.Context, agora.Page) (agora.TargetList, error)
+	DispatchCreate(context.Context, agora.DispatchCreateParams) (agora.Dispatch, error)
+	DispatchGet(context.Context, agora.DispatchGetParams) (agora.Dispatch, error)
+	DispatchCancel(context.Context, agora.DispatchCancelParams) (agora.Dispatch, error)
+	Lister
+	agora.Follower
+}
+
+// Surface is where a text is read. It decides how the next step is spelled.
+type Surface int
+
+// The values of [Surface].
+const (
+	CLI  Surface = iota // next steps are agora commands
+	Tool                // next steps are calls of agora_task
+)
+
+// Env is what an action runs with. Only Store is required.
+type Env struct {
+	Store   Store
+	Surface Surface
+	// MaxWait shortens longer waits, and gives up on a store that has not
+	// answered a few seconds after that. Zero sets no limit.
+	MaxWait time.Duration
+	// Progress, if set, is told in one line what a dispatch is doing, as often
+	// as that changes during a wait. It must not block.
+	Progress func(message string)
+}
+
+// Result is what an action found or did. Data and Text are each complete.
+type Result[T any] struct {
+	// Data may be shared with the store and must not be modified.
+	Data T
+	// Text is safe to print on a terminal, and has no final newline.
+	Text string
+	// Next says what to do next, if there is something. Text ends with it.
+	Next string
+}
+
+func result[T any](data T, text, next string) Result[T] {
+	if text != "" && next != "" {
+		text += "\n\n"
+	}
+	return Result[T]{Data: data, Text: text + next, Next: next}
+}
+
+// Action is one user operation. The json and jsonschema tags of In name and
+// describe its parameters; those without omitzero are required.
+type Action[In, Out any] struct {
+	Name        string
+	Description string
+	run         func(context.Context, Env, In) (Result[Out], error)
+}
+
+// answerGrace is how long the store may take to answer after the longest wait.
+const answerGrace = 3 * time.Second
+
+// Run performs the action. If ctx ends first, work that was dispatched goes on.
+func (a *Action[In, Out]) Run(ctx context.Context, env Env, in In) (Result[Out], error) {
+	if env.MaxWait > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, env.MaxWait+answerGrace)
+		defer cancel()
+	}
+	res, err := a.run(ctx, env, in)
+	return res, explainTimeout(err)
+}
+
+// explainTimeout turns a bare deadline into an error that a caller may be shown.
+func explainTimeout(err error) error {
+	if _, explained := errors.AsType[*agora.Error](err); explained || !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return &agora.Error{Code: agora.ErrUnavailable, Message: "the store did not answer in time", Cause: err}
+}
+
+// advise adds a sentence to err's public message.
+func advise(err error, advice string) error {
+	advised := *agora.Public(explainTimeout(err))
+	advised.Message += "\n" + advice
+	advised.Cause = err
+	return &advised
+}
+
+// say picks the wording for s.
+func (s Surface) say(cli, tool string) string {
+	if s == Tool {
+		return tool
+	}
+	return cli
+}

@@ -1,0 +1,185 @@
+package action
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+// DispatchInput is the input of [Dispatch].
+type DispatchInput struct {
+	Prompt           string `json:"prompt" jsonschema_description:"The whole job. The agent sees nothing of this conversation."`
+	RuntimeTargetRef string `json:"runtime_target_ref,omitzero" jsonschema_description:"The agent, as dsh:<node>:<agent> or by its name alone. Leave out for the default agent."`
+	WaitTime
+	WorkspaceAlias       string `json:"workspace_alias,omitzero" jsonschema_description:"The name of one of the agent's workspaces, not a path."`
+	ContextID            string `json:"context_id,omitzero" jsonschema_description:"Any name that groups dispatches into one conversation."`
+	SessionID            string `json:"session_id,omitzero" jsonschema_description:"The session_id of an earlier dispatch, to resume that agent session."`
+	IdempotencyKey       string `json:"idempotency_key,omitzero" jsonschema_description:"Repeating a dispatch with the same key returns the first one instead of running it again. Generated if left out."`
+	MaxAttempts          int    `json:"max_attempts,omitzero" jsonschema:"minimum=1,maximum=10" jsonschema_description:"How often the work may be started if its node is lost. Default 3; use 1 for work that must not run twice."`
+	AgentPreset          string `json:"agent_preset,omitzero" jsonschema_description:"A preset of the agent's runtime."`
+	TaskID               string `json:"task_id,omitzero" jsonschema_description:"The Agora task that this work belongs to."`
+	ParticipantBindingID string `json:"participant_binding_id,omitzero" jsonschema_description:"The participant of that task that does the work."`
+	PresentationMode     string `json:"presentation_mode,omitzero" jsonschema:"enum=destination_bot,enum=source_bot,enum=silent" jsonschema_description:"Which chat bot shows the answer. It has no effect on a call that does not come from a chat."`
+}
+
+// Dispatch sends a prompt to an agent. A wait that runs out is not an error.
+var Dispatch = &Action[DispatchInput, agora.Dispatch]{
+	Name:        "dispatch",
+	Description: "Send a prompt to an agent. Returns the dispatch id at once; set wait_seconds to get the answer in the same call.",
+	run: func(ctx context.Context, env Env, in DispatchInput) (Result[agora.Dispatch], error) {
+		switch in.PresentationMode {
+		case "", "destination_bot", "source_bot", "silent":
+		default:
+			return Result[agora.Dispatch]{}, agora.Invalidf("presentation_mode", "must be one of: destination_bot, source_bot, silent")
+		}
+		wait, err := in.duration(env)
+		if err != nil {
+			return Result[agora.Dispatch]{}, err
+		}
+		deadline := time.Now().Add(wait)
+		params := in.params()
+		if env.Progress == nil {
+			params.WaitMS = int(min(wait, createHold).Milliseconds())
+		}
+		d, err := create(ctx, env, params)
+		if err != nil {
+			return Result[agora.Dispatch]{}, err
+		}
+		return await(ctx, env, d, deadline)
+	},
+}
+
+// createHold is how long a create is held for its result. Quick work takes one
+// store call, and the id of slow work is known before an outage can hide it.
+const createHold = time.Second
+
+// createTries bounds the tries of a create to well under a second of pauses, so
+// that a server that is not running is reported promptly.
+const createTries = 4
+
+func (in DispatchInput) params() agora.DispatchCreateParams {
+	if in.IdempotencyKey == "" {
+		// Keys in time order keep the store's index compact.
+		in.IdempotencyKey = uuid.Must(uuid.NewV7()).String()
+	}
+	return agora.DispatchCreateParams{
+		Request: agora.Request{
+			RuntimeTargetRef:     in.RuntimeTargetRef,
+			Prompt:               in.Prompt,
+			IdempotencyKey:       agora.Optional(in.IdempotencyKey),
+			TaskID:               agora.Optional(in.TaskID),
+			ParticipantBindingID: agora.Optional(in.ParticipantBindingID),
+			WorkspaceAlias:       agora.Optional(in.WorkspaceAlias),
+			AgentPreset:          agora.Optional(in.AgentPreset),
+			ContextID:            agora.Optional(in.ContextID),
+			MaxAttempts:          in.MaxAttempts,
+		},
+		SessionID: agora.Optional(in.SessionID),
+	}
+}
+
+// create stores a dispatch. A failed request may have been stored all the same,
+// so it is repeated under its key, and the last error hands that key over.
+func create(ctx context.Context, env Env, p agora.DispatchCreateParams) (agora.Dispatch, error) {
+	var backoff agora.Backoff
+	for try := 1; ; try++ {
+		d, err := env.Store.DispatchCreate(ctx, p)
+		if !agora.Retryable(explainTimeout(err)) {
+			return d, err
+		}
+		if try == createTries || backoff.Sleep(ctx) != nil {
+			return d, advise(err, fmt.Sprintf("When the server is up, repeat this dispatch with idempotency_key %q, so that it cannot run twice.", p.IdempotencyKey))
+		}
+		p.WaitMS = 0
+	}
+}
+
+// DispatchStatus reads one dispatch.
+var DispatchStatus = &Action[DispatchRef, agora.Dispatch]{
+	Name:        "dispatch_status",
+	Description: "Show a dispatch as it stands now: its state, progress, and answer or error.",
+	run: func(ctx context.Context, env Env, in DispatchRef) (Result[agora.Dispatch], error) {
+		d, err := in.get(ctx, env.Store)
+		if err != nil {
+			return Result[agora.Dispatch]{}, err
+		}
+		return describe(env, d), nil
+	},
+}
+
+// CancelInput is the input of [Cancel].
+type CancelInput struct {
+	DispatchRef
+	Reason string `json:"reason,omitzero" jsonschema_description:"Why the dispatch is cancelled."`
+}
+
+// Cancel ends a dispatch. One that has already ended is returned unchanged.
+var Cancel = &Action[CancelInput, agora.Dispatch]{
+	Name:        "cancel",
+	Description: "Cancel a dispatch and stop its agent. One that has ended stays as it is.",
+	run: func(ctx context.Context, env Env, in CancelInput) (Result[agora.Dispatch], error) {
+		id, err := ResolveID(ctx, env.Store, in.DispatchID)
+		if err != nil {
+			return Result[agora.Dispatch]{}, err
+		}
+		d, err := env.Store.DispatchCancel(ctx, agora.DispatchCancelParams{ID: id, Reason: in.Reason})
+		if err != nil {
+			return Result[agora.Dispatch]{}, err
+		}
+		if d.Status != agora.Cancelled {
+			return result(d, DispatchText(d), "It had already ended, so nothing was cancelled."), nil
+		}
+		return describe(env, d), nil
+	},
+}
+
+// DispatchesInput is the input of [Dispatches].
+type DispatchesInput struct {
+	Status agora.Status `json:"status,omitzero" jsonschema:"enum=pending,enum=claimed,enum=completed,enum=failed,enum=cancelled" jsonschema_description:"List only dispatches in this state. Claimed means running."`
+	NodeID string       `json:"node_id,omitzero" jsonschema_description:"List only this node's dispatches."`
+	Limit  int          `json:"limit,omitzero" jsonschema:"minimum=1,maximum=200" jsonschema_description:"How many dispatches to list. Default 20."`
+	Cursor string       `json:"cursor,omitzero" jsonschema_description:"The next_cursor of the page before."`
+}
+
+// The page sizes of [Dispatches].
+const (
+	DefaultLimit = 20
+	MaxLimit     = 200
+)
+
+// Dispatches lists one page of the caller's dispatches, in brief.
+var Dispatches = &Action[DispatchesInput, agora.DispatchList]{
+	Name:        "dispatches",
+	Description: "List your dispatches, newest first, without their answers.",
+	run: func(ctx context.Context, env Env, in DispatchesInput) (Result[agora.DispatchList], error) {
+		if in.Limit < 0 || in.Limit > MaxLimit {
+			return Result[agora.DispatchList]{}, agora.Invalidf("limit", "must be from 1 to %d", MaxLimit)
+		}
+		page, err := env.Store.DispatchList(ctx, agora.DispatchListParams{
+			NodeID: in.NodeID, Status: in.Status, Brief: true,
+			Page: agora.Page{Limit: cmp.Or(in.Limit, DefaultLimit), Cursor: in.Cursor},
+		})
+		if err != nil {
+			return Result[agora.DispatchList]{}, err
+		}
+		return result(page, dispatchTable(page.Dispatches, env.Surface), in.next(page, env.Surface)), nil
+	},
+}
+
+func (in DispatchesInput) next(page agora.DispatchList, s Surface) string {
+	switch cursor := Sanitize(string(page.NextCursor)); {
+	case cursor != "":
+		return "There are more. " + s.say("Repeat with --cursor "+cursor, fmt.Sprintf("Repeat with cursor %q.", cursor))
+	case len(page.Dispatches) > 0:
+		return ""
+	case in.Status != "" || in.NodeID != "" || in.Cursor != "":
+		return "No dispatches match. List them without a filter to see them all."
+	default:
+		return "No dispatches yet. Send one with " + s.say("`agora run PROMPT`.", `action "dispatch" and a prompt.`)
+	}
+}

@@ -1,0 +1,106 @@
+package action
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+// Health reports whether the server is up.
+var Health = &Action[agora.None, agora.Health]{
+	Name:        "health",
+	Description: "Check that the Agora server is up.",
+	run: func(ctx context.Context, env Env, in agora.None) (Result[agora.Health], error) {
+		health, err := env.Store.Health(ctx, in)
+		if err != nil {
+			return Result[agora.Health]{}, err
+		}
+		return result(health, fmt.Sprintf("Agora %s: %s", cell(health.Version), cell(health.Status)), ""), nil
+	},
+}
+
+// Nodes lists every node.
+var Nodes = &Action[agora.None, []agora.Node]{
+	Name:        "nodes",
+	Description: "List the machines that run agents, with their presence and load.",
+	run: func(ctx context.Context, env Env, _ agora.None) (Result[[]agora.Node], error) {
+		nodes, err := allPages(func(page agora.Page) ([]agora.Node, agora.Optional, error) {
+			list, err := env.Store.NodeList(ctx, page)
+			return list.Nodes, list.NextCursor, err
+		})
+		if err != nil {
+			return Result[[]agora.Node]{}, err
+		}
+		if len(nodes) == 0 {
+			return result(nodes, "", "No nodes yet. "+startNodeAdvice), nil
+		}
+		rows := [][]string{{"NODE", "PRESENCE", "RUNNING", "AGENTS", "WORKSPACES", "LAST SEEN"}}
+		for _, n := range nodes {
+			agents := make([]string, len(n.Agents))
+			for i, a := range n.Agents {
+				agents[i] = a.AgentRef
+			}
+			load := fmt.Sprintf("%d/%d", n.Capacity.Active, n.Capacity.MaxConcurrent)
+			rows = append(rows, []string{n.NodeID, string(n.Presence), load, list(agents), list(n.Workspaces), age(n.LastSeenAt)})
+		}
+		return result(nodes, table(rows), ""), nil
+	},
+}
+
+// Agents lists every target that the caller may dispatch to.
+var Agents = &Action[agora.None, []agora.Target]{
+	Name:        "agents",
+	Description: "List the agents that can take work, each with its runtime_target_ref and workspaces.",
+	run: func(ctx context.Context, env Env, _ agora.None) (Result[[]agora.Target], error) {
+		targets, err := allPages(func(page agora.Page) ([]agora.Target, agora.Optional, error) {
+			list, err := env.Store.TargetList(ctx, page)
+			return list.Targets, list.NextCursor, err
+		})
+		if err != nil {
+			return Result[[]agora.Target]{}, err
+		}
+		if len(targets) == 0 {
+			return result(targets, "", "No agents yet. "+startNodeAdvice), nil
+		}
+		rows := [][]string{{"TARGET", "PRESENCE", "WORKSPACES", "CAPABILITIES", "NOTES"}}
+		for _, t := range targets {
+			rows = append(rows, []string{t.RuntimeTargetRef, string(t.Presence), list(t.Workspaces), list(t.Capabilities), notes(t)})
+		}
+		return result(targets, table(rows), ""), nil
+	},
+}
+
+const startNodeAdvice = "Start one with `agora start --agent NAME=exec:COMMAND`, or on another machine with `agora node`."
+
+func notes(t agora.Target) string {
+	var notes []string
+	if t.Default {
+		notes = append(notes, "default")
+	}
+	if t.Diagnostic {
+		notes = append(notes, "diagnostic")
+	}
+	for _, note := range append([]string{string(t.DisplayName), string(t.PrimaryModel)}, t.Roles...) {
+		if note != "" && note != t.AgentRef {
+			notes = append(notes, note)
+		}
+	}
+	return strings.Join(notes, ", ")
+}
+
+// allPages joins the pages of a list. The answer is never nil.
+func allPages[T any](fetch func(agora.Page) ([]T, agora.Optional, error)) ([]T, error) {
+	all := []T{}
+	for page := (agora.Page{}); ; {
+		items, next, err := fetch(page)
+		if err != nil {
+			return nil, err
+		}
+		if all = append(all, items...); next == "" {
+			return all, nil
+		}
+		page.Cursor = string(next)
+	}
+}

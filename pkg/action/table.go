@@ -1,0 +1,79 @@
+package action
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+const (
+	maxCellBytes   = 300 // holds the longest target ref
+	maxPromptBytes = 60
+	maxListed      = 8
+)
+
+// table aligns rows of untrusted text.
+func table(rows [][]string) string {
+	var b strings.Builder
+	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, value := range row {
+			row[i] = cmp.Or(cell(value), "-")
+		}
+		fmt.Fprintln(w, strings.Join(row, "\t"))
+	}
+	_ = w.Flush() // a Builder does not fail
+	return strings.TrimSuffix(b.String(), "\n")
+}
+
+func dispatchTable(dispatches []agora.Dispatch, s Surface) string {
+	if len(dispatches) == 0 {
+		return ""
+	}
+	rows := [][]string{{"ID", "STATUS", "TARGET", "CREATED", "PROMPT"}}
+	for _, d := range dispatches {
+		status := string(d.Status)
+		if d.Waiting != "" {
+			status += " (" + strings.ReplaceAll(string(d.Waiting), "_", " ") + ")"
+		}
+		rows = append(rows, []string{s.say(ShortID(d.ID), d.ID), status, d.RuntimeTargetRef, age(d.CreatedAt), line(d.Prompt, maxPromptBytes)})
+	}
+	return table(rows)
+}
+
+// line returns untrusted text as one safe line, cut to about maxBytes.
+func line(s string, maxBytes int) string {
+	s = strings.Join(strings.Fields(Sanitize(s)), " ")
+	if len(s) > maxBytes {
+		return agora.Clip(s, maxBytes) + "…"
+	}
+	return s
+}
+
+func cell[S ~string](s S) string { return line(string(s), maxCellBytes) }
+
+func list(names []string) string {
+	if more := len(names) - maxListed; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxListed], ", "), more)
+	}
+	return strings.Join(names, ", ")
+}
+
+func age(t agora.Time) string {
+	switch d := max(time.Since(t.Std()), 0); {
+	case t == 0:
+		return ""
+	case d < time.Minute:
+		return fmt.Sprintf("%ds ago", d/time.Second)
+	case d < time.Hour:
+		return fmt.Sprintf("%dm ago", d/time.Minute)
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%dh ago", d/time.Hour)
+	default:
+		return fmt.Sprintf("%dd ago", d/(24*time.Hour))
+	}
+}

@@ -1,0 +1,184 @@
+package action
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+// DispatchText describes d in full, safely for a terminal.
+func DispatchText(d agora.Dispatch) string {
+	var s sheet
+	s.field("Dispatch", cell(d.ID))
+	s.field("Status", state(d))
+	s.field("Target", cell(d.RuntimeTargetRef))
+	s.field("Workspace", cell(d.WorkspaceAlias))
+	s.field("Context", cell(d.ContextID))
+	s.field("Session", cell(d.SessionID))
+	if d.Attempt > 0 {
+		s.field("Attempt", fmt.Sprintf("%d of %d", d.Attempt, cmp.Or(d.MaxAttempts, agora.DefaultMaxAttempts)))
+	}
+	if d.Status != agora.Completed {
+		s.field("Progress", currentProgress(d))
+	}
+	envelope := cmp.Or(d.ResultEnvelope, &agora.Envelope{})
+	s.field("Usage", usage(envelope.Usage))
+	if c := envelope.Confidence; c != nil {
+		s.field("Confidence", fmt.Sprintf("%.2f", *c))
+	}
+	s.section(errorTitle(d.Status), Sanitize(string(d.Error)))
+	answer := Sanitize(d.Answer())
+	if d.Status == agora.Completed && strings.TrimSpace(answer) == "" {
+		answer = "(empty)"
+	}
+	s.section("Answer", answer)
+	s.section("Claims", bullets(envelope.Claims, claim))
+	s.section("Evidence", bullets(envelope.Evidence, evidence))
+	return strings.TrimSuffix(s.String(), "\n")
+}
+
+// Summary says in one safe line how d stands, and why if it waits.
+func Summary(d agora.Dispatch) string {
+	if note := currentProgress(d); note != "" && d.Status == agora.Claimed {
+		return state(d) + ", " + note
+	}
+	return state(d)
+}
+
+// Activity says in one safe line what e shows the agent doing, or returns "".
+func Activity(e agora.Event) string {
+	switch {
+	case e.Type == agora.EventStarted && e.Attempt > 1:
+		return fmt.Sprintf("started again, attempt %d", e.Attempt)
+	case e.Type == agora.EventStarted, e.Type == agora.EventResumed:
+		return "running"
+	case e.Type == agora.EventRequeued:
+		return "waiting to be run again: " + cell(e.Reason)
+	case e.Type == agora.EventProgress && e.Progress != nil:
+		return progress(*e.Progress)
+	case e.Type == agora.EventThinking:
+		return "thinking"
+	case e.Type == agora.EventToolCall:
+		return "using " + cmp.Or(cell(e.Tool), "a tool")
+	case e.Type == agora.EventText:
+		return "writing the answer"
+	default:
+		return ""
+	}
+}
+
+func state(d agora.Dispatch) string {
+	switch {
+	case d.Status == agora.Claimed:
+		return "claimed (running)"
+	case d.Waiting == agora.WaitNodeOffline:
+		return fmt.Sprintf("pending (node %s is offline; the work starts when it is back)", cell(d.NodeID))
+	case d.Waiting == agora.WaitNodeFull:
+		return fmt.Sprintf("pending (node %s is full; the work starts when it has room)", cell(d.NodeID))
+	case d.Waiting != "":
+		return fmt.Sprintf("%s (%s)", cell(d.Status), cell(d.Waiting))
+	default:
+		return cell(d.Status)
+	}
+}
+
+func errorTitle(status agora.Status) string {
+	if status == agora.Cancelled {
+		return "Reason"
+	}
+	return "Error"
+}
+
+// currentProgress leaves out what an earlier attempt reported.
+func currentProgress(d agora.Dispatch) string {
+	if p := d.LatestProgress; p != nil && p.Attempt == d.Attempt {
+		return progress(p.ProgressNote)
+	}
+	return ""
+}
+
+func progress(n agora.ProgressNote) string {
+	text := cell(n.Phase)
+	if n.Percent != nil {
+		text += fmt.Sprintf(" %.0f%%", *n.Percent)
+	}
+	if message := cell(n.Message); message != "" {
+		text += ": " + message
+	}
+	return text
+}
+
+// usage lists what is known; unknown is not zero.
+func usage(u *agora.Usage) string {
+	if u == nil {
+		return ""
+	}
+	var known []string
+	count := func(n *int64, unit string) {
+		if n != nil {
+			known = append(known, fmt.Sprintf("%d %s", *n, unit))
+		}
+	}
+	if u.DurationMS != nil {
+		known = append(known, (time.Duration(*u.DurationMS) * time.Millisecond).String())
+	}
+	count(u.InputTokens, "input tokens")
+	count(u.OutputTokens, "output tokens")
+	count(u.TotalTokens, "tokens in all")
+	count(u.ToolCalls, "tool calls")
+	if u.CostUSD != nil {
+		known = append(known, fmt.Sprintf("$%.4f", *u.CostUSD))
+	}
+	return strings.Join(known, ", ")
+}
+
+func claim(c agora.Claim) string {
+	text := c.ID + ": " + c.Statement
+	if len(c.EvidenceIDs) > 0 {
+		text += " [" + strings.Join(c.EvidenceIDs, ", ") + "]"
+	}
+	if c.Confidence != nil {
+		text += fmt.Sprintf(" (confidence %.2f)", *c.Confidence)
+	}
+	return text
+}
+
+func evidence(e agora.Evidence) string {
+	text := fmt.Sprintf("%s (%s): %s %s", e.ID, e.Kind, e.Label, e.URI)
+	if e.LineStart > 0 {
+		text += fmt.Sprintf(" line %d", e.LineStart)
+	}
+	if e.LineStart > 0 && e.LineEnd > e.LineStart {
+		text += fmt.Sprintf("-%d", e.LineEnd)
+	}
+	if e.Revision != "" {
+		text += " at " + e.Revision
+	}
+	return text + " " + e.ContentHash
+}
+
+func bullets[T any](items []T, text func(T) string) string {
+	lines := make([]string, len(items))
+	for i, item := range items {
+		lines[i] = "- " + line(text(item), agora.MaxAnswerBytes)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// sheet lays out labelled values and titled blocks, and skips empty ones.
+type sheet struct{ strings.Builder }
+
+func (s *sheet) field(label, value string) {
+	if value != "" {
+		fmt.Fprintf(s, "%-11s %s\n", label+":", value)
+	}
+}
+
+func (s *sheet) section(title, body string) {
+	if body = strings.TrimRight(body, "\n"); body != "" {
+		fmt.Fprintf(s, "\n%s:\n%s\n", title, body)
+	}
+}

@@ -1,0 +1,123 @@
+package action
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+// MaxWaitSeconds is the longest wait that may be asked for.
+const MaxWaitSeconds = 600
+
+// WaitTime is the parameter of the actions that can wait.
+type WaitTime struct {
+	WaitSeconds int `json:"wait_seconds,omitzero" jsonschema:"minimum=0,maximum=600" jsonschema_description:"How long to wait for the dispatch to end. With 0 or none, dispatch does not wait and wait waits as long as one call may. A wait may be cut short to fit one call; it then returns the state, and the work goes on."`
+}
+
+func (w WaitTime) duration(env Env) (time.Duration, error) {
+	if w.WaitSeconds < 0 || w.WaitSeconds > MaxWaitSeconds {
+		return 0, agora.Invalidf("wait_seconds", "must be from 0 to %d", MaxWaitSeconds)
+	}
+	asked := time.Duration(w.WaitSeconds) * time.Second
+	return min(asked, cmp.Or(env.MaxWait, asked)), nil
+}
+
+// WaitInput is the input of [Wait].
+type WaitInput struct {
+	DispatchRef
+	WaitTime
+}
+
+// Wait waits for a dispatch to end, by default for as long as it may. Running
+// out of time is not an error.
+var Wait = &Action[WaitInput, agora.Dispatch]{
+	Name:        "wait",
+	Description: "Wait for a dispatch to end and return its answer. If it is still going when the wait is over, call wait again.",
+	run: func(ctx context.Context, env Env, in WaitInput) (Result[agora.Dispatch], error) {
+		in.WaitSeconds = cmp.Or(in.WaitSeconds, MaxWaitSeconds)
+		wait, err := in.duration(env)
+		if err != nil {
+			return Result[agora.Dispatch]{}, err
+		}
+		deadline := time.Now().Add(wait)
+		// Not held: a server that is down is reported at once, and one that
+		// goes down later leaves a state to report.
+		d, err := in.get(ctx, env.Store)
+		if agora.Retryable(explainTimeout(err)) {
+			err = advise(err, waitAdvice(env.Surface, in.DispatchID))
+		}
+		if err != nil {
+			return Result[agora.Dispatch]{}, err
+		}
+		return await(ctx, env, d, deadline)
+	},
+}
+
+// await describes d once it has ended or the deadline has passed. It outlasts
+// outages, and its errors name d, which is in the result even then.
+func await(ctx context.Context, env Env, d agora.Dispatch, deadline time.Time) (Result[agora.Dispatch], error) {
+	if d.Status.Terminal() || !time.Now().Before(deadline) {
+		return describe(env, d), nil
+	}
+	waiting, stop := context.WithDeadline(ctx, deadline)
+	defer stop()
+	if env.Progress != nil {
+		narrate(waiting, env, d)
+	}
+	var backoff agora.Backoff
+	for {
+		hold := max(time.Until(deadline)+time.Millisecond, 0)
+		latest, err := env.Store.DispatchGet(ctx, agora.DispatchGetParams{ID: d.ID, WaitMS: int(hold.Milliseconds())})
+		if err = explainTimeout(err); err == nil {
+			d = latest
+		} else if !agora.Retryable(err) {
+			return describe(env, d), advise(err, fmt.Sprintf("%s is stored, and was not cancelled.", cell(d.ID)))
+		}
+		// The pause also keeps a draining server, which holds nothing, from being hammered.
+		if !d.Status.Terminal() && backoff.Sleep(waiting) == nil {
+			continue
+		}
+		if err != nil {
+			return result(d, DispatchText(d), fmt.Sprintf("This is the last known state: %s\n%s",
+				Sanitize(agora.Public(err).Message), waitAdvice(env.Surface, d.ID))), nil
+		}
+		return describe(env, d), nil
+	}
+}
+
+// narrate tells env.Progress what d is doing until it or ctx ends. A failure
+// only ends the narration; the read that follows reports it.
+func narrate(ctx context.Context, env Env, d agora.Dispatch) {
+	tell := func(news string) { env.Progress(cell(d.ID) + ": " + news) }
+	tell(Summary(d))
+	interrupted := func(error) { tell("reconnecting to the server") }
+	for events, err := range agora.Follow(ctx, env.Store, agora.DispatchFollowParams{ID: d.ID, After: d.LastEvent}, interrupted) {
+		if err != nil {
+			return
+		}
+		for i := len(events) - 1; i >= 0; i-- {
+			if news := Activity(events[i]); news != "" {
+				tell(news)
+				break
+			}
+		}
+	}
+}
+
+// describe is the result for one dispatch.
+func describe(env Env, d agora.Dispatch) Result[agora.Dispatch] {
+	if d.Status.Terminal() {
+		return result(d, DispatchText(d), "")
+	}
+	return result(d, DispatchText(d), "It has not ended yet. "+waitAdvice(env.Surface, d.ID))
+}
+
+func waitAdvice(s Surface, id string) string {
+	return fmt.Sprintf(s.say(
+		"Get the answer with `agora follow %s`.",
+		`To get the answer, call `+ToolName+` with action "wait" and dispatch_id %q. Do not dispatch it again.`,
+	), cell(id))
+}
