@@ -1,0 +1,105 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+)
+
+// withVariables are the flags that a variable can set too: --public-url is
+// AGORA_PUBLIC_URL. Agents and workspaces have none, since no separator is safe in them.
+var withVariables = []string{
+	"listen", "db", "public-url", "allowed-host", "tls-cert", "tls-key", "default-target",
+	"no-node", "max-concurrent", "run-timeout", "drain-timeout", "lease-seconds",
+}
+
+// ServerFlags adds the flags of a central store.
+func (s *Settings) ServerFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&s.Listen, "listen", cmp.Or(s.Listen, DefaultListen), "`HOST:PORT` to serve on; port 0 picks a free one")
+	flags.StringVar(&s.DB, "db", s.DB, "`PATH` of the SQLite file (default store.db in the home)")
+	flags.StringVar(&s.PublicURL, "public-url", s.PublicURL, "`URL` at which callers reach the server through a proxy or a tunnel")
+	flags.StringSliceVar(&s.AllowedHosts, "allowed-host", s.AllowedHosts, "another host `NAME` to answer to; repeatable")
+	flags.StringVar(&s.TLSCert, "tls-cert", s.TLSCert, "serve HTTPS with the certificate in this PEM `FILE`")
+	flags.StringVar(&s.TLSKey, "tls-key", s.TLSKey, "PEM `FILE` with the key of --tls-cert")
+	flags.StringVar(&s.DefaultTarget, "default-target", s.DefaultTarget, "`REF` of the agent that gets work which names none")
+}
+
+// NodeFlags adds the flags of a worker.
+func (s *Settings) NodeFlags(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&s.agentFlags, "agent", nil, "an agent, as `NAME=exec:COMMAND`; repeatable (default echo)")
+	flags.StringArrayVar(&s.workspaceFlags, "workspace", nil, "a folder to work in, as `NAME=DIR`; repeatable, the first is the default (default the current folder)")
+	flags.IntVar(&s.MaxConcurrent, "max-concurrent", s.MaxConcurrent, "run at most `N` jobs at once")
+	flags.DurationVar((*time.Duration)(&s.RunTimeout), "run-timeout", time.Duration(s.RunTimeout), "stop a job that runs longer than this")
+	flags.DurationVar((*time.Duration)(&s.DrainTimeout), "drain-timeout", time.Duration(s.DrainTimeout), "when told to stop, wait this long for running jobs")
+	flags.IntVar(&s.LeaseSeconds, "lease-seconds", s.LeaseSeconds, "let the store retry a job after `N` seconds without word from this node")
+}
+
+// Load resolves s, once the flags that were bound to it have been parsed. Paths
+// come out absolute: those in the file count from the home, the rest from the
+// current folder. A list from a higher layer replaces the one below.
+func (s *Settings) Load(h Home, flags *pflag.FlagSet) error {
+	// The file is about to overwrite the fields that the flags have set.
+	overrides := map[string]string{}
+	for _, name := range withVariables {
+		if flag := flags.Lookup(name); flag != nil && flag.Changed {
+			overrides[name] = flagText(flag)
+		}
+	}
+	if err := s.readFile(h); err != nil {
+		return err
+	}
+	if err := s.resolvePaths(h.Dir); err != nil {
+		return err
+	}
+	for _, name := range withVariables {
+		variable := "AGORA_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+		text, given := overrides[name]
+		if !given {
+			text = Env(variable)
+		}
+		if flag := flags.Lookup(name); flag != nil && (given || text != "") {
+			if err := setFlag(flag, text); err != nil {
+				return fmt.Errorf("%s=%q is not a valid value for --%s (%s)", variable, text, name, flag.Value.Type())
+			}
+		}
+	}
+	if err := replaceList(&s.Agents, s.agentFlags, parseAgent); err != nil {
+		return err
+	}
+	if err := replaceList(&s.Workspaces, s.workspaceFlags, parseWorkspace); err != nil {
+		return err
+	}
+	return s.resolvePaths(".")
+}
+
+func flagText(flag *pflag.Flag) string {
+	if list, ok := flag.Value.(pflag.SliceValue); ok {
+		return strings.Join(list.GetSlice(), ",")
+	}
+	return flag.Value.String()
+}
+
+func setFlag(flag *pflag.Flag, text string) error {
+	if list, ok := flag.Value.(pflag.SliceValue); ok {
+		return list.Replace(strings.Fields(strings.ReplaceAll(text, ",", " ")))
+	}
+	return flag.Value.Set(text)
+}
+
+// replaceList puts the parsed flags in place of the list, if there are any.
+func replaceList[T any](list *[]T, flags []string, parse func(string) (T, error)) error {
+	if len(flags) > 0 {
+		*list = nil
+	}
+	for _, flag := range flags {
+		item, err := parse(flag)
+		if err != nil {
+			return err
+		}
+		*list = append(*list, item)
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Settings is agora.json, with the environment and the flags laid over it by
+// [Settings.Load]. What it holds before that are the defaults.
+type Settings struct {
+	Listen        string   `json:"listen"`
+	DB            string   `json:"db"`
+	PublicURL     string   `json:"public_url"`
+	AllowedHosts  []string `json:"allowed_hosts"`
+	TLSCert       string   `json:"tls_cert"`
+	TLSKey        string   `json:"tls_key"`
+	DefaultTarget string   `json:"default_target"`
+	APIAuth       APIAuth  `json:"api_auth"`
+
+	// NoNode leaves the node out of agora start.
+	NoNode bool `json:"no_node"`
+	Node
+
+	Unknown unknownKeys `json:",embed"`
+
+	agentFlags, workspaceFlags []string
+}
+
+// Node holds the settings of a worker.
+type Node struct {
+	Agents []Agent `json:"agents"`
+	// Workspaces are the folders that agents work in. The first is the default.
+	Workspaces    []Workspace `json:"workspaces"`
+	MaxConcurrent int         `json:"max_concurrent"`
+	RunTimeout    Duration    `json:"run_timeout"`
+	DrainTimeout  Duration    `json:"drain_timeout"`
+	LeaseSeconds  int         `json:"lease_seconds"`
+}
+
+// Agent says how to run one agent. NAME=KIND:COMMAND is its short form.
+type Agent struct {
+	Name         string   `json:"name"`
+	Kind         string   `json:"kind"`
+	Command      string   `json:"command"`
+	DisplayName  string   `json:"display_name"`
+	Roles        []string `json:"roles"`
+	Capabilities []string `json:"capabilities"`
+
+	Unknown unknownKeys `json:",embed"`
+}
+
+// Workspace names a folder. NAME=DIR is its short form.
+type Workspace struct {
+	Name string `json:"name"`
+	Dir  string `json:"dir"`
+
+	Unknown unknownKeys `json:",embed"`
+}
+
+// parseAgent cuts at the first = and the first : after it, so that the command
+// may hold anything.
+func parseAgent(flag string) (Agent, error) {
+	name, runs, ok := strings.Cut(flag, "=")
+	if !ok || strings.Contains(name, ":") {
+		return Agent{}, fmt.Errorf("--agent %q must have the form NAME=KIND:COMMAND, such as --agent 'claude=exec:claude -p'", flag)
+	}
+	kind, command, _ := strings.Cut(runs, ":")
+	return Agent{Name: name, Kind: kind, Command: command}, nil
+}
+
+func parseWorkspace(flag string) (Workspace, error) {
+	name, dir, _ := strings.Cut(flag, "=")
+	if dir == "" {
+		return Workspace{}, fmt.Errorf("--workspace %q must have the form NAME=DIR, such as --workspace app=~/src/app", flag)
+	}
+	return Workspace{Name: name, Dir: dir}, nil
+}
+
+// Duration is a length of time that is written as "90s" or "2h".
+type Duration time.Duration
+
+var errDuration = errors.New(`must be a length of time such as "90s", "45m" or "2h"`)
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(string(text))
+	if err != nil {
+		return errDuration
+	}
+	*d = Duration(parsed)
+	return nil
+}
+
+// resolvePaths makes every relative path relative to base.
+func (s *Settings) resolvePaths(base string) error {
+	paths := []*string{&s.TLSCert, &s.TLSKey}
+	if !strings.Contains(s.DB, "://") {
+		paths = append(paths, &s.DB)
+	}
+	for i := range s.Workspaces {
+		paths = append(paths, &s.Workspaces[i].Dir)
+	}
+	for _, path := range paths {
+		if *path == "" {
+			continue
+		}
+		resolved, err := absolute(base, *path)
+		if err != nil {
+			return fmt.Errorf("resolve %s: %w", *path, err)
+		}
+		*path = resolved
+	}
+	return nil
+}
+
+func (s *Settings) server(h Home, adminToken string) Server {
+	return Server{
+		DB:            cmp.Or(s.DB, h.Path("store.db")),
+		Listen:        cmp.Or(s.Listen, DefaultListen),
+		AdminToken:    adminToken,
+		OpenLoopback:  s.APIAuth.off(),
+		PublicURL:     s.PublicURL,
+		AllowedHosts:  s.AllowedHosts,
+		TLSCert:       s.TLSCert,
+		TLSKey:        s.TLSKey,
+		DefaultTarget: s.DefaultTarget,
+	}
+}

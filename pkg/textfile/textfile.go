@@ -1,0 +1,51 @@
+// Package textfile reads text as people save it, and writes private files.
+package textfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/moby/sys/atomicwriter"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxBytes bounds a file that [Read] accepts, counted as UTF-8.
+const MaxBytes = 4 << 20
+
+// ErrTooLarge is returned for text past the caller's limit.
+var ErrTooLarge = errors.New("too large")
+
+// Read returns a file's text, as [ReadAll] does.
+func Read(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	text, err := ReadAll(f, MaxBytes)
+	if errors.Is(err, ErrTooLarge) {
+		return nil, fmt.Errorf("%s is %w", path, err)
+	}
+	return text, err
+}
+
+// ReadAll returns r's text as UTF-8 with no byte-order mark. Text that starts
+// with a UTF-16 mark is converted. Anything else is passed on unchanged, so
+// that the caller can refuse another encoding instead of misreading it.
+func ReadAll(r io.Reader, maxBytes int) ([]byte, error) {
+	decoded := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	text, err := io.ReadAll(io.LimitReader(decoded, int64(maxBytes)+1))
+	if len(text) > maxBytes {
+		return nil, fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, maxBytes)
+	}
+	return text, err
+}
+
+// WritePrivate replaces a file with one that only its owner can read. A reader,
+// even after a crash, finds the old content or the new, never a part.
+func WritePrivate(path string, data []byte) error {
+	return atomicwriter.WriteFile(path, data, 0o600)
+}
