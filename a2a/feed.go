@@ -1,0 +1,145 @@
+package a2a
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+// feed is one reader's stream: a snapshot of the task, then its log as updates.
+//
+// The frames depend only on the snapshot and the log. An event's number is the
+// SSE id of its last frame, and any frame before that one is safe to repeat, so
+// the last id that a reader saw is an exact place in the log.
+type feed struct {
+	caller        *caller
+	job           *job // the snapshot
+	historyLength *int
+
+	out *frameWriter
+	// hasText says that the reader holds text of the current attempt.
+	hasText bool
+}
+
+// run writes the stream to the task's end, with one flush per batch of events.
+// It returns the problem that cut the stream short, unless the reader has gone.
+func (f *feed) run(ctx context.Context, out *frameWriter) *problem {
+	f.out = out
+	out.add(0, update{Task: f.job.task(f.historyLength)})
+	// An idle stream should not pin a long prompt.
+	f.job.Prompt, f.job.Metadata, f.job.sent = "", nil, message{}
+	if !out.flush() {
+		return f.cutShort(ctx, out.err)
+	}
+	for events, err := range agora.Follow(ctx, f.caller.store, agora.DispatchFollowParams{ID: f.job.ID}, f.caller.logIfInternal) {
+		if err != nil {
+			return f.cutShort(ctx, err)
+		}
+		for i := range events {
+			f.add(&events[i])
+		}
+		if !out.flush() {
+			return f.cutShort(ctx, out.err)
+		}
+	}
+	return nil
+}
+
+func (f *feed) cutShort(ctx context.Context, err error) *problem {
+	if err == nil {
+		return nil
+	}
+	return f.caller.explain(ctx, err).whileWatching(f.job.ID)
+}
+
+func (f *feed) add(e *agora.Event) {
+	// The snapshot stands for all that came before it, except the answer so far.
+	if e.Seq <= f.job.LastEvent && (e.Type != agora.EventText || e.Attempt != f.job.Attempt) {
+		return
+	}
+	switch e.Type {
+	case agora.EventText:
+		f.addText(e)
+	case agora.EventStarted:
+		if f.hasText {
+			f.out.add(0, f.textUpdate("", false))
+			f.hasText = false
+		}
+		f.addStatus(e, agora.Claimed, "")
+	case agora.EventResumed:
+		f.addStatus(e, agora.Claimed, "")
+	case agora.EventRequeued:
+		f.addStatus(e, agora.Pending, e.Reason)
+	case agora.EventFinished:
+		if a, ok := finalArtifact(e.Outcome); ok {
+			f.out.add(0, f.artifactUpdate(artifactUpdate{Artifact: a, LastChunk: true}))
+		}
+		f.addStatus(e, e.Outcome.Status, reason(e.Outcome))
+	case agora.EventThinking, agora.EventToolCall, agora.EventToolResult,
+		agora.EventTurnStart, agora.EventTurnEnd, agora.EventProgress:
+		f.out.add(e.Seq, f.artifactUpdate(artifactUpdate{Artifact: activityArtifact(e)}))
+	}
+}
+
+func (f *feed) addText(e *agora.Event) {
+	if f.hasText {
+		f.out.addChunk(e.Seq, e.Text, f.textUpdate)
+		return
+	}
+	f.out.add(e.Seq, f.textUpdate(e.Text, false))
+	f.hasText = true
+}
+
+func (f *feed) addStatus(e *agora.Event, state agora.Status, note string) {
+	f.out.add(e.Seq, update{StatusUpdate: &statusUpdate{
+		TaskID: f.job.ID, ContextID: string(f.job.ContextID), Status: f.job.status(state, note, e.Seq, e.At),
+	}})
+}
+
+func (f *feed) textUpdate(text string, appended bool) update {
+	return f.artifactUpdate(artifactUpdate{
+		Artifact: artifact{ArtifactID: "stream-text", Name: "StreamText", Parts: textParts(text)},
+		Append:   appended,
+	})
+}
+
+func (f *feed) artifactUpdate(u artifactUpdate) update {
+	u.TaskID, u.ContextID = f.job.ID, string(f.job.ContextID)
+	return update{ArtifactUpdate: &u}
+}
+
+// activity is dsh-a2a-server's descriptor of what an agent does beside
+// answering, with the call's id, its error flag and progress added.
+type activity struct {
+	Kind      agora.EventType `json:"kind"`
+	Turn      int             `json:"turn,omitzero"`
+	Step      int             `json:"step,omitzero"`
+	Name      string          `json:"name,omitzero"`
+	CallID    string          `json:"callId,omitzero"`
+	Arguments string          `json:"arguments,omitzero"`
+	Text      string          `json:"text,omitzero"`
+	IsError   bool            `json:"isError,omitzero"`
+	Reason    string          `json:"reason,omitzero"`
+	Phase     string          `json:"phase,omitzero"`
+	Percent   *float64        `json:"percent,omitzero"`
+}
+
+func activityArtifact(e *agora.Event) artifact {
+	a := activity{Kind: e.Type, Turn: e.Turn, Step: e.Step, Name: e.Tool, CallID: e.CallID, IsError: e.IsError, Reason: e.Reason}
+	switch p := e.Progress; {
+	case e.Type == agora.EventToolCall:
+		a.Arguments = e.Text
+	case e.Type == agora.EventProgress && p != nil:
+		a.Phase, a.Text, a.Percent = p.Phase, string(p.Message), p.Percent
+	default:
+		a.Text = e.Text
+	}
+	return artifact{
+		ArtifactID: "event-" + strconv.FormatInt(e.Seq, 10),
+		Name:       "StreamEvent",
+		Parts:      []part{{Data: new(jsontext.Value(agora.ObjectOf(a))), partLabels: partLabels{MediaType: mediaJSON}}},
+	}
+}

@@ -1,0 +1,63 @@
+package a2a
+
+import (
+	"bytes"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/agora/agora/pkg/httpx"
+)
+
+// frameWriter sends updates as server-sent events, in a binding's encoding.
+type frameWriter struct {
+	stream *httpx.Stream
+	encode func(update) ([]byte, error)
+
+	// Frames that append text differ only in that text, so what surrounds it
+	// is encoded once.
+	chunkHead, chunkTail []byte
+
+	pending bool
+	// err is the first update that could not be encoded. Nothing follows it.
+	err error
+}
+
+// add buffers a frame. An id of 0 is left out.
+func (w *frameWriter) add(id int64, u update) {
+	var frame []byte
+	if w.err == nil {
+		frame, w.err = w.encode(u)
+	}
+	w.addEncoded(id, frame)
+}
+
+// addChunk is a cheap add(id, textUpdate(text, true)).
+func (w *frameWriter) addChunk(id int64, text string, textUpdate func(text string, appended bool) update) {
+	if w.chunkHead == nil && w.err == nil {
+		var blank []byte
+		blank, w.err = w.encode(textUpdate("", true))
+		// Inside a string these quotes would be escaped, so this finds the part.
+		head, tail, _ := bytes.Cut(blank, []byte(`"text":""`))
+		const usualChunk = 256
+		w.chunkHead, w.chunkTail = append(append(make([]byte, 0, len(blank)+usualChunk), head...), `"text":`...), tail
+	}
+	frame, _ := jsontext.AppendQuote(w.chunkHead, text) // invalid UTF-8 is reported, and replaced
+	w.addEncoded(id, append(frame, w.chunkTail...))
+}
+
+func (w *frameWriter) addEncoded(id int64, frame []byte) {
+	if w.err == nil {
+		w.stream.Add(id, frame)
+		w.pending = true
+	}
+}
+
+// flush sends the buffered frames and reports whether the stream can go on.
+func (w *frameWriter) flush() bool {
+	// An empty flush would put off the keep-alive while sending nothing.
+	if w.pending && w.stream.Flush() != nil {
+		return false
+	}
+	w.pending = false
+	return w.err == nil
+}

@@ -1,0 +1,103 @@
+// Package a2a serves Agora's dispatches as A2A 1.0 tasks.
+//
+// A task is a dispatch and a stream is a reader of its event log, so the
+// handler keeps no state: any number of them may serve one store, and a task
+// outlives them all. The operations know nothing of the binding that carries
+// them; JSON-RPC is the one binding served.
+package a2a
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/httpx"
+)
+
+// Store is the part of [agora.Service] that A2A uses, acting for one caller.
+type Store interface {
+	agora.Follower
+	DispatchCreate(context.Context, agora.DispatchCreateParams) (agora.Dispatch, error)
+	DispatchGet(context.Context, agora.DispatchGetParams) (agora.Dispatch, error)
+	DispatchCancel(context.Context, agora.DispatchCancelParams) (agora.Dispatch, error)
+}
+
+// Options adjusts a handler.
+type Options struct {
+	// PublicURL is the address that cards advertise. By default it is the
+	// address that the request for the card was sent to.
+	PublicURL string
+	// Logger receives the errors that callers are not shown. Default [slog.Default].
+	Logger *slog.Logger
+}
+
+type handler struct {
+	connect   func(*http.Request) (Store, error)
+	publicURL string
+	log       *slog.Logger
+}
+
+// NewHandler returns the A2A server, to be mounted at "/". For each call,
+// connect returns the store as the request's bearer sees it, or an error such
+// as [agora.ErrNoToken]. opts may be nil.
+//
+// Streams and blocking calls last until their task or their request's context
+// ends, so a server cancels those contexts when it shuts down. Checking Host
+// and Origin is left to [httpx.Guard].
+func NewHandler(connect func(*http.Request) (Store, error), opts *Options) http.Handler {
+	if opts == nil {
+		opts = &Options{}
+	}
+	h := &handler{connect: connect, publicURL: opts.PublicURL, log: cmp.Or(opts.Logger, slog.Default())}
+	card := serve(h.serveCard, http.MethodGet, http.MethodHead)
+	rpc := serve(h.serveJSONRPC, http.MethodPost)
+
+	const oneTarget = "/agents/{node}/{agent}"
+	mux := http.NewServeMux()
+	for _, base := range []string{"", oneTarget} {
+		mux.Handle(base+cardPath, card)
+		mux.Handle(base+cardPath+"/{$}", card)
+		mux.Handle(base+"/{$}", rpc)
+		mux.Handle(base+rpcPath, rpc)
+		mux.Handle(base+rpcPath+"/{$}", rpc)
+	}
+	mux.Handle(oneTarget, rpc)
+	mux.HandleFunc("/", serveNotFound)
+	return mux
+}
+
+const (
+	cardPath = "/.well-known/agent-card.json"
+	rpcPath  = "/a2a"
+)
+
+// serve checks a request's method and hands next the target that its path
+// names, or "" at the root.
+func serve(next func(w http.ResponseWriter, r *http.Request, target string), methods ...string) http.HandlerFunc {
+	allow := strings.Join(methods, ", ")
+	return func(w http.ResponseWriter, r *http.Request) {
+		var target string
+		if node, agent := r.PathValue("node"), r.PathValue("agent"); node != "" {
+			if agora.CheckName("node", node) != nil || agora.CheckAgentRef("agent", agent) != nil {
+				serveNotFound(w, r)
+				return
+			}
+			target = agora.TargetRef(node, agent)
+		}
+		if !slices.Contains(methods, r.Method) {
+			w.Header().Set("Allow", allow)
+			httpx.WriteJSON(w, http.StatusMethodNotAllowed,
+				agora.Errorf(agora.ErrInvalid, "this A2A address takes %s; GET %s describes the agent", allow, cardPath))
+			return
+		}
+		next(w, r, target)
+	}
+}
+
+func serveNotFound(w http.ResponseWriter, r *http.Request) {
+	httpx.WriteError(w, agora.Errorf(agora.ErrNotFound, "nothing is served at %.200q; the A2A card is at %s", r.URL.Path, cardPath))
+}

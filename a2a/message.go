@@ -1,0 +1,192 @@
+package a2a
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+const (
+	// maxMessageIDBytes leaves room, within agora.MaxKeyChars, for the prefixes
+	// of the idempotency key and of the default context.
+	maxMessageIDBytes = 240
+	maxParts          = 1000
+	partSeparator     = "\n"
+)
+
+// dispatchMetadata is all the metadata of a dispatch made through A2A. Under
+// its one key, nothing that a caller sends can steer delivery or a session.
+type dispatchMetadata struct {
+	Origin origin `json:"a2a"`
+}
+
+// origin is what a send said beside its prompt. With the prompt it gives the
+// message back, so no content is stored twice.
+type origin struct {
+	MessageID        string       `json:"message_id"`
+	Parts            []span       `json:"parts"`
+	MessageMetadata  agora.Object `json:"message_metadata,omitzero"`
+	RequestMetadata  agora.Object `json:"request_metadata,omitzero"`
+	Extensions       []string     `json:"extensions,omitempty"`
+	ReferenceTaskIDs []string     `json:"reference_task_ids,omitempty"`
+}
+
+// span is the stretch of the prompt that one part supplied.
+type span struct {
+	Bytes  int  `json:"bytes"`
+	IsData bool `json:"is_data,omitzero"`
+	partLabels
+}
+
+// check reports the first fault in r, apart from the content of its parts.
+func (r *sendRequest) check() error {
+	switch m := &r.Message; {
+	case m.MessageID == "":
+		return agora.Invalidf("message.messageId", "is required")
+	case len(m.MessageID) > maxMessageIDBytes:
+		return agora.Invalidf("message.messageId", "is longer than %d bytes", maxMessageIDBytes)
+	case m.Role != roleUser:
+		return agora.Invalidf("message.role", "must be %s", roleUser)
+	case len(m.Parts) == 0 || len(m.Parts) > maxParts:
+		return agora.Invalidf("message.parts", "must hold 1 to %d parts", maxParts)
+	case len(r.Configuration.Push) > 0:
+		return errNoPush
+	}
+	return checkHistoryLength("configuration.historyLength", r.Configuration.HistoryLength)
+}
+
+func checkHistoryLength(field string, n *int) error {
+	if n != nil && *n < 0 {
+		return agora.Invalidf(field, "must not be negative")
+	}
+	return nil
+}
+
+// route is where a message goes, and the input that said so.
+type route struct{ target, field string }
+
+const targetField = "metadata.runtimeTargetRef"
+
+// route picks the first target named, starting with the one in the URL. An
+// empty target is the store's default.
+func (r *sendRequest) route(urlTarget string) (route, error) {
+	if urlTarget != "" {
+		return route{urlTarget, "url"}, nil
+	}
+	for _, source := range []struct {
+		metadata agora.Object
+		field    string
+	}{{r.Metadata, targetField}, {r.Message.Metadata, "message." + targetField}} {
+		var named struct {
+			Target string `json:"runtimeTargetRef"`
+		}
+		if len(source.metadata) > 0 && agora.DecodeJSON(source.metadata, &named) != nil {
+			return route{}, agora.Invalidf(source.field, "must be a string")
+		}
+		if named.Target != "" {
+			return route{named.Target, source.field}, nil
+		}
+	}
+	if r.Tenant != "" {
+		return route{r.Tenant, "tenant"}, nil
+	}
+	return route{"", targetField}, nil
+}
+
+// dispatch returns the work that r asks for. It depends on r alone, so that a
+// retry matches the first try.
+func (r *sendRequest) dispatch(target string) (agora.Request, error) {
+	m := &r.Message
+	prompt, spans, err := joinParts(m.Parts)
+	if err != nil {
+		return agora.Request{}, err
+	}
+	metadata, err := agora.EncodeJSON(dispatchMetadata{origin{
+		MessageID: m.MessageID, Parts: spans, MessageMetadata: m.Metadata, RequestMetadata: r.Metadata,
+		Extensions: m.Extensions, ReferenceTaskIDs: m.ReferenceTaskIDs,
+	}})
+	return agora.Request{
+		RuntimeTargetRef: target,
+		Prompt:           prompt,
+		IdempotencyKey:   agora.Optional("a2a:" + m.MessageID),
+		ContextID:        agora.Optional(cmp.Or(m.ContextID, "context-"+m.MessageID)),
+		Metadata:         metadata,
+	}, err
+}
+
+func joinParts(parts []part) (prompt string, spans []span, err error) {
+	texts, spans := make([]string, len(parts)), make([]span, len(parts))
+	for i, p := range parts {
+		if texts[i], err = p.promptText(i); err != nil {
+			return "", nil, err
+		}
+		spans[i] = span{Bytes: len(texts[i]), IsData: p.Data != nil, partLabels: p.partLabels}
+	}
+	prompt = strings.Join(texts, partSeparator)
+	if strings.TrimSpace(prompt) == "" {
+		return "", nil, agora.Invalidf("message.parts", "must hold some text or data")
+	}
+	return prompt, spans, nil
+}
+
+// promptText returns what the part at index adds to the prompt.
+func (p part) promptText(index int) (string, error) {
+	kinds := 0
+	for _, present := range []bool{p.Text != nil, p.Data != nil, p.Raw != nil, p.URL != nil} {
+		if present {
+			kinds++
+		}
+	}
+	switch {
+	case kinds == 1 && p.Text != nil:
+		return *p.Text, nil
+	case kinds == 1 && p.Data != nil:
+		err := p.Data.Compact()
+		return string(*p.Data), err
+	}
+	field := fmt.Sprintf("message.parts.%d", index)
+	if kinds != 1 {
+		return "", agora.Invalidf(field, "must hold exactly one of text, data, raw and url")
+	}
+	return "", &problem{kind: sdk.ErrUnsupportedContentType, field: field,
+		message: field + " is a file, which this server cannot give to an agent; send its content as a text or data part"}
+}
+
+// sentMessage returns the message that made d, if a message did.
+func sentMessage(d *agora.Dispatch) (message, bool) {
+	var metadata dispatchMetadata
+	if len(d.Metadata) == 0 || agora.DecodeJSON(d.Metadata, &metadata) != nil {
+		return message{}, false
+	}
+	o := &metadata.Origin
+	parts, ok := splitPrompt(d.Prompt, o.Parts)
+	return message{
+		MessageID: o.MessageID, ContextID: string(d.ContextID), TaskID: d.ID, Role: roleUser, Parts: parts,
+		Metadata: o.MessageMetadata, Extensions: o.Extensions, ReferenceTaskIDs: o.ReferenceTaskIDs,
+	}, ok && o.MessageID != ""
+}
+
+// splitPrompt is the inverse of joinParts. A REST caller can write any
+// metadata, so the spans may not fit.
+func splitPrompt(prompt string, spans []span) (parts []part, ok bool) {
+	parts = make([]part, len(spans))
+	for i, s := range spans {
+		if s.Bytes < 0 || s.Bytes > len(prompt) {
+			return nil, false
+		}
+		text := prompt[:s.Bytes]
+		prompt = strings.TrimPrefix(prompt[s.Bytes:], partSeparator)
+		parts[i].partLabels = s.partLabels
+		if s.IsData {
+			parts[i].Data = new(jsontext.Value(text))
+		} else {
+			parts[i].Text = &text
+		}
+	}
+	return parts, prompt == ""
+}

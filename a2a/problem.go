@@ -1,0 +1,121 @@
+package a2a
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/a2aproject/a2a-go/v2/errordetails"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/httpx"
+)
+
+// problem is an error as a caller is told it, on any binding.
+type problem struct {
+	kind    error // one of a2a-go's sentinels
+	message string
+	field   string
+	taskID  string
+	// httpStatus is set where clients and proxies act on the status alone.
+	httpStatus int
+}
+
+func (p *problem) Error() string { return p.message }
+
+func problemf(kind error, format string, args ...any) *problem {
+	return &problem{kind: kind, message: fmt.Sprintf(format, args...)}
+}
+
+var (
+	errNoPush = problemf(sdk.ErrPushNotificationNotSupported,
+		"this server sends no push notifications; use SubscribeToTask or GetTask")
+	errMessageIDUsed = agora.Invalidf("message.messageId",
+		"was used before with other content, context or target; give each new message a new id")
+)
+
+// details returns the error's google.rpc.ErrorInfo.
+func (p *problem) details() []*errordetails.Typed {
+	metadata := map[string]string{}
+	if p.field != "" {
+		metadata["field"] = p.field
+	}
+	if p.taskID != "" {
+		metadata["taskId"] = p.taskID
+	}
+	return []*errordetails.Typed{errordetails.NewErrorInfo(sdk.ErrorReason(p.kind), sdk.ProtocolDomain, metadata)}
+}
+
+// whileWatching returns p as the end of a wait, which is not the end of the task.
+func (p problem) whileWatching(taskID string) *problem {
+	p.taskID = taskID
+	p.message += "; task " + taskID + " is kept, and GetTask finds it"
+	return &p
+}
+
+// explain returns what the caller may know of err, and logs what is left out.
+func (c *caller) explain(ctx context.Context, err error) *problem {
+	if p, ok := errors.AsType[*problem](err); ok {
+		return p
+	}
+	public := agora.Public(err)
+	if ctx.Err() != nil && agora.Retryable(public) {
+		// Had the caller hung up instead, nobody would read this.
+		public = agora.Errorf(agora.ErrUnavailable, "the server is shutting down")
+	}
+	p := &problem{kind: sdk.ErrInvalidParams, message: public.Message, field: public.Field}
+	switch public.Code {
+	case agora.ErrInvalid, agora.ErrConflict:
+	case agora.ErrNotFound:
+		p.kind = sdk.ErrTaskNotFound
+	case agora.ErrNoToken, agora.ErrBadToken:
+		p.kind, p.httpStatus = sdk.ErrUnauthenticated, http.StatusUnauthorized
+	case agora.ErrForbidden:
+		p.kind, p.httpStatus = sdk.ErrUnauthorized, http.StatusForbidden
+	case agora.ErrTooLarge:
+		p.kind, p.httpStatus = sdk.ErrInvalidRequest, http.StatusRequestEntityTooLarge
+	case agora.ErrUnavailable, agora.ErrOverloaded:
+		p.kind, p.httpStatus = sdk.ErrServerError, httpx.Status(public.Code)
+	default:
+		p.kind = sdk.ErrInternalError
+	}
+	c.logIfInternal(public)
+	return p
+}
+
+func (c *caller) logIfInternal(err error) {
+	if public := agora.Public(err); public.Code == agora.ErrInternal {
+		c.log.Error("A2A call failed", "error", cmp.Or(public.Cause, err))
+	}
+}
+
+// inSendTerms restates the store's refusal of a dispatch as a fault in the send.
+func inSendTerms(err error, to route) error {
+	switch public := agora.Public(err); {
+	case public.Code == agora.ErrConflict && public.Field == "idempotency_key":
+		return errMessageIDUsed
+	case public.Code == agora.ErrNotFound: // the target, not a task
+		return &agora.Error{Code: agora.ErrInvalid, Field: to.field, Message: public.Message}
+	}
+	return renameField(err, map[string]string{
+		"runtime_target_ref": to.field,
+		"prompt":             "message.parts",
+		"idempotency_key":    "message.messageId",
+		"context_id":         "message.contextId",
+	})
+}
+
+// renameField gives the field that err names the name that the caller knows.
+func renameField(err error, names map[string]string) error {
+	renamed := *agora.Public(err)
+	name, ok := names[renamed.Field]
+	if !ok {
+		return err
+	}
+	renamed.Message, renamed.Field = strings.Replace(renamed.Message, renamed.Field, name, 1), name
+	return &renamed
+}

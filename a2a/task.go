@@ -1,0 +1,110 @@
+package a2a
+
+import (
+	"cmp"
+	"strconv"
+
+	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+// job is a dispatch that was made through A2A, and the message that made it.
+type job struct {
+	agora.Dispatch
+	sent message
+}
+
+var states = map[agora.Status]sdk.TaskState{
+	agora.Pending:   sdk.TaskStateSubmitted,
+	agora.Claimed:   sdk.TaskStateWorking,
+	agora.Completed: sdk.TaskStateCompleted,
+	agora.Failed:    sdk.TaskStateFailed,
+	agora.Cancelled: sdk.TaskStateCanceled,
+}
+
+var waitNotes = map[agora.WaitReason]string{
+	agora.WaitNodeOffline: "Waiting for the agent's node to come online.",
+	agora.WaitNodeFull:    "Waiting for the agent's node to finish other work.",
+}
+
+// task returns j as it stands. Its history is one message long at most.
+func (j *job) task(historyLength *int) *task {
+	t := &task{ID: j.ID, ContextID: string(j.ContextID), Metadata: j.taskMetadata()}
+	if historyLength == nil || *historyLength > 0 {
+		t.History = []message{j.sent}
+	}
+	t.Status = j.status(j.Status, j.note(), j.LastEvent, cmp.Or(j.CompletedAt, j.UpdatedAt))
+	if a, ok := finalArtifact(&j.Outcome); ok {
+		t.Artifacts = []artifact{a}
+	}
+	return t
+}
+
+// taskMetadata returns the message's metadata, with the target that got the work.
+func (j *job) taskMetadata() map[string]any {
+	metadata := map[string]any{}
+	if len(j.sent.Metadata) > 0 {
+		var members map[string]jsontext.Value
+		_ = agora.DecodeJSON(j.sent.Metadata, &members) // it was decoded as an object before
+		for name, value := range members {
+			metadata[name] = value
+		}
+	}
+	metadata["runtimeTargetRef"] = j.RuntimeTargetRef
+	return metadata
+}
+
+// note says why j waits, how far it has come, or why it has no answer.
+func (j *job) note() string {
+	switch p := j.LatestProgress; {
+	case j.Status == agora.Pending:
+		return waitNotes[j.Waiting]
+	case j.Status == agora.Claimed && p != nil && p.Attempt == j.Attempt:
+		return cmp.Or(string(p.Message), p.Phase)
+	default:
+		return reason(&j.Outcome)
+	}
+}
+
+// status returns j's state as of event seq. A note becomes the agent's message.
+func (j *job) status(state agora.Status, note string, seq int64, at agora.Time) status {
+	s := status{State: string(states[state]), Timestamp: at}
+	if note != "" {
+		s.Message = &message{
+			MessageID: j.ID + "-status-" + strconv.FormatInt(seq, 10),
+			ContextID: string(j.ContextID), TaskID: j.ID, Role: roleAgent, Parts: textParts(note),
+		}
+	}
+	return s
+}
+
+// reason says why work ended without an answer, or returns "".
+func reason(o *agora.Outcome) string {
+	switch o.Status {
+	case agora.Failed:
+		return cmp.Or(string(o.Error), "The agent failed and gave no reason.")
+	case agora.Cancelled:
+		return string(o.Error)
+	default:
+		return ""
+	}
+}
+
+// finalArtifact returns the answer or, because some clients never show a
+// status message, the reason for a failure.
+func finalArtifact(o *agora.Outcome) (artifact, bool) {
+	switch o.Status {
+	case agora.Completed:
+		a := artifact{ArtifactID: "result", Name: "Result", Parts: textParts(o.Answer())}
+		if e := o.ResultEnvelope; e != nil {
+			a.Metadata = support{e.Claims, e.Evidence, e.Confidence, e.Usage, e.Truncated}
+		}
+		return a, true
+	case agora.Failed:
+		return artifact{ArtifactID: "error", Name: "Error", Parts: textParts(reason(o))}, true
+	default:
+		return artifact{}, false
+	}
+}

@@ -1,0 +1,117 @@
+package a2a
+
+import (
+	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+// These are the A2A 1.0 objects that every call handles. a2a-go's own types
+// encode again at each level of nesting, cannot say which field was wrong, and
+// round the numbers in a caller's data through float64.
+
+const (
+	mediaText = "text/plain"
+	mediaJSON = "application/json"
+
+	roleUser  = string(sdk.MessageRoleUser)
+	roleAgent = string(sdk.MessageRoleAgent)
+)
+
+type sendRequest struct {
+	Tenant        string  `json:"tenant"`
+	Message       message `json:"message"`
+	Configuration struct {
+		ReturnImmediately bool         `json:"returnImmediately"`
+		HistoryLength     *int         `json:"historyLength"`
+		Push              agora.Object `json:"taskPushNotificationConfig"`
+	} `json:"configuration"`
+	Metadata agora.Object `json:"metadata"`
+}
+
+// taskRequest is the input of GetTask, CancelTask and SubscribeToTask.
+type taskRequest struct {
+	ID            string `json:"id"`
+	HistoryLength *int   `json:"historyLength"`
+}
+
+type message struct {
+	MessageID        string       `json:"messageId"`
+	ContextID        string       `json:"contextId,omitzero"`
+	TaskID           string       `json:"taskId,omitzero"`
+	Role             string       `json:"role"`
+	Parts            []part       `json:"parts"`
+	Metadata         agora.Object `json:"metadata,omitzero"`
+	Extensions       []string     `json:"extensions,omitempty"`
+	ReferenceTaskIDs []string     `json:"referenceTaskIds,omitempty"`
+}
+
+// part holds exactly one of Text, Data, Raw and URL.
+type part struct {
+	Text *string         `json:"text,omitzero"`
+	Data *jsontext.Value `json:"data,omitzero"`
+	Raw  *string         `json:"raw,omitzero"`
+	URL  *string         `json:"url,omitzero"`
+	partLabels
+}
+
+type partLabels struct {
+	MediaType string       `json:"mediaType,omitzero"`
+	Filename  string       `json:"filename,omitzero"`
+	Metadata  agora.Object `json:"metadata,omitzero"`
+}
+
+func textParts(text string) []part { return []part{{Text: &text}} }
+
+type task struct {
+	ID        string         `json:"id"`
+	ContextID string         `json:"contextId"`
+	Status    status         `json:"status"`
+	Artifacts []artifact     `json:"artifacts,omitempty"`
+	History   []message      `json:"history,omitempty"`
+	Metadata  map[string]any `json:"metadata"`
+}
+
+type status struct {
+	State     string     `json:"state"`
+	Message   *message   `json:"message,omitzero"`
+	Timestamp agora.Time `json:"timestamp,omitzero"`
+}
+
+type artifact struct {
+	ArtifactID string  `json:"artifactId"`
+	Name       string  `json:"name"`
+	Parts      []part  `json:"parts"`
+	Metadata   support `json:"metadata,omitempty"`
+}
+
+// support is what an answer's envelope holds beside the answer.
+type support struct {
+	Claims     []agora.Claim    `json:"claims,omitempty"`
+	Evidence   []agora.Evidence `json:"evidence,omitempty"`
+	Confidence *float64         `json:"confidence,omitzero"`
+	Usage      *agora.Usage     `json:"usage,omitzero"`
+	Truncated  bool             `json:"truncated,omitzero"`
+}
+
+// update is one frame of a stream, or the answer to a send. One field is set.
+type update struct {
+	Task           *task           `json:"task,omitzero"`
+	StatusUpdate   *statusUpdate   `json:"statusUpdate,omitzero"`
+	ArtifactUpdate *artifactUpdate `json:"artifactUpdate,omitzero"`
+}
+
+type statusUpdate struct {
+	TaskID    string `json:"taskId"`
+	ContextID string `json:"contextId"`
+	Status    status `json:"status"`
+}
+
+type artifactUpdate struct {
+	TaskID    string   `json:"taskId"`
+	ContextID string   `json:"contextId"`
+	Artifact  artifact `json:"artifact"`
+	Append    bool     `json:"append,omitzero"`
+	LastChunk bool     `json:"lastChunk,omitzero"`
+}
