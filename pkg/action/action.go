@@ -79,7 +79,8 @@ type Action[In, Out any] struct {
 // answerGrace is how long the store may take to answer after the longest wait.
 const answerGrace = 3 * time.Second
 
-// Run performs the action. If ctx ends first, work that was dispatched goes on.
+// Run performs the action. The end of ctx ends a wait as its deadline would,
+// and never cancels a dispatch.
 func (a *Action[In, Out]) Run(ctx context.Context, env Env, in In) (Result[Out], error) {
 	if env.MaxWait > 0 {
 		var cancel context.CancelFunc
@@ -87,20 +88,25 @@ func (a *Action[In, Out]) Run(ctx context.Context, env Env, in In) (Result[Out],
 		defer cancel()
 	}
 	res, err := a.run(ctx, env, in)
-	return res, explainTimeout(err)
+	return res, explainInterruption(err)
 }
 
-// explainTimeout turns a bare deadline into an error that a caller may be shown.
-func explainTimeout(err error) error {
-	if _, explained := errors.AsType[*agora.Error](err); explained || !errors.Is(err, context.DeadlineExceeded) {
+// explainInterruption turns a context's bare error into one that a caller may be shown.
+func explainInterruption(err error) error {
+	_, explained := errors.AsType[*agora.Error](err)
+	switch {
+	case !explained && errors.Is(err, context.DeadlineExceeded):
+		return &agora.Error{Code: agora.ErrUnavailable, Message: "the server did not answer in time", Cause: err}
+	case !explained && errors.Is(err, context.Canceled):
+		return &agora.Error{Code: agora.ErrUnavailable, Message: "the call was interrupted before the server answered", Cause: err}
+	default:
 		return err
 	}
-	return &agora.Error{Code: agora.ErrUnavailable, Message: "the store did not answer in time", Cause: err}
 }
 
 // advise adds a sentence to err's public message.
 func advise(err error, advice string) error {
-	advised := *agora.Public(explainTimeout(err))
+	advised := *agora.Public(explainInterruption(err))
 	advised.Message += "\n" + advice
 	advised.Cause = err
 	return &advised

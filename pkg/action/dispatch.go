@@ -89,7 +89,7 @@ func create(ctx context.Context, env Env, p agora.DispatchCreateParams) (agora.D
 	var backoff agora.Backoff
 	for try := 1; ; try++ {
 		d, err := env.Store.DispatchCreate(ctx, p)
-		if !agora.Retryable(explainTimeout(err)) {
+		if !agora.Retryable(explainInterruption(err)) {
 			return d, err
 		}
 		if try == createTries || backoff.Sleep(ctx) != nil {

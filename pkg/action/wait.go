@@ -46,7 +46,7 @@ var Wait = &Action[WaitInput, agora.Dispatch]{
 		// Not held: a server that is down is reported at once, and one that
 		// goes down later leaves a state to report.
 		d, err := in.get(ctx, env.Store)
-		if agora.Retryable(explainTimeout(err)) {
+		if agora.Retryable(explainInterruption(err)) {
 			err = advise(err, waitAdvice(env.Surface, in.DispatchID))
 		}
 		if err != nil {
@@ -71,7 +71,7 @@ func await(ctx context.Context, env Env, d agora.Dispatch, deadline time.Time) (
 	for {
 		hold := max(time.Until(deadline)+time.Millisecond, 0)
 		latest, err := env.Store.DispatchGet(ctx, agora.DispatchGetParams{ID: d.ID, WaitMS: int(hold.Milliseconds())})
-		if err = explainTimeout(err); err == nil {
+		if err = explainInterruption(err); err == nil {
 			d = latest
 		} else if !agora.Retryable(err) {
 			return describe(env, d), advise(err, fmt.Sprintf("%s is stored, and was not cancelled.", cell(d.ID)))

@@ -1,0 +1,52 @@
+package mcp
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	mcpgo "github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+)
+
+// mcp-go runs calls on a pool of at most 100 workers. Only some of them may be
+// held by long waits, so that a new call, such as a cancel, always gets its turn.
+const (
+	stdioWorkers   = 100
+	stdioQueue     = 10_000
+	stdioLongWaits = 80
+	crowdedWait    = 2 * time.Second
+)
+
+// ServeStdio serves one client until in or ctx ends, and then returns nil. It
+// uses the store only to answer calls, so the store need not be up yet. Ending
+// never cancels a dispatch.
+func ServeStdio(ctx context.Context, store Store, in io.Reader, out io.Writer, opts *Options) error {
+	o := opts.withDefaults()
+	var running atomic.Int32
+	stdio := server.NewStdioServer(newServer(func(ctx context.Context, req mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
+		maxWait := o.MaxWait
+		if running.Add(1) > stdioLongWaits {
+			maxWait = min(maxWait, crowdedWait)
+		}
+		defer running.Add(-1)
+		// The end of input ends ctx, but calls that were piped in want their answers.
+		ctx, cancel := linger(ctx)
+		defer cancel()
+		result, err := call(ctx, store, maxWait, req)
+		if err != nil {
+			// The client runs as the same user, so no detail needs hiding.
+			return failure(err), nil
+		}
+		return result, nil
+	}))
+	server.WithWorkerPoolSize(stdioWorkers)(stdio)
+	server.WithQueueSize(stdioQueue)(stdio)
+	stdio.SetErrorLogger(slog.NewLogLogger(o.Logger.Handler(), slog.LevelError))
+	if err := stdio.Listen(ctx, in, out); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+// Package mcp offers Agora to Model Context Protocol clients as one tool,
+// agora_task, over stdio ([ServeStdio]) and streamable HTTP ([NewHandler]).
+//
+// It holds no state: the tool's actions are those of package action, and all
+// that a call leaves behind is in the store.
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"log/slog"
+	"time"
+
+	mcpgo "github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/agora/agora/pkg/action"
+	"github.com/agora/agora/pkg/agora"
+)
+
+// Store is the part of [agora.Service] that the tool uses.
+type Store = action.Store
+
+// DefaultMaxWait leaves room inside the 60 seconds after which most clients
+// give up on a call.
+const DefaultMaxWait = 50 * time.Second
+
+// Options adjusts a server. A nil *Options gives the defaults.
+type Options struct {
+	// Logger receives failures that are not the caller's. Default slog.Default().
+	Logger *slog.Logger
+	// MaxWait is the longest that one call waits for a dispatch. Default [DefaultMaxWait].
+	MaxWait time.Duration
+}
+
+func (o *Options) withDefaults() Options {
+	given := cmp.Or(o, &Options{})
+	return Options{Logger: cmp.Or(given.Logger, slog.Default()), MaxWait: cmp.Or(given.MaxWait, DefaultMaxWait)}
+}
+
+// newServer returns a server whose one tool is answered by handle.
+func newServer(handle server.ToolHandlerFunc) *server.MCPServer {
+	tool := mcpgo.NewToolWithRawSchema(action.ToolName, action.Description(), action.InputSchema())
+	tool.RawOutputSchema = action.OutputSchema()
+	// One tool carries every action, so the hints are those of the strongest:
+	// a dispatched agent can change files and reach the network.
+	tool.Annotations = mcpgo.ToolAnnotation{
+		Title:           "Agora",
+		ReadOnlyHint:    new(false),
+		DestructiveHint: new(true),
+		IdempotentHint:  new(false),
+		OpenWorldHint:   new(true),
+	}
+	s := server.NewMCPServer("agora", agora.Version(), server.WithToolCapabilities(false), server.WithRecovery())
+	s.AddTool(tool, handle)
+	return s
+}
+
+// call runs one call of the tool.
+func call(ctx context.Context, store Store, maxWait time.Duration, req mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
+	args, isObject := req.Params.Arguments.(map[string]any)
+	if !isObject && req.Params.Arguments != nil {
+		return nil, agora.Invalidf("arguments", "must be an object")
+	}
+	env := action.Env{Store: store, Surface: action.Tool, MaxWait: maxWait}
+	if meta := req.Params.Meta; meta != nil && meta.ProgressToken != nil {
+		progress := newPacer(notifier(ctx, meta.ProgressToken))
+		defer progress.stop()
+		env.Progress = progress.tell
+	}
+	reply, err := action.Call(ctx, env, args)
+	if err != nil {
+		return nil, err
+	}
+	structured, err := agora.EncodeJSON(reply)
+	if err != nil {
+		return nil, err
+	}
+	return mcpgo.NewToolResultStructured(json.RawMessage(structured), reply.Text), nil
+}
+
+// failure is a result that the model reads, which a protocol error is not. It
+// has no structured part, since clients check that against the output schema.
+func failure(err error) *mcpgo.CallToolResult {
+	return mcpgo.NewToolResultError(action.Sanitize(err.Error()))
+}
+
+// parting is how long a call may go on after its connection has ended.
+const parting = time.Second
+
+// linger returns a context that ends a moment after ctx does.
+func linger(ctx context.Context) (context.Context, context.CancelFunc) {
+	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(parting, cancel) })
+	return lingering, func() {
+		stop()
+		cancel()
+	}
+}
