@@ -1,0 +1,153 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/runtime"
+)
+
+// watchDelay spares short jobs the request that watches for a cancel.
+const watchDelay = 100 * time.Millisecond
+
+// errClaimLost stops an agent whose dispatch was cancelled or given to a newer attempt.
+var errClaimLost = errors.New("the dispatch is no longer this attempt's")
+
+// attempt takes one claimed dispatch from its start to the store's acknowledgement.
+func (n *Node) attempt(d *agora.Dispatch) {
+	// held lasts until the result is delivered, and running until the agent must stop.
+	held, release := context.WithCancel(n.alive)
+	defer release()
+	running, stop := context.WithCancelCause(held)
+	defer stop(nil)
+
+	fence := d.Fence()
+	defer after(&n.attempts, watchDelay, func() { n.watch(held, fence, stop) })()
+	events := &eventQueue{tasks: &n.attempts, stop: stop, send: func(r agora.Report) error {
+		return retry(held, refused, func() error { return n.report(held, fence, r) })
+	}}
+	outcome, err := n.execute(running, d, &transcript{queue: events})
+	unsent := events.close()
+
+	if err != nil {
+		n.log.Info("stopped an agent", "dispatch", d.ID, "reason", err)
+	} else {
+		n.log.Debug("dispatch ended", "dispatch", d.ID, "status", outcome.Status)
+		r := &result{NodeID: d.NodeID, DispatchID: d.ID, Attempt: d.Attempt, Completion: agora.DispatchCompleteParams{
+			Fence: fence, Outcome: outcome, Report: unsent, Brief: true,
+		}}
+		if !n.settle(held, r) {
+			// Its claim may be live still. The store would send that again as it
+			// was, for ever; once it lapses, a new attempt counts towards the cap.
+			time.AfterFunc(2*n.opts.lease(), func() { n.holding.remove(d.ID) })
+			return
+		}
+	}
+	n.holding.remove(d.ID)
+}
+
+// watch renews the lease with held requests, which double as the notice of a cancel.
+func (n *Node) watch(ctx context.Context, fence agora.Fence, stop context.CancelCauseFunc) {
+	wait := min(n.opts.lease()/3, agora.MaxWait)
+	p := agora.DispatchRenewParams{Fence: fence, LeaseSeconds: n.opts.LeaseSeconds, WaitMS: int(wait.Milliseconds()), Brief: true}
+	var pace pacer
+	for ctx.Err() == nil {
+		sent := time.Now()
+		if _, err := call(ctx, &n.link, wait+callTimeout, n.store.DispatchRenew, p); errors.Is(err, agora.ErrFenced) {
+			stop(errClaimLost)
+			return
+		}
+		pace.pause(ctx, sent, wait)
+	}
+}
+
+// execute runs the agent. An error means that there is no outcome to report,
+// because the claim was lost or the node is stopping.
+func (n *Node) execute(ctx context.Context, d *agora.Dispatch, sink *transcript) (agora.Outcome, error) {
+	var run finishedRun
+	run.agent, run.job, run.err = n.prepare(d)
+	if run.err == nil {
+		run.result, run.took, run.err = n.runInSlot(ctx, run.agent.Runtime, run.job, sink)
+	}
+	run.answer, run.block = sink.close(run.result.Answer)
+
+	switch cause := context.Cause(ctx); {
+	case cause == nil:
+	case !errors.Is(cause, errClaimLost) && !errors.Is(cause, context.Canceled):
+		run.err = cause // the node's reason for stopping the agent beats the runtime's account of it
+	case run.err == nil: // it finished all the same, and the store decides whether that counts
+	case errors.Is(cause, errClaimLost):
+		return agora.Outcome{}, cause
+	default:
+		return agora.Outcome{}, errors.New("the node is stopping")
+	}
+	return run.outcome(), nil
+}
+
+// prepare resolves the names in a dispatch. The job holds the ids even with an error.
+func (n *Node) prepare(d *agora.Dispatch) (Agent, runtime.Job, error) {
+	_, agentRef, _ := agora.SplitTargetRef(d.RuntimeTargetRef)
+	agent, agentErr := n.opts.agent(agentRef)
+	workspace, workspaceErr := n.opts.workspace(cmp.Or(d.WorkspaceAlias, agent.WorkspaceAlias))
+	return agent, runtime.Job{
+		Request:    d.Request,
+		DispatchID: d.ID,
+		NodeID:     d.NodeID,
+		AgentRef:   agentRef,
+		Owner:      d.Owner,
+		Attempt:    d.Attempt,
+		SessionID:  string(d.SessionID),
+		Workspace:  workspace.Name,
+		Dir:        workspace.Dir,
+		ProcessDir: n.state.processDir,
+	}, cmp.Or(agentErr, workspaceErr)
+}
+
+// runInSlot waits for a slot first: the store frees one as soon as a dispatch
+// is cancelled, while its agent may take a moment to die.
+func (n *Node) runInSlot(ctx context.Context, r runtime.Runtime, job runtime.Job, sink runtime.Sink) (res runtime.Result, took time.Duration, err error) {
+	select {
+	case n.slots <- struct{}{}:
+		defer func() { <-n.slots }()
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		return res, 0, ctx.Err()
+	}
+
+	limited, cancel := context.WithTimeout(ctx, n.opts.RunTimeout)
+	defer cancel()
+	started := time.Now()
+	defer func() {
+		took = time.Since(started)
+		if p := recover(); p != nil {
+			n.log.Error("a runtime panicked", "dispatch", job.DispatchID, "panic", p, "stack", string(debug.Stack()))
+			err = fmt.Errorf("the runtime of agent %s panicked; the log of node %s has the cause", job.AgentRef, job.NodeID)
+		} else if err != nil && errors.Is(limited.Err(), context.DeadlineExceeded) {
+			err = fmt.Errorf("the agent was stopped at the node's run timeout of %s", n.opts.RunTimeout)
+		}
+	}()
+	res, err = r.Run(limited, job, sink)
+	return res, took, err
+}
+
+// after runs f in tasks once d has passed, unless cancel is called first. Until
+// then it costs no goroutine.
+func after(tasks *sync.WaitGroup, d time.Duration, f func()) (cancel func()) {
+	tasks.Add(1)
+	timer := time.AfterFunc(d, func() {
+		defer tasks.Done()
+		f()
+	})
+	return func() {
+		if timer.Stop() {
+			tasks.Done()
+		}
+	}
+}

@@ -1,0 +1,64 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+func (n *Node) heartbeat(ctx context.Context) error {
+	p := n.opts.heartbeat(n.state.identity)
+	p.Capacity.Active = len(n.slots)
+	_, err := call(ctx, &n.link, callTimeout, n.store.NodeHeartbeat, p)
+	switch {
+	case errors.Is(err, agora.ErrConflict):
+		n.link.complain(slog.LevelWarn, "another instance is online under this node id; waiting for it to go", "error", err,
+			"fix", "stop the other instance, or give this node another id")
+	case refused(err):
+		n.link.complain(slog.LevelError, "the store refused the heartbeat", "error", err)
+	}
+	return err
+}
+
+// register sends the first heartbeat. It waits out an outage or another instance.
+func (n *Node) register(ctx context.Context) error {
+	final := func(err error) bool { return fatalAtStart(err) && !errors.Is(err, agora.ErrConflict) }
+	return retry(ctx, final, func() error { return n.heartbeat(ctx) })
+}
+
+// fatalAtStart is stricter than refused: a node that has yet to work can tell
+// its operator about a bad token by exiting.
+func fatalAtStart(err error) bool { return refused(err) || tokenRefused(err) }
+
+// stayOnline sends heartbeats for as long as the node is alive.
+func (n *Node) stayOnline() {
+	never := func(error) bool { return false }
+	for {
+		select {
+		case <-n.alive.Done():
+			return
+		case <-time.After(n.opts.lease() / 3):
+			_ = retry(n.alive, never, func() error { return n.heartbeat(n.alive) })
+		}
+	}
+}
+
+// leave takes the node offline and releases its claims. With a result still in
+// the spool it leaves that to the lease: releasing a dispatch's last attempt
+// would fail it, and the result would then come too late.
+func (n *Node) leave() {
+	if unsent, _ := n.state.spool.list(); len(unsent) > 0 {
+		n.log.Warn("results are waiting on disk, and will be sent when this node next starts", "results", len(unsent), "folder", n.state.spool.dir)
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), partingTimeout)
+	defer cancel()
+	p := n.opts.heartbeat(n.state.identity)
+	p.Leaving = true
+	if _, err := n.store.NodeHeartbeat(ctx, p); err != nil {
+		n.log.Warn("could not sign off; the store will notice when the lease runs out", "error", err)
+	}
+}

@@ -1,0 +1,163 @@
+package node
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/runtime"
+)
+
+// The values of [Options] that are left zero.
+const (
+	DefaultMaxConcurrent = 16
+	DefaultRunTimeout    = 4 * time.Hour
+	DefaultDrainTimeout  = time.Minute
+	DefaultLeaseSeconds  = 60
+	// DefaultWorkspace names the working directory of a node with no workspaces.
+	DefaultWorkspace = "default"
+)
+
+// Agent is an agent as callers see it, and what runs it. Its WorkspaceAlias, if
+// set, names the workspace for dispatches that name none.
+type Agent struct {
+	agora.Agent
+	Runtime runtime.Runtime
+}
+
+// Workspace is a folder that callers may pick by name.
+type Workspace struct{ Name, Dir string }
+
+// Options configures a [Node]. ID, StateDir and Agents are required.
+type Options struct {
+	ID string
+	// StateDir keeps the node's identity and its unsent results. It is created
+	// if need be, and belongs to one node id.
+	StateDir string
+	Agents   []Agent
+	// Workspaces are the folders that agents work in. The first is the default.
+	Workspaces []Workspace
+	// MaxConcurrent is how many agents run at once.
+	MaxConcurrent int
+	// RunTimeout stops an agent and fails its dispatch.
+	RunTimeout time.Duration
+	// DrainTimeout is how long a stopping node waits for its work.
+	DrainTimeout time.Duration
+	// LeaseSeconds is how long the store waits for a silent node before it
+	// takes the node for offline and its attempts for lost.
+	LeaseSeconds int
+	// Logger gets no prompts, answers or tokens. Nil discards the log.
+	Logger *slog.Logger
+}
+
+// resolved returns o with its defaults and with absolute paths, or says what is wrong with it.
+func (o Options) resolved() (Options, error) {
+	o.MaxConcurrent = cmp.Or(o.MaxConcurrent, DefaultMaxConcurrent)
+	o.RunTimeout = cmp.Or(o.RunTimeout, DefaultRunTimeout)
+	o.DrainTimeout = cmp.Or(o.DrainTimeout, DefaultDrainTimeout)
+	o.LeaseSeconds = cmp.Or(o.LeaseSeconds, DefaultLeaseSeconds)
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	switch {
+	case o.StateDir == "":
+		return o, errors.New("a node needs a state folder")
+	case o.RunTimeout < 0 || o.DrainTimeout < 0:
+		return o, errors.New("the run and drain timeouts must not be negative")
+	}
+	var err error
+	if o.Workspaces, err = resolveWorkspaces(o.Workspaces); err != nil {
+		return o, err
+	}
+	for _, a := range o.Agents {
+		if a.Runtime == nil {
+			return o, fmt.Errorf("agent %q has no runtime", a.AgentRef)
+		}
+		if _, err := o.workspace(a.WorkspaceAlias); err != nil {
+			return o, fmt.Errorf("agent %q: %w", a.AgentRef, err)
+		}
+	}
+	return o, o.heartbeat(identity{InstanceID: "unassigned"}).Validate()
+}
+
+func resolveWorkspaces(given []Workspace) ([]Workspace, error) {
+	if len(given) == 0 {
+		given = []Workspace{{Name: DefaultWorkspace, Dir: "."}}
+	}
+	var all []Workspace
+	for _, w := range given {
+		switch {
+		case w.Name == "" || len(w.Name) > agora.MaxKeyChars || strings.ContainsAny(w.Name, `/\`) || strings.ContainsFunc(w.Name, unicode.IsControl):
+			return nil, fmt.Errorf("workspace name %q must be 1 to %d bytes of printable text without slashes", w.Name, agora.MaxKeyChars)
+		case slices.Contains(workspaceNames(all), w.Name):
+			return nil, fmt.Errorf("workspace %q is listed twice", w.Name)
+		}
+		info, err := os.Stat(w.Dir)
+		if err == nil && !info.IsDir() {
+			err = fmt.Errorf("%s is not a folder", w.Dir)
+		}
+		if err == nil {
+			w.Dir, err = filepath.Abs(w.Dir)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("workspace %q: %w", w.Name, err)
+		}
+		all = append(all, w)
+	}
+	return all, nil
+}
+
+func workspaceNames(workspaces []Workspace) []string {
+	var names []string
+	for _, w := range workspaces {
+		names = append(names, w.Name)
+	}
+	return names
+}
+
+// workspace returns the workspace of that name, or the default for no name.
+func (o *Options) workspace(name agora.Optional) (Workspace, error) {
+	for _, w := range o.Workspaces {
+		if name == "" || w.Name == string(name) {
+			return w, nil
+		}
+	}
+	return Workspace{}, fmt.Errorf("node %s has no workspace %q; it has: %s", o.ID, name, strings.Join(workspaceNames(o.Workspaces), ", "))
+}
+
+func (o *Options) agent(ref string) (Agent, error) {
+	if i := slices.IndexFunc(o.Agents, func(a Agent) bool { return a.AgentRef == ref }); i >= 0 {
+		return o.Agents[i], nil
+	}
+	var refs []string
+	for _, a := range o.Agents {
+		refs = append(refs, a.AgentRef)
+	}
+	return Agent{}, fmt.Errorf("node %s has no agent %q; it has: %s", o.ID, ref, strings.Join(refs, ", "))
+}
+
+func (o *Options) lease() time.Duration { return time.Duration(o.LeaseSeconds) * time.Second }
+
+// heartbeat returns what the node tells the store about itself.
+func (o *Options) heartbeat(self identity) agora.NodeHeartbeatParams {
+	profile := agora.Profile{
+		Protocol:        agora.NodeProtocol,
+		InstanceID:      self.InstanceID,
+		PluginVersion:   agora.Version(),
+		HostFramework:   agora.HostFramework,
+		RuntimeProvider: agora.RuntimeProvider,
+		Capacity:        agora.Capacity{MaxConcurrent: o.MaxConcurrent},
+		LeaseSeconds:    o.LeaseSeconds,
+		Workspaces:      workspaceNames(o.Workspaces),
+	}
+	for _, a := range o.Agents {
+		profile.Agents = append(profile.Agents, a.Agent)
+	}
+	return agora.NodeHeartbeatParams{NodeID: o.ID, Profile: profile, Boot: self.Boot}
+}

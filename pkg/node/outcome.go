@@ -1,0 +1,76 @@
+package node
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/runtime"
+)
+
+// finishedRun is everything that goes into an outcome.
+type finishedRun struct {
+	agent  Agent
+	job    runtime.Job
+	result runtime.Result
+	err    error
+	took   time.Duration
+	answer string
+	block  string // the inside of the evidence block
+}
+
+// authoritativeIDs say where work ran. They come from the claim, never from the agent.
+type authoritativeIDs struct {
+	NodeID           string `json:"node_id"`
+	RuntimeTargetRef string `json:"runtime_target_ref"`
+	DispatchID       string `json:"dispatch_id"`
+}
+
+// resultObject is [agora.Outcome.Result] as dsh-agora's own runtime writes it.
+type resultObject struct {
+	Answer   string `json:"answer"`
+	Reason   string `json:"reason"`
+	AgentRef string `json:"agent_ref"`
+	authoritativeIDs
+}
+
+// outcome describes the run. A failed one has no answer, but keeps its session
+// and usage: what it spent was spent.
+func (r *finishedRun) outcome() agora.Outcome {
+	ids := authoritativeIDs{NodeID: r.job.NodeID, RuntimeTargetRef: r.job.RuntimeTargetRef, DispatchID: r.job.DispatchID}
+	usage := r.result.Usage
+	usage.DurationMS = new(r.took.Milliseconds())
+	envelope := agora.Envelope{
+		Schema: agora.EnvelopeSchema,
+		Usage:  &usage,
+		Environment: &agora.Environment{
+			RuntimeProvider: cmp.Or(r.result.Provider, agora.RuntimeProvider),
+			AgentRef:        agora.Optional(r.job.AgentRef),
+			Model:           cmp.Or(agora.Optional(r.result.Model), r.agent.Model),
+			WorkspaceAlias:  agora.Optional(r.job.Workspace),
+			Metadata:        agora.ObjectOf(ids),
+		},
+	}
+	if r.err == nil {
+		envelope.Answer = r.answer
+		readEvidence(r.block, &envelope)
+	}
+	envelope = envelope.Normalized()
+
+	o := agora.Outcome{Status: agora.Completed, SessionID: agora.Optional(r.result.SessionID), ResultEnvelope: &envelope}
+	if r.err != nil {
+		o.Status, o.Error = agora.Failed, failureReason(r.err.Error())
+		return o
+	}
+	o.Result = agora.ObjectOf(resultObject{
+		Answer: envelope.Answer, Reason: cmp.Or(r.result.Reason, "completed"), AgentRef: r.job.AgentRef, authoritativeIDs: ids,
+	})
+	return o
+}
+
+func failureReason(text string) agora.Optional {
+	return agora.Optional(agora.Clip(validText(text), agora.MaxReasonChars))
+}
+
+func validText(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }

@@ -1,0 +1,93 @@
+// Package command is the runtime of exec agents: a command line that reads the
+// prompt on stdin and writes the answer to stdout.
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/agora/agora/pkg/runtime"
+	"github.com/agora/agora/pkg/runtime/proctree"
+)
+
+const (
+	// outputGrace is how long what the agent started may go on writing after it exits.
+	outputGrace = 250 * time.Millisecond
+	// pipePatience is how long to wait for a pipe whose writers were all killed.
+	// It runs out only if a process escaped the tree.
+	pipePatience = 2 * time.Second
+)
+
+// Runtime runs one command line for each job.
+type Runtime struct{ line string }
+
+// New returns the runtime for commandLine, which is the operator's own text and
+// goes to the platform's shell as it is. No part of a job is ever put into it.
+func New(commandLine string) (*Runtime, error) {
+	if strings.TrimSpace(commandLine) == "" {
+		return nil, errors.New("the command is empty")
+	}
+	if strings.ContainsRune(commandLine, 0) {
+		return nil, errors.New("the command has a NUL character")
+	}
+	return &Runtime{line: commandLine}, nil
+}
+
+// Run implements [runtime.Runtime]. A non-zero exit is an error that ends with
+// the last of what the command wrote to stderr.
+func (r *Runtime) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (runtime.Result, error) {
+	return runtime.Result{Provider: "exec"}, r.run(ctx, job, sink)
+}
+
+func (r *Runtime) run(ctx context.Context, job runtime.Job, sink runtime.Sink) error {
+	cmd := proctree.Shell(r.line)
+	cmd.Dir = job.Dir
+	cmd.Env = job.Environ(cmd.Environ())
+	streams, err := attach(cmd)
+	if err != nil {
+		return fmt.Errorf("start the agent: %w", err)
+	}
+	defer streams.close()
+	tree, err := proctree.Start(cmd, job.ProcessDir)
+	if err != nil {
+		return fmt.Errorf("start the agent: %w", err)
+	}
+	defer tree.Close()
+
+	sink.Emit(runtime.Progress("prompt_accepted", 25))
+	var stderr tail
+	outputEnded := streams.pump(job.Prompt, &answerWriter{sink: sink}, &stderr)
+	select {
+	case <-ctx.Done():
+		return errors.Join(context.Cause(ctx), tree.Kill())
+	case <-tree.Exited():
+	}
+	if !closedWithin(outputEnded, outputGrace) {
+		// Ending the writers, rather than the reading, loses nothing that is
+		// still in the pipe. The agent's own result stands either way.
+		_ = tree.Kill()
+		closedWithin(outputEnded, pipePatience)
+	}
+	streams.close()
+
+	switch err := tree.Wait(); {
+	case err == nil:
+		return nil
+	case stderr.String() == "":
+		return fmt.Errorf("the agent ended with %w and wrote nothing to stderr", err)
+	default:
+		return fmt.Errorf("the agent ended with %w: %s", err, &stderr)
+	}
+}
+
+func closedWithin(c <-chan struct{}, d time.Duration) bool {
+	select {
+	case <-c:
+		return true
+	case <-time.After(d):
+		return false
+	}
+}

@@ -1,0 +1,107 @@
+package command
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/agora/agora/pkg/runtime"
+)
+
+// streams are a command's three pipes. Those of os/exec would tie the news of
+// its exit to the end of its output, which a background child can put off for ever.
+type streams struct {
+	stdin, stdout, stderr pipe
+	pumps                 sync.WaitGroup
+}
+
+type pipe struct{ r, w *os.File }
+
+func attach(cmd *exec.Cmd) (*streams, error) {
+	s := &streams{}
+	for _, p := range s.pipes() {
+		var err error
+		if p.r, p.w, err = os.Pipe(); err != nil {
+			s.close()
+			return nil, err
+		}
+	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = s.stdin.r, s.stdout.w, s.stderr.w
+	return s, nil
+}
+
+func (s *streams) pipes() []*pipe { return []*pipe{&s.stdin, &s.stdout, &s.stderr} }
+
+// pump moves data to and from the started command. The channel is closed when
+// both outputs have ended. A pipe fails only by being closed, and a command is
+// free to leave its input unread, so there is no error to report.
+func (s *streams) pump(input string, stdout, stderr io.Writer) <-chan struct{} {
+	for _, childEnd := range []*os.File{s.stdin.r, s.stdout.w, s.stderr.w} {
+		childEnd.Close()
+	}
+	s.pumps.Go(func() {
+		_, _ = s.stdin.w.WriteString(input)
+		s.stdin.w.Close()
+	})
+	ended := make(chan struct{})
+	s.pumps.Go(func() {
+		var other sync.WaitGroup
+		other.Go(func() { _, _ = io.Copy(stderr, s.stderr.r) })
+		_, _ = io.Copy(stdout, unicode.UTF8.NewDecoder().Reader(s.stdout.r))
+		other.Wait()
+		close(ended)
+	})
+	return ended
+}
+
+// close stops the pumps and waits for them. It may be called again.
+func (s *streams) close() {
+	for _, p := range s.pipes() {
+		p.r.Close()
+		p.w.Close()
+	}
+	s.pumps.Wait()
+}
+
+// answerWriter emits what is written to it as the answer's text.
+type answerWriter struct {
+	sink    runtime.Sink
+	started bool
+}
+
+func (w *answerWriter) Write(p []byte) (int, error) {
+	if !w.started {
+		w.started = true
+		w.sink.Emit(runtime.Progress("response_started", 60))
+	}
+	w.sink.Emit(runtime.Text(string(p)))
+	return len(p), nil
+}
+
+const tailBytes = 2000
+
+// tail keeps the end of what is written to it.
+type tail struct {
+	kept []byte
+	cut  bool
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.kept = append(t.kept, p...)
+	if extra := len(t.kept) - tailBytes; extra > 0 {
+		t.kept, t.cut = append(t.kept[:0], t.kept[extra:]...), true
+	}
+	return len(p), nil
+}
+
+func (t *tail) String() string {
+	text := strings.TrimSpace(strings.ToValidUTF8(string(t.kept), "\uFFFD"))
+	if t.cut {
+		return "…" + strings.TrimPrefix(text, "\uFFFD") // the cut may have split a character
+	}
+	return text
+}

@@ -1,0 +1,71 @@
+package runtime
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+// Job is one attempt at a dispatch.
+type Job struct {
+	// Request is what the caller asked for. RuntimeTargetRef is the full address.
+	agora.Request
+	DispatchID string
+	NodeID     string
+	AgentRef   string
+	// Owner is the principal that created the dispatch.
+	Owner string
+	// Attempt counts from 1. Above that, an earlier try may have left changes behind.
+	Attempt int
+	// SessionID is the session to resume, if any.
+	SessionID string
+	// Workspace is the name of Dir, the folder to work in.
+	Workspace, Dir string
+	// ProcessDir is the folder to give proctree.Start, so that the next node
+	// process can end what this one leaves running if it crashes.
+	ProcessDir string
+}
+
+// ContextKey identifies the job's conversation in a form that is safe as a file
+// name, or is empty if it has none. Two callers or two targets never share a
+// key, even if they chose the same context id.
+func (j Job) ContextKey() string {
+	if j.ContextID == "" {
+		return ""
+	}
+	// None of the three can hold a NUL.
+	sum := sha256.Sum256([]byte(j.Owner + "\x00" + j.RuntimeTargetRef + "\x00" + string(j.ContextID)))
+	return hex.EncodeToString(sum[:16])
+}
+
+var tokenVariables = []string{"AGORA_API_TOKEN", "AGORA_NODE_API_TOKEN", "DSH_AGORA_API_TOKEN", "A2A_SERVER_TOKEN"}
+
+// Environ returns the environment for the job's processes: inherited, without
+// Agora's tokens and with the job's ids. An id that the job lacks is unset.
+func (j Job) Environ(inherited []string) []string {
+	ids := map[string]string{
+		"AGORA_DISPATCH_ID": j.DispatchID,
+		"AGORA_NODE_ID":     j.NodeID,
+		"AGORA_TARGET":      j.RuntimeTargetRef,
+		"AGORA_ATTEMPT":     strconv.Itoa(j.Attempt),
+		"AGORA_WORKSPACE":   j.Workspace,
+		"AGORA_SESSION_ID":  j.SessionID,
+		"AGORA_CONTEXT_KEY": j.ContextKey(),
+	}
+	env := slices.DeleteFunc(slices.Clone(inherited), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		name = strings.ToUpper(name) // Windows ignores case
+		_, isID := ids[name]
+		return isID || slices.Contains(tokenVariables, name)
+	})
+	for name, value := range ids {
+		if value != "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}

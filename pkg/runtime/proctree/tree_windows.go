@@ -1,0 +1,98 @@
+package proctree
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// Shell returns the command that runs line through the platform's shell.
+func Shell(line string) *exec.Cmd {
+	cmd := exec.Command(cmp.Or(os.Getenv("ComSpec"), "cmd.exe"))
+	// cmd.exe does not undo Go's quoting. With /S it drops the outer quotes and keeps the rest.
+	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: `cmd.exe /D /S /C "` + line + `"`}
+	return cmd
+}
+
+type platform struct{ job windows.Handle }
+
+func (t *platform) start(cmd *exec.Cmd, _ string) (err error) {
+	if t.job, err = windows.CreateJobObject(nil, nil); err != nil {
+		return fmt.Errorf("create a job object: %w", err)
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, t.close())
+		}
+	}()
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	if _, err := windows.SetInformationJobObject(t.job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))); err != nil {
+		return fmt.Errorf("set up the job object: %w", err)
+	}
+
+	// Suspended, it cannot start a child before it is in the job. In its own
+	// group, it does not get the Ctrl-C that is meant for this program.
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
+	cmd.SysProcAttr.CreationFlags |= windows.CREATE_SUSPENDED | windows.CREATE_NEW_PROCESS_GROUP
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	if err := t.adopt(uint32(cmd.Process.Pid)); err != nil {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+		return fmt.Errorf("put the process in its job object: %w", err)
+	}
+	return nil
+}
+
+func (t *platform) adopt(pid uint32) error {
+	process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE, false, pid)
+	if err != nil {
+		return err
+	}
+	defer windows.CloseHandle(process)
+	if err := windows.AssignProcessToJobObject(t.job, process); err != nil {
+		return err
+	}
+	return resume(pid)
+}
+
+// resume starts the only thread of a suspended process, whose handle os/exec does not keep.
+func resume(pid uint32) error {
+	snapshot, err := windows.CreateToolhelp32Snapshot(windows.TH32CS_SNAPTHREAD, 0)
+	if err != nil {
+		return err
+	}
+	defer windows.CloseHandle(snapshot)
+	entry := windows.ThreadEntry32{Size: uint32(unsafe.Sizeof(windows.ThreadEntry32{}))}
+	err = windows.Thread32First(snapshot, &entry)
+	for err == nil && entry.OwnerProcessID != pid {
+		err = windows.Thread32Next(snapshot, &entry)
+	}
+	if err != nil {
+		return err
+	}
+	thread, err := windows.OpenThread(windows.THREAD_SUSPEND_RESUME, false, entry.ThreadID)
+	if err != nil {
+		return err
+	}
+	defer windows.CloseHandle(thread)
+	_, err = windows.ResumeThread(thread)
+	return err
+}
+
+func (t *platform) kill() error { return windows.TerminateJobObject(t.job, 1) }
+
+func (t *platform) close() error { return windows.CloseHandle(t.job) }
+
+// KillSurvivors has nothing to do on Windows, which ends a job object's
+// processes when the program that holds it ends.
+func KillSurvivors(string) error { return nil }

@@ -1,0 +1,58 @@
+// Package runtime defines what runs a prompt on a node. A runtime only drives
+// its agent. The node does the rest once for all of them: limits, the evidence
+// block, the result envelope and all talk with the store.
+package runtime
+
+import (
+	"context"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+// Runtime runs prompts on one kind of agent.
+type Runtime interface {
+	// Run does one job and tells sink what happens meanwhile. It is called
+	// concurrently. When ctx ends it must stop the agent and return an error
+	// promptly. An error fails the dispatch and is shown to its caller; the
+	// session, model and usage returned beside it are kept.
+	Run(ctx context.Context, job Job, sink Sink) (Result, error)
+}
+
+// Func is a [Runtime] made of one function.
+type Func func(context.Context, Job, Sink) (Result, error)
+
+// Run calls f.
+func (f Func) Run(ctx context.Context, job Job, sink Sink) (Result, error) { return f(ctx, job, sink) }
+
+// Sink takes the events of one job.
+type Sink interface {
+	// Emit adds an event to the dispatch's log. Its text may be of any length but
+	// must hold whole characters. Emit is safe for concurrent use, never waits
+	// for the store, and does nothing once Run has returned.
+	Emit(agora.Event)
+}
+
+// Result is how a job ended. Every field is optional.
+type Result struct {
+	// Answer is the final answer. When it is empty, the answer is the text that
+	// was emitted. When no text was emitted, the node logs Answer as the text.
+	Answer string
+	// SessionID names the session that a later job can resume.
+	SessionID string
+	// Reason says why the agent stopped. The default is "completed".
+	Reason string
+	// Provider names the kind of runtime. The default is [agora.RuntimeProvider].
+	Provider string
+	// Model is the model that did the work. The default is the agent's.
+	Model string
+	// Usage holds what the agent reported. The node sets DurationMS.
+	Usage agora.Usage
+}
+
+// Text returns the event for the next piece of an answer.
+func Text(text string) agora.Event { return agora.Event{Type: agora.EventText, Text: text} }
+
+// Progress returns the event for reaching a phase.
+func Progress(phase string, percent float64) agora.Event {
+	return agora.Event{Type: agora.EventProgress, Progress: &agora.ProgressNote{Phase: phase, Percent: &percent}}
+}
