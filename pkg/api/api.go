@@ -1,0 +1,115 @@
+// Package api serves the hub over REST, as laid out in the route table.
+package api
+
+import (
+	"bytes"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/api/route"
+	"github.com/agora/agora/pkg/httpx"
+	"github.com/agora/agora/pkg/hub"
+)
+
+// API serves the routes under /api/.
+type API struct {
+	Hub *hub.Hub
+	// Authenticate says who sent a request.
+	Authenticate func(*http.Request) (*hub.Caller, error)
+	Logger       *slog.Logger
+}
+
+// Mount adds the routes to mux. Every refusal is JSON, as dsh-agora clients
+// parse the body before they look at the status.
+func (a *API) Mount(mux *http.ServeMux) {
+	methods := map[string][]string{}
+	mount := func(spec *route.Spec, serve serveFunc) {
+		mux.Handle(spec.Pattern(), a.handler(spec, serve))
+		methods[spec.Path] = append(methods[spec.Path], spec.Method)
+	}
+	for _, spec := range route.All() {
+		mount(spec, serveJSON)
+	}
+	mount(route.DispatchEvents, serveEvents)
+
+	for path, allowed := range methods {
+		allow := strings.Join(allowed, ", ")
+		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Allow", allow)
+			httpx.WriteJSON(w, http.StatusMethodNotAllowed, agora.Invalidf("method", "must be %s", allow))
+		})
+	}
+	mux.HandleFunc("/api/", NotFound)
+}
+
+// NotFound answers a request for a route that does not exist.
+func NotFound(w http.ResponseWriter, r *http.Request) {
+	hint := ""
+	if strings.HasPrefix(r.URL.Path, "/api/api/") {
+		hint = "; the server URL must not end in /api"
+	}
+	httpx.WriteError(w, agora.Errorf(agora.ErrNotFound, "there is no route %s %s%s", r.Method, agora.Clip(r.URL.EscapedPath(), 200), hint))
+}
+
+// serveFunc answers a request, or returns an error before it has written anything.
+type serveFunc func(http.ResponseWriter, *http.Request, *route.Spec, *hub.Caller) error
+
+func (a *API) handler(spec *route.Spec, serve serveFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		caller, err := a.admit(spec, r)
+		if err == nil {
+			err = serve(w, r, spec, caller)
+		}
+		if err == nil {
+			return
+		}
+		public := agora.Public(err)
+		if public.Cause != nil && !errors.Is(err, r.Context().Err()) {
+			a.Logger.Error("request failed", "route", spec.Pattern(), "error", public.Cause)
+		}
+		httpx.WriteError(w, public)
+	}
+}
+
+// admit turns a caller away before its body is read. The hub checks again.
+func (a *API) admit(spec *route.Spec, r *http.Request) (*hub.Caller, error) {
+	if spec.Scope == route.Anyone {
+		return a.Hub.As(agora.Principal{}), nil
+	}
+	caller, err := a.Authenticate(r)
+	if err != nil || spec.Scope == route.AnyToken {
+		return caller, err
+	}
+	return caller, caller.Allow(spec.Scope, r.PathValue("node"))
+}
+
+func serveJSON(w http.ResponseWriter, r *http.Request, spec *route.Spec, caller *hub.Caller) error {
+	out, err := spec.Call(r.Context(), caller, func(in any) error {
+		if err := decodeBody(w, r, spec, in); err != nil {
+			return err
+		}
+		return spec.Bind(r, in)
+	})
+	if err == nil {
+		httpx.WriteJSON(w, spec.Status, out)
+	}
+	return err
+}
+
+func decodeBody(w http.ResponseWriter, r *http.Request, spec *route.Spec, in any) error {
+	if !spec.HasBody() {
+		return nil
+	}
+	body, err := httpx.ReadBody(w, r, spec.MaxBody)
+	switch {
+	case err != nil || len(bytes.TrimSpace(body)) == 0:
+		return err
+	case spec.Lenient():
+		return agora.DecodeJSON(body, in)
+	default:
+		return agora.DecodeStrictJSON(body, in)
+	}
+}

@@ -1,0 +1,53 @@
+package api
+
+import (
+	"net/http"
+	"strconv"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/api/route"
+	"github.com/agora/agora/pkg/httpx"
+	"github.com/agora/agora/pkg/hub"
+)
+
+// serveEvents streams a dispatch's log. A stream that breaks off just closes:
+// the reader comes back with Last-Event-ID, and then gets the reason as JSON.
+func serveEvents(w http.ResponseWriter, r *http.Request, spec *route.Spec, caller *hub.Caller) error {
+	var p agora.DispatchFollowParams
+	err := spec.Bind(r, &p)
+	if err != nil {
+		return err
+	}
+	if id := r.Header.Get("Last-Event-ID"); id != "" {
+		if p.After, err = strconv.ParseInt(id, 10, 64); err != nil {
+			return agora.Invalidf("Last-Event-ID", "must be the number of an event")
+		}
+	}
+	feed, err := caller.OpenFeed(r.Context(), p)
+	if err != nil {
+		return err
+	}
+	defer feed.Close()
+	if feed.Done() {
+		w.WriteHeader(http.StatusNoContent) // tells an EventSource not to reconnect
+		return nil
+	}
+	stream := httpx.NewStream(w)
+	defer stream.Close()
+	for open := true; open; {
+		open = stream.Flush() == nil && !feed.Done() && addNext(r, feed, stream) == nil
+	}
+	return nil
+}
+
+func addNext(r *http.Request, feed *hub.Feed, stream *httpx.Stream) error {
+	events, err := feed.Next(r.Context())
+	for i := range events {
+		data, err := agora.EncodeJSON(&events[i])
+		if err != nil {
+			return err
+		}
+		stream.Add(events[i].Seq, data)
+	}
+	return err
+}

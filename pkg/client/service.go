@@ -1,0 +1,141 @@
+package client
+
+import (
+	"context"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/api/route"
+)
+
+// byNode picks the route under the node if one is named.
+func byNode[R any](nodeID string, withNode, without R) R {
+	if nodeID != "" {
+		return withNode
+	}
+	return without
+}
+
+// Health implements [agora.Service].
+func (c *Client) Health(ctx context.Context, p agora.None) (agora.Health, error) {
+	return call(ctx, c, route.Health, p)
+}
+
+// Whoami implements [agora.Service].
+func (c *Client) Whoami(ctx context.Context, p agora.None) (agora.Principal, error) {
+	return call(ctx, c, route.Whoami, p)
+}
+
+// Handshake implements [agora.Service].
+func (c *Client) Handshake(ctx context.Context, p agora.HandshakeParams) (agora.Handshake, error) {
+	return call(ctx, c, route.Handshake, p)
+}
+
+// NodeHeartbeat implements [agora.Service].
+func (c *Client) NodeHeartbeat(ctx context.Context, p agora.NodeHeartbeatParams) (agora.Node, error) {
+	return call(ctx, c, route.NodeHeartbeat, p)
+}
+
+// NodeGet implements [agora.Service].
+func (c *Client) NodeGet(ctx context.Context, p agora.NodeParams) (agora.Node, error) {
+	return call(ctx, c, route.NodeGet, p)
+}
+
+// NodeList implements [agora.Service].
+func (c *Client) NodeList(ctx context.Context, p agora.Page) (agora.NodeList, error) {
+	return call(ctx, c, route.NodeList, p)
+}
+
+// NodeRemove implements [agora.Service].
+func (c *Client) NodeRemove(ctx context.Context, p agora.NodeParams) (agora.NodeRemoval, error) {
+	return call(ctx, c, route.NodeRemove, p)
+}
+
+// TargetList implements [agora.Service].
+func (c *Client) TargetList(ctx context.Context, p agora.Page) (agora.TargetList, error) {
+	return call(ctx, c, route.TargetList, p)
+}
+
+// DispatchCreate implements [agora.Service].
+func (c *Client) DispatchCreate(ctx context.Context, p agora.DispatchCreateParams) (agora.Dispatch, error) {
+	return call(ctx, c, byNode(p.NodeID, route.NodeDispatchCreate, route.DispatchCreate), p)
+}
+
+// DispatchGet implements [agora.Service].
+func (c *Client) DispatchGet(ctx context.Context, p agora.DispatchGetParams) (agora.Dispatch, error) {
+	return call(ctx, c, route.DispatchGet, p)
+}
+
+// DispatchList implements [agora.Service].
+func (c *Client) DispatchList(ctx context.Context, p agora.DispatchListParams) (agora.DispatchList, error) {
+	return call(ctx, c, route.DispatchList, p)
+}
+
+// DispatchCancel implements [agora.Service].
+func (c *Client) DispatchCancel(ctx context.Context, p agora.DispatchCancelParams) (agora.Dispatch, error) {
+	return call(ctx, c, route.DispatchCancel, p)
+}
+
+// ProgressList implements [agora.Service].
+func (c *Client) ProgressList(ctx context.Context, p agora.ProgressListParams) (agora.ProgressList, error) {
+	return call(ctx, c, route.ProgressList, p)
+}
+
+// DispatchClaim implements [agora.Service].
+func (c *Client) DispatchClaim(ctx context.Context, p agora.DispatchClaimParams) (agora.Claims, error) {
+	return call(ctx, c, route.DispatchClaim, p)
+}
+
+// DispatchRenew implements [agora.Service].
+func (c *Client) DispatchRenew(ctx context.Context, p agora.DispatchRenewParams) (agora.Dispatch, error) {
+	return call(ctx, c, route.DispatchRenew, p)
+}
+
+// DispatchReport implements [agora.Service].
+func (c *Client) DispatchReport(ctx context.Context, p agora.DispatchReportParams) (agora.Reported, error) {
+	return call(ctx, c, route.DispatchReport, p)
+}
+
+// DispatchComplete implements [agora.Service].
+func (c *Client) DispatchComplete(ctx context.Context, p agora.DispatchCompleteParams) (agora.Dispatch, error) {
+	return call(ctx, c, route.DispatchComplete, p)
+}
+
+// ProgressAdd implements [agora.Service].
+func (c *Client) ProgressAdd(ctx context.Context, p agora.ProgressAddParams) (agora.Progress, error) {
+	return call(ctx, c, route.ProgressAdd, p)
+}
+
+// DeliveryClaim implements [agora.Service].
+func (c *Client) DeliveryClaim(ctx context.Context, p agora.DeliveryClaimParams) (agora.DeliveryClaim, error) {
+	return call(ctx, c, route.DeliveryClaim, p)
+}
+
+// DeliveryComplete implements [agora.Service].
+func (c *Client) DeliveryComplete(ctx context.Context, p agora.DeliveryCompleteParams) (agora.Delivery, error) {
+	return call(ctx, c, route.DeliveryComplete, p)
+}
+
+// DeliveryList implements [agora.Service].
+func (c *Client) DeliveryList(ctx context.Context, p agora.DeliveryListParams) (agora.DeliveryList, error) {
+	return call(ctx, c, route.DeliveryList, p)
+}
+
+// CredentialIssue implements [agora.Service].
+func (c *Client) CredentialIssue(ctx context.Context, p agora.CredentialIssueParams) (agora.IssuedCredential, error) {
+	return call(ctx, c, byNode(p.NodeID, route.NodeCredentialIssue, route.ClientTokenIssue), p)
+}
+
+// CredentialList implements [agora.Service].
+func (c *Client) CredentialList(ctx context.Context, p agora.CredentialListParams) (agora.CredentialList, error) {
+	return call(ctx, c, byNode(p.NodeID, route.NodeCredentialList, route.ClientTokenList), p)
+}
+
+// CredentialRotate implements [agora.Service].
+func (c *Client) CredentialRotate(ctx context.Context, p agora.CredentialRotateParams) (agora.IssuedCredential, error) {
+	return call(ctx, c, byNode(p.NodeID, route.NodeCredentialRotate, route.ClientTokenRotate), p)
+}
+
+// CredentialRevoke implements [agora.Service].
+func (c *Client) CredentialRevoke(ctx context.Context, p agora.CredentialParams) (agora.Credential, error) {
+	return call(ctx, c, byNode(p.NodeID, route.NodeCredentialRevoke, route.ClientTokenRevoke), p)
+}

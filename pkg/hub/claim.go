@@ -1,0 +1,185 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/store"
+)
+
+// DispatchClaim leases a node's oldest pending work to it.
+func (c *Caller) DispatchClaim(ctx context.Context, p agora.DispatchClaimParams) (agora.Claims, error) {
+	if err := admit(c, agora.ScopeDispatch, p.NodeID, p); err != nil {
+		return agora.Claims{}, err
+	}
+	watch := c.hub.db.Watch(nodeTopic(p.NodeID))
+	defer watch.Close()
+	timeout := time.NewTimer(agora.Wait(p.WaitMS))
+	defer timeout.Stop()
+
+	// An idle node's poll is a read. A busy node is likely to win something.
+	likely := len(p.Holding) > 0
+	for {
+		won, err := c.hub.tryClaim(ctx, p, likely)
+		if err != nil || len(won) > 0 {
+			return claimsOf(won, p.Max > 0), err
+		}
+		if err := c.hold(ctx, watch, timeout.C); errors.Is(err, errWaitOver) {
+			return agora.Claims{}, nil
+		} else if err != nil {
+			return agora.Claims{}, err
+		}
+		likely = true
+	}
+}
+
+func claimsOf(won []agora.Dispatch, many bool) agora.Claims {
+	if many || len(won) == 0 {
+		return agora.Claims{Dispatches: won}
+	}
+	return agora.Claims{Dispatch: &won[0]}
+}
+
+var selectHasWork = store.SQL(`SELECT instance_id,
+	EXISTS (SELECT 1 FROM dispatches WHERE node_id = n.id AND status = 'pending'),
+	EXISTS (SELECT 1 FROM dispatches WHERE node_id = n.id AND status = 'claimed') FROM nodes n WHERE id = ?`)
+
+func (h *Hub) tryClaim(ctx context.Context, p agora.DispatchClaimParams, likely bool) ([]agora.Dispatch, error) {
+	if !likely {
+		var instanceID string
+		var pending, claimed bool
+		if err := h.db.Reader(ctx).Query(selectHasWork, store.Into(&instanceID, &pending, &claimed), p.NodeID); err != nil {
+			return nil, err
+		}
+		mayHaveLost := claimed && p.Max > 0
+		if err := checkInstance(p.NodeID, instanceID, p.InstanceID); err != nil || (!pending && !mayHaveLost) {
+			return nil, err
+		}
+	}
+	cl := &claim{params: p, gone: ctx.Err}
+	if err := cmp.Or(h.claims.Do(cl, store.Cost{Urgent: true}), cl.refusal); err != nil {
+		return nil, err
+	}
+	won := make([]agora.Dispatch, len(cl.won))
+	for i, j := range cl.won {
+		var err error
+		if won[i], err = j.claimed(); err != nil {
+			return nil, err
+		}
+	}
+	return won, nil
+}
+
+// checkInstance lets only the instance that last sent a heartbeat claim for a node.
+func checkInstance(nodeID, current, asking string) error {
+	switch current {
+	case "":
+		return agora.Errorf(agora.ErrNotFound, "node %s has not sent a heartbeat", nodeID)
+	case asking:
+		return nil
+	}
+	return &agora.Error{Code: agora.ErrConflict, Field: "instance_id", Message: "instance_id is not the instance that holds node " + nodeID}
+}
+
+// claim is one try of a DispatchClaim in a commit.
+type claim struct {
+	params agora.DispatchClaimParams
+	gone   func() error
+
+	won     []*job
+	refusal error
+}
+
+func applyClaims(tx *store.Tx, claims []*claim) error {
+	for _, c := range claims {
+		c.won, c.refusal = nil, nil
+		if c.gone() == nil { // nothing is leased to a caller that has left
+			c.refusal = c.apply(tx)
+		}
+	}
+	return nil
+}
+
+var (
+	selectClaimant   = store.SQL(`SELECT instance_id, max_concurrent FROM nodes WHERE id = ?`)
+	selectLiveClaims = store.SQL(`SELECT id FROM dispatches WHERE node_id = ? AND status = 'claimed'`)
+	lockPending      = store.SQL(selectDispatches + ` WHERE d.node_id = ? AND d.status = 'pending' ORDER BY d.seq LIMIT ? FOR UPDATE OF d SKIP LOCKED`)
+)
+
+func (c *claim) apply(tx *store.Tx) error {
+	p := c.params
+	var instanceID string
+	var capacity int
+	var live []string
+	tx.Fetch(selectClaimant, store.Into(&instanceID, &capacity), p.NodeID)
+	if err := tx.Query(selectLiveClaims, store.Append(&live), p.NodeID); err != nil {
+		return err
+	}
+	if err := checkInstance(p.NodeID, instanceID, p.InstanceID); err != nil {
+		return err
+	}
+	held := make(map[string]bool, len(p.Holding))
+	for _, id := range p.Holding {
+		held[id] = true
+	}
+	if p.Max > 0 {
+		if err := c.resendLost(tx, live, held); err != nil || len(c.won) > 0 {
+			return err
+		}
+	}
+	return c.startPending(tx, capacity-len(live), held)
+}
+
+// resendLost wins again the claims whose answer never reached the node. They
+// keep their attempt and token, since nothing has run.
+func (c *claim) resendLost(tx *store.Tx, live []string, held map[string]bool) error {
+	size := 0
+	for _, id := range live {
+		if held[id] || len(c.won) == c.params.Max || size > maxPageBytes {
+			continue
+		}
+		j := newJob()
+		if err := tx.Query(selectDispatch, j.scan, id); err != nil {
+			return err
+		}
+		untouched := j.claimRenewedAt == j.claimedAt && j.reportedBytes == 0
+		if j.status == agora.Claimed && j.claimedBy == c.params.InstanceID && untouched {
+			c.won, size = append(c.won, j), size+j.size()
+		}
+	}
+	return nil
+}
+
+// startPending starts an attempt on the oldest pending dispatches, in the free slots.
+func (c *claim) startPending(tx *store.Tx, free int, held map[string]bool) error {
+	if free <= 0 {
+		return nil
+	}
+	p := c.params
+	size := 0
+	err := tx.Query(lockPending, func(row store.Row) error {
+		j := newJob()
+		if err := j.scan(row); err != nil {
+			return err
+		}
+		// One that the node still runs past its lease fills its slot all the same.
+		if !held[j.id] {
+			c.won, size = append(c.won, j), size+j.size()
+		}
+		if len(c.won) == max(p.Max, 1) || size > maxPageBytes {
+			return store.ErrEnough
+		}
+		return nil
+	}, p.NodeID, min(free, max(p.Max, 1)+len(held)))
+	if err != nil {
+		return err
+	}
+	for _, j := range c.won {
+		j.start(tx.Now(), p.InstanceID, p.LeaseSeconds)
+		j.save(tx)
+	}
+	return nil
+}

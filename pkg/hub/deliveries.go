@@ -1,0 +1,167 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/google/uuid"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/store"
+)
+
+const selectDeliveries = `SELECT seq, id, dispatch_id, node_id, created_at, status, attempt, claimed_by, claim_token,
+	claim_expires_at, next_attempt_at, updated_at, error, receipt, payload FROM deliveries`
+
+var (
+	insertDelivery = store.SQL(`INSERT INTO deliveries (id, dispatch_id, node_id, created_at, next_attempt_at, updated_at, payload)
+		VALUES (?, ?, ?, ?, ?, ?, ?)`)
+	updateDelivery = store.SQL(`UPDATE deliveries SET status = ?, attempt = ?, claimed_by = ?, claim_token = ?,
+		claim_expires_at = ?, next_attempt_at = ?, updated_at = ?, error = ?, receipt = ? WHERE seq = ?`)
+
+	selectHasDelivery = store.SQL(`SELECT instance_id, EXISTS (SELECT 1 FROM deliveries
+		WHERE node_id = n.id AND status = 'pending' AND next_attempt_at <= ?) FROM nodes n WHERE id = ?`)
+	lockDueDelivery = store.SQL(selectDeliveries + ` WHERE node_id = ? AND status = 'pending' AND next_attempt_at <= ?
+		ORDER BY seq LIMIT 1 FOR UPDATE SKIP LOCKED`)
+	lockDelivery = store.SQL(selectDeliveries + ` WHERE id = ? FOR UPDATE`)
+
+	selectDeliveryPage         = store.SQL(selectDeliveries + ` WHERE seq < ? ORDER BY seq DESC LIMIT ?`)
+	selectDeliveryPageByStatus = store.SQL(selectDeliveries + ` WHERE status = ? AND seq < ? ORDER BY seq DESC LIMIT ?`)
+)
+
+// delivery is a row of the outbox. Its ClaimToken is set, unlike on the wire.
+type delivery struct {
+	seq int64
+	agora.Delivery
+}
+
+func (d *delivery) scan(row store.Row) error {
+	var failure []byte
+	err := row.Scan(&d.seq, &d.ID, &d.DispatchID, &d.NodeID, (*int64)(&d.CreatedAt), (*string)(&d.Status), &d.Attempt,
+		(*string)(&d.ClaimedBy), (*string)(&d.ClaimToken), (*int64)(&d.ClaimExpiresAt), (*int64)(&d.NextAttemptAt),
+		(*int64)(&d.UpdatedAt), &failure, (*[]byte)(&d.Receipt), (*[]byte)(&d.Payload))
+	d.Error = agora.Optional(failure)
+	return err
+}
+
+func (d *delivery) save(tx *store.Tx) {
+	d.UpdatedAt = tx.Now()
+	tx.Exec(updateDelivery, string(d.Status), d.Attempt, string(d.ClaimedBy), string(d.ClaimToken), int64(d.ClaimExpiresAt),
+		int64(d.NextAttemptAt), int64(d.UpdatedAt), []byte(d.Error), []byte(d.Receipt), d.seq)
+}
+
+func (d *delivery) wire() agora.Delivery {
+	out := d.Delivery
+	out.ClaimToken = ""
+	switch d.Status {
+	case agora.DeliveryPending:
+		out.ClaimedBy = ""
+	case agora.DeliveryDelivered:
+		out.DeliveredAt = d.UpdatedAt
+	}
+	return out
+}
+
+// requeue schedules another try, or makes the delivery a dead letter after its last.
+func (d *delivery) requeue(at agora.Time, reason string) {
+	d.Status, d.ClaimExpiresAt, d.NextAttemptAt, d.Error = agora.DeliveryPending, 0, at, agora.Optional(reason)
+	if d.Attempt >= agora.MaxDeliveryAttempts {
+		d.Status, d.Error = agora.DeliveryFailed, agora.Optional(fmt.Sprintf("gave up after %d attempts: %s", d.Attempt, reason))
+	}
+}
+
+func addDelivery(tx *store.Tx, r *record, payload agora.Object) {
+	now := int64(tx.Now())
+	tx.Exec(insertDelivery, "delivery-"+uuid.NewString(), r.id, r.nodeID, now, now, now, []byte(payload))
+}
+
+// DeliveryClaim leases a node's oldest due delivery to it. An empty poll is a read.
+func (c *Caller) DeliveryClaim(ctx context.Context, p agora.DeliveryClaimParams) (agora.DeliveryClaim, error) {
+	if err := admit(c, agora.ScopeDelivery, p.NodeID, p); err != nil {
+		return agora.DeliveryClaim{}, err
+	}
+	var instanceID string
+	var due bool
+	if err := c.hub.db.Reader(ctx).Query(selectHasDelivery, store.Into(&instanceID, &due), int64(c.hub.db.Now()), p.NodeID); err != nil {
+		return agora.DeliveryClaim{}, err
+	}
+	if err := checkInstance(p.NodeID, instanceID, p.InstanceID); err != nil || !due {
+		return agora.DeliveryClaim{}, err
+	}
+	var d delivery
+	err := c.hub.db.Write(store.Cost{Urgent: true}, func(tx *store.Tx) error {
+		d = delivery{}
+		if err := tx.Query(lockDueDelivery, d.scan, p.NodeID, int64(tx.Now())); err != nil || d.seq == 0 {
+			return err
+		}
+		d.Status, d.Attempt = agora.DeliveryClaimed, d.Attempt+1
+		d.ClaimedBy, d.ClaimToken = agora.Optional(p.InstanceID), agora.Optional(uuid.NewString())
+		d.ClaimExpiresAt = tx.Now().AddSeconds(cmp.Or(p.LeaseSeconds, 60))
+		d.save(tx)
+		return nil
+	})
+	if err != nil || d.seq == 0 {
+		return agora.DeliveryClaim{}, err
+	}
+	return agora.DeliveryClaim{Delivery: &d.Delivery}, nil
+}
+
+// DeliveryComplete records how sending went. As with a dispatch, the fence is
+// the token and not the clock, and repeating a final report is harmless.
+func (c *Caller) DeliveryComplete(_ context.Context, p agora.DeliveryCompleteParams) (agora.Delivery, error) {
+	if err := admit(c, agora.ScopeDelivery, p.NodeID, p); err != nil {
+		return agora.Delivery{}, err
+	}
+	reason := agora.Clip(p.Error, agora.MaxEventBytes)
+	var d delivery
+	err := c.hub.db.Write(store.Cost{Urgent: true, Bytes: len(p.Receipt)}, func(tx *store.Tx) error {
+		if err := tx.Query(lockDelivery, d.scan, p.ID); err != nil {
+			return err
+		}
+		if d.NodeID != p.NodeID || string(d.ClaimedBy) != p.InstanceID || !sameToken(string(d.ClaimToken), p.ClaimToken) {
+			return errFenced(p.Fence)
+		}
+		switch {
+		case d.Status == agora.DeliveryDelivered || d.Status == agora.DeliveryFailed:
+			return nil
+		case p.Status == agora.DeliveryRetry:
+			d.requeue(tx.Now().AddSeconds(p.RetryDelaySeconds), reason)
+		case p.Status == agora.DeliveryDelivered:
+			d.Status, d.ClaimExpiresAt, d.Receipt, d.Error = p.Status, 0, p.Receipt, ""
+		default:
+			d.Status, d.ClaimExpiresAt, d.Error = p.Status, 0, agora.Optional(reason)
+		}
+		d.save(tx)
+		return nil
+	})
+	if err != nil {
+		return agora.Delivery{}, err
+	}
+	return d.wire(), nil
+}
+
+// DeliveryList returns a page of the outbox.
+func (c *Caller) DeliveryList(ctx context.Context, p agora.DeliveryListParams) (agora.DeliveryList, error) {
+	if err := admit(c, agora.ScopeAdmin, "", p); err != nil {
+		return agora.DeliveryList{}, err
+	}
+	before, err := numericCursor(p.Page, math.MaxInt64)
+	if err != nil {
+		return agora.DeliveryList{}, err
+	}
+	page := pager[agora.Delivery]{limit: p.Size(100, 200)}
+	query, args := selectDeliveryPage, []any{before, page.limit + 1}
+	if p.Status != "" {
+		query, args = selectDeliveryPageByStatus, append([]any{string(p.Status)}, args...)
+	}
+	err = c.hub.db.Reader(ctx).Query(query, func(row store.Row) error {
+		var d delivery
+		if err := d.scan(row); err != nil {
+			return err
+		}
+		return page.add(d.wire(), formatCursor(d.seq), len(d.Payload)+len(d.Receipt))
+	}, args...)
+	return agora.DeliveryList{Deliveries: page.items, NextCursor: page.next}, err
+}

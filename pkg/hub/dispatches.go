@@ -1,0 +1,140 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/store"
+)
+
+// checkVisible makes someone else's dispatch look like a missing one.
+func (c *Caller) checkVisible(id string, r *record) error {
+	if r.seq == 0 || !c.who.Owns(r.owner) {
+		return agora.Errorf(agora.ErrNotFound, "there is no dispatch %s", id)
+	}
+	return nil
+}
+
+// visibleRecord reads a dispatch of the caller's.
+func (c *Caller) visibleRecord(ctx context.Context, id string) (*record, error) {
+	r := &record{}
+	if err := c.hub.db.Reader(ctx).Query(selectRecord, r.scan, id); err != nil {
+		return nil, err
+	}
+	return r, c.checkVisible(id, r)
+}
+
+// DispatchGet returns a dispatch, after waiting for its end if asked to.
+func (c *Caller) DispatchGet(ctx context.Context, p agora.DispatchGetParams) (agora.Dispatch, error) {
+	if err := admit(c, agora.ScopeClient, "", p); err != nil {
+		return agora.Dispatch{}, err
+	}
+	watch := c.hub.db.Watch(p.ID)
+	defer watch.Close()
+	j := newJob()
+	if err := c.hub.db.Reader(ctx).Query(selectDispatch, j.scan, p.ID); err != nil {
+		return agora.Dispatch{}, err
+	}
+	if err := c.checkVisible(p.ID, j.record); err != nil {
+		return agora.Dispatch{}, err
+	}
+	if p.WaitMS > 0 {
+		if _, err := c.await(ctx, watch, j, p.WaitMS); err != nil {
+			return agora.Dispatch{}, err
+		}
+	}
+	return c.describe(ctx, j)
+}
+
+// await keeps j up to date until it ends or the wait does.
+func (c *Caller) await(ctx context.Context, watch *store.Watch, j *job, waitMS int) (ended bool, err error) {
+	timeout := time.NewTimer(agora.Wait(waitMS))
+	defer timeout.Stop()
+	for !j.status.Terminal() {
+		var latest *record
+		err := c.hold(ctx, watch, timeout.C)
+		over := errors.Is(err, errWaitOver)
+		if over {
+			latest, err = c.hub.reread(ctx, j.record) // renewals are not published
+		} else if err == nil {
+			latest, err = c.hub.latest(ctx, watch, j.record)
+		}
+		if err != nil {
+			return false, err
+		}
+		if j.record = latest; over {
+			break
+		}
+	}
+	return j.status.Terminal(), nil
+}
+
+// latest returns the newest state of r, from the watch's news if that is whole.
+func (h *Hub) latest(ctx context.Context, watch *store.Watch, r *record) (*record, error) {
+	news, missed := watch.Take()
+	if missed {
+		return h.reread(ctx, r)
+	}
+	for _, n := range news {
+		if newer := n.(*record); newer.lastEvent > r.lastEvent {
+			r = newer
+		}
+	}
+	return r, nil
+}
+
+func (h *Hub) reread(ctx context.Context, old *record) (*record, error) {
+	r := &record{}
+	if err := h.db.Reader(ctx).Query(selectRecord, r.scan, old.id); err != nil {
+		return nil, err
+	}
+	if r.seq == 0 {
+		return nil, agora.Errorf(agora.ErrNotFound, "%s has been deleted", old.id)
+	}
+	return r, nil
+}
+
+// describe returns the wire form of j, with the reason if it waits.
+func (c *Caller) describe(ctx context.Context, j *job) (agora.Dispatch, error) {
+	return c.hub.readDirectory(ctx).describe(j)
+}
+
+func (h *Hub) readDirectory(ctx context.Context) *directory {
+	return h.directory(h.db.Reader(ctx), h.db.Now())
+}
+
+func (d *directory) describe(j *job) (agora.Dispatch, error) {
+	dispatch, err := j.dispatch()
+	if err != nil || j.status != agora.Pending {
+		return dispatch, err
+	}
+	node, err := d.node(j.nodeID)
+	dispatch.Waiting = waitReason(node)
+	return dispatch, err
+}
+
+// DispatchCancel ends a dispatch and fences its worker.
+func (c *Caller) DispatchCancel(ctx context.Context, p agora.DispatchCancelParams) (agora.Dispatch, error) {
+	if err := admit(c, agora.ScopeClient, "", p); err != nil {
+		return agora.Dispatch{}, err
+	}
+	after, err := c.hub.change(p.ID, store.Cost{Urgent: true}, func(tx *store.Tx, r *record) error {
+		if err := c.checkVisible(p.ID, r); err != nil {
+			return err
+		}
+		r.abort(tx.Now(), agora.Cancelled, cmp.Or(strings.TrimSpace(p.Reason), "cancelled by caller"))
+		return nil
+	})
+	if err != nil {
+		return agora.Dispatch{}, err
+	}
+	j, err := withRequest(c.hub.db.Reader(ctx), after, false)
+	if err != nil {
+		return agora.Dispatch{}, err
+	}
+	return j.dispatch()
+}

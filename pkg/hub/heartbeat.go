@@ -1,0 +1,122 @@
+package hub
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/store"
+)
+
+// Handshake tells a worker whether it speaks this server's protocol.
+func (c *Caller) Handshake(_ context.Context, p agora.HandshakeParams) (agora.Handshake, error) {
+	if err := c.Allow(agora.ScopeHeartbeat, ""); err != nil {
+		return agora.Handshake{}, err
+	}
+	answer := agora.Handshake{Compatible: true, Protocol: agora.NodeProtocol, CoreVersion: agora.Version(), MinPluginVersion: "0.4.0"}
+	if p.Protocol != agora.NodeProtocol {
+		answer.Compatible, answer.Reason = false, "protocol must be "+agora.NodeProtocol
+	}
+	return answer, nil
+}
+
+var (
+	// The row is made first, so that two first heartbeats have one row to lock.
+	insertBlankNode = store.SQL(`INSERT INTO nodes (id, instance_id, boot, max_concurrent, registered_at, last_seen_at, expires_at, profile)
+		VALUES (?, '', 0, 0, ?, 0, 0, '') ON CONFLICT DO NOTHING`)
+	lockNode   = store.SQL(`SELECT instance_id, boot, registered_at, expires_at, profile FROM nodes WHERE id = ? FOR UPDATE`)
+	updateNode = store.SQL(`UPDATE nodes SET instance_id = ?, boot = ?, max_concurrent = ?, last_seen_at = ?, expires_at = ?, profile = ? WHERE id = ?`)
+	deleteNode = store.SQL(`DELETE FROM nodes WHERE id = ?`)
+
+	deleteAgents = store.SQL(`DELETE FROM agents WHERE node_id = ?`)
+	insertAgent  = store.SQL(`INSERT INTO agents (node_id, agent_ref, diagnostic) VALUES (?, ?, ?)`)
+
+	lockNodeClaimed = store.SQL(selectRecords + ` WHERE d.node_id = ? AND d.status = 'claimed' ORDER BY d.id FOR UPDATE`)
+	lockNodePending = store.SQL(selectRecords + ` WHERE d.node_id = ? AND d.status = 'pending' ORDER BY d.seq FOR UPDATE`)
+)
+
+// nodeRow is what a heartbeat is judged against.
+type nodeRow struct {
+	instanceID              string
+	boot                    int64
+	registeredAt, expiresAt agora.Time
+	profile                 []byte
+}
+
+func (n *nodeRow) scan(row store.Row) error {
+	return row.Scan(&n.instanceID, &n.boot, (*int64)(&n.registeredAt), (*int64)(&n.expiresAt), &n.profile)
+}
+
+// succession says why a heartbeat ends the node's claims, if it does, or refuses it.
+func (n *nodeRow) succession(now agora.Time, p agora.NodeHeartbeatParams) (reason string, err error) {
+	other := n.instanceID != "" && n.instanceID != p.InstanceID
+	switch {
+	case other && (n.expiresAt > now || p.Leaving):
+		return "", &agora.Error{Code: agora.ErrConflict, Field: "instance_id", Message: "another instance is online as node " + p.NodeID +
+			"; give this one its own id, or stop the other and wait " + max(n.expiresAt.Sub(now), time.Second).Round(time.Second).String()}
+	case other:
+		return "another instance took over its node", nil
+	case p.Boot < n.boot:
+		return "", &agora.Error{Code: agora.ErrConflict, Field: "boot", Message: "a later start of this instance is running as node " + p.NodeID}
+	case p.Leaving:
+		return "its node shut down", nil
+	case p.Boot > n.boot:
+		return "its node restarted", nil
+	}
+	return "", nil
+}
+
+// NodeHeartbeat registers a node or keeps it online.
+func (c *Caller) NodeHeartbeat(_ context.Context, p agora.NodeHeartbeatParams) (agora.Node, error) {
+	if err := admit(c, agora.ScopeHeartbeat, p.NodeID, p); err != nil {
+		return agora.Node{}, err
+	}
+	p.LeaseSeconds = cmp.Or(p.LeaseSeconds, 90)
+	stored := p.Profile
+	stored.Capacity.Active = 0 // counted from claims when read
+	profile, err := agora.EncodeJSON(stored)
+	if err != nil {
+		return agora.Node{}, agora.Invalidf("agents", "hold metadata that is not JSON")
+	}
+	node := agora.Node{NodeID: p.NodeID, Profile: p.Profile}
+	err = c.hub.db.Write(store.Cost{Urgent: true, Bytes: len(profile)}, func(tx *store.Tx) error {
+		now := tx.Now()
+		var before nodeRow
+		tx.Exec(insertBlankNode, p.NodeID, int64(now))
+		if err := tx.Query(lockNode, before.scan, p.NodeID); err != nil {
+			return err
+		}
+		reason, err := before.succession(now, p)
+		if err == nil && reason != "" {
+			_, err = changeAll(tx, func(r *record) { r.release(now, reason) }, lockNodeClaimed, p.NodeID)
+		}
+		if err != nil {
+			return err
+		}
+		node.RegisteredAt, node.LastSeenAt, node.ExpiresAt = before.registeredAt, now, now.AddSeconds(p.LeaseSeconds)
+		if p.Leaving {
+			node.ExpiresAt = now
+		}
+		node.Presence = presence(node.ExpiresAt, now)
+		tx.Exec(updateNode, p.InstanceID, p.Boot, p.Capacity.MaxConcurrent, int64(now), int64(node.ExpiresAt), profile, p.NodeID)
+		if !bytes.Equal(profile, before.profile) {
+			indexAgents(tx, p.NodeID, p.Agents)
+			tx.Publish(nodeTopic(p.NodeID), nil, 0) // its capacity or its instance may have changed
+		}
+		return nil
+	})
+	return node, err
+}
+
+func indexAgents(tx *store.Tx, nodeID string, agents []agora.Agent) {
+	tx.Exec(deleteAgents, nodeID)
+	for _, a := range agents {
+		diagnostic := 0
+		if a.Diagnostic {
+			diagnostic = 1
+		}
+		tx.Exec(insertAgent, nodeID, a.AgentRef, diagnostic)
+	}
+}

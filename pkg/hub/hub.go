@@ -1,0 +1,112 @@
+// Package hub holds the rules of the central store: who is calling, which nodes
+// exist, and how dispatches, their logs and their deliveries change.
+//
+// Everything is done for a named [Caller], whose methods are [agora.Service].
+package hub
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/store"
+)
+
+// Options configures a [Hub].
+type Options struct {
+	// AdminToken is the token of [agora.Admin]. Empty means that there is none.
+	AdminToken string
+	// DefaultTarget is where a dispatch goes when it names no target. Without
+	// it, such a dispatch needs there to be only one agent.
+	DefaultTarget string
+}
+
+// Hub applies the rules to one store. Its owner must call [Hub.Sweep] about
+// once a second.
+type Hub struct {
+	db            *store.DB
+	adminHash     string
+	defaultTarget string
+	grants        grantCache
+
+	changes *store.Batcher[*change]
+	creates *store.Batcher[*creation]
+	claims  *store.Batcher[*claim]
+
+	sweeping  sync.Mutex
+	lastSweep time.Time
+}
+
+// New returns a hub on db.
+func New(db *store.DB, opts Options) *Hub {
+	h := &Hub{db: db, adminHash: hashToken(opts.AdminToken), defaultTarget: opts.DefaultTarget}
+	h.grants.byHash, h.grants.checkedAt = map[string]*grant{}, db.Now()
+	// In this order, a claim sees the slots freed and the work queued by its own commit.
+	h.changes = store.NewBatcher(db, applyChanges)
+	h.creates = store.NewBatcher(db, h.applyCreations)
+	h.claims = store.NewBatcher(db, applyClaims)
+	return h
+}
+
+// Caller is the hub as one principal may use it.
+type Caller struct {
+	hub   *Hub
+	who   agora.Principal
+	grant *grant // nil unless the caller came with an issued token
+}
+
+var _ agora.Service = (*Caller)(nil)
+
+// As returns the hub for a principal that needs no token, such as a node in
+// the server's own process.
+func (h *Hub) As(who agora.Principal) *Caller { return &Caller{hub: h, who: who} }
+
+// Health reports that the hub is up.
+func (c *Caller) Health(context.Context, agora.None) (agora.Health, error) {
+	return agora.Health{Status: "ok", Version: agora.Version()}, nil
+}
+
+// Whoami returns the caller's principal.
+func (c *Caller) Whoami(context.Context, agora.None) (agora.Principal, error) {
+	return c.who, c.grant.check(c.hub.db)
+}
+
+// Allow checks that the token still works and has the scope; see [agora.Principal.Require].
+func (c *Caller) Allow(scope agora.Scope, nodeID string) error {
+	if err := c.grant.check(c.hub.db); err != nil {
+		return err
+	}
+	return c.who.Require(scope, nodeID)
+}
+
+// admit is Allow, followed by a check of the input.
+func admit[P interface{ Validate() error }](c *Caller, scope agora.Scope, nodeID string, p P) error {
+	if err := c.Allow(scope, nodeID); err != nil {
+		return err
+	}
+	return p.Validate()
+}
+
+// errWaitOver says that a held request has had its time.
+var errWaitOver = errors.New("the wait is over")
+
+// hold blocks until the watch wakes, and then returns nil.
+func (c *Caller) hold(ctx context.Context, watch *store.Watch, timeout <-chan time.Time) error {
+	select {
+	case <-watch.Wake():
+		return c.grant.check(c.hub.db)
+	case <-timeout:
+		return errWaitOver
+	case <-c.grant.done():
+		return errBadToken
+	case <-c.hub.db.Closed():
+		return store.ErrClosed
+	case <-ctx.Done():
+		return &agora.Error{Code: agora.ErrUnavailable, Message: "the request was interrupted", Cause: ctx.Err()}
+	}
+}
+
+// A dispatch's topic is its id, and its news is a *record.
+func nodeTopic(nodeID string) string { return "node:" + nodeID }

@@ -1,0 +1,135 @@
+package hub
+
+import (
+	"context"
+	"slices"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/store"
+)
+
+func presence(expiresAt, now agora.Time) agora.Presence {
+	if expiresAt > now {
+		return agora.Online
+	}
+	return agora.Stale
+}
+
+// NodeRemove forgets a node and cancels its unfinished work.
+func (c *Caller) NodeRemove(_ context.Context, p agora.NodeParams) (agora.NodeRemoval, error) {
+	if err := admit(c, agora.ScopeAdmin, "", p); err != nil {
+		return agora.NodeRemoval{}, err
+	}
+	var before nodeRow
+	err := c.hub.db.Write(store.Cost{}, func(tx *store.Tx) error {
+		tx.Fetch(lockNode, before.scan, p.NodeID)
+		tx.Exec(deleteNode, p.NodeID)
+		indexAgents(tx, p.NodeID, nil)
+		cancel := func(r *record) { r.abort(tx.Now(), agora.Cancelled, "its node was removed") }
+		for _, unfinished := range []*store.Statement{lockNodeClaimed, lockNodePending} {
+			if _, err := changeAll(tx, cancel, unfinished, p.NodeID); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return agora.NodeRemoval{Removed: before.instanceID != ""}, err
+}
+
+const selectNodes = `SELECT n.id, n.registered_at, n.last_seen_at, n.expires_at, n.profile,
+	(SELECT count(*) FROM dispatches WHERE node_id = n.id AND status = 'claimed') FROM nodes n`
+
+var selectNodePage = store.SQL(selectNodes + ` WHERE n.id > ? ORDER BY n.id`)
+
+func scanNode(row store.Row, now agora.Time) (node *agora.Node, size int, err error) {
+	node = &agora.Node{}
+	var profile []byte
+	var active int
+	err = row.Scan(&node.NodeID, (*int64)(&node.RegisteredAt), (*int64)(&node.LastSeenAt), (*int64)(&node.ExpiresAt), &profile, &active)
+	if err != nil {
+		return nil, 0, err
+	}
+	if err := agora.DecodeJSON(profile, &node.Profile); err != nil {
+		return nil, 0, errDamaged("node "+node.NodeID, err)
+	}
+	node.Presence, node.Capacity.Active = presence(node.ExpiresAt, now), active
+	return node, len(profile), nil
+}
+
+// visibleTo returns the node without the agents that who may not use, and
+// whether any is left.
+func visibleTo(who agora.Principal, node agora.Node) (agora.Node, bool) {
+	node.Agents = slices.DeleteFunc(slices.Clone(node.Agents), func(a agora.Agent) bool {
+		return !who.MayUse(agora.TargetRef(node.NodeID, a.AgentRef))
+	})
+	return node, len(node.Agents) > 0
+}
+
+func visibleTargets(who agora.Principal, node agora.Node) []agora.Target {
+	node, _ = visibleTo(who, node)
+	targets := make([]agora.Target, len(node.Agents))
+	for i, a := range node.Agents {
+		targets[i] = node.Target(a)
+	}
+	return targets
+}
+
+func (c *Caller) visibleNode(d *directory, id string) (agora.Node, error) {
+	node, err := d.node(id)
+	if err != nil {
+		return agora.Node{}, err
+	}
+	if node != nil {
+		if visible, ok := visibleTo(c.who, *node); ok {
+			return visible, nil
+		}
+	}
+	return agora.Node{}, agora.Errorf(agora.ErrNotFound, "there is no node %s", id)
+}
+
+// NodeGet returns one node.
+func (c *Caller) NodeGet(ctx context.Context, p agora.NodeParams) (agora.Node, error) {
+	if err := admit(c, agora.ScopeClient, "", p); err != nil {
+		return agora.Node{}, err
+	}
+	return c.visibleNode(c.hub.readDirectory(ctx), p.NodeID)
+}
+
+// NodeList returns a page of nodes. Pages are long because dsh-agora clients read only the first.
+func (c *Caller) NodeList(ctx context.Context, p agora.Page) (agora.NodeList, error) {
+	if err := c.Allow(agora.ScopeClient, ""); err != nil {
+		return agora.NodeList{}, err
+	}
+	if p.Cursor != "" && agora.CheckName("cursor", p.Cursor) != nil {
+		return agora.NodeList{}, errBadCursor
+	}
+	page, now := pager[agora.Node]{limit: p.Size(1000, 1000)}, c.hub.db.Now()
+	err := c.hub.db.Reader(ctx).Query(selectNodePage, func(row store.Row) error {
+		node, size, err := scanNode(row, now)
+		if err != nil {
+			return err
+		}
+		if visible, ok := visibleTo(c.who, *node); ok {
+			return page.add(visible, node.NodeID, size)
+		}
+		return nil
+	}, p.Cursor)
+	return agora.NodeList{Nodes: page.items, NextCursor: page.next}, err
+}
+
+// TargetList returns the targets of a page of nodes.
+func (c *Caller) TargetList(ctx context.Context, p agora.Page) (agora.TargetList, error) {
+	nodes, err := c.NodeList(ctx, p)
+	if err != nil {
+		return agora.TargetList{}, err
+	}
+	defaultRef, _, _ := c.hub.readDirectory(ctx).resolve(c.who, "") // there may be no default
+	list := agora.TargetList{NextCursor: nodes.NextCursor}
+	for _, node := range nodes.Nodes {
+		for _, t := range visibleTargets(c.who, node) {
+			t.Default = t.RuntimeTargetRef == defaultRef
+			list.Targets = append(list.Targets, t)
+		}
+	}
+	return list, nil
+}

@@ -1,0 +1,155 @@
+package hub
+
+import (
+	"fmt"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/store"
+)
+
+// This file moves dispatches between their tables, records and the wire.
+
+// The columns of dispatches d and requests r, in the order of scanRecord.
+const (
+	stateColumns = `d.seq, d.id, d.owner, d.node_id, d.idempotency_key, d.created_at, d.max_attempts, d.status,
+		d.session_id, d.attempt, d.claimed_by, d.claim_tokens, d.claimed_at, d.claim_renewed_at, d.claim_expires_at,
+		d.reported_events, d.reported_bytes, d.last_event, d.updated_at, d.latest_progress`
+	recordColumns  = stateColumns + `, d.outcome`
+	routingColumns = `r.target, r.task_id, r.participant_binding_id, r.workspace_alias, r.agent_preset, r.context_id`
+	requestColumns = routingColumns + `, r.prompt, r.metadata`
+
+	withRequests     = ` FROM dispatches d JOIN requests r ON r.dispatch = d.seq`
+	selectRecords    = `SELECT ` + recordColumns + ` FROM dispatches d`
+	selectDispatches = `SELECT ` + recordColumns + `, ` + requestColumns + withRequests
+)
+
+var (
+	selectRecord   = store.SQL(selectRecords + ` WHERE d.id = ?`)
+	selectDispatch = store.SQL(selectDispatches + ` WHERE d.id = ?`)
+	selectRequest  = store.SQL(`SELECT ` + requestColumns + ` FROM requests r WHERE r.dispatch = ?`)
+
+	updateRecord = store.SQL(`UPDATE dispatches SET status = ?, session_id = ?, attempt = ?, claimed_by = ?,
+		claim_tokens = ?, claimed_at = ?, claim_renewed_at = ?, claim_expires_at = ?, reported_events = ?,
+		reported_bytes = ?, last_event = ?, updated_at = ?, latest_progress = ?, outcome = ? WHERE seq = ?`)
+	insertEvents   = store.SQL(`INSERT INTO events (dispatch, last_event, body) VALUES (?, ?, ?)`)
+	insertProgress = store.SQL(`INSERT INTO progress (dispatch, attempt, sequence, body) VALUES (?, ?, ?, ?)`)
+)
+
+func (r *record) fields() []any {
+	return []any{
+		&r.seq, &r.id, &r.owner, &r.nodeID, &r.key, (*int64)(&r.createdAt), &r.maxAttempts, (*string)(&r.status),
+		&r.sessionID, &r.attempt, &r.claimedBy, &r.claimTokens, (*int64)(&r.claimedAt), (*int64)(&r.claimRenewedAt),
+		(*int64)(&r.claimExpiresAt), &r.reportedEvents, &r.reportedBytes, &r.lastEvent, (*int64)(&r.updatedAt),
+		&r.latestProgress, &r.outcome,
+	}
+}
+
+func (r *record) scan(row store.Row) error { return row.Scan(r.fields()...) }
+
+// job is a dispatch's record together with its request.
+type job struct {
+	*record
+	request agora.Request
+}
+
+func newJob() *job { return &job{record: &record{}} }
+
+func (j *job) scan(row store.Row) error { return j.scanAfter(row, j.fields()) }
+
+func (j *job) scanRequest(row store.Row) error { return j.scanAfter(row, nil) }
+
+// scanAfter scans the leading fields and then requestColumns.
+func (j *job) scanAfter(row store.Row, leading []any) error {
+	var prompt []byte
+	q := &j.request
+	err := row.Scan(append(leading, &q.RuntimeTargetRef, (*string)(&q.TaskID), (*string)(&q.ParticipantBindingID),
+		(*string)(&q.WorkspaceAlias), (*string)(&q.AgentPreset), (*string)(&q.ContextID), &prompt, (*[]byte)(&q.Metadata))...)
+	q.Prompt = string(prompt)
+	return err
+}
+
+func (j *job) size() int { return len(j.request.Prompt) + len(j.request.Metadata) + len(j.outcome) }
+
+// save stores what the commit changed and hands the record to its readers. The
+// record must not change afterwards.
+func (r *record) save(tx *store.Tx) {
+	if !r.dirty {
+		return
+	}
+	tx.Exec(updateRecord, string(r.status), r.sessionID, int64(r.attempt), r.claimedBy,
+		r.claimTokens, int64(r.claimedAt), int64(r.claimRenewedAt), int64(r.claimExpiresAt), r.reportedEvents,
+		int64(r.reportedBytes), r.lastEvent, int64(r.updatedAt), r.latestProgress, r.outcome, r.seq)
+	for _, p := range r.newProgress {
+		tx.Exec(insertProgress, r.seq, p.Attempt, p.Sequence, []byte(agora.ObjectOf(p)))
+	}
+	if r.wakesNode {
+		tx.Publish(nodeTopic(r.nodeID), nil, 0)
+	}
+	if len(r.events) == 0 {
+		return
+	}
+	body, err := agora.EncodeJSON(r.events)
+	if err != nil {
+		panic(err) // every event was validated
+	}
+	tx.Exec(insertEvents, r.seq, r.lastEvent, body)
+	const recordBytes = 512
+	tx.Publish(r.id, r, recordBytes+len(body)+len(r.outcome))
+}
+
+func (r *record) currentOutcome() (agora.Outcome, error) {
+	var o agora.Outcome
+	if r.decoded != nil {
+		o = *r.decoded
+	} else if len(r.outcome) > 0 {
+		if err := agora.DecodeJSON(r.outcome, &o); err != nil {
+			return o, errDamaged("the outcome of "+r.id, err)
+		}
+	}
+	o.Status, o.SessionID = r.status, agora.Optional(r.sessionID)
+	return o, nil
+}
+
+// errDamaged does not wrap its cause, which would read as the caller's bad input.
+func errDamaged(what string, cause error) error {
+	return fmt.Errorf("%s is damaged in the store: %s", what, cause.Error())
+}
+
+// dispatch returns the wire form, without the claim token.
+func (j *job) dispatch() (agora.Dispatch, error) {
+	outcome, err := j.currentOutcome()
+	d := agora.Dispatch{
+		ID: j.id, NodeID: j.nodeID, Owner: j.owner, Request: j.request, Outcome: outcome,
+		Attempt: j.attempt, ClaimedBy: agora.Optional(j.claimedBy), ClaimExpiresAt: j.claimExpiresAt,
+		ClaimedAt: j.claimedAt, ClaimRenewedAt: j.claimRenewedAt, LatestProgress: j.progress(),
+		LastEvent: j.lastEvent, CreatedAt: j.createdAt, UpdatedAt: j.updatedAt,
+	}
+	d.IdempotencyKey, d.MaxAttempts = agora.Optional(j.key), j.maxAttempts
+	if j.status == agora.Pending {
+		d.ClaimedBy = ""
+	}
+	if d.LatestProgress != nil {
+		d.ProgressUpdatedAt = d.LatestProgress.CreatedAt
+	}
+	if j.status.Terminal() {
+		d.CompletedAt = j.updatedAt
+	}
+	return d, err
+}
+
+// claimed returns the wire form for the attempt's own worker.
+func (j *job) claimed() (agora.Dispatch, error) {
+	d, err := j.dispatch()
+	d.ClaimToken = agora.Optional(j.token())
+	return d, err
+}
+
+// withRequest pairs r with its request, or if brief, with neither that nor its outcome.
+func withRequest(q store.Querier, r record, brief bool) (*job, error) {
+	j := &job{record: &r}
+	if brief {
+		r.outcome, r.decoded = nil, nil
+		return j, nil
+	}
+	return j, q.Query(selectRequest, j.scanRequest, r.seq)
+}

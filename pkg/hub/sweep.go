@@ -1,0 +1,76 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/agora/agora/pkg/store"
+)
+
+// Swept counts the leases that one sweep took back.
+type Swept struct{ Dispatches, Deliveries int }
+
+// A gap between sweeps longer than this means that the process was not running,
+// as when the machine slept.
+const maxSweepGap = 10 * time.Second
+
+// A lease has run out once it would have even if it had been renewed when the
+// store came up. Nobody can renew while the store is down.
+const (
+	dispatchExpired = ` WHERE d.status = 'claimed' AND d.claim_expires_at <= ? AND d.claim_expires_at - d.claim_renewed_at <= ?`
+	deliveryExpired = ` WHERE status = 'claimed' AND claim_expires_at <= ? AND claim_expires_at - updated_at <= ?`
+)
+
+var (
+	selectAnyExpired = store.SQL(`SELECT EXISTS (SELECT 1 FROM dispatches d` + dispatchExpired + `)
+		OR EXISTS (SELECT 1 FROM deliveries` + deliveryExpired + `)`)
+	lockExpiredDispatches = store.SQL(selectRecords + dispatchExpired + ` LIMIT 1000 FOR UPDATE SKIP LOCKED`)
+	lockExpiredDeliveries = store.SQL(selectDeliveries + deliveryExpired + ` LIMIT 100 FOR UPDATE SKIP LOCKED`)
+)
+
+// Sweep takes back the leases that have run out, and brings the tokens in use up
+// to date. With nothing to do it writes nothing.
+func (h *Hub) Sweep(ctx context.Context) (Swept, error) {
+	h.sweeping.Lock()
+	defer h.sweeping.Unlock()
+	wallClock := time.Now().Round(0) // the monotonic clock stops during sleep
+	if !h.lastSweep.IsZero() && wallClock.Sub(h.lastSweep) > maxSweepGap {
+		h.db.MarkDown()
+	}
+	h.lastSweep = wallClock
+
+	swept, err := h.sweepLeases(ctx)
+	return swept, errors.Join(err, h.sweepGrants(ctx))
+}
+
+func (h *Hub) sweepLeases(ctx context.Context) (swept Swept, err error) {
+	now := int64(h.db.Now())
+	uptime := now - int64(h.db.UpSince())
+	var expired bool
+	if err := h.db.Reader(ctx).Query(selectAnyExpired, store.Into(&expired), now, uptime, now, uptime); err != nil || !expired {
+		return Swept{}, err
+	}
+	const reason = "its node stopped renewing the lease"
+	err = h.db.Write(store.Cost{Urgent: true}, func(tx *store.Tx) (err error) {
+		swept.Dispatches, err = changeAll(tx, func(r *record) { r.release(tx.Now(), reason) }, lockExpiredDispatches, now, uptime)
+		if err != nil {
+			return err
+		}
+		var deliveries []delivery
+		err = tx.Query(lockExpiredDeliveries, func(row store.Row) error {
+			deliveries = append(deliveries, delivery{})
+			return deliveries[len(deliveries)-1].scan(row)
+		}, now, uptime)
+		for _, d := range deliveries {
+			d.requeue(tx.Now(), "its node did not report before the lease ran out")
+			d.save(tx)
+		}
+		swept.Deliveries = len(deliveries)
+		return err
+	})
+	if err != nil {
+		return Swept{}, err
+	}
+	return swept, nil
+}

@@ -1,0 +1,183 @@
+// Package server is the central store, assembled: the database, the hub, REST
+// and the background loops. It is all that agora-store runs, and a program can
+// mount more on it with [Server.Handle].
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/api"
+	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/httpx"
+	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/store"
+)
+
+// Server is a central store with its port bound.
+type Server struct {
+	settings config.Server
+	logger   *slog.Logger
+	db       *store.DB
+	hub      *hub.Hub
+	listener net.Listener
+	tls      *tls.Config
+	mux      *http.ServeMux
+	root     http.Handler // of paths that no route has
+}
+
+// Open checks the settings, opens the database and binds the port. The caller
+// must then Serve or Close. A nil logger discards.
+func Open(ctx context.Context, settings config.Server, logger *slog.Logger) (*Server, error) {
+	return OpenWithClock(ctx, settings, logger, nil)
+}
+
+// OpenWithClock is [Open] for tests, with skew added to the store's clock.
+func OpenWithClock(ctx context.Context, settings config.Server, logger *slog.Logger, skew func() time.Duration) (*Server, error) {
+	settings.Listen = cmp.Or(settings.Listen, config.DefaultListen)
+	if err := check(settings); err != nil {
+		return nil, err
+	}
+	s := &Server{
+		settings: settings, logger: cmp.Or(logger, slog.New(slog.DiscardHandler)),
+		mux: http.NewServeMux(), root: http.HandlerFunc(api.NotFound),
+	}
+	var err error
+	if s.tls, err = loadTLS(settings); err != nil {
+		return nil, err
+	}
+	if s.db, err = store.Open(ctx, settings.DB, &store.Options{Skew: skew}); err != nil {
+		return nil, err
+	}
+	if s.listener, err = listen(settings.Listen); err != nil {
+		return nil, errors.Join(err, s.db.Close())
+	}
+	s.hub = hub.New(s.db, hub.Options{AdminToken: settings.AdminToken, DefaultTarget: settings.DefaultTarget})
+	(&api.API{Hub: s.hub, Authenticate: s.authenticate, Logger: s.logger}).Mount(s.mux)
+	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { s.root.ServeHTTP(w, r) })
+	return s, nil
+}
+
+// URL returns the address at which this machine reaches the server.
+func (s *Server) URL() string {
+	address := *s.listener.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	if s.tls != nil {
+		return "https://" + address.String()
+	}
+	return "http://" + address.String()
+}
+
+// Handle adds a route, as [http.ServeMux.Handle] does, before Serve is called.
+// Host and Origin are checked for it; the token is for h to check.
+func (s *Server) Handle(pattern string, h http.Handler) {
+	if pattern == "/" {
+		s.root = h
+	} else {
+		s.mux.Handle(pattern, h)
+	}
+}
+
+// Handler returns everything that Serve serves.
+func (s *Server) Handler() http.Handler { return httpx.Guard(allowedHosts(s.settings), s.mux) }
+
+// Authenticate returns the store as the request's sender may use it.
+func (s *Server) Authenticate(r *http.Request) (agora.Service, error) {
+	caller, err := s.authenticate(r)
+	if err != nil {
+		return nil, err
+	}
+	return caller, nil
+}
+
+func (s *Server) authenticate(r *http.Request) (*hub.Caller, error) {
+	token := httpx.Bearer(r)
+	if token == "" && s.settings.OpenLoopback && httpx.IsDirectLoopback(r) {
+		return s.hub.As(agora.Admin()), nil
+	}
+	return s.hub.Authenticate(r.Context(), token)
+}
+
+// As returns the store for a principal in this process, which needs no token.
+func (s *Server) As(who agora.Principal) agora.Service { return s.hub.As(who) }
+
+// shutdownGrace is how long requests get to finish once held ones have been ended.
+const shutdownGrace = 3 * time.Second
+
+// Serve answers requests until ctx ends. It then ends streams and held requests,
+// lets the other requests finish, and closes the database.
+func (s *Server) Serve(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	web := &http.Server{
+		Handler:           s.Handler(),
+		TLSConfig:         s.tls,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
+	}
+	var background sync.WaitGroup
+	background.Go(func() { s.sweepLoop(ctx) })
+	background.Go(func() {
+		<-ctx.Done()
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+		defer cancel()
+		if web.Shutdown(grace) != nil {
+			_ = web.Close()
+		}
+	})
+	var err error
+	if s.tls != nil {
+		err = web.ServeTLS(s.listener, "", "")
+	} else {
+		err = web.Serve(s.listener)
+	}
+	if errors.Is(err, http.ErrServerClosed) {
+		err = nil
+	}
+	stop()
+	background.Wait()
+	return errors.Join(err, s.db.Close())
+}
+
+// Close releases a server that was never served.
+func (s *Server) Close() error { return errors.Join(s.listener.Close(), s.db.Close()) }
+
+func (s *Server) sweepLoop(ctx context.Context) {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	failing := false
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		err := s.Sweep(ctx)
+		if err != nil && !failing {
+			s.logger.Error("cannot sweep leases", "error", agora.Public(err).Cause)
+		}
+		failing = err != nil
+	}
+}
+
+// Sweep takes back the leases that have run out. Serve does so every second.
+func (s *Server) Sweep(ctx context.Context) error {
+	swept, err := s.hub.Sweep(ctx)
+	if swept != (hub.Swept{}) {
+		s.logger.Warn("leases ran out", "dispatches", swept.Dispatches, "deliveries", swept.Deliveries)
+	}
+	return err
+}

@@ -1,0 +1,91 @@
+package server
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/httpx"
+)
+
+// Tokens that dsh-agora's default config and manual show, so everyone knows them.
+var placeholderTokens = []string{"change-me", "replace-with-a-long-random-token", "replace-with-server-bearer-token"}
+
+// minExposedToken is the shortest admin token for a server that other machines reach.
+const minExposedToken = 16
+
+const tokenAdvice = "unset AGORA_API_TOKEN and api_auth.token to have one generated"
+
+func check(s config.Server) error {
+	if _, _, err := net.SplitHostPort(s.Listen); err != nil {
+		return fmt.Errorf("--listen must be HOST:PORT, such as %s, not %q", config.DefaultListen, s.Listen)
+	}
+	exposed := !httpx.IsLoopback(s.Listen) || s.PublicURL != ""
+	switch {
+	case s.DB == "":
+		return errors.New("no database is named; use --db")
+	case s.AdminToken == "":
+		return errors.New("the admin token is empty; " + tokenAdvice)
+	case slices.Contains(placeholderTokens, s.AdminToken):
+		return fmt.Errorf("the admin token is the placeholder %q, which anyone can guess; %s", s.AdminToken, tokenAdvice)
+	case exposed && len(s.AdminToken) < minExposedToken:
+		return fmt.Errorf("a server that other machines can reach needs an admin token of at least %d characters; %s", minExposedToken, tokenAdvice)
+	}
+	if s.PublicURL != "" {
+		if u, err := url.Parse(s.PublicURL); err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || u.User != nil {
+			return errors.New("--public-url must look like https://agora.example.com")
+		}
+	}
+	for _, host := range s.AllowedHosts {
+		if host == "" || strings.ContainsAny(host, "/* ") {
+			return fmt.Errorf("--allowed-host must be one host name, such as agora.example.com, not %q", host)
+		}
+	}
+	if ref := s.DefaultTarget; ref != "" {
+		if _, _, ok := agora.SplitTargetRef(ref); !ok && agora.CheckAgentRef("", ref) != nil {
+			return fmt.Errorf("--default-target must be dsh:<node>:<agent> or the name of an agent, not %q", ref)
+		}
+	}
+	return nil
+}
+
+// allowedHosts returns every name that the operator has given this server.
+func allowedHosts(s config.Server) []string {
+	hosts := slices.Clone(s.AllowedHosts)
+	if u, err := url.Parse(s.PublicURL); err == nil && u.Host != "" {
+		hosts = append(hosts, u.Host)
+	}
+	if host, _, _ := net.SplitHostPort(s.Listen); host != "" && host != "localhost" && net.ParseIP(host) == nil {
+		hosts = append(hosts, host)
+	}
+	return hosts
+}
+
+// loadTLS returns nil if the server speaks plain HTTP.
+func loadTLS(s config.Server) (*tls.Config, error) {
+	switch {
+	case s.TLSCert == "" && s.TLSKey == "":
+		return nil, nil
+	case s.TLSCert == "" || s.TLSKey == "":
+		return nil, errors.New("--tls-cert and --tls-key go together")
+	}
+	certificate, err := tls.LoadX509KeyPair(s.TLSCert, s.TLSKey)
+	if err != nil {
+		return nil, fmt.Errorf("load --tls-cert %s and --tls-key %s: %w", s.TLSCert, s.TLSKey, err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{certificate}}, nil
+}
+
+func listen(address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; stop what is using the address, or choose another with --listen", err)
+	}
+	return listener, nil
+}

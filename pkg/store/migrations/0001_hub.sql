@@ -1,0 +1,131 @@
+-- Times are Unix milliseconds, and 0 or '' means unset. Free text and JSON are
+-- BLOBs, because PostgreSQL's TEXT cannot hold a NUL.
+
+CREATE TABLE nodes (
+    id             TEXT PRIMARY KEY,
+    instance_id    TEXT NOT NULL,
+    boot           INTEGER NOT NULL,
+    max_concurrent INTEGER NOT NULL,
+    registered_at  INTEGER NOT NULL,
+    last_seen_at   INTEGER NOT NULL,
+    expires_at     INTEGER NOT NULL,
+    profile        BLOB NOT NULL
+) STRICT;
+
+-- An index over the profiles, to find a target without reading every node.
+CREATE TABLE agents (
+    node_id    TEXT NOT NULL,
+    agent_ref  TEXT NOT NULL,
+    diagnostic INTEGER NOT NULL,
+    PRIMARY KEY (node_id, agent_ref)
+) STRICT;
+CREATE INDEX agents_by_name ON agents (agent_ref, node_id);
+CREATE INDEX agents_by_kind ON agents (diagnostic, node_id, agent_ref);
+
+-- What changes while a dispatch runs. It is rewritten for every batch of
+-- events, so the prompt lives in requests.
+CREATE TABLE dispatches (
+    seq              INTEGER PRIMARY KEY,
+    id               TEXT NOT NULL UNIQUE,
+    owner            TEXT NOT NULL,
+    node_id          TEXT NOT NULL,
+    idempotency_key  TEXT NOT NULL,
+    created_at       INTEGER NOT NULL,
+    max_attempts     INTEGER NOT NULL,
+    status           TEXT NOT NULL DEFAULT 'pending',
+    session_id       TEXT NOT NULL,
+    attempt          INTEGER NOT NULL DEFAULT 0,
+    claimed_by       TEXT NOT NULL DEFAULT '',
+    claim_tokens     TEXT NOT NULL DEFAULT '', -- of all attempts, joined by commas
+    claimed_at       INTEGER NOT NULL DEFAULT 0,
+    claim_renewed_at INTEGER NOT NULL DEFAULT 0,
+    claim_expires_at INTEGER NOT NULL DEFAULT 0,
+    reported_events  INTEGER NOT NULL DEFAULT 0,
+    reported_bytes   INTEGER NOT NULL DEFAULT 0,
+    last_event       INTEGER NOT NULL DEFAULT 0,
+    updated_at       INTEGER NOT NULL,
+    latest_progress  BLOB,
+    outcome          BLOB
+) STRICT;
+CREATE UNIQUE INDEX dispatches_by_key ON dispatches (owner, idempotency_key) WHERE idempotency_key <> '';
+CREATE INDEX dispatches_by_owner ON dispatches (owner, seq);
+CREATE INDEX dispatches_by_node ON dispatches (node_id, seq);
+-- These three stay small however much work has completed.
+CREATE INDEX dispatches_pending ON dispatches (node_id, seq) WHERE status = 'pending';
+CREATE INDEX dispatches_claimed ON dispatches (node_id, id) WHERE status = 'claimed';
+CREATE INDEX dispatches_unsuccessful ON dispatches (status, seq) WHERE status = 'failed' OR status = 'cancelled';
+
+CREATE TABLE requests (
+    dispatch               INTEGER PRIMARY KEY,
+    target                 TEXT NOT NULL,
+    task_id                TEXT NOT NULL,
+    participant_binding_id TEXT NOT NULL,
+    workspace_alias        TEXT NOT NULL,
+    agent_preset           TEXT NOT NULL,
+    context_id             TEXT NOT NULL,
+    prompt                 BLOB NOT NULL,
+    metadata               BLOB
+) STRICT;
+
+-- One row holds the run of events that one commit appended, as a JSON array.
+CREATE TABLE events (
+    dispatch   INTEGER NOT NULL,
+    last_event INTEGER NOT NULL,
+    body       BLOB NOT NULL,
+    PRIMARY KEY (dispatch, last_event)
+) STRICT;
+
+CREATE TABLE progress (
+    dispatch INTEGER NOT NULL,
+    attempt  INTEGER NOT NULL,
+    sequence INTEGER NOT NULL,
+    body     BLOB NOT NULL,
+    PRIMARY KEY (dispatch, attempt, sequence)
+) STRICT;
+
+-- Who may resume an agent session: the owner of the first dispatch it served.
+CREATE TABLE sessions (
+    node_id    TEXT NOT NULL,
+    session_id TEXT NOT NULL,
+    owner      TEXT NOT NULL,
+    PRIMARY KEY (node_id, session_id)
+) STRICT;
+
+CREATE TABLE deliveries (
+    seq              INTEGER PRIMARY KEY,
+    id               TEXT NOT NULL UNIQUE,
+    dispatch_id      TEXT NOT NULL UNIQUE,
+    node_id          TEXT NOT NULL,
+    created_at       INTEGER NOT NULL,
+    status           TEXT NOT NULL DEFAULT 'pending',
+    attempt          INTEGER NOT NULL DEFAULT 0,
+    claimed_by       TEXT NOT NULL DEFAULT '',
+    claim_token      TEXT NOT NULL DEFAULT '',
+    claim_expires_at INTEGER NOT NULL DEFAULT 0,
+    next_attempt_at  INTEGER NOT NULL,
+    updated_at       INTEGER NOT NULL,
+    error            BLOB,
+    receipt          BLOB,
+    payload          BLOB NOT NULL
+) STRICT;
+CREATE INDEX deliveries_pending ON deliveries (node_id, seq) WHERE status = 'pending';
+CREATE INDEX deliveries_by_status ON deliveries (status, seq);
+
+CREATE TABLE credentials (
+    seq          INTEGER PRIMARY KEY,
+    id           TEXT NOT NULL UNIQUE,
+    token_hash   TEXT NOT NULL UNIQUE, -- SHA-256, in hex
+    node_id      TEXT NOT NULL,
+    client       TEXT NOT NULL,
+    scopes       TEXT NOT NULL, -- joined by spaces
+    targets      TEXT NOT NULL, -- joined by spaces
+    label        TEXT NOT NULL,
+    created_at   INTEGER NOT NULL,
+    expires_at   INTEGER NOT NULL,
+    last_used_at INTEGER NOT NULL DEFAULT 0,
+    rotated_at   INTEGER NOT NULL DEFAULT 0,
+    revoked_at   INTEGER NOT NULL DEFAULT 0,
+    changed_at   INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX credentials_by_node ON credentials (node_id, seq);
+CREATE INDEX credentials_by_change ON credentials (changed_at);

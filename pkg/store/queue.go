@@ -1,0 +1,94 @@
+package store
+
+import (
+	"runtime"
+	"slices"
+	"sync"
+)
+
+// Cost tells the committer how to schedule a write.
+type Cost struct {
+	// Bytes is roughly how much the write stores.
+	Bytes int
+	// Urgent writes keep leases and results alive. They never queue behind the rest.
+	Urgent bool
+}
+
+// Each lane's share of one commit. It bounds how long the next commit waits.
+const (
+	maxBatchWrites = 256
+	maxBatchBytes  = 1 << 20
+)
+
+type write struct {
+	stage *stage
+	item  any
+	bytes int
+	done  chan error
+}
+
+// lane is a first-in, first-out line of writes.
+type lane struct{ writes []*write }
+
+// take moves the lane's share of a commit, at least one write, onto batch.
+func (l *lane) take(batch []*write) []*write {
+	n, bytes := 0, 0
+	for n < len(l.writes) && n < maxBatchWrites && bytes < maxBatchBytes {
+		bytes += l.writes[n].bytes
+		n++
+	}
+	batch = append(batch, l.writes[:n]...)
+	l.writes = slices.Delete(l.writes, 0, n)
+	return batch
+}
+
+// writeQueue holds the writes that wait for the committer.
+type writeQueue struct {
+	mu           sync.Mutex
+	ready        *sync.Cond
+	urgent, bulk lane
+	closed       bool
+}
+
+func (q *writeQueue) do(s *stage, item any, cost Cost) error {
+	w := &write{stage: s, item: item, bytes: cost.Bytes, done: make(chan error, 1)}
+	if err := q.add(w, cost.Urgent); err != nil {
+		return err
+	}
+	q.ready.Signal()
+	return <-w.done
+}
+
+func (q *writeQueue) add(w *write, urgent bool) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.closed {
+		return ErrClosed
+	}
+	l := &q.bulk
+	if urgent {
+		l = &q.urgent
+	}
+	l.writes = append(l.writes, w)
+	return nil
+}
+
+// take waits for the next batch. It is empty once the queue is closed and drained.
+func (q *writeQueue) take() []*write {
+	// Callers that the last commit woke get to join this one. A lone caller
+	// loses nothing, as there is no timer.
+	runtime.Gosched()
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for len(q.urgent.writes)+len(q.bulk.writes) == 0 && !q.closed {
+		q.ready.Wait()
+	}
+	return q.bulk.take(q.urgent.take(nil))
+}
+
+func (q *writeQueue) close() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.closed = true
+	q.ready.Signal()
+}

@@ -1,0 +1,189 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// sqliteEngine has one connection that writes and a pool that reads.
+type sqliteEngine struct {
+	lock *flock.Flock
+
+	readers   *sql.DB
+	readStmts sync.Map // *Statement to *sql.Stmt
+
+	writers    *sql.DB
+	writer     *sql.Conn
+	writeStmts map[*Statement]*sql.Stmt
+	failure    error // of the open transaction
+}
+
+func openSQLite(ctx context.Context, path string) (_ *sqliteEngine, err error) {
+	path, lock, err := lockSQLite(path)
+	if err != nil {
+		return nil, err
+	}
+	e := &sqliteEngine{lock: lock, writeStmts: map[*Statement]*sql.Stmt{}}
+	defer func() {
+		if err != nil {
+			_ = e.close()
+		}
+	}()
+	if e.readers, err = sql.Open("sqlite", sqliteDSN(path, "ro")); err != nil {
+		return nil, err
+	}
+	poolSize := min(2*runtime.GOMAXPROCS(0), 16)
+	e.readers.SetMaxOpenConns(poolSize)
+	e.readers.SetMaxIdleConns(poolSize)
+	if e.writers, err = sql.Open("sqlite", sqliteDSN(path, "rw",
+		"synchronous(FULL)",
+		"fullfsync(ON)", // on macOS a plain sync stops at the drive's cache
+		"temp_store(MEMORY)",
+		"cache_size(-32768)",
+		"wal_autocheckpoint(10000)",
+		"journal_size_limit(67108864)",
+	)); err != nil {
+		return nil, err
+	}
+	if err := migrateSQLite(ctx, path, e.readers, e.writers); err != nil {
+		return nil, err
+	}
+	if e.writer, err = e.writers.Conn(ctx); err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+// close lets the writer go last, so that it folds the log into the file.
+func (e *sqliteEngine) close() error {
+	var errs []error
+	if e.readers != nil {
+		errs = append(errs, e.readers.Close())
+	}
+	if e.writer != nil {
+		errs = append(errs, e.writer.Close())
+	}
+	if e.writers != nil {
+		errs = append(errs, e.writers.Close())
+	}
+	return errors.Join(append(errs, e.lock.Unlock())...)
+}
+
+func (e *sqliteEngine) now() time.Time { return time.Now() }
+
+func (e *sqliteEngine) unavailable(err error) string {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	if !ok {
+		return ""
+	}
+	switch failure.Code() & 0xff {
+	case sqlite3.SQLITE_FULL:
+		return "its disk is full"
+	case sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY:
+		return "its disk is full or cannot be written"
+	case sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED:
+		return "another program has locked its database"
+	case sqlite3.SQLITE_NOMEM:
+		return "it is out of memory"
+	}
+	return ""
+}
+
+func (e *sqliteEngine) query(ctx context.Context, s *Statement, scan ScanFunc, args []any) error {
+	stmt, ok := e.readStmts.Load(s)
+	if !ok {
+		prepared, err := e.readers.PrepareContext(ctx, s.sqlite)
+		if err != nil {
+			return err
+		}
+		var raced bool
+		if stmt, raced = e.readStmts.LoadOrStore(s, prepared); raced {
+			prepared.Close()
+		}
+	}
+	return querySQLite(stmt.(*sql.Stmt), scan, args)
+}
+
+func querySQLite(stmt *sql.Stmt, scan ScanFunc, args []any) error {
+	rows, err := stmt.Query(args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	return scanAll(rows, scan)
+}
+
+var (
+	beginImmediate = SQL(`BEGIN IMMEDIATE`)
+	commit         = SQL(`COMMIT`)
+	rollback       = SQL(`ROLLBACK`)
+)
+
+// begin starts a transaction in which statements run as they are queued, since
+// there is no trip to save.
+func (e *sqliteEngine) begin() (transaction, error) {
+	e.failure = nil
+	e.queue(beginImmediate, nil, nil)
+	return e, e.failure
+}
+
+// prepare returns nil if the transaction has failed.
+func (e *sqliteEngine) prepare(s *Statement) *sql.Stmt {
+	if e.failure != nil {
+		return nil
+	}
+	stmt := e.writeStmts[s]
+	if stmt == nil {
+		if stmt, e.failure = e.writer.PrepareContext(context.Background(), s.sqlite); e.failure != nil {
+			return nil
+		}
+		e.writeStmts[s] = stmt
+	}
+	return stmt
+}
+
+func (e *sqliteEngine) queue(s *Statement, scan ScanFunc, args []any) {
+	switch stmt := e.prepare(s); {
+	case stmt == nil:
+	case scan == nil:
+		_, e.failure = stmt.Exec(args...)
+	default:
+		e.failure = querySQLite(stmt, scan, args)
+	}
+}
+
+// insert avoids RETURNING, which costs SQLite a temporary table.
+func (e *sqliteEngine) insert(s *Statement, seq *int64, args []any) {
+	stmt := e.prepare(s)
+	if stmt == nil {
+		return
+	}
+	var result sql.Result
+	if result, e.failure = stmt.Exec(args...); e.failure != nil {
+		return
+	}
+	if inserted, _ := result.RowsAffected(); inserted > 0 {
+		*seq, e.failure = result.LastInsertId()
+	}
+}
+
+func (e *sqliteEngine) sync() error { return e.failure }
+
+func (e *sqliteEngine) commit() error {
+	e.queue(commit, nil, nil)
+	return e.failure
+}
+
+// rollback ignores its error: after some failures SQLite has rolled back already.
+func (e *sqliteEngine) rollback() {
+	e.failure = nil
+	e.queue(rollback, nil, nil)
+}

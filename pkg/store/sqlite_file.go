@@ -1,0 +1,104 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+)
+
+// applicationID marks a SQLite file as ours. It spells "Agor".
+const applicationID = 0x41676f72
+
+// lockSQLite creates the file if need be, takes the lock that keeps other
+// servers out, and returns the file's real path.
+func lockSQLite(path string) (string, *flock.Flock, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", nil, err
+	}
+	// SQLite would make the file readable by everyone.
+	if f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {
+		f.Close()
+	} else if !errors.Is(err, os.ErrExist) {
+		return "", nil, err
+	}
+	// Every name of the file must lead to the same lock.
+	resolved, err := filepath.Abs(path)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	lock := flock.New(resolved + ".lock")
+	if locked, err := lock.TryLock(); err != nil {
+		return "", nil, err
+	} else if !locked {
+		return "", nil, fmt.Errorf("another server is using %s; stop it first, or give this one its own --home or --db", path)
+	}
+	if err := checkOurs(resolved); err != nil {
+		return "", nil, errors.Join(err, lock.Unlock(), os.Remove(lock.Path()))
+	}
+	return resolved, lock, nil
+}
+
+// checkOurs accepts an empty file or one of ours. It reads the header itself,
+// because SQLite may write to a file that it is only asked to open.
+func checkOurs(path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	header, err := io.ReadAll(io.LimitReader(f, 100))
+	if err != nil || len(header) == 0 {
+		return err
+	}
+	if len(header) < 100 || !strings.HasPrefix(string(header), "SQLite format 3\x00") || binary.BigEndian.Uint32(header[68:]) != applicationID {
+		return errForeign(path)
+	}
+	return nil
+}
+
+func sqliteDSN(path, mode string, pragmas ...string) string {
+	query := url.Values{"mode": {mode}, "_pragma": append(pragmas, "busy_timeout(10000)")}
+	// The slash is for Windows paths, which start with a drive.
+	uriPath := "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
+	return (&url.URL{Scheme: "file", Path: uriPath, RawQuery: query.Encode()}).String()
+}
+
+// migrateSQLite brings the file up to date, or leaves it untouched if it is
+// newer. The version comes through a connection that cannot write.
+func migrateSQLite(ctx context.Context, path string, readers, writers *sql.DB) error {
+	var version int
+	if err := readers.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err != nil {
+		return fmt.Errorf("read %s: %w", path, err)
+	}
+	scripts, err := pendingMigrations(path, version)
+	if err != nil {
+		return err
+	}
+	// The mark goes in before the write-ahead log starts, so that it is always in the header.
+	setUp := "PRAGMA journal_mode = WAL"
+	if version == 0 {
+		setUp = fmt.Sprintf("PRAGMA application_id = %d; %s", applicationID, setUp)
+	}
+	if _, err := writers.ExecContext(ctx, setUp); err != nil {
+		return fmt.Errorf("set up %s: %w", path, err)
+	}
+	for _, script := range scripts {
+		version++
+		if _, err := writers.ExecContext(ctx, fmt.Sprintf("BEGIN IMMEDIATE; %s; PRAGMA user_version = %d; COMMIT", script, version)); err != nil {
+			return fmt.Errorf("migrate %s to format %d: %w", path, version, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package store
+
+import "github.com/agora/agora/pkg/agora"
+
+// transaction is an engine's side of a [Tx]. It may defer statements until
+// sync, runs them in order, and runs none after the first failure.
+type transaction interface {
+	queue(s *Statement, scan ScanFunc, args []any)
+	insert(s *Statement, seq *int64, args []any)
+	sync() error
+	commit() error
+	rollback()
+}
+
+// Tx is a write's view of a group commit.
+//
+// Statements are queued and run in order, by the next Sync or Query at the
+// latest, so that many can share one trip to the database. If one fails the
+// whole transaction does, which is why queuing returns no error.
+type Tx struct {
+	inner     transaction
+	now       agora.Time
+	committed []func()
+	news      []publication
+}
+
+// Now returns the store's clock at the start of the transaction.
+func (tx *Tx) Now() agora.Time { return tx.now }
+
+// Exec queues a statement that returns no rows.
+func (tx *Tx) Exec(s *Statement, args ...any) { tx.inner.queue(s, nil, args) }
+
+// Fetch queues a query. Its scan may not run before the next Sync.
+func (tx *Tx) Fetch(s *Statement, scan ScanFunc, args ...any) { tx.inner.queue(s, scan, args) }
+
+// Insert queues an INSERT into a table with a seq key. By the next Sync *seq is
+// the new row's, or untouched if ON CONFLICT DO NOTHING skipped the row.
+func (tx *Tx) Insert(s *Statement, seq *int64, args ...any) { tx.inner.insert(s, seq, args) }
+
+// Sync runs what is queued and returns the transaction's first failure.
+func (tx *Tx) Sync() error { return tx.inner.sync() }
+
+// Query is Fetch followed by Sync.
+func (tx *Tx) Query(s *Statement, scan ScanFunc, args ...any) error {
+	tx.Fetch(s, scan, args...)
+	return tx.Sync()
+}
+
+// OnCommit calls f on the committer once the write is durable. It must be quick.
+func (tx *Tx) OnCommit(f func()) { tx.committed = append(tx.committed, f) }
+
+// Publish wakes the topic's watches once the write is durable, and hands them
+// news, which is about size bytes and must not change afterwards. Nil news only
+// tells them to read again.
+func (tx *Tx) Publish(topic string, news any, size int) {
+	tx.news = append(tx.news, publication{topic, news, size})
+}
+
+var (
+	savepoint         = SQL(`SAVEPOINT one_write`)
+	releaseSavepoint  = SQL(`RELEASE one_write`)
+	rollbackSavepoint = SQL(`ROLLBACK TO one_write`)
+)
+
+// Try runs f, and if f returns an error, undoes what f did and returns that.
+func (tx *Tx) Try(f func(*Tx) error) error {
+	committed, news := len(tx.committed), len(tx.news)
+	tx.Exec(savepoint)
+	err := f(tx)
+	if err != nil {
+		tx.Exec(rollbackSavepoint)
+		tx.committed, tx.news = tx.committed[:committed], tx.news[:news]
+	}
+	tx.Exec(releaseSavepoint)
+	return err
+}

@@ -1,0 +1,184 @@
+// Package testkit runs real stores for tests.
+package testkit
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/client"
+	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/httpx"
+	"github.com/agora/agora/pkg/server"
+)
+
+// Store is a real server on a database of its own, stopped when the test ends.
+type Store struct {
+	// URL stays the same across Stop and Start.
+	URL        string
+	AdminToken string
+	Settings   config.Server
+	// Server is the one that the last Start opened.
+	Server *server.Server
+
+	t       testing.TB
+	rest    bool
+	front   *httptest.Server
+	http    *http.Client
+	skew    atomic.Int64
+	running atomic.Pointer[run]
+}
+
+// run is one life of the server.
+type run struct {
+	server  *server.Server
+	handler http.Handler
+	ctx     context.Context
+	stop    func()
+}
+
+// StartStore starts a store whose services are the hub itself. Each option may
+// change the settings first.
+func StartStore(t testing.TB, options ...func(*config.Server)) *Store {
+	t.Helper()
+	s := &Store{t: t, AdminToken: rand.Text(), http: &http.Client{Transport: client.NewTransport()}}
+	s.Settings = config.Server{DB: filepath.Join(t.TempDir(), "store.db"), Listen: "127.0.0.1:0", AdminToken: s.AdminToken}
+	for _, option := range options {
+		option(&s.Settings)
+	}
+	s.front = httptest.NewServer(http.HandlerFunc(s.serveHTTP))
+	s.URL = s.front.URL
+	t.Cleanup(func() {
+		s.Stop()
+		s.http.CloseIdleConnections()
+		s.front.Close()
+	})
+	s.Start()
+	return s
+}
+
+// EachTransport runs test on a fresh store twice, in parallel: with services
+// that are the hub itself, and with services that are REST clients.
+func EachTransport(t *testing.T, test func(*testing.T, *Store), options ...func(*config.Server)) {
+	for _, name := range []string{"InProcess", "REST"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := StartStore(t, options...)
+			s.rest = name == "REST"
+			test(t, s)
+		})
+	}
+}
+
+// serveHTTP keeps the port while servers come and go.
+func (s *Store) serveHTTP(w http.ResponseWriter, r *http.Request) {
+	current := s.running.Load()
+	if current == nil {
+		panic(http.ErrAbortHandler)
+	}
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(current.ctx, cancel)()
+	current.handler.ServeHTTP(w, r.WithContext(ctx))
+}
+
+// Start ends an outage.
+func (s *Store) Start() {
+	s.t.Helper()
+	logger := slog.New(slog.NewTextHandler(s.t.Output(), nil))
+	opened, err := server.OpenWithClock(context.Background(), s.Settings, logger, func() time.Duration { return time.Duration(s.skew.Load()) })
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		if err := opened.Serve(ctx); err != nil {
+			s.t.Error(err)
+		}
+	})
+	s.Server = opened
+	s.running.Store(&run{opened, opened.Handler(), ctx, func() { cancel(); serving.Wait() }})
+}
+
+// Stop begins an outage, in which every service is [agora.ErrUnavailable].
+func (s *Store) Stop() {
+	if current := s.running.Swap(nil); current != nil {
+		s.front.CloseClientConnections()
+		current.stop()
+	}
+}
+
+// Advance moves the store's clock, and sweeps leases unless the store is stopped.
+func (s *Store) Advance(d time.Duration) {
+	s.t.Helper()
+	s.skew.Add(int64(d))
+	if current := s.running.Load(); current != nil {
+		if err := current.server.Sweep(context.Background()); err != nil {
+			s.t.Fatal(err)
+		}
+	}
+}
+
+// Connect returns the service for a token.
+func (s *Store) Connect(token string) agora.Service {
+	if s.rest {
+		return client.NewDynamic(func(context.Context) (client.Endpoint, error) {
+			return client.Endpoint{URL: s.URL, Token: token}, nil
+		}, &client.Options{HTTPClient: s.http})
+	}
+	return inProcess(func() (agora.Service, error) {
+		current := s.running.Load()
+		if current == nil {
+			return nil, agora.Errorf(agora.ErrUnavailable, "the store is stopped")
+		}
+		return current.server.Authenticate(&http.Request{Header: http.Header{"Authorization": {"Bearer " + token}}})
+	})
+}
+
+// Authenticate is [server.Server.Authenticate] over the store's transport.
+func (s *Store) Authenticate(r *http.Request) (agora.Service, error) {
+	service := s.Connect(httpx.Bearer(r))
+	if _, err := service.Whoami(r.Context(), agora.None{}); err != nil {
+		return nil, err
+	}
+	return service, nil
+}
+
+// Admin returns the admin's service.
+func (s *Store) Admin() agora.Service { return s.Connect(s.AdminToken) }
+
+// Client returns the service of a new client token.
+func (s *Store) Client(name string, targets ...string) agora.Service {
+	return s.Connect(s.ClientToken(name, targets...))
+}
+
+// Node returns the service of a new node token with all of a node's scopes.
+func (s *Store) Node(id string) agora.Service { return s.Connect(s.NodeToken(id)) }
+
+// ClientToken issues a client token.
+func (s *Store) ClientToken(name string, targets ...string) string {
+	return s.issue(agora.CredentialIssueParams{Client: name, Targets: targets})
+}
+
+// NodeToken issues a token with all of a node's scopes.
+func (s *Store) NodeToken(id string) string {
+	return s.issue(agora.CredentialIssueParams{NodeID: id, Scopes: []agora.Scope{agora.ScopeHeartbeat, agora.ScopeDispatch, agora.ScopeDelivery}})
+}
+
+func (s *Store) issue(p agora.CredentialIssueParams) string {
+	s.t.Helper()
+	issued, err := s.Admin().CredentialIssue(context.Background(), p)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return issued.Token
+}
