@@ -75,15 +75,24 @@ func (h Home) Create() error {
 	return nil
 }
 
-// Init creates what is missing of the folder and agora.json, and changes no file.
-func (h Home) Init() error {
+const firstSettings = `{
+  "agents": [],
+  "workspaces": []
+}
+`
+
+// Init creates what is missing of the home, and overwrites nothing. It returns
+// the admin token: AGORA_API_TOKEN, else api_auth.token, else a generated one.
+func (h Home) Init(auth APIAuth) (adminToken string, err error) {
 	if err := h.Create(); err != nil {
-		return err
+		return "", err
 	}
-	if _, err := os.Lstat(h.SettingsPath()); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	if _, err := os.Lstat(h.SettingsPath()); errors.Is(err, fs.ErrNotExist) {
+		if err := textfile.WritePrivate(h.SettingsPath(), []byte(firstSettings)); err != nil {
+			return "", err
+		}
 	}
-	return textfile.WritePrivate(h.SettingsPath(), []byte("{\n  \"agents\": [],\n  \"workspaces\": []\n}\n"))
+	return h.adminToken(auth)
 }
 
 // Secret returns the text of a private file in the home, or "" if there is none.

@@ -77,10 +77,7 @@ type Tenancy struct {
 // Occupy prepares the home for a server with these settings. It fails if
 // another server is using the home.
 func (h Home) Occupy(s *Settings) (*Tenancy, error) {
-	if err := h.Init(); err != nil {
-		return nil, err
-	}
-	token, err := h.AdminToken(s.APIAuth)
+	token, err := h.Init(s.APIAuth)
 	if err != nil {
 		return nil, err
 	}

@@ -46,6 +46,7 @@ type Agent struct {
 	Kind         string   `json:"kind"`
 	Command      string   `json:"command"`
 	DisplayName  string   `json:"display_name"`
+	Workspace    string   `json:"workspace"` // for work that names none
 	Roles        []string `json:"roles"`
 	Capabilities []string `json:"capabilities"`
 

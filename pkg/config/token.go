@@ -3,14 +3,14 @@ package config
 import (
 	"cmp"
 	"crypto/rand"
-	"fmt"
 )
 
 // AdminTokenFile is the file in the home that holds a generated admin token.
 const AdminTokenFile = "admin.token"
 
-// PlaceholderToken is the token in dsh-agora's default agora.json.
-const PlaceholderToken = "change-me"
+// placeholderToken is the token in dsh-agora's default agora.json. With auth
+// off it stands for no token. With auth on it is passed on, and a server refuses it.
+const placeholderToken = "change-me"
 
 // APIAuth is the api_auth object of agora.json.
 type APIAuth struct {
@@ -23,26 +23,15 @@ func (a APIAuth) off() bool { return a.Enabled != nil && !*a.Enabled }
 
 // ownToken returns the token that the operator chose in the file, or "".
 func (a APIAuth) ownToken() string {
-	if a.off() && a.Token == PlaceholderToken {
+	if a.off() && a.Token == placeholderToken {
 		return ""
 	}
 	return a.Token
 }
 
-// AdminToken returns the token for a server of this home: AGORA_API_TOKEN, else
-// api_auth.token, else one that is generated once. The home must exist.
-func (h Home) AdminToken(auth APIAuth) (string, error) {
-	switch env := Env(EnvAPIToken); {
-	case env == PlaceholderToken:
-		return "", fmt.Errorf("%s is the placeholder %q, which anyone can guess; unset it to have a token generated, or set a long random one",
-			EnvAPIToken, PlaceholderToken)
-	case env != "":
-		return env, nil
-	case auth.ownToken() == PlaceholderToken:
-		return "", fmt.Errorf("%s: api_auth.token is the placeholder %q, which anyone can guess; remove it to have a token generated, or set a long random one",
-			h.SettingsPath(), PlaceholderToken)
-	case auth.ownToken() != "":
-		return auth.ownToken(), nil
+func (h Home) adminToken(auth APIAuth) (string, error) {
+	if chosen := cmp.Or(Env(EnvAPIToken), auth.ownToken()); chosen != "" {
+		return chosen, nil
 	}
 	return h.UpdateSecret(AdminTokenFile, func(current string) (string, error) {
 		return cmp.Or(current, "agora_admin_"+rand.Text()+rand.Text()), nil

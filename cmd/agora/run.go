@@ -1,0 +1,149 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http/httptrace"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agora/agora/cmd/internal/cli"
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/textfile"
+)
+
+func (p *program) runCommand() *cobra.Command {
+	var request agora.Request
+	var detach bool
+	cmd := &cobra.Command{
+		Use:   "run [PROMPT...]",
+		Short: "Send a prompt to an agent, and print its answer",
+		Long: `Send a prompt to an agent, and print its answer. With no PROMPT, or with -, the
+prompt is read from stdin.
+
+A terminal shows the answer as it is written; a pipe gets only the final answer.
+The exit code is 0 only if the work completed.`,
+		Example: `  agora run "Why does the build fail?"
+  agora run --to dsh:laptop:claude --workspace app < job.md > answer.md
+  agora follow $(agora run --detach "Upgrade the dependencies")`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) (err error) {
+			if request.Prompt, err = readPrompt(args); err != nil {
+				return err
+			}
+			if request.MaxAttempts < 1 {
+				return agora.Invalidf("max_attempts", "must be from 1 to %d", agora.MaxAttempts)
+			}
+			return p.run(cmd.Context(), store, request, detach)
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&request.RuntimeTargetRef, "to", "", "`REF` of the agent: dsh:<node>:<agent>, or its name (default the default agent)")
+	flags.StringVar((*string)(&request.WorkspaceAlias), "workspace", "", "`NAME` of one of the node's workspaces")
+	flags.StringVar((*string)(&request.ContextID), "context", "", "`NAME` of a conversation that this belongs to")
+	flags.StringVar((*string)(&request.IdempotencyKey), "idempotency-key", "", "with the same `KEY` again, get the first dispatch instead of a second")
+	flags.IntVar(&request.MaxAttempts, "max-attempts", agora.DefaultMaxAttempts, "start the work at most `N` times if its node is lost")
+	flags.BoolVarP(&detach, "detach", "d", false, "print the dispatch's id and do not wait")
+	completeFlag(cmd, "to", p.complete(targetChoices))
+	completeFlag(cmd, "workspace", p.complete(workspaceChoices))
+	return cmd
+}
+
+func readPrompt(args []string) (string, error) {
+	switch {
+	case len(args) == 0 && isTerminal(os.Stdin):
+		return "", cli.Usagef("give a prompt, as arguments or on stdin")
+	case len(args) > 1 || (len(args) == 1 && args[0] != "-"):
+		return strings.Join(args, " "), nil
+	}
+	text, err := textfile.ReadAll(os.Stdin, agora.MaxPromptChars*utf8.UTFMax)
+	if errors.Is(err, textfile.ErrTooLarge) {
+		return "", agora.Invalidf("prompt", "is longer than %d characters", agora.MaxPromptChars)
+	}
+	return string(text), err
+}
+
+func (p *program) run(ctx context.Context, store connection, request agora.Request, detach bool) error {
+	// Checked here too, because the wire would mend text that is not UTF-8.
+	params := agora.DispatchCreateParams{Request: request}
+	if err := params.Validate(); err != nil {
+		return err
+	}
+	ctx, _ = cli.Shutdown(ctx)
+	out := newScreen()
+	defer out.close()
+	d, err := create(ctx, store, params, out)
+	switch {
+	case err != nil:
+		return err
+	case detach:
+		return p.print(d, oneLine(d.ID))
+	case p.JSON:
+		return watch(ctx, store, d, out, &finalDispatch{ctx: ctx, store: store, id: d.ID})
+	default:
+		return watch(ctx, store, d, out, answerView(out))
+	}
+}
+
+// createPatience is how long a create that may have been stored is repeated.
+const createPatience = time.Minute
+
+// create stores a dispatch. Once a request has left, the dispatch may exist
+// whatever the error, so it is repeated under one key. Until then, it fails at once.
+func create(ctx context.Context, store connection, params agora.DispatchCreateParams, out *screen) (agora.Dispatch, error) {
+	if params.IdempotencyKey == "" {
+		params.IdempotencyKey = agora.Optional("cli:" + rand.Text())
+	}
+	var sent atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }})
+	patient, cancel := context.WithTimeout(ctx, createPatience)
+	defer cancel()
+	defer out.status("")
+	var backoff agora.Backoff
+	for {
+		d, err := store.DispatchCreate(patient, params)
+		if err == nil || !sent.Load() || (!agora.Retryable(err) && patient.Err() == nil) {
+			return d, err
+		}
+		out.alert("the server did not confirm the dispatch; sending it again")
+		if backoff.Sleep(patient) == nil {
+			continue
+		}
+		advice := fmt.Sprintf("The dispatch may have been stored. Repeat the command with --idempotency-key %s, and it cannot run twice",
+			cli.Quote(string(params.IdempotencyKey)))
+		if ctx.Err() != nil {
+			out.note(advice)
+			return d, cli.ErrInterrupted
+		}
+		return d, advised{agora.Errorf(agora.ErrUnavailable, "%v\n%s", err, advice)}
+	}
+}
+
+// finalDispatch prints the dispatch as JSON once it has ended.
+type finalDispatch struct {
+	ctx   context.Context
+	store connection
+	id    string
+}
+
+func (*finalDispatch) show(agora.Event) error { return nil }
+
+func (v *finalDispatch) finish(agora.Outcome) error {
+	var backoff agora.Backoff
+	for {
+		d, err := v.store.DispatchGet(v.ctx, agora.DispatchGetParams{ID: v.id})
+		if err == nil {
+			return cli.PrintJSON(d)
+		}
+		if !agora.Retryable(err) || backoff.Sleep(v.ctx) != nil {
+			return err
+		}
+	}
+}

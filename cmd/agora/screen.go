@@ -1,0 +1,120 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/agora/agora/pkg/action"
+	"github.com/agora/agora/pkg/agora"
+)
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// oneLine makes untrusted text safe to print within a line.
+func oneLine[S ~string](s S) string {
+	return strings.Join(strings.Fields(action.Sanitize(string(s))), " ")
+}
+
+// screen keeps output on stdout apart from a status line on stderr. The line is
+// drawn only on a terminal, and never over a line of output that is unfinished.
+// Its methods are safe for concurrent use.
+type screen struct {
+	stdoutIsTerminal bool
+	animated         bool // stderr can show a status line
+	began            time.Time
+
+	mu      sync.Mutex
+	text    string      // of the status line
+	drawn   int         // columns that the status line covers
+	midLine bool        // output has left the terminal's cursor inside a line
+	tick    *time.Timer // redraws the time
+}
+
+func newScreen() *screen {
+	s := &screen{stdoutIsTerminal: isTerminal(os.Stdout), animated: isTerminal(os.Stderr), began: time.Now()}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tick = time.AfterFunc(time.Second, func() { s.change(func() {}) })
+	return s
+}
+
+// write puts text on stdout.
+func (s *screen) write(text string) (err error) {
+	s.change(func() {
+		_, err = os.Stdout.WriteString(text)
+		if s.stdoutIsTerminal && text != "" {
+			s.midLine = !strings.HasSuffix(text, "\n")
+		}
+	})
+	return err
+}
+
+// status sets the status line; "" removes it.
+func (s *screen) status(text string) { s.change(func() { s.text = text }) }
+
+// alert is a status that must be seen: it breaks into a line of output, and is
+// printed once if stderr is not a terminal.
+func (s *screen) alert(text string) {
+	s.change(func() {
+		s.breakLine()
+		if !s.animated && text != s.text {
+			fmt.Fprintln(os.Stderr, text)
+		}
+		s.text = text
+	})
+}
+
+// note puts a lasting line on stderr.
+func (s *screen) note(text string) {
+	s.change(func() {
+		s.breakLine()
+		fmt.Fprintln(os.Stderr, text)
+	})
+}
+
+// endLine finishes the last line of output on a terminal.
+func (s *screen) endLine() { s.change(s.breakLine) }
+
+func (s *screen) close() {
+	s.change(func() {
+		s.breakLine()
+		s.text = ""
+		s.tick.Stop()
+	})
+}
+
+func (s *screen) breakLine() {
+	if s.midLine {
+		fmt.Println()
+		s.midLine = false
+	}
+}
+
+// change runs f with the status line out of the way. It uses no escape
+// sequences, which not every console understands.
+func (s *screen) change(f func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.drawn > 0 {
+		fmt.Fprintf(os.Stderr, "\r%*s\r", s.drawn, "")
+		s.drawn = 0
+	}
+	f()
+	if !s.animated || s.midLine || s.text == "" {
+		return
+	}
+	width, _, _ := term.GetSize(int(os.Stderr.Fd()))
+	if width <= 0 {
+		width = 80
+	}
+	// No character is wider than its bytes, so the line cannot wrap.
+	line := agora.Clip(fmt.Sprintf("[%s] %s", time.Since(s.began).Truncate(time.Second), s.text), width-1)
+	fmt.Fprint(os.Stderr, line)
+	s.drawn = min(len(line)+len("^C"), width-1) // a terminal echoes Ctrl-C after it
+	s.tick.Reset(time.Second)
+}

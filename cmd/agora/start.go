@@ -1,0 +1,60 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agora/agora/cmd/internal/cli"
+	"github.com/agora/agora/pkg/app"
+	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/node"
+)
+
+func (p *program) startCommand() *cobra.Command {
+	settings := config.Settings{Node: app.NodeDefaults()}
+	cmd := &cobra.Command{
+		Use:   "start",
+		Short: "Serve REST, A2A and MCP, and run the node \"local\"",
+		Long: `Serve REST, A2A and MCP, and run the node "local". The first run creates the home.
+Ctrl-C or SIGTERM lets running jobs finish; a second one stops them.`,
+		Example: `  agora start
+  agora start --agent 'claude=exec:claude -p' --workspace app=~/src/app`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return p.start(cmd, &settings) },
+	}
+	settings.ServerFlags(cmd.Flags())
+	settings.NodeFlags(cmd.Flags())
+	cmd.Flags().BoolVar(&settings.NoNode, "no-node", false, "run no agents here; only other nodes take work")
+	return cmd
+}
+
+func (p *program) start(cmd *cobra.Command, settings *config.Settings) error {
+	drain, abort := cli.Shutdown(cmd.Context())
+	logger := cli.Logger()
+	home, err := p.Load(cmd, settings)
+	if err != nil {
+		return err
+	}
+	var worker *node.Options
+	if !settings.NoNode {
+		if worker, err = app.NodeOptions(home, app.LocalNode, settings.Node, logger); err != nil {
+			return err
+		}
+	} else if cmd.Flags().Changed("agent") {
+		return cli.Usagef("--agent needs a node, and no-node is set; leave one out, or pass --no-node=false")
+	}
+	tenancy, err := home.Occupy(settings)
+	if err != nil {
+		return err
+	}
+	defer tenancy.Close()
+	running, err := app.Open(drain, tenancy.Server, worker, logger)
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(abort, running.Abort)()
+	return running.Run(drain, func() error {
+		return p.Announce(tenancy, running.URL(), banner(home, running.URL(), tenancy.Server, worker))
+	})
+}

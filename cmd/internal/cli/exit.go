@@ -1,0 +1,71 @@
+// Package cli is what the programs share: exit codes, signals and output.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+// The exit codes, which docs/cli.md promises.
+const (
+	ExitFailure     = 1
+	ExitUsage       = 2
+	ExitUnavailable = 3
+	ExitInterrupted = 130
+)
+
+// ErrInterrupted ends a command that has already said what became of its work.
+var ErrInterrupted = errors.New("interrupted")
+
+// UsageError is a mistake in the command line.
+type UsageError struct{ error }
+
+// Usagef returns a [UsageError].
+func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
+
+// Execute runs a program, prints its error as describe words it, and returns
+// the exit code.
+func Execute(root *cobra.Command, describe func(error) string) int {
+	root.Version = agora.Version()
+	root.SilenceErrors, root.SilenceUsage = true, true
+	// cobra's own errors have no type, but all come before a command runs.
+	started := false
+	onRun(root, func() { started = true })
+
+	cmd, err := root.ExecuteContextC(context.Background())
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, ErrInterrupted):
+		return ExitInterrupted
+	}
+	fmt.Fprintf(os.Stderr, "%s: %s\n", root.Name(), describe(err))
+	switch _, usage := errors.AsType[UsageError](err); {
+	case usage || !started:
+		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())
+		return ExitUsage
+	case errors.Is(err, agora.ErrUnavailable):
+		return ExitUnavailable
+	default:
+		return ExitFailure
+	}
+}
+
+// onRun has notify called just before cmd or any command below it runs.
+func onRun(cmd *cobra.Command, notify func()) {
+	if run := cmd.RunE; run != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			notify()
+			return run(cmd, args)
+		}
+	}
+	for _, sub := range cmd.Commands() {
+		onRun(sub, notify)
+	}
+}

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/config"
+)
+
+// Globals are the flags that every command takes.
+type Globals struct {
+	JSON bool
+	home string
+}
+
+// Bind adds the flags to root and the commands below it.
+func (g *Globals) Bind(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	flags.StringVar(&g.home, "home", "", "`DIR` with the settings, the store and the tokens (default $AGORA_HOME, else ~/.agora)")
+	flags.BoolVar(&g.JSON, "json", false, "print JSON, for programs")
+	_ = root.MarkPersistentFlagDirname("home") // fails only for a flag that does not exist
+}
+
+// Home returns the home that the command is to use.
+func (g *Globals) Home() (config.Home, error) { return config.FindHome(g.home) }
+
+// Load resolves the settings that are bound to cmd's flags.
+func (g *Globals) Load(cmd *cobra.Command, settings *config.Settings) (config.Home, error) {
+	home, err := g.Home()
+	if err != nil {
+		return home, err
+	}
+	if err := settings.Load(home, cmd.Flags()); err != nil {
+		return home, err
+	}
+	for _, key := range settings.IgnoredKeys() {
+		fmt.Fprintf(os.Stderr, "%s: warning: %s: %q is not a setting, and is ignored\n", cmd.Root().Name(), home.SettingsPath(), key)
+	}
+	return home, nil
+}
+
+// Logger returns the log of a program that keeps running. It goes to stderr.
+func Logger() *slog.Logger { return slog.New(slog.NewTextHandler(os.Stderr, nil)) }
+
+// PrintJSON writes v to stdout on one line.
+func PrintJSON(v any) error {
+	line, err := agora.EncodeJSON(v)
+	if err == nil {
+		_, err = os.Stdout.Write(append(line, '\n'))
+	}
+	return err
+}
+
+// Announce publishes a server's address in its home, and then on stdout: as one
+// line of JSON, or as the text for people.
+func (g *Globals) Announce(tenancy *config.Tenancy, url, text string) error {
+	if err := tenancy.Publish(url); err != nil {
+		return err
+	}
+	if g.JSON {
+		return PrintJSON(map[string]string{"url": url})
+	}
+	_, err := fmt.Print(text)
+	return err
+}

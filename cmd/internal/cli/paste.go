@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/agora/agora/pkg/config"
+)
+
+// Invocation spells out commands that work when pasted into another terminal,
+// in another folder.
+type Invocation struct {
+	// Program is the words that start the program.
+	Program []string
+	Home    config.Home
+}
+
+// Args returns the words of a command.
+func (in Invocation) Args(args ...string) []string {
+	words := slices.Concat(in.Program, args)
+	if in.Home.Chosen {
+		words = append(words, "--home", in.Home.Dir)
+	}
+	return words
+}
+
+// Line returns a command, quoted for a shell.
+func (in Invocation) Line(args ...string) string {
+	words := in.Args(args...)
+	for i, word := range words {
+		words[i] = Quote(word)
+	}
+	return strings.Join(words, " ")
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_./:=@%+,-]+$`)
+
+// Quote returns word as a shell must be given it.
+func Quote(word string) string {
+	switch {
+	case plainWord.MatchString(filepath.ToSlash(word)):
+		return word
+	case runtime.GOOS == "windows":
+		return `"` + word + `"`
+	default:
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+}
+
+// goRunPath matches where go run keeps a program: its work folder or its cache.
+var goRunPath = regexp.MustCompile(`/(go-build\d+/b\d+/exe|[0-9a-f]{64}-d)/[^/]+$`)
+
+// Self returns the words that start this program from anywhere, with no help
+// from PATH. go run deletes what it built, so then they are a go run command.
+func Self(name string) []string {
+	exe, err := os.Executable()
+	if err != nil {
+		return []string{name}
+	}
+	_, source, _, _ := runtime.Caller(0)
+	goTool, err := exec.LookPath("go")
+	if err == nil && filepath.IsAbs(source) && goRunPath.MatchString(filepath.ToSlash(exe)) {
+		clone := filepath.Join(source, "..", "..", "..", "..")
+		return []string{goTool, "run", "-C", clone, "./cmd/" + name}
+	}
+	return []string{exe}
+}
+
+// ShortSelf is like [Self], but uses a bare name where PATH finds the same file.
+func ShortSelf(name string) []string {
+	words := Self(name)
+	found, err := exec.LookPath(filepath.Base(words[0]))
+	if err == nil && sameFile(found, words[0]) {
+		words[0] = filepath.Base(words[0])
+	}
+	return words
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}

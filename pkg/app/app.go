@@ -1,0 +1,108 @@
+// Package app is all of Agora in one process: the central store, A2A, MCP and
+// a node.
+package app
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/agora/agora/a2a"
+	"github.com/agora/agora/mcp"
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/node"
+	"github.com/agora/agora/pkg/server"
+)
+
+// LocalNode is the id of the node that agora start runs.
+const LocalNode = "local"
+
+// MCPPath is where MCP is served over streamable HTTP.
+const MCPPath = "/mcp"
+
+// App is an opened server, and the node that runs beside it.
+type App struct {
+	server *server.Server
+	node   *node.Node // nil if there is none
+}
+
+// Open checks the settings, opens the database and binds the port. With nil
+// worker options there is no node. The caller must then call [App.Run].
+func Open(ctx context.Context, settings config.Server, worker *node.Options, logger *slog.Logger) (*App, error) {
+	srv, err := server.Open(ctx, settings, logger)
+	if err != nil {
+		return nil, err
+	}
+	srv.Handle(MCPPath, mcp.NewHandler(
+		func(r *http.Request) (mcp.Store, error) { return srv.Authenticate(r) },
+		&mcp.Options{Logger: logger}))
+	srv.Handle("/", a2a.NewHandler(
+		func(r *http.Request) (a2a.Store, error) { return srv.Authenticate(r) },
+		&a2a.Options{PublicURL: settings.PublicURL, Logger: logger}))
+
+	app := &App{server: srv}
+	if worker != nil {
+		self := agora.Principal{Name: agora.NodeName(worker.ID), Scopes: NodeScopes()}
+		if app.node, err = node.New(srv.As(self), *worker); err != nil {
+			return nil, errors.Join(err, srv.Close())
+		}
+	}
+	return app, nil
+}
+
+// URL returns the server's real address.
+func (a *App) URL() string { return a.server.URL() }
+
+// registerPatience is how long callers queue at the port for the node. It takes
+// longer only if another instance has its id, and that must not block the store.
+const registerPatience = 3 * time.Second
+
+// Run serves until ctx ends or a part fails. Then the node drains while the
+// server still takes its results and serves their readers, and the server
+// stops. ready is called once requests can find the node's agents.
+func (a *App) Run(ctx context.Context, ready func() error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	if a.node == nil {
+		group.Go(func() error { return a.server.Serve(ctx) })
+		group.Go(ready)
+		return group.Wait()
+	}
+	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
+	group.Go(func() error {
+		defer stopServing()
+		return a.node.Run(ctx)
+	})
+	group.Go(func() error {
+		select {
+		case <-a.node.Ready():
+		case <-serving.Done():
+		case <-time.After(registerPatience):
+		}
+		err := a.server.Serve(serving)
+		if err != nil {
+			a.Abort() // there is no store left to drain into
+		}
+		return err
+	})
+	group.Go(func() error {
+		select {
+		case <-a.node.Ready():
+			return ready()
+		case <-ctx.Done():
+			return nil
+		}
+	})
+	return group.Wait()
+}
+
+// Abort cuts the node's drain short.
+func (a *App) Abort() {
+	if a.node != nil {
+		a.node.Abort()
+	}
+}

@@ -1,0 +1,88 @@
+// Package attach connects a program to its server: the one that is named, or
+// else the one that is running for the home.
+//
+// A token from the home goes only to the address that the home's live server
+// recorded. It never goes to a default port, to an address that a dead server
+// left, or to another server that is named.
+package attach
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net/http"
+
+	"github.com/agora/agora/pkg/client"
+	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/textfile"
+)
+
+// Options says which server to talk to, and as whom.
+type Options struct {
+	Home config.Home
+	// ServerURL names a server. Empty means the home's.
+	ServerURL string
+	// Token is sent to that server. If it is empty, the home's own server gets a
+	// token from the home, and any other gets none.
+	Token string
+	// AsClient makes the token from the home that of a client with this name,
+	// not the admin's. It is issued on first use and kept in the home.
+	AsClient string
+	// CACert is a PEM file of certificates to trust beside the system's.
+	CACert string
+	// StartCommand is what to tell a user to run when the home has no server.
+	StartCommand string
+}
+
+// FromEnv returns the options that the environment gives.
+func FromEnv(home config.Home) Options {
+	return Options{
+		Home:         home,
+		ServerURL:    config.Env(config.EnvServerURL),
+		Token:        config.Env(config.EnvAPIToken),
+		CACert:       config.Env(config.EnvCACert),
+		StartCommand: "agora start",
+	}
+}
+
+// Client returns a client, without contacting a server. While the home has none,
+// requests are [agora.ErrUnavailable]; they reach the next one wherever it listens.
+func Client(opts Options) (*client.Client, error) {
+	named, err := trusting(opts.CACert)
+	if err != nil {
+		return nil, err
+	}
+	if opts.ServerURL != "" {
+		direct, err := client.New(opts.ServerURL, opts.Token, over(named))
+		if err != nil || opts.Token != "" {
+			return direct, err
+		}
+	}
+	f := &finder{opts: opts, named: named}
+	return client.NewDynamic(f.locate, over(f)), nil
+}
+
+func over(transport http.RoundTripper) *client.Options {
+	return &client.Options{HTTPClient: &http.Client{Transport: transport}}
+}
+
+// trusting returns a transport that also trusts the certificates in a file, if one is named.
+func trusting(caCert string) (*http.Transport, error) {
+	transport := client.NewTransport()
+	if caCert == "" {
+		return transport, nil
+	}
+	pem, err := textfile.Read(caCert)
+	if err != nil {
+		return nil, fmt.Errorf("read the CA certificate: %w", err)
+	}
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		return nil, err
+	}
+	if !roots.AppendCertsFromPEM(pem) {
+		return nil, fmt.Errorf("%s holds no certificate in PEM form", caCert)
+	}
+	transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+	return transport, nil
+}

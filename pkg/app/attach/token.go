@@ -1,0 +1,86 @@
+package attach
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/client"
+	"github.com/agora/agora/pkg/config"
+)
+
+// homeToken returns the home's token for its own server.
+func (f *finder) homeToken(ctx context.Context, w *way) (string, error) {
+	if f.opts.AsClient == "" {
+		return f.adminToken(w)
+	}
+	// The file holds the credential's id, a space, and the token.
+	file := f.opts.AsClient + ".token"
+	kept, err := f.opts.Home.UpdateSecret(file, func(kept string) (string, error) {
+		id, token, _ := strings.Cut(kept, " ")
+		if token != "" {
+			if err := check(ctx, w, token); !errors.Is(err, agora.ErrBadToken) {
+				return kept, err
+			}
+		}
+		return f.issue(ctx, w, id, f.opts.Home.Path(file))
+	})
+	_, token, _ := strings.Cut(kept, " ")
+	return token, err
+}
+
+func (f *finder) adminToken(w *way) (string, error) {
+	if w.server.TokenFromEnv {
+		return "", nil // the home's is not this server's; it will say what it needs
+	}
+	return f.opts.Home.StoredAdminToken()
+}
+
+func check(ctx context.Context, w *way, token string) error {
+	store, err := client.New(w.URL, token, over(w.transport))
+	if err == nil {
+		_, err = store.Whoami(ctx, agora.None{})
+	}
+	return err
+}
+
+// issue makes the client's token. If the store knows the one before, that was
+// ended on purpose and stays so; if not, the database has been replaced.
+func (f *finder) issue(ctx context.Context, w *way, formerID, path string) (string, error) {
+	adminToken, err := f.adminToken(w)
+	if err != nil {
+		return "", err
+	}
+	admin, err := client.New(w.URL, adminToken, over(w.transport))
+	if err != nil {
+		return "", err
+	}
+	known, err := Credentials(ctx, admin, "")
+	if errors.Is(err, agora.ErrNoToken) {
+		return "", agora.Errorf(agora.ErrForbidden, "the home does not hold this server's admin token, so it cannot issue one; run `agora tokens issue %s`, and give this program the token in %s",
+			f.opts.AsClient, config.EnvAPIToken)
+	}
+	if err != nil {
+		return "", err
+	}
+	if i := slices.IndexFunc(known, func(c agora.Credential) bool { return c.ID == formerID }); i >= 0 {
+		return "", agora.Errorf(agora.ErrBadToken, "the token of client %s is %s; to let it back in, delete %s, or give it another token in %s",
+			f.opts.AsClient, known[i].Status, path, config.EnvAPIToken)
+	}
+	issued, err := admin.CredentialIssue(ctx, agora.CredentialIssueParams{Client: f.opts.AsClient, Label: "kept in the server's home"})
+	return issued.Credential.ID + " " + issued.Token, err
+}
+
+// Credentials lists all of a node's credentials, or without a node all client tokens.
+func Credentials(ctx context.Context, store agora.Service, nodeID string) ([]agora.Credential, error) {
+	var all []agora.Credential
+	for params := (agora.CredentialListParams{NodeID: nodeID}); ; {
+		page, err := store.CredentialList(ctx, params)
+		all = append(all, page.Credentials...)
+		if params.Cursor = string(page.NextCursor); err != nil || params.Cursor == "" {
+			return all, err
+		}
+	}
+}
