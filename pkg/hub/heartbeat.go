@@ -25,7 +25,7 @@ func (c *Caller) Handshake(_ context.Context, p agora.HandshakeParams) (agora.Ha
 var (
 	// The row is made first, so that two first heartbeats have one row to lock.
 	insertBlankNode = store.SQL(`INSERT INTO nodes (id, instance_id, boot, max_concurrent, registered_at, last_seen_at, expires_at, profile)
-		VALUES (?, '', 0, 0, ?, 0, 0, '') ON CONFLICT DO NOTHING`)
+		VALUES (?, '', 0, 0, ?, 0, 0, ?) ON CONFLICT DO NOTHING`)
 	lockNode   = store.SQL(`SELECT instance_id, boot, registered_at, expires_at, profile FROM nodes WHERE id = ? FOR UPDATE`)
 	updateNode = store.SQL(`UPDATE nodes SET instance_id = ?, boot = ?, max_concurrent = ?, last_seen_at = ?, expires_at = ?, profile = ? WHERE id = ?`)
 	deleteNode = store.SQL(`DELETE FROM nodes WHERE id = ?`)
@@ -84,7 +84,7 @@ func (c *Caller) NodeHeartbeat(_ context.Context, p agora.NodeHeartbeatParams) (
 	err = c.hub.db.Write(store.Cost{Urgent: true, Bytes: len(profile)}, func(tx *store.Tx) error {
 		now := tx.Now()
 		var before nodeRow
-		tx.Exec(insertBlankNode, p.NodeID, int64(now))
+		tx.Exec(insertBlankNode, p.NodeID, int64(now), []byte{})
 		if err := tx.Query(lockNode, before.scan, p.NodeID); err != nil {
 			return err
 		}
