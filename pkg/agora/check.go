@@ -68,6 +68,8 @@ func (c *checker) object(field string, o Object, maxBytes int) {
 	switch value := jsontext.Value(o); {
 	case len(o) > maxBytes:
 		c.add(Invalidf(field, "is larger than %d bytes", maxBytes))
+	case o.tooDeep():
+		c.add(Invalidf(field, "is nested more than %d levels deep", MaxObjectDepth))
 	case len(o) > 0:
 		c.that(value.Kind() == jsontext.KindBeginObject && value.IsValid(lenient), field, "must be an object")
 	}

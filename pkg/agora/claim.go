@@ -143,8 +143,11 @@ func (p DispatchCompleteParams) Validate() error {
 	c.optionalID("session_id", string(p.SessionID))
 	c.object("result", p.Result, MaxWorkerBodyBytes)
 	c.object("delivery_payload", p.DeliveryPayload, MaxWorkerBodyBytes)
-	if p.ResultEnvelope != nil {
-		oneOf(&c, "result_envelope.schema", p.ResultEnvelope.Schema, EnvelopeSchema)
+	if e := p.ResultEnvelope; e != nil {
+		oneOf(&c, "result_envelope.schema", e.Schema, EnvelopeSchema)
+		if e.Environment != nil {
+			c.object("result_envelope.environment.metadata", e.Environment.Metadata, MaxWorkerBodyBytes)
+		}
 	}
 	c.report(p.Report)
 	return c.err

@@ -100,6 +100,9 @@ func normalizeEvidence(all []Evidence) []Evidence {
 		v.Label, v.URI = tidy(v.Label, 512), tidy(v.URI, 4096)
 		v.ContentHash, v.Revision = tidy(v.ContentHash, 256), tidy(v.Revision, 256)
 		v.LineStart, v.LineEnd = max(v.LineStart, 0), max(v.LineEnd, 0)
+		if v.Metadata.tooDeep() {
+			v.Metadata = nil
+		}
 		kept = append(kept, v)
 	}
 	return kept

@@ -118,6 +118,19 @@ func (o *Object) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+func (o Object) tooDeep() bool {
+	if bytes.Count(o, []byte("{"))+bytes.Count(o, []byte("[")) <= MaxObjectDepth {
+		return false
+	}
+	tokens := jsontext.NewDecoder(bytes.NewReader(o), lenient)
+	for tokens.StackDepth() <= MaxObjectDepth {
+		if _, err := tokens.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
+}
+
 // Time is an instant in Unix milliseconds. Zero means unset, and is null on the wire.
 type Time int64
 

@@ -6,8 +6,11 @@ import "time"
 const (
 	MaxPromptChars   = 200_000
 	MaxMetadataBytes = 256 << 10
-	MaxKeyChars      = 256 // idempotency keys, context ids and other caller-chosen ids
-	MaxReasonChars   = 4000
+	// MaxObjectDepth bounds the nesting of a free-form [Object], so that every
+	// answer that wraps one can still be written and parsed.
+	MaxObjectDepth = 100
+	MaxKeyChars    = 256 // idempotency keys, context ids and other caller-chosen ids
+	MaxReasonChars = 4000
 
 	// MaxAnswerBytes bounds a stored answer. A longer one is cut and says so;
 	// its full text stays in the event log.

@@ -122,6 +122,7 @@ func (p NodeHeartbeatParams) Validate() error {
 		c.add(CheckAgentRef(field, a.AgentRef))
 		c.that(!seen[a.AgentRef], field, "is listed twice")
 		seen[a.AgentRef] = true
+		c.object(fmt.Sprintf("agents.%d.metadata", i), a.Metadata, MaxMetadataBytes)
 	}
 	for i, b := range p.Bots {
 		c.id(fmt.Sprintf("bots.%d.provider", i), b.Provider)

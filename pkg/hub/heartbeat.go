@@ -76,12 +76,9 @@ func (c *Caller) NodeHeartbeat(_ context.Context, p agora.NodeHeartbeatParams) (
 	p.LeaseSeconds = cmp.Or(p.LeaseSeconds, 90)
 	stored := p.Profile
 	stored.Capacity.Active = 0 // counted from claims when read
-	profile, err := agora.EncodeJSON(stored)
-	if err != nil {
-		return agora.Node{}, agora.Invalidf("agents", "hold metadata that is not JSON")
-	}
+	profile := []byte(agora.ObjectOf(stored))
 	node := agora.Node{NodeID: p.NodeID, Profile: p.Profile}
-	err = c.hub.db.Write(store.Cost{Urgent: true, Bytes: len(profile)}, func(tx *store.Tx) error {
+	err := c.hub.db.Write(store.Cost{Urgent: true, Bytes: len(profile)}, func(tx *store.Tx) error {
 		now := tx.Now()
 		var before nodeRow
 		tx.Exec(insertBlankNode, p.NodeID, int64(now), []byte{})

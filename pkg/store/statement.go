@@ -32,7 +32,7 @@ type Row interface{ Scan(dest ...any) error }
 // ScanFunc is called for each row of a result. It must not use the store.
 type ScanFunc func(Row) error
 
-// ErrEnough, returned by a [ScanFunc], ends a query early and without error.
+// ErrEnough is what a [ScanFunc] returns to end a query early and without error.
 var ErrEnough = errors.New("enough rows")
 
 // Querier runs queries: a [Tx] inside a write, or a [DB.Reader] outside one.

@@ -21,12 +21,10 @@ type Worker struct {
 	reported map[agora.Optional]int64 // by claim token
 }
 
-// Worker registers a node with room for 1000 dispatches. With no agents named
-// it has one, "default".
-func (s *Store) Worker(nodeID string, agents ...string) *Worker {
-	s.t.Helper()
-	w := &Worker{t: s.t, Service: s.Node(nodeID), reported: map[agora.Optional]int64{}}
-	w.Beat = agora.NodeHeartbeatParams{NodeID: nodeID, Profile: agora.Profile{
+// Heartbeat returns the heartbeat of a new instance with room for 1000
+// dispatches. With no agents named it has one, "default".
+func Heartbeat(nodeID string, agents ...string) agora.NodeHeartbeatParams {
+	beat := agora.NodeHeartbeatParams{NodeID: nodeID, Profile: agora.Profile{
 		Protocol: agora.NodeProtocol, HostFramework: agora.HostFramework, RuntimeProvider: agora.RuntimeProvider,
 		InstanceID: rand.Text(), PluginVersion: "test", Capacity: agora.Capacity{MaxConcurrent: 1000},
 	}}
@@ -34,8 +32,15 @@ func (s *Store) Worker(nodeID string, agents ...string) *Worker {
 		agents = []string{"default"}
 	}
 	for _, name := range agents {
-		w.Beat.Agents = append(w.Beat.Agents, agora.Agent{AgentRef: name})
+		beat.Agents = append(beat.Agents, agora.Agent{AgentRef: name})
 	}
+	return beat
+}
+
+// Worker registers a node with the [Heartbeat] of these agents.
+func (s *Store) Worker(nodeID string, agents ...string) *Worker {
+	s.t.Helper()
+	w := &Worker{t: s.t, Service: s.Node(nodeID), Beat: Heartbeat(nodeID, agents...), reported: map[agora.Optional]int64{}}
 	w.Heartbeat()
 	return w
 }

@@ -1,0 +1,221 @@
+package api_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/api/route"
+	"github.com/agora/agora/pkg/testkit"
+)
+
+type reply struct {
+	status int
+	header http.Header
+	body   []byte
+}
+
+func do(t *testing.T, s *testkit.Store, token, request, body string, header ...string) reply {
+	t.Helper()
+	method, path, _ := strings.Cut(request, " ")
+	req, err := http.NewRequestWithContext(t.Context(), method, s.URL+path, strings.NewReader(body))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if token != "" {
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
+	for pair := range slices.Chunk(header, 2) {
+		req.Header.Set(pair[0], pair[1])
+	}
+	response, err := http.DefaultClient.Do(req)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	data, err := io.ReadAll(response.Body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return reply{response.StatusCode, response.Header, data}
+}
+
+func (r reply) message(t *testing.T) string {
+	t.Helper()
+	var e struct{ Message string }
+	if err := json.Unmarshal(r.body, &e); err != nil || e.Message == "" {
+		t.Fatalf("the body of a %d is %q, not a JSON message", r.status, r.body)
+	}
+	return e.Message
+}
+
+// Who may call what is spelt out here, and not read from the route table, so
+// that a change to either is noticed.
+var mayCall = map[string]string{
+	"GET /api/health":                                         "nobody stranger client heartbeat dispatch delivery neighbour",
+	"GET /api/whoami":                                         "client heartbeat dispatch delivery neighbour",
+	"POST /api/runtime-handshake":                             "heartbeat neighbour",
+	"PUT /api/runtime-nodes/{node}/heartbeat":                 "heartbeat",
+	"GET /api/runtime-nodes":                                  "client",
+	"GET /api/runtime-nodes/{node}":                           "client",
+	"DELETE /api/runtime-nodes/{node}":                        "",
+	"GET /api/runtime-targets":                                "client",
+	"POST /api/runtime-dispatches":                            "client",
+	"POST /api/runtime-nodes/{node}/dispatches":               "client",
+	"GET /api/runtime-dispatches":                             "client",
+	"GET /api/runtime-nodes/{node}/dispatches":                "client",
+	"GET /api/runtime-dispatches/{id}":                        "client",
+	"POST /api/runtime-dispatches/{id}/cancel":                "client",
+	"GET /api/runtime-dispatches/{id}/progress":               "client",
+	"GET /api/runtime-dispatches/{id}/events":                 "client",
+	"POST /api/runtime-nodes/{node}/dispatches/claim":         "dispatch",
+	"POST /api/runtime-nodes/{node}/dispatches/{id}/renew":    "dispatch",
+	"POST /api/runtime-nodes/{node}/dispatches/{id}/progress": "dispatch",
+	"POST /api/runtime-nodes/{node}/dispatches/{id}/events":   "dispatch",
+	"POST /api/runtime-nodes/{node}/dispatches/{id}/complete": "dispatch",
+	"POST /api/runtime-nodes/{node}/deliveries/claim":         "delivery",
+	"POST /api/runtime-nodes/{node}/deliveries/{id}/complete": "delivery",
+	"GET /api/runtime-deliveries":                             "",
+	"POST /api/runtime-nodes/{node}/credentials":              "",
+	"GET /api/runtime-nodes/{node}/credentials":               "",
+	"POST /api/runtime-nodes/{node}/credentials/{id}/rotate":  "",
+	"POST /api/runtime-nodes/{node}/credentials/{id}/revoke":  "",
+	"POST /api/client-tokens":                                 "",
+	"GET /api/client-tokens":                                  "",
+	"POST /api/client-tokens/{id}/rotate":                     "",
+	"POST /api/client-tokens/{id}/revoke":                     "",
+}
+
+func TestEveryRouteWithEveryCaller(t *testing.T) {
+	s := testkit.StartStore(t)
+	tokens := map[string]string{
+		"nobody": "", "stranger": "change-me", "admin": s.AdminToken, "client": s.ClientToken("n"), "neighbour": s.NodeToken("other"),
+	}
+	for _, scope := range []agora.Scope{agora.ScopeHeartbeat, agora.ScopeDispatch, agora.ScopeDelivery} {
+		issued, err := s.Admin().CredentialIssue(t.Context(), agora.CredentialIssueParams{NodeID: "n", Scopes: []agora.Scope{scope}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		tokens[string(scope)] = issued.Token
+	}
+	for _, spec := range append(slices.Clone(route.All()), route.DispatchEvents) {
+		allowed, listed := mayCall[spec.Pattern()]
+		if !listed {
+			t.Errorf("%s has no row", spec.Pattern())
+		}
+		for caller, token := range tokens {
+			got := do(t, s, token, strings.NewReplacer("{node}", "n", "{id}", "x").Replace(spec.Pattern()), "{}")
+			refused := got.status == http.StatusUnauthorized || got.status == http.StatusForbidden
+			if want := caller != "admin" && !slices.Contains(strings.Fields(allowed), caller); refused != want || got.status >= 500 {
+				t.Errorf("%s as %s = %d %s", spec.Pattern(), caller, got.status, got.body)
+			}
+			if refused && (got.status == http.StatusUnauthorized) != (token == "") {
+				t.Errorf("%s as %s = %d: 401 is for a missing token, 403 for the rest", spec.Pattern(), caller, got.status)
+			}
+		}
+	}
+}
+
+func TestBadInputNamesTheFieldAndChangesNothing(t *testing.T) {
+	s := testkit.StartStore(t)
+	s.Worker("n")
+	const create = "POST /api/runtime-nodes/n/dispatches"
+	const valid = `"runtime_target_ref":"dsh:n:default","idempotency_key":"k"`
+	for _, c := range []struct {
+		request, body string
+		status        int
+		mentions      string
+	}{
+		{create, `{`, 400, "not valid JSON"},
+		{create, `[]`, 400, "body must be an object"},
+		{create, `{` + valid + `,"prompt":"p"} trailing`, 400, "not valid JSON"},
+		{create, `{` + valid + `}`, 400, "prompt is required"},
+		{create, `{` + valid + `,"prompt":" \n"}`, 400, "prompt is required"},
+		{create, `{` + valid + `,"prompt":7}`, 400, "prompt must be a string"},
+		{create, `{` + valid + `,"prompt":"a","prompt":"b"}`, 400, "prompt"},
+		{create, `{` + valid + `,"prompt":"p","promt":"p"}`, 400, "promt is not a known field"},
+		{create, `{` + valid + `,"prompt":"p","metadata":[1]}`, 400, "metadata must be an object"},
+		{create, `{` + valid + `,"prompt":"p","metadata":{"a":"` + strings.Repeat("x", agora.MaxMetadataBytes) + `"}}`, 400, "metadata is larger"},
+		{create, `{` + valid + `,"prompt":"p","metadata":` + strings.Repeat(`{"a":`, 20_000) + `}`, 400, "depth"},
+		{create, `{` + valid + `,"prompt":"p","metadata":{"a":` + strings.Repeat(`[`, 9998) + strings.Repeat(`]`, 9998) + `}}`, 400, "metadata is nested more than 100"},
+		{create, `{` + valid + `,"prompt":"p","max_attempts":11}`, 400, "max_attempts must be from 1 to 10"},
+		{create, `{` + valid + `,"prompt":"p","context_id":"a\u0000"}`, 400, "context_id"},
+		{create, `{"runtime_target_ref":"dsh:n:default","prompt":"p"}`, 400, "idempotency_key is required"},
+		{create, `{"runtime_target_ref":"dsh:m:default","prompt":"p","idempotency_key":"k"}`, 400, "must start with dsh:n:"},
+		{create, `{"prompt":"` + strings.Repeat("x", agora.MaxBodyBytes) + `"}`, 413, "body is larger"},
+		{"POST /api/runtime-nodes/m/dispatches", `{"runtime_target_ref":"dsh:m:a","prompt":"p","idempotency_key":"k"}`, 404, "never connected"},
+		{"POST /api/runtime-nodes/n/dispatches/claim", `{"instance_id":"i","lease_seconds":5}`, 400, "lease_seconds must be from 15 to 600"},
+		{"POST /api/runtime-nodes/n/dispatches/claim", `{"instance_id":"i","lease_seconds":15.5}`, 400, "lease_seconds must be a whole number"},
+		{"POST /api/runtime-nodes/n/dispatches/x/complete", `{"instance_id":"i","claim_token":"t","status":"pending"}`, 400, "status must be one of"},
+		{"PUT /api/runtime-nodes/Bad:Name/heartbeat", `{}`, 400, "node must be"},
+		{"PUT /api/runtime-nodes/m/heartbeat", `{"agents":[{"agent_ref":1}]}`, 400, "agents.0.agent_ref must be a string"},
+		{"POST /api/runtime-nodes/n/credentials", `{"scopes":["admin"]}`, 400, "scopes.0 must be one of"},
+		{"POST /api/client-tokens", `{"client":"c","scopes":["admin"]}`, 400, "scopes"},
+		{"GET /api/runtime-dispatches?limit=many", ``, 400, "limit must be a whole number"},
+		{"GET /api/runtime-dispatches?status=x'--", ``, 400, "status must be one of"},
+		{"GET /api/runtime-dispatches/%00", ``, 400, "id"},
+		{"GET /api/runtime-dispatches/x/events", ``, 404, "no dispatch"},
+		{"DELETE /api/runtime-dispatches", ``, 405, "method must be"},
+		{"GET /api/api/health", ``, 404, "must not end in /api"},
+		{"GET /elsewhere", ``, 404, "no route"},
+	} {
+		got := do(t, s, s.AdminToken, c.request, c.body)
+		if message := got.message(t); got.status != c.status || !strings.Contains(message, c.mentions) || len(message) > 1000 {
+			t.Errorf("%s %.80s = %d %.1200q, want %d with %q", c.request, c.body, got.status, message, c.status, c.mentions)
+		}
+	}
+	if got := do(t, s, s.AdminToken, "GET /api/runtime-dispatches", ""); string(got.body) != `{"dispatches":[],"next_cursor":null}` {
+		t.Errorf("dispatches afterwards: %s", got.body)
+	}
+}
+
+func TestEventFeed(t *testing.T) {
+	s := testkit.StartStore(t)
+	w := s.Worker("n")
+	do(t, s, s.AdminToken, "POST /api/runtime-dispatches", `{"prompt":"p"}`)
+	d := w.Claim()
+	w.Report(d, agora.Event{Type: agora.EventText, Text: "two\r\n\ndata: lines"})
+	w.Complete(d, "answer")
+
+	feed := "GET /api/runtime-dispatches/" + d.ID + "/events"
+	got := do(t, s, s.AdminToken, feed, "", "Last-Event-ID", "1")
+	frames := strings.Split(string(got.body), "\n\n")
+	if got.header.Get("Content-Type") != "text/event-stream" || len(frames) != 3 ||
+		!strings.HasPrefix(frames[0], "id: 2\ndata: {") || !strings.HasPrefix(frames[1], "id: 3\ndata: {") || !strings.Contains(frames[1], `"answer":"answer"`) {
+		t.Errorf("feed after event 1:\n%s", got.body)
+	}
+	if got := do(t, s, s.AdminToken, feed, "", "Last-Event-ID", "3"); got.status != http.StatusNoContent {
+		t.Errorf("feed after its end = %d, want 204", got.status)
+	}
+	if got := do(t, s, s.AdminToken, feed, "", "Last-Event-ID", "x"); !strings.Contains(got.message(t), "Last-Event-ID") {
+		t.Errorf("bad cursor = %s", got.body)
+	}
+}
+
+func TestIdlePollsWriteNothing(t *testing.T) {
+	s := testkit.StartStore(t)
+	w := s.Worker("n")
+	token := s.NodeToken("n")
+	poll := func() {
+		for _, queue := range []string{"dispatches", "deliveries"} {
+			if got := do(t, s, token, "POST /api/runtime-nodes/n/"+queue+"/claim", `{"instance_id":"`+w.Beat.InstanceID+`"}`); got.status != http.StatusOK {
+				t.Fatalf("%d %s", got.status, got.body)
+			}
+		}
+		s.Advance(0)
+	}
+	poll() // the first use of a token is stamped
+	before, err := os.ReadFile(s.Settings.DB + "-wal")
+	for range 20 {
+		poll()
+	}
+	if after, _ := os.ReadFile(s.Settings.DB + "-wal"); err != nil || !bytes.Equal(before, after) {
+		t.Fatalf("the write-ahead log changed (%v)", err)
+	}
+}

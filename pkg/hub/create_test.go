@@ -1,0 +1,222 @@
+package hub_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/testkit"
+)
+
+func TestRequestComesBackAsItWasSent(t *testing.T) {
+	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+		w := s.Worker("n")
+		request := agora.Request{
+			RuntimeTargetRef: "dsh:n:default", Prompt: " 你好\x00'; DROP TABLE dispatches; --\r\n😀 ", IdempotencyKey: "k/1",
+			TaskID: "task", ParticipantBindingID: "p", WorkspaceAlias: "label", AgentPreset: "code", ContextID: "chat/1",
+			Metadata: agora.Object(`{"z":12345678901234567890,"a":[null,"\u0000"]}`), MaxAttempts: 2,
+		}
+		d := ok(create(t, s.Client("a"), request))
+		equal(t, "created", d.Request, request)
+		equal(t, "claimed", w.Claim().Request, request)
+		s.Stop()
+		s.Start()
+		equal(t, "after a restart", get(t, s.Client("a"), d.ID).Request, request)
+	})
+}
+
+func TestIdempotencyKey(t *testing.T) {
+	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+		w := s.Worker("n", "a", "b")
+		alice := s.Client("alice")
+		request := agora.Request{RuntimeTargetRef: "dsh:n:a", Prompt: "p", IdempotencyKey: "k"}
+
+		var racers []func() (agora.Dispatch, error)
+		for range 20 {
+			racers = append(racers, async(func() (agora.Dispatch, error) { return create(t, alice, request) }))
+		}
+		first := ok(racers[0]())
+		for _, racer := range racers {
+			equal(t, "a racing retry", ok(racer()).ID, first.ID)
+		}
+
+		w.Finish(w.Claim(), agora.Outcome{Status: agora.Completed, SessionID: "s1"})
+		retry := request
+		retry.Metadata, retry.RuntimeTargetRef = agora.Object(`{"route":"new"}`), "a"
+		again := ok(create(t, s.Client("alice"), retry))
+		equal(t, "a retry with a new token and new metadata", []any{again.ID, again.Status}, []any{first.ID, agora.Completed})
+
+		for field, change := range map[string]func(*agora.Request){
+			"prompt":             func(r *agora.Request) { r.Prompt = "other" },
+			"runtime_target_ref": func(r *agora.Request) { r.RuntimeTargetRef = "dsh:n:b" },
+			"workspace_alias":    func(r *agora.Request) { r.WorkspaceAlias = "other" },
+			"context_id":         func(r *agora.Request) { r.ContextID = "other" },
+		} {
+			other := request
+			change(&other)
+			wantError(t, second(create(t, alice, other)), agora.ErrConflict, field)
+		}
+		if ok(create(t, s.Client("bob"), request)).ID == first.ID {
+			t.Fatal("bob's key returned alice's dispatch")
+		}
+		ok(s.Admin().NodeRemove(t.Context(), agora.NodeParams{NodeID: "n"}))
+		equal(t, "a retry after the node has gone", ok(create(t, alice, request)).ID, first.ID)
+		equal(t, "alice's dispatches", len(ok(alice.DispatchList(t.Context(), agora.DispatchListParams{})).Dispatches), 1)
+	})
+}
+
+func TestTargetResolution(t *testing.T) {
+	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+		admin := s.Admin()
+		to := func(service agora.Service, ref string) (string, error) {
+			d, err := create(t, service, agora.Request{RuntimeTargetRef: ref, Prompt: "p"})
+			return d.RuntimeTargetRef, err
+		}
+		wantError(t, second(to(admin, "")), agora.ErrInvalid, "agora node")
+
+		local := s.Worker("local", "echo")
+		local.Beat.Agents[0].Diagnostic = true
+		local.Heartbeat()
+		equal(t, "only a diagnostic agent", ok(to(admin, "")), "dsh:local:echo")
+
+		s.Worker("n1", "coder")
+		s.Advance(time.Hour)
+		local.Heartbeat()
+		equal(t, "a real agent, even offline", ok(to(admin, "")), "dsh:n1:coder")
+		equal(t, "by name", ok(to(admin, "echo")), "dsh:local:echo")
+
+		s.Worker("n2", "coder", "openclaw/main")
+		wantError(t, second(to(admin, "")), agora.ErrInvalid, "dsh:n1:coder", "dsh:n2:coder", "--default-target")
+		wantError(t, second(to(admin, "coder")), agora.ErrInvalid, "several nodes")
+		wantError(t, second(to(admin, "nobody")), agora.ErrInvalid, "dsh:n1:coder")
+		wantError(t, second(to(admin, "dsh:n1:nobody")), agora.ErrInvalid, "coder")
+		wantError(t, second(to(admin, "dsh:n9:coder")), agora.ErrNotFound, "n9")
+		wantError(t, second(to(admin, "dsh:n1")), agora.ErrInvalid, "runtime_target_ref")
+		equal(t, "a name with a slash", ok(to(admin, "dsh:n2:openclaw/main")), "dsh:n2:openclaw/main")
+
+		limited := s.Client("limited", "dsh:n2:coder")
+		equal(t, "a limited client's default", ok(to(limited, "")), "dsh:n2:coder")
+		wantError(t, second(to(limited, "dsh:n1:coder")), agora.ErrForbidden)
+		targets := ok(limited.TargetList(t.Context(), agora.Page{})).Targets
+		equal(t, "its targets", fmt.Sprint(len(targets), targets[0].RuntimeTargetRef, targets[0].Default), "1dsh:n2:codertrue")
+		wantError(t, second(limited.NodeGet(t.Context(), agora.NodeParams{NodeID: "n1"})), agora.ErrNotFound)
+	})
+}
+
+func TestDefaultTargetSetting(t *testing.T) {
+	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+		s.Worker("n", "a", "b")
+		equal(t, "default", send(t, s.Admin(), "p").RuntimeTargetRef, "dsh:n:b")
+		equal(t, "for a client that may not use it", send(t, s.Client("c", "dsh:n:a"), "p").RuntimeTargetRef, "dsh:n:a")
+	}, func(settings *config.Server) { settings.DefaultTarget = "b" })
+}
+
+func TestWorkspacesAreChosenByName(t *testing.T) {
+	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+		w := s.Worker("n")
+		w.Beat.Workspaces = []string{"site", "docs"}
+		w.Heartbeat()
+		ok(create(t, s.Admin(), agora.Request{Prompt: "p", WorkspaceAlias: "docs"}))
+		wantError(t, second(create(t, s.Admin(), agora.Request{Prompt: "p", WorkspaceAlias: "/etc"})), agora.ErrInvalid, "workspace_alias", "site, docs")
+	})
+}
+
+func TestPromptLimitCountsUTF16(t *testing.T) {
+	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+		s.Worker("n")
+		for _, longest := range []string{strings.Repeat("字", 200_000), strings.Repeat("😀", 100_000), strings.Repeat("\x01", 200_000)} {
+			equal(t, "the longest prompt", get(t, s.Admin(), send(t, s.Admin(), longest).ID).Prompt == longest, true)
+			wantError(t, second(create(t, s.Admin(), agora.Request{Prompt: longest + "x"})), agora.ErrInvalid, "prompt", "200000")
+		}
+	})
+}
+
+func TestPendingWorkSaysWhyItWaits(t *testing.T) {
+	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+		w := s.Worker("n")
+		w.Beat.Capacity.MaxConcurrent, w.Beat.LeaseSeconds = 1, 15
+		w.Heartbeat()
+		equal(t, "room", send(t, s.Admin(), "first").Waiting, agora.WaitQueued)
+		equal(t, "running", w.Claim().Waiting, "")
+		d := send(t, s.Admin(), "second")
+		equal(t, "full", d.Waiting, agora.WaitNodeFull)
+		s.Advance(16 * time.Second)
+		equal(t, "offline", get(t, s.Admin(), d.ID).Waiting, agora.WaitNodeOffline)
+		equal(t, "in a list", ok(s.Admin().DispatchList(t.Context(), agora.DispatchListParams{})).Dispatches[0].Waiting, agora.WaitNodeOffline)
+	})
+}
+
+func TestWaitingForTheEnd(t *testing.T) {
+	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+		w, admin := s.Worker("n"), s.Admin()
+		p := agora.DispatchCreateParams{Request: agora.Request{Prompt: "p", IdempotencyKey: "k"}, WaitMS: 1}
+		equal(t, "a wait that runs out", ok(admin.DispatchCreate(t.Context(), p)).Waiting, agora.WaitQueued)
+		first := w.Claim()
+
+		p.WaitMS = longWait
+		replayed := async(func() (agora.Dispatch, error) { return admin.DispatchCreate(t.Context(), p) })
+		got := async(func() (agora.Dispatch, error) {
+			return admin.DispatchGet(t.Context(), agora.DispatchGetParams{ID: first.ID, WaitMS: longWait})
+		})
+		created := async(func() (agora.Dispatch, error) {
+			return admin.DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: agora.Request{Prompt: "q"}, WaitMS: longWait})
+		})
+		w.Complete(w.Claim(), "quick")
+		large := strings.Repeat("x", 1<<20) // more than a watch holds
+		w.Complete(first, large)
+
+		quick := ok(created())
+		equal(t, "created", quick.Answer(), "quick")
+		equal(t, "what a waiter is told and what is stored", string(agora.ObjectOf(quick)), string(agora.ObjectOf(get(t, admin, quick.ID))))
+		equal(t, "replayed", ok(replayed()).Answer() == large, true)
+		equal(t, "got", ok(got()).Answer() == large, true)
+	})
+}
+
+func TestDispatchListPagesAndFilters(t *testing.T) {
+	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+		w, admin := s.Worker("n"), s.Admin()
+		s.Worker("idle")
+		var newestFirst []string
+		for i := range 7 {
+			d := ok(create(t, admin, agora.Request{RuntimeTargetRef: "dsh:n:default", Prompt: strings.Repeat("字", 200) + fmt.Sprint(i)}))
+			newestFirst = slices.Insert(newestFirst, 0, d.ID)
+		}
+		w.Complete(w.Claim(), "done")
+		w.Fail(w.Claim(), "broke")
+		w.Claim()
+		ok(admin.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: newestFirst[3]}))
+
+		list := func(p agora.DispatchListParams) (all []agora.Dispatch) {
+			for p.Limit = 2; ; {
+				page := ok(admin.DispatchList(t.Context(), p))
+				all = append(all, page.Dispatches...)
+				if p.Cursor = string(page.NextCursor); p.Cursor == "" {
+					return all
+				}
+			}
+		}
+		equal(t, "all", ids(list(agora.DispatchListParams{})), newestFirst)
+		equal(t, "a node's", ids(list(agora.DispatchListParams{NodeID: "n"})), newestFirst)
+		equal(t, "an idle node's", ids(list(agora.DispatchListParams{NodeID: "idle"})), nil)
+		for status, want := range map[agora.Status][]string{
+			agora.Pending: newestFirst[:3], agora.Cancelled: newestFirst[3:4], agora.Claimed: newestFirst[4:5],
+			agora.Failed: newestFirst[5:6], agora.Completed: newestFirst[6:],
+		} {
+			equal(t, string(status), ids(list(agora.DispatchListParams{Status: status})), want)
+		}
+		for _, prefix := range []string{newestFirst[2], newestFirst[2][:20], newestFirst[2][9:20]} {
+			equal(t, prefix, ids(list(agora.DispatchListParams{IDPrefix: prefix})), newestFirst[2:3])
+		}
+		equal(t, "a wildcard is text", ids(list(agora.DispatchListParams{IDPrefix: "%"})), nil)
+
+		brief := list(agora.DispatchListParams{Brief: true})
+		equal(t, "brief", []string{brief[6].Prompt, brief[6].Answer(), string(brief[5].Error)}, []string{strings.Repeat("字", 100), "", "broke"})
+		wantError(t, second(admin.DispatchList(t.Context(), agora.DispatchListParams{NodeID: "nobody"})), agora.ErrNotFound)
+		wantError(t, second(admin.DispatchList(t.Context(), agora.DispatchListParams{Page: agora.Page{Cursor: "x"}})), agora.ErrInvalid, "cursor")
+	})
+}

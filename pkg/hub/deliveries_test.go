@@ -1,0 +1,67 @@
+package hub_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit"
+)
+
+var payload = agora.Object(`{"text":"hello"}`)
+
+func finishWithDelivery(t *testing.T, w *testkit.Worker, d agora.Dispatch, status agora.Status) {
+	ok(w.Service.DispatchComplete(t.Context(), agora.DispatchCompleteParams{Fence: d.Fence(), Outcome: agora.Outcome{Status: status}, DeliveryPayload: payload}))
+}
+
+func claimDelivery(t *testing.T, w *testkit.Worker) *agora.Delivery {
+	return ok(w.Service.DeliveryClaim(t.Context(), agora.DeliveryClaimParams{NodeID: w.Beat.NodeID, InstanceID: w.Beat.InstanceID})).Delivery
+}
+
+func TestDeliveryLifeCycle(t *testing.T) {
+	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+		w := s.Worker("n")
+		send(t, s.Admin(), "fails")
+		send(t, s.Admin(), "works")
+		finishWithDelivery(t, w, w.Claim(), agora.Failed)
+		equal(t, "a failure's delivery", claimDelivery(t, w), nil)
+		d := w.Claim()
+		finishWithDelivery(t, w, d, agora.Completed)
+		finishWithDelivery(t, w, d, agora.Completed)
+		result := get(t, s.Admin(), d.ID)
+
+		first := claimDelivery(t, w)
+		equal(t, "claimed", []any{first.DispatchID, first.Payload, first.Attempt}, []any{d.ID, payload, 1})
+		equal(t, "a repeated completion's delivery", claimDelivery(t, w), nil)
+		ok(w.Service.DeliveryComplete(t.Context(), agora.DeliveryCompleteParams{Fence: first.Fence(), Status: agora.DeliveryRetry, Error: "chat is down", RetryDelaySeconds: 300}))
+		equal(t, "before it is due", claimDelivery(t, w), nil)
+		s.Advance(300 * time.Second)
+		lost := claimDelivery(t, w)
+		s.Advance(61 * time.Second)
+		last := claimDelivery(t, w)
+
+		report := agora.DeliveryCompleteParams{Fence: lost.Fence(), Status: agora.DeliveryDelivered, Receipt: agora.Object(`{"refs":["m"]}`)}
+		wantError(t, second(w.Service.DeliveryComplete(t.Context(), report)), agora.ErrFenced)
+		report.Fence = last.Fence()
+		sent := ok(w.Service.DeliveryComplete(t.Context(), report))
+		equal(t, "sent", []any{sent.Status, sent.Attempt, sent.Receipt, string(sent.ClaimToken)}, []any{agora.DeliveryDelivered, 3, report.Receipt, ""})
+		report.Status, report.Error = agora.DeliveryFailed, "changed my mind"
+		equal(t, "a repeat", ok(w.Service.DeliveryComplete(t.Context(), report)), sent)
+		equal(t, "the outbox", ok(s.Admin().DeliveryList(t.Context(), agora.DeliveryListParams{})).Deliveries, []agora.Delivery{sent})
+		equal(t, "the result", get(t, s.Admin(), d.ID), result)
+	})
+}
+
+func TestDeliveryBecomesADeadLetter(t *testing.T) {
+	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+		w := s.Worker("n")
+		send(t, s.Admin(), "p")
+		finishWithDelivery(t, w, w.Claim(), agora.Completed)
+		for d := claimDelivery(t, w); d != nil; d = claimDelivery(t, w) {
+			ok(w.Service.DeliveryComplete(t.Context(), agora.DeliveryCompleteParams{Fence: d.Fence(), Status: agora.DeliveryRetry, Error: "no bot", RetryDelaySeconds: 1}))
+			s.Advance(time.Second)
+		}
+		dead := ok(s.Admin().DeliveryList(t.Context(), agora.DeliveryListParams{Status: agora.DeliveryFailed})).Deliveries
+		equal(t, "reason", string(dead[0].Error), "gave up after 20 attempts: no bot")
+	})
+}

@@ -1,0 +1,112 @@
+package hub_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"go.uber.org/goleak"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+// These tests are the behaviour suite of agora.Service: each runs on the hub
+// itself and through REST.
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+const longWait = 25_000
+
+// ok fails the test, by way of a panic, unless err is nil.
+func ok[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func second[T any](_ T, err error) error { return err }
+
+func wantError(t *testing.T, err error, code agora.Code, mentions ...string) {
+	t.Helper()
+	if !errors.Is(err, code) {
+		t.Fatalf("error = %v, want %s", err, code)
+	}
+	for _, word := range mentions {
+		if !strings.Contains(err.Error(), word) {
+			t.Fatalf("error %q does not mention %q", err, word)
+		}
+	}
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Fatalf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func create(t *testing.T, s agora.Service, request agora.Request) (agora.Dispatch, error) {
+	return s.DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: request})
+}
+
+func send(t *testing.T, s agora.Service, prompt string) agora.Dispatch {
+	return ok(create(t, s, agora.Request{Prompt: prompt}))
+}
+
+func get(t *testing.T, s agora.Service, id string) agora.Dispatch {
+	return ok(s.DispatchGet(t.Context(), agora.DispatchGetParams{ID: id}))
+}
+
+func text(s string) agora.Event { return agora.Event{Type: agora.EventText, Text: s} }
+
+// logOf returns the events of a dispatch that has ended, and checks their numbers.
+func logOf(t *testing.T, s agora.Service, id string, after int64) []agora.Event {
+	t.Helper()
+	var all []agora.Event
+	for events, err := range s.DispatchFollow(t.Context(), agora.DispatchFollowParams{ID: id, After: after}) {
+		all = append(all, ok(events, err)...)
+	}
+	for i, e := range all {
+		if e.Seq != after+int64(i)+1 {
+			t.Errorf("event %d after %d has number %d", i, after, e.Seq)
+		}
+	}
+	return all
+}
+
+// story is a log in short: text events as their text, others as <type>.
+func story(events []agora.Event) string {
+	var b strings.Builder
+	for _, e := range events {
+		if e.Type == agora.EventText {
+			b.WriteString(e.Text)
+		} else {
+			b.WriteString("<" + string(e.Type) + ">")
+		}
+	}
+	return b.String()
+}
+
+// async runs f and returns a function that waits for its result.
+func async[T any](f func() (T, error)) func() (T, error) {
+	var v T
+	var err error
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		v, err = f()
+	}()
+	return func() (T, error) {
+		<-done
+		return v, err
+	}
+}
+
+func ids(dispatches []agora.Dispatch) []string {
+	var out []string
+	for _, d := range dispatches {
+		out = append(out, d.ID)
+	}
+	return out
+}

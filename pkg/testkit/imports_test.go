@@ -1,0 +1,73 @@
+package testkit
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/agora/agora/"
+
+// layers lists the packages from the top. Each may import only those in later
+// rows, and its own subpackages.
+var layers = [][]string{
+	{"cmd", "pkg/testkit"},
+	{"pkg/app"},
+	{"a2a", "mcp", "pkg/node", "pkg/server"},
+	{"pkg/api", "pkg/client", "pkg/action", "pkg/runtime"},
+	{"pkg/hub", "pkg/api/route"},
+	{"pkg/store"},
+	{"pkg/config"},
+	{"pkg/httpx", "pkg/textfile"},
+	{"pkg/agora"},
+}
+
+// neverLinks lists what must not be among a package's dependencies, however indirectly.
+var neverLinks = map[string][]string{
+	"a2a":             {"pkg/hub", "pkg/store"},
+	"mcp":             {"pkg/hub", "pkg/store"},
+	"pkg/action":      {"pkg/hub", "pkg/store"},
+	"pkg/client":      {"pkg/hub", "pkg/store"},
+	"pkg/node":        {"pkg/hub", "pkg/store"},
+	"cmd/agora":       {"pkg/testkit"},
+	"cmd/agora-store": {"pkg/testkit", "a2a", "mcp", "pkg/node", "github.com/a2aproject", "github.com/mark3labs"},
+}
+
+func within(pkg, root string) bool { return pkg == root || strings.HasPrefix(pkg, root+"/") }
+
+// place returns the most specific entry of layers that holds pkg, and its row.
+func place(pkg string) (entry string, row int) {
+	for i, layer := range layers {
+		for _, root := range layer {
+			if within(pkg, root) && len(root) > len(entry) {
+				entry, row = root, i
+			}
+		}
+	}
+	return entry, row
+}
+
+func TestImportsPointDown(t *testing.T) {
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, module+"...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(out)) {
+		fields := strings.Fields(line)
+		pkg := strings.TrimPrefix(fields[0], module)
+		entry, row := place(pkg)
+		if entry == "" {
+			t.Errorf("%s has no layer", pkg)
+		}
+		for _, dep := range fields[1:] {
+			dep, ours := strings.CutPrefix(dep, module)
+			if depEntry, depRow := place(dep); ours && depEntry != entry && depRow <= row {
+				t.Errorf("%s depends on %s, which is not below it", pkg, dep)
+			}
+			if slices.ContainsFunc(neverLinks[pkg], func(root string) bool { return within(dep, root) }) {
+				t.Errorf("%s links %s", pkg, dep)
+			}
+		}
+	}
+}
