@@ -99,7 +99,7 @@ func inSendTerms(err error, to route) error {
 	case public.Code == agora.ErrConflict && public.Field == "idempotency_key":
 		return errMessageIDUsed
 	case public.Code == agora.ErrNotFound: // the target, not a task
-		return &agora.Error{Code: agora.ErrInvalid, Field: to.field, Message: public.Message}
+		err = &agora.Error{Code: agora.ErrInvalid, Field: public.Field, Message: public.Message}
 	}
 	return renameField(err, map[string]string{
 		"runtime_target_ref": to.field,

@@ -99,7 +99,7 @@ func finalArtifact(o *agora.Outcome) (artifact, bool) {
 	case agora.Completed:
 		a := artifact{ArtifactID: "result", Name: "Result", Parts: textParts(o.Answer())}
 		if e := o.ResultEnvelope; e != nil {
-			a.Metadata = support{e.Claims, e.Evidence, e.Confidence, e.Usage, e.Truncated}
+			a.Metadata = &support{e.Claims, e.Evidence, e.Confidence, e.Usage, e.Truncated}
 		}
 		return a, true
 	case agora.Failed:

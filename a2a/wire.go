@@ -80,10 +80,10 @@ type status struct {
 }
 
 type artifact struct {
-	ArtifactID string  `json:"artifactId"`
-	Name       string  `json:"name"`
-	Parts      []part  `json:"parts"`
-	Metadata   support `json:"metadata,omitempty"`
+	ArtifactID string   `json:"artifactId"`
+	Name       string   `json:"name"`
+	Parts      []part   `json:"parts"`
+	Metadata   *support `json:"metadata,omitempty"`
 }
 
 // support is what an answer's envelope holds beside the answer.

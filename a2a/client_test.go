@@ -1,0 +1,148 @@
+package a2a_test
+
+import (
+	"errors"
+	"iter"
+	"net/http"
+	"testing"
+
+	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/a2aproject/a2a-go/v2/a2aclient"
+	"github.com/a2aproject/a2a-go/v2/a2aclient/agentcard"
+	"github.com/a2aproject/a2a-go/v2/a2aevent"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+// bearer adds a token to each request.
+type bearer string
+
+func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", "Bearer "+string(b))
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+// official returns a2a-go's client, set up from the card.
+func (p peer) official() *a2aclient.Client {
+	p.t.Helper()
+	card, err := agentcard.DefaultResolver.Resolve(p.t.Context(), p.url)
+	must(p.t, err)
+	client, err := a2aclient.NewFromCard(p.t.Context(), card, a2aclient.WithJSONRPCTransport(&http.Client{Transport: bearer(p.token)}))
+	must(p.t, err)
+	return client
+}
+
+func ask(prompt string) *sdk.SendMessageRequest {
+	return &sdk.SendMessageRequest{Message: sdk.NewMessage(sdk.MessageRoleUser, sdk.NewTextPart(prompt))}
+}
+
+// follow builds a task from a stream by a2a-go's rules, which refuse an update
+// that is out of order. It calls opened after the first frame.
+func follow(t *testing.T, events iter.Seq2[sdk.Event, error], opened func()) (task *sdk.Task) {
+	t.Helper()
+	for event, err := range events {
+		must(t, err)
+		if task == nil {
+			task = event.(*sdk.Task)
+			opened()
+			continue
+		}
+		task, err = a2aevent.ApplyShallowUpdate(task, event)
+		must(t, err)
+	}
+	return task
+}
+
+func artifactTexts(task *sdk.Task) map[string]string {
+	texts := map[string]string{}
+	for _, artifact := range task.Artifacts {
+		for _, part := range artifact.Parts {
+			texts[artifact.Name] += part.Text()
+		}
+	}
+	return texts
+}
+
+func TestOfficialClientSendsAndGets(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		client, request := f.official(), ask("what is 6 x 7?")
+		var result sdk.SendMessageResult
+		sent := make(chan error)
+		go func() {
+			var err error
+			result, err = client.SendMessage(t.Context(), request)
+			sent <- err
+		}()
+		d := f.worker.Claim()
+		equal(t, d.Prompt, "what is 6 x 7?")
+		f.worker.Report(d, agora.Event{Type: agora.EventTurnStart, Turn: 1}, text("4"))
+		f.worker.Complete(d, "42")
+		must(t, <-sent)
+
+		task := result.(*sdk.Task)
+		equal(t, string(task.ID), d.ID)
+		equal(t, task.Status.State, sdk.TaskStateCompleted)
+		equal(t, artifactTexts(task), map[string]string{"Result": "42"})
+		request.Message.TaskID, request.Message.ContextID = task.ID, task.ContextID
+		equal(t, task.History, []*sdk.Message{request.Message})
+
+		again, err := client.GetTask(t.Context(), &sdk.GetTaskRequest{ID: task.ID})
+		must(t, err)
+		equal(t, again, task)
+	})
+}
+
+func TestOfficialClientStreamsThroughARetry(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		task := follow(t, f.official().SendStreamingMessage(t.Context(), ask("hello")), func() {
+			f.worker.Report(f.worker.Claim(), text("lost "), text("words"))
+			f.worker.Restart()
+			d := f.worker.Claim()
+			f.worker.Report(d, text("one "), text("two "), text("three"))
+			f.worker.Complete(d, "one two three")
+		})
+		equal(t, task.Status.State, sdk.TaskStateCompleted)
+		equal(t, artifactTexts(task), map[string]string{"StreamText": "one two three", "Result": "one two three"})
+	})
+}
+
+func TestOfficialClientSubscribesAndCancels(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		client, id := f.official(), sdk.TaskID(f.submit("m1").Get("id").Str)
+		f.worker.Report(f.worker.Claim(), text("so "), text("far"))
+		task := follow(t, client.SubscribeToTask(t.Context(), &sdk.SubscribeToTaskRequest{ID: id}), func() {
+			for range 2 {
+				cancelled, err := client.CancelTask(t.Context(), &sdk.CancelTaskRequest{ID: id})
+				must(t, err)
+				equal(t, cancelled.Status.State, sdk.TaskStateCanceled)
+			}
+		})
+		equal(t, task.Status.State, sdk.TaskStateCanceled)
+		equal(t, artifactTexts(task), map[string]string{"StreamText": "so far"})
+		equal(t, f.dispatches()[0].Status, agora.Cancelled)
+	})
+}
+
+func TestOfficialClientGetsTypedErrors(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		client, done := f.official(), sdk.TaskID(f.submit("m1").Get("id").Str)
+		f.worker.Complete(f.worker.Claim(), "done")
+		is := func(err, want error) {
+			t.Helper()
+			if !errors.Is(err, want) {
+				t.Errorf("error is %v, want %v", err, want)
+			}
+		}
+		_, err := client.GetTask(t.Context(), &sdk.GetTaskRequest{ID: "dispatch-none"})
+		is(err, sdk.ErrTaskNotFound)
+		_, err = client.CancelTask(t.Context(), &sdk.CancelTaskRequest{ID: done})
+		is(err, sdk.ErrTaskNotCancelable)
+		_, err = client.ListTasks(t.Context(), &sdk.ListTasksRequest{})
+		is(err, sdk.ErrUnsupportedOperation)
+		next, stop := iter.Pull2(client.SubscribeToTask(t.Context(), &sdk.SubscribeToTaskRequest{ID: done}))
+		defer stop()
+		_, err, _ = next()
+		is(err, sdk.ErrUnsupportedOperation)
+	})
+}
