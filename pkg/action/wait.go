@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
@@ -98,8 +99,8 @@ func narrate(ctx context.Context, env Env, d agora.Dispatch) {
 		if err != nil {
 			return
 		}
-		for i := len(events) - 1; i >= 0; i-- {
-			if news := Activity(events[i]); news != "" {
+		for _, e := range slices.Backward(events) {
+			if news := Activity(e); news != "" {
 				tell(news)
 				break
 			}
