@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+)
+
+// contender is a server to measure.
+type contender struct {
+	name string
+	// start runs the server, with dir for its files.
+	start func(ctx context.Context, dir string) (*server, error)
+	// countStored counts the results that a killed server left in dir. It is
+	// nil for a server that stores nothing.
+	countStored func(ctx context.Context, dir string) (int, error)
+}
+
+func peer(name, program string, env ...string) contender {
+	return contender{name: name, start: func(ctx context.Context, dir string) (*server, error) {
+		return startServer(ctx, dir, env, program)
+	}}
+}
+
+// agora is `agora start` as shipped, called with a client's token.
+func agora(program string, extraFlags []string) contender {
+	adminToken := rand.Text() + rand.Text()
+	start := func(ctx context.Context, dir string) (*server, error) {
+		args := append([]string{"start", "--home", filepath.Join(dir, "home"), "--listen", "127.0.0.1:0", "--json"}, extraFlags...)
+		s, err := startServer(ctx, dir, []string{"AGORA_API_TOKEN=" + adminToken}, program, args...)
+		if err != nil {
+			return nil, err
+		}
+		var issued struct {
+			Token string `json:"token"`
+		}
+		if err := s.rest(ctx, adminToken, http.MethodPost, "/api/client-tokens", `{"client":"bench"}`, &issued); err != nil {
+			s.kill()
+			return nil, s.withLog(err)
+		}
+		s.token = issued.Token
+		return s, nil
+	}
+	return contender{name: "Agora", start: start, countStored: func(ctx context.Context, dir string) (int, error) {
+		s, err := start(ctx, dir)
+		if err != nil {
+			return 0, fmt.Errorf("restart: %w", err)
+		}
+		defer s.kill()
+		return countCompleted(ctx, s)
+	}}
+}
+
+func countCompleted(ctx context.Context, s *server) (int, error) {
+	ids := map[string]bool{}
+	query := url.Values{"status": {"completed"}, "brief": {"true"}, "limit": {"200"}}
+	for {
+		var page struct {
+			Dispatches []struct {
+				ID string `json:"id"`
+			} `json:"dispatches"`
+			NextCursor string `json:"next_cursor"`
+		}
+		if err := s.rest(ctx, s.token, http.MethodGet, "/api/runtime-dispatches?"+query.Encode(), "", &page); err != nil {
+			return 0, err
+		}
+		for _, d := range page.Dispatches {
+			if ids[d.ID] {
+				return 0, fmt.Errorf("%s is listed twice", d.ID)
+			}
+			ids[d.ID] = true
+		}
+		if page.NextCursor == "" {
+			return len(ids), nil
+		}
+		query.Set("cursor", page.NextCursor)
+	}
+}
+
+var restClient = &http.Client{Timeout: 30 * time.Second}
+
+// rest calls Agora's REST API, outside the timed part of a run.
+func (s *server) rest(ctx context.Context, token, method, path, body string, reply any) error {
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+s.address+path, strings.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Authorization", "Bearer "+token)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := restClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	data, err := io.ReadAll(response.Body)
+	if err != nil {
+		return err
+	}
+	if response.StatusCode/100 != 2 {
+		return fmt.Errorf("%s %s: %s: %s", method, path, response.Status, data)
+	}
+	return json.Unmarshal(data, reply)
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"net/netip"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+)
+
+// programs are the paths of the servers under test.
+type programs struct{ agora, a2aGo string }
+
+// build compiles Agora in its own module, so that it has its own dependencies.
+func build(ctx context.Context, dir string) (programs, error) {
+	for _, p := range []struct{ module, pkg string }{{"../..", "./cmd/agora"}, {".", "./peers/a2ago"}} {
+		out, err := exec.CommandContext(ctx, "go", "-C", p.module, "build", "-o", dir, p.pkg).CombinedOutput()
+		if err != nil {
+			return programs{}, fmt.Errorf("build %s (run the benchmark as `go -C testdata/bench run .`): %w\n%s", p.pkg, err, out)
+		}
+	}
+	return programs{agora: filepath.Join(dir, "agora"), a2aGo: filepath.Join(dir, "a2ago")}, nil
+}
+
+// server is a running contender.
+type server struct {
+	address string // host:port, on loopback
+	token   string // the bearer of the load, if the server takes one
+	cmd     *exec.Cmd
+	logPath string
+}
+
+const startTimeout = 30 * time.Second
+
+// startServer runs a program in dir until it prints {"url": ...}.
+func startServer(ctx context.Context, dir string, env []string, program string, args ...string) (*server, error) {
+	log, err := os.CreateTemp(dir, "stderr-")
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	s := &server{cmd: exec.CommandContext(ctx, program, args...), logPath: log.Name()}
+	s.cmd.Dir, s.cmd.Stderr = dir, log
+	s.cmd.Env = append(slices.DeleteFunc(os.Environ(), isTuning), env...)
+	stdout, err := s.cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := s.cmd.Start(); err != nil {
+		return nil, err
+	}
+	giveUp := time.AfterFunc(startTimeout, func() { _ = s.cmd.Process.Kill() })
+	defer giveUp.Stop()
+	line, _ := bufio.NewReader(stdout).ReadBytes('\n')
+	if s.address, err = loopbackAddress(line); err != nil {
+		s.kill()
+		return nil, s.withLog(err)
+	}
+	return s, nil
+}
+
+// isTuning reports whether an inherited variable would change a server's defaults.
+func isTuning(variable string) bool {
+	return slices.ContainsFunc([]string{"AGORA_", "GOGC=", "GOMEMLIMIT="}, func(prefix string) bool {
+		return strings.HasPrefix(variable, prefix)
+	})
+}
+
+func loopbackAddress(readyLine []byte) (string, error) {
+	var ready struct {
+		URL string `json:"url"`
+	}
+	if err := json.Unmarshal(readyLine, &ready); err != nil {
+		return "", fmt.Errorf("the server printed %q in place of its URL", readyLine)
+	}
+	address, err := netip.ParseAddrPort(strings.TrimPrefix(ready.URL, "http://"))
+	if err != nil || !address.Addr().IsLoopback() {
+		return "", fmt.Errorf("the server is at %s, but the benchmark sends only plain HTTP to loopback", ready.URL)
+	}
+	return address.String(), nil
+}
+
+// kill ends the server with no chance to save anything, and returns all the
+// CPU time that it used. It may be repeated.
+func (s *server) kill() time.Duration {
+	_ = s.cmd.Process.Kill()
+	_ = s.cmd.Wait()
+	return s.cmd.ProcessState.UserTime() + s.cmd.ProcessState.SystemTime()
+}
+
+// withLog adds the end of the server's stderr to err.
+func (s *server) withLog(err error) error {
+	log, _ := os.ReadFile(s.logPath)
+	return fmt.Errorf("%w\n%s", err, log[max(0, len(log)-2000):])
+}
