@@ -37,7 +37,10 @@ The agora command manages it from the same home, and issues its tokens.`,
 			if err != nil {
 				return err
 			}
-			if err := globals.Announce(tenancy, store.URL(), banner(home, store.URL())); err != nil {
+			if err = tenancy.Publish(store.URL()); err == nil {
+				err = globals.Announce(store.URL(), banner(home, store.URL()))
+			}
+			if err != nil {
 				return errors.Join(err, store.Close())
 			}
 			return store.Serve(ctx)

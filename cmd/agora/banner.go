@@ -58,7 +58,7 @@ func banner(home config.Home, url string, settings config.Server, worker *node.O
 	row("Card", public+"/.well-known/agent-card.json")
 
 	b.WriteString("\nA2A and MCP over HTTP send \"Authorization: Bearer TOKEN\". Issue a token with:\n")
-	fmt.Fprintf(&b, "  %s\n\n", self.Line("tokens", "issue", "my-agent"))
+	fmt.Fprintf(&b, "  %s\n", self.Line("tokens", "issue", "my-agent"))
 	return b.String()
 }
 

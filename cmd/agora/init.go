@@ -23,7 +23,7 @@ func (p *program) initCommand() *cobra.Command {
 			if _, err := home.Init(settings.APIAuth); err != nil {
 				return err
 			}
-			return p.print(
+			return p.Print(
 				struct {
 					Home     string `json:"home"`
 					Settings string `json:"settings"`

@@ -106,7 +106,7 @@ func (p *program) runNode(ctx context.Context, worker *node.Node, opts *node.Opt
 		case <-ctx.Done():
 			return nil
 		case <-worker.Ready():
-			return p.print(
+			return p.Print(
 				struct {
 					NodeID  string   `json:"node_id"`
 					Targets []string `json:"targets"`

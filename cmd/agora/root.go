@@ -108,20 +108,11 @@ func (p *program) connected(run func(cmd *cobra.Command, store connection, args 
 	}
 }
 
-// print writes a command's result: data for programs, or text for people.
-func (p *program) print(data any, text string) error {
-	if p.JSON {
-		return cli.PrintJSON(data)
-	}
-	_, err := fmt.Println(text)
-	return err
-}
-
 // perform runs an action and prints its result.
 func perform[In, Out any](p *program, cmd *cobra.Command, store connection, a *action.Action[In, Out], in In) error {
 	res, err := a.Run(cmd.Context(), action.Env{Store: store}, in)
 	if err != nil {
 		return err
 	}
-	return p.print(res.Data, res.Text)
+	return p.Print(res.Data, res.Text)
 }

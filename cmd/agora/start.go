@@ -54,7 +54,9 @@ func (p *program) start(cmd *cobra.Command, settings *config.Settings) error {
 		return err
 	}
 	defer context.AfterFunc(abort, running.Abort)()
-	return running.Run(drain, func() error {
-		return p.Announce(tenancy, running.URL(), banner(home, running.URL(), tenancy.Server, worker))
+	url := running.URL()
+	return running.Run(drain, app.Hooks{
+		Serving: func() error { return tenancy.Publish(url) },
+		Ready:   func() error { return p.Announce(url, banner(home, url, tenancy.Server, worker)) },
 	})
 }

@@ -60,9 +60,9 @@ func (p *program) tokensListCommand() *cobra.Command {
 				return err
 			}
 			if len(tokens) == 0 {
-				return p.print(tokens, "No tokens yet. Issue one with: "+store.self.Line("tokens", "issue", "NAME"))
+				return p.Print(tokens, "No tokens yet. Issue one with: "+store.self.Line("tokens", "issue", "NAME"))
 			}
-			return p.print(tokens, tokenTable(tokens))
+			return p.Print(tokens, tokenTable(tokens))
 		}),
 	}
 }
@@ -110,7 +110,7 @@ func (p *program) tokensRevokeCommand() *cobra.Command {
 					return err
 				}
 			}
-			return p.print(tokens, tokenTable(tokens))
+			return p.Print(tokens, tokenTable(tokens))
 		}),
 	}
 }
@@ -120,7 +120,7 @@ func (p *program) printToken(issued agora.IssuedCredential) error {
 	if !p.JSON {
 		fmt.Fprintf(os.Stderr, "Token %s for %s. It is shown only this once:\n", oneLine(issued.Credential.ID), oneLine(issued.Credential.Client))
 	}
-	return p.print(issued, oneLine(issued.Token))
+	return p.Print(issued, oneLine(issued.Token))
 }
 
 // findTokens returns the token with this id, or else the tokens in the given

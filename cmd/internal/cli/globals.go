@@ -55,15 +55,16 @@ func PrintJSON(v any) error {
 	return err
 }
 
-// Announce publishes a server's address in its home, and then on stdout: as one
-// line of JSON, or as the text for people.
-func (g *Globals) Announce(tenancy *config.Tenancy, url, text string) error {
-	if err := tenancy.Publish(url); err != nil {
-		return err
-	}
+// Print writes a command's result to stdout: data for programs, or text for people.
+func (g *Globals) Print(data any, text string) error {
 	if g.JSON {
-		return PrintJSON(map[string]string{"url": url})
+		return PrintJSON(data)
 	}
-	_, err := fmt.Print(text)
+	_, err := fmt.Println(text)
 	return err
+}
+
+// Announce says that a server is ready.
+func (g *Globals) Announce(url, text string) error {
+	return g.Print(map[string]string{"url": url}, text)
 }
