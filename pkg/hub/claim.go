@@ -21,56 +21,43 @@ func (c *Caller) DispatchClaim(ctx context.Context, p agora.DispatchClaimParams)
 	defer timeout.Stop()
 
 	// An idle node's poll is a read. A busy node is likely to win something.
-	likely := len(p.Holding) > 0
-	for {
-		won, err := c.hub.tryClaim(ctx, p, likely)
-		if err != nil || len(won) > 0 {
-			return claimsOf(won, p.Max > 0), err
-		}
-		if err := c.hold(ctx, watch, timeout.C); errors.Is(err, errWaitOver) {
-			return agora.Claims{}, nil
-		} else if err != nil {
-			return agora.Claims{}, err
-		}
-		likely = true
+	likely, err := len(p.Holding) > 0, error(nil)
+	if !likely {
+		likely, err = c.hub.hasWork(ctx, p)
 	}
-}
-
-func claimsOf(won []agora.Dispatch, many bool) agora.Claims {
-	if many || len(won) == 0 {
-		return agora.Claims{Dispatches: won}
+	cl := &claim{params: p, gone: ctx.Err}
+	for ; err == nil; likely = true {
+		if likely {
+			if err = c.hub.claims.Do(cl, store.Cost{Urgent: true}); err != nil || cl.settled() {
+				return cl.answer(err)
+			}
+		}
+		// The commit that brings work, or frees a slot, also makes the claim.
+		standby := c.hub.claims.Standby(nodeTopic(p.NodeID), cl)
+		err = c.hold(ctx, watch, timeout.C)
+		if commitErr := standby.End(); commitErr != nil || cl.settled() {
+			return cl.answer(commitErr)
+		}
 	}
-	return agora.Claims{Dispatch: &won[0]}
+	if errors.Is(err, errWaitOver) {
+		err = nil
+	}
+	return agora.Claims{}, err
 }
 
 var selectHasWork = store.SQL(`SELECT instance_id,
 	EXISTS (SELECT 1 FROM dispatches WHERE node_id = n.id AND status = 'pending'),
 	EXISTS (SELECT 1 FROM dispatches WHERE node_id = n.id AND status = 'claimed') FROM nodes n WHERE id = ?`)
 
-func (h *Hub) tryClaim(ctx context.Context, p agora.DispatchClaimParams, likely bool) ([]agora.Dispatch, error) {
-	if !likely {
-		var instanceID string
-		var pending, claimed bool
-		if err := h.db.Reader(ctx).Query(selectHasWork, store.Into(&instanceID, &pending, &claimed), p.NodeID); err != nil {
-			return nil, err
-		}
-		mayHaveLost := claimed && p.Max > 0
-		if err := checkInstance(p.NodeID, instanceID, p.InstanceID); err != nil || (!pending && !mayHaveLost) {
-			return nil, err
-		}
+// hasWork reports whether a node that holds nothing could win something.
+func (h *Hub) hasWork(ctx context.Context, p agora.DispatchClaimParams) (bool, error) {
+	var instanceID string
+	var pending, claimed bool
+	if err := h.db.Reader(ctx).Query(selectHasWork, store.Into(&instanceID, &pending, &claimed), p.NodeID); err != nil {
+		return false, err
 	}
-	cl := &claim{params: p, gone: ctx.Err}
-	if err := cmp.Or(h.claims.Do(cl, store.Cost{Urgent: true}), cl.refusal); err != nil {
-		return nil, err
-	}
-	won := make([]agora.Dispatch, len(cl.won))
-	for i, j := range cl.won {
-		var err error
-		if won[i], err = j.claimed(); err != nil {
-			return nil, err
-		}
-	}
-	return won, nil
+	mayHaveLost := claimed && p.Max > 0
+	return pending || mayHaveLost, checkInstance(p.NodeID, instanceID, p.InstanceID)
 }
 
 // checkInstance lets only the instance that last sent a heartbeat claim for a node.
@@ -84,13 +71,31 @@ func checkInstance(nodeID, current, asking string) error {
 	return &agora.Error{Code: agora.ErrConflict, Field: "instance_id", Message: "instance_id is not the instance that holds node " + nodeID}
 }
 
-// claim is one try of a DispatchClaim in a commit.
+// claim is a DispatchClaim in a commit.
 type claim struct {
 	params agora.DispatchClaimParams
 	gone   func() error
 
 	won     []*job
 	refusal error
+}
+
+func (c *claim) settled() bool { return len(c.won) > 0 || c.refusal != nil }
+
+func (c *claim) answer(commitErr error) (claims agora.Claims, err error) {
+	if err := cmp.Or(commitErr, c.refusal); err != nil {
+		return claims, err
+	}
+	won := make([]agora.Dispatch, len(c.won))
+	for i, j := range c.won {
+		if won[i], err = j.claimed(); err != nil {
+			return claims, err
+		}
+	}
+	if c.params.Max == 0 {
+		return agora.Claims{Dispatch: &won[0]}, nil
+	}
+	return agora.Claims{Dispatches: won}, nil
 }
 
 func applyClaims(tx *store.Tx, claims []*claim) error {

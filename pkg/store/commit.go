@@ -68,7 +68,6 @@ func (db *DB) commitLoop() {
 		if len(batch) == 0 {
 			return
 		}
-		slices.SortStableFunc(batch, func(a, b *write) int { return cmp.Compare(a.stage.order, b.stage.order) })
 		rolledBack, err := db.commit(batch)
 		// One write's fault must not fail its neighbours.
 		separately := rolledBack && len(batch) > 1 && !agora.Retryable(err)
@@ -89,7 +88,17 @@ func (db *DB) commit(batch []*write) (rolledBack bool, err error) {
 		return false, db.explain(err)
 	}
 	tx := &Tx{inner: inner, now: db.Now()}
-	if err := runStages(tx, batch); err != nil {
+	var joined []*write
+	defer func() {
+		for _, w := range joined {
+			w.done <- err
+		}
+	}()
+	if err = runStages(tx, batch); err == nil {
+		joined = db.standbys.take(tx.news)
+		err = cmp.Or(runStages(tx, joined), tx.Sync())
+	}
+	if err != nil {
 		inner.rollback()
 		return true, db.explain(err)
 	}
@@ -110,6 +119,7 @@ func runStages(tx *Tx, batch []*write) (err error) {
 			err = fmt.Errorf("panic in a write: %v\n%s", p, debug.Stack())
 		}
 	}()
+	slices.SortStableFunc(batch, func(a, b *write) int { return cmp.Compare(a.stage.order, b.stage.order) })
 	for len(batch) > 0 {
 		n := 1
 		for n < len(batch) && batch[n].stage == batch[0].stage {
@@ -120,5 +130,5 @@ func runStages(tx *Tx, batch []*write) (err error) {
 		}
 		batch = batch[n:]
 	}
-	return tx.Sync()
+	return nil
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"regexp"
+	"strings"
 	"sync"
 )
 
@@ -21,9 +22,14 @@ var (
 func SQL(text string) *Statement {
 	s, ok := statements.Load(text)
 	if !ok {
-		s, _ = statements.LoadOrStore(text, &Statement{sqlite: rowLock.ReplaceAllString(text, "")})
+		s, _ = statements.LoadOrStore(text, &Statement{sqlite: forSQLite(text)})
 	}
 	return s.(*Statement)
+}
+
+func forSQLite(text string) string {
+	// SQLite plans a statement anew whenever a bare LIMIT parameter is bound.
+	return strings.ReplaceAll(rowLock.ReplaceAllString(text, ""), "LIMIT ?", "LIMIT ? + 0")
 }
 
 // Row is one row of a result.

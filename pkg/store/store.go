@@ -23,12 +23,13 @@ type Options struct {
 
 // DB is an open store. It is safe for concurrent use.
 type DB struct {
-	engine  engine
-	skew    func() time.Duration
-	queue   writeQueue
-	watches watchSet
-	stages  atomic.Int32
-	upSince atomic.Int64
+	engine   engine
+	skew     func() time.Duration
+	queue    writeQueue
+	watches  watchSet
+	standbys standbySet
+	stages   atomic.Int32
+	upSince  atomic.Int64
 
 	closed    chan struct{}
 	committer sync.WaitGroup

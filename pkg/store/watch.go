@@ -1,9 +1,6 @@
 package store
 
-import (
-	"slices"
-	"sync"
-)
+import "sync"
 
 // maxWatchBytes bounds the news held for one watch. A reader that falls further
 // behind is told to read the store instead, so it never slows a writer.
@@ -58,12 +55,7 @@ func (w *Watch) Take() (news []any, missed bool) {
 func (w *Watch) Close() {
 	w.set.mu.Lock()
 	defer w.set.mu.Unlock()
-	rest := slices.DeleteFunc(w.set.byTopic[w.topic], func(other *Watch) bool { return other == w })
-	if len(rest) == 0 {
-		delete(w.set.byTopic, w.topic)
-	} else {
-		w.set.byTopic[w.topic] = rest
-	}
+	removeFrom(w.set.byTopic, w.topic, w)
 }
 
 func (w *Watch) deliver(p publication) {
