@@ -23,7 +23,7 @@ unique start of the id will do. With --json, print each event on a line.`,
 				return err
 			}
 			ctx, _ := cli.Shutdown(cmd.Context())
-			out := newScreen()
+			out := newScreen(!p.JSON) // whatever reads the events is writing to the terminal meanwhile
 			defer out.close()
 			if p.JSON {
 				return watch(ctx, store, found.Data, out, eventLines{out})

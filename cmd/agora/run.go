@@ -77,7 +77,7 @@ func (p *program) run(ctx context.Context, store connection, request agora.Reque
 		return err
 	}
 	ctx, _ = cli.Shutdown(ctx)
-	out := newScreen()
+	out := newScreen(true)
 	defer out.close()
 	d, err := create(ctx, store, params, out)
 	switch {

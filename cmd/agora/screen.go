@@ -35,8 +35,8 @@ type screen struct {
 	tick    *time.Timer // redraws the time
 }
 
-func newScreen() *screen {
-	s := &screen{stdoutIsTerminal: isTerminal(os.Stdout), animated: isTerminal(os.Stderr), began: time.Now()}
+func newScreen(wantStatus bool) *screen {
+	s := &screen{stdoutIsTerminal: isTerminal(os.Stdout), animated: wantStatus && isTerminal(os.Stderr), began: time.Now()}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.tick = time.AfterFunc(time.Second, func() { s.change(func() {}) })

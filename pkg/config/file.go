@@ -33,6 +33,9 @@ func (s *Settings) IgnoredKeys() []string {
 			ignored = append(ignored, key)
 		}
 	}
+	for key := range s.APIAuth.Unknown {
+		ignored = append(ignored, "api_auth."+key)
+	}
 	for i, a := range s.Agents {
 		for key := range a.Unknown {
 			ignored = append(ignored, fmt.Sprintf("agents.%d.%s", i, key))

@@ -97,10 +97,10 @@ func (d *Duration) UnmarshalText(text []byte) error {
 
 // resolvePaths makes every relative path relative to base.
 func (s *Settings) resolvePaths(base string) error {
-	paths := []*string{&s.TLSCert, &s.TLSKey}
-	if !strings.Contains(s.DB, "://") {
-		paths = append(paths, &s.DB)
+	if strings.Contains(s.DB, "://") { // not repeated, since it may hold a password
+		return errors.New("--db must be the path of a SQLite file, not a URL")
 	}
+	paths := []*string{&s.DB, &s.TLSCert, &s.TLSKey}
 	for i := range s.Workspaces {
 		paths = append(paths, &s.Workspaces[i].Dir)
 	}

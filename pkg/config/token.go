@@ -17,6 +17,8 @@ type APIAuth struct {
 	// Enabled is on when absent. False lets this machine in without a token.
 	Enabled *bool  `json:"enabled"`
 	Token   string `json:"token"`
+
+	Unknown unknownKeys `json:",embed"`
 }
 
 func (a APIAuth) off() bool { return a.Enabled != nil && !*a.Enabled }

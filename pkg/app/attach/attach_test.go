@@ -1,0 +1,90 @@
+package attach_test
+
+import (
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/app/attach"
+	"github.com/agora/agora/pkg/client"
+	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/httpx"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// listener answers as a healthy server does, and counts the tokens it is sent.
+type listener struct{ tokens atomic.Int32 }
+
+func (l *listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if httpx.Bearer(r) != "" {
+		l.tokens.Add(1)
+	}
+	httpx.WriteJSON(w, http.StatusOK, agora.Health{Status: "ok"})
+}
+
+func setup(t *testing.T) (config.Home, *client.Client) {
+	t.Setenv(config.EnvAPIToken, "")
+	home := config.Home{Dir: t.TempDir()}
+	store, err := attach.Client(attach.Options{Home: home, StartCommand: "the start command"})
+	must(t, err)
+	return home, store
+}
+
+func publish(t *testing.T, home config.Home, server *httptest.Server) *config.Tenancy {
+	t.Cleanup(server.Close)
+	tenancy, err := home.Occupy(new(config.Settings))
+	must(t, err)
+	t.Cleanup(func() { tenancy.Close() })
+	must(t, tenancy.Publish(server.URL))
+	return tenancy
+}
+
+// The old address goes on answering here, as it would if another program took the port.
+func TestTokenDoesNotFollowAnOldAddress(t *testing.T) {
+	home, store := setup(t)
+	health := func() error {
+		_, err := store.Health(t.Context(), agora.None{})
+		return err
+	}
+	var first, second listener
+	tenancy := publish(t, home, httptest.NewServer(&first))
+	must(t, health())
+	must(t, tenancy.Close())
+	tenancy = publish(t, home, httptest.NewServer(&second))
+	must(t, health())
+	must(t, tenancy.Close())
+
+	for range 2 {
+		if err := health(); !errors.Is(err, agora.ErrUnavailable) || !strings.Contains(err.Error(), "the start command") {
+			t.Errorf("with no server, the error is %v", err)
+		}
+	}
+	if a, b := first.tokens.Load(), second.tokens.Load(); a != 1 || b != 1 {
+		t.Errorf("the addresses got %d and %d tokens, want one each", a, b)
+	}
+}
+
+func TestTokenIsNotSentPastAnotherCertificate(t *testing.T) {
+	home, store := setup(t)
+	var l listener
+	server := httptest.NewTLSServer(&l)
+	publish(t, home, server)
+	record := config.Running{URL: server.URL, Certificate: config.Fingerprint([]byte("another"))}
+	must(t, os.WriteFile(home.Path("server.json"), agora.ObjectOf(record), 0o600))
+
+	_, err := store.Health(t.Context(), agora.None{})
+	if err == nil || !strings.Contains(err.Error(), "certificate is not the one") || l.tokens.Load() != 0 {
+		t.Errorf("error is %v, and %d tokens were sent", err, l.tokens.Load())
+	}
+}

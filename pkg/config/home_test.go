@@ -1,0 +1,125 @@
+package config_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/agora/agora/pkg/config"
+)
+
+func occupy(t *testing.T, home config.Home) *config.Tenancy {
+	t.Helper()
+	s, err := load(t, home)
+	must(t, err)
+	tenancy, err := home.Occupy(s)
+	must(t, err)
+	t.Cleanup(func() { tenancy.Close() })
+	return tenancy
+}
+
+func TestFindHome(t *testing.T) {
+	user, err := os.UserHomeDir()
+	must(t, err)
+	find := func(flag, variable string) config.Home {
+		t.Setenv(config.EnvHome, variable)
+		home, err := config.FindHome(flag)
+		must(t, err)
+		return home
+	}
+	equal(t, find("", ""), config.Home{Dir: filepath.Join(user, ".agora")})
+	equal(t, find("", "~/variable"), config.Home{Dir: filepath.Join(user, "variable"), Chosen: true})
+	equal(t, find("~/flag", "~/variable"), config.Home{Dir: filepath.Join(user, "flag"), Chosen: true})
+}
+
+func TestSharedFolderIsNoHome(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no sticky folders")
+	}
+	home := config.Home{Dir: t.TempDir()}
+	must(t, os.Chmod(home.Dir, 0o777|os.ModeSticky))
+	if err := home.Create(); err == nil || !strings.Contains(err.Error(), "shared between users") {
+		t.Errorf("error is %v", err)
+	}
+	info, err := os.Stat(home.Dir)
+	must(t, err)
+	equal(t, info.Mode().Perm(), 0o777)
+}
+
+func TestAdminToken(t *testing.T) {
+	original, err := os.ReadFile("testdata/dsh-agora.json")
+	must(t, err)
+	const generated = "(generated)"
+	for name, tc := range map[string]struct {
+		file, variable, want string
+		open                 bool
+	}{
+		"Nothing":            {`{}`, "", generated, false},
+		"File":               {`{"api_auth": {"token": "file"}}`, "", "file", false},
+		"Variable":           {`{"api_auth": {"token": "file"}}`, "variable\r\n", "variable", false},
+		"AuthOff":            {`{"api_auth": {"enabled": false, "token": "file"}}`, "", "file", true},
+		"OriginalsDefault":   {string(original), "", generated, true},
+		"PlaceholderAndAuth": {`{"api_auth": {"token": "change-me"}}`, "", "change-me", false}, // for the server to refuse
+	} {
+		t.Run(name, func(t *testing.T) {
+			home := newHome(t, tc.file)
+			t.Setenv(config.EnvAPIToken, tc.variable)
+			server := occupy(t, home).Server
+			kept, err := home.Secret(config.AdminTokenFile)
+			must(t, err)
+			equal(t, len(kept) >= 32, tc.want == generated)
+			if tc.want == generated {
+				tc.want = kept
+			}
+			equal(t, server, config.Server{DB: home.Path("store.db"), Listen: config.DefaultListen, AdminToken: tc.want, OpenLoopback: tc.open})
+		})
+	}
+}
+
+func TestProgramsThatStartTogetherAgreeOnTheToken(t *testing.T) {
+	home := newHome(t, "{}")
+	tokens, errs := make([]string, 8), make([]error, 8)
+	var programs sync.WaitGroup
+	for i := range tokens {
+		programs.Go(func() { tokens[i], errs[i] = home.Init(config.APIAuth{}) })
+	}
+	programs.Wait()
+	must(t, errors.Join(errs...))
+	stored, err := home.StoredAdminToken()
+	must(t, err)
+	for _, token := range tokens {
+		equal(t, token, stored)
+	}
+}
+
+func TestOnlyALiveServersRecordCounts(t *testing.T) {
+	home := newHome(t, "{}")
+	notRunning := func(when string) {
+		t.Helper()
+		if r, err := home.Running(); !errors.Is(err, config.ErrNotRunning) {
+			t.Errorf("%s: got %+v, %v", when, r, err)
+		}
+	}
+	notRunning("at first")
+
+	first := occupy(t, home)
+	must(t, first.Publish("http://first"))
+	r, err := home.Running()
+	must(t, err)
+	equal(t, r, config.Running{URL: "http://first", PID: os.Getpid()})
+	if _, err := home.Occupy(new(config.Settings)); err == nil || !strings.Contains(err.Error(), "http://first") {
+		t.Errorf("a second server got %v", err)
+	}
+
+	record, err := os.ReadFile(home.Path("server.json"))
+	must(t, err)
+	must(t, first.Close())
+	must(t, os.WriteFile(home.Path("server.json"), record, 0o600))
+	notRunning("after a crash")
+	occupy(t, home)
+	notRunning("while the next server starts")
+}

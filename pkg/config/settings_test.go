@@ -1,0 +1,132 @@
+package config_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/spf13/pflag"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/agora/agora/pkg/config"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("-want +got:\n%s", diff)
+	}
+}
+
+// newHome returns a home with this agora.json, and empties the user's variables.
+func newHome(t *testing.T, file string) config.Home {
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AGORA_") {
+			t.Setenv(name, "")
+		}
+	}
+	home := config.Home{Dir: t.TempDir()}
+	must(t, os.WriteFile(home.SettingsPath(), []byte(file), 0o600))
+	return home
+}
+
+func load(t *testing.T, home config.Home, args ...string) (*config.Settings, error) {
+	s := &config.Settings{Node: config.Node{MaxConcurrent: 16}}
+	flags := pflag.NewFlagSet("test", pflag.ContinueOnError)
+	s.ServerFlags(flags)
+	s.NodeFlags(flags)
+	flags.BoolVar(&s.NoNode, "no-node", false, "")
+	must(t, flags.Parse(args))
+	return s, s.Load(home, flags)
+}
+
+func TestFlagBeatsVariableBeatsFileBeatsDefault(t *testing.T) {
+	home := newHome(t, `{"public_url": "file", "default_target": "file", "lease_seconds": 20, "run_timeout": "90s",
+		"no_node": true, "allowed_hosts": ["file1", "file2"]}`)
+	t.Setenv("AGORA_PUBLIC_URL", "variable")
+	t.Setenv("AGORA_DEFAULT_TARGET", "variable")
+	t.Setenv("AGORA_LEASE_SECONDS", "")
+	t.Setenv("AGORA_ALLOWED_HOST", "one, two")
+
+	s, err := load(t, home, "--public-url=flag", "--no-node=false")
+	must(t, err)
+	equal(t,
+		[]any{s.PublicURL, s.NoNode, s.DefaultTarget, s.AllowedHosts, s.LeaseSeconds, time.Duration(s.RunTimeout), s.MaxConcurrent, s.Listen},
+		[]any{"flag", false, "variable", []string{"one", "two"}, 20, 90 * time.Second, 16, config.DefaultListen})
+
+	s, err = load(t, home, "--allowed-host=a", "--allowed-host=b", "--default-target=")
+	must(t, err)
+	equal(t, []any{s.AllowedHosts, s.DefaultTarget}, []any{[]string{"a", "b"}, ""})
+}
+
+func TestAgentFlagsKeepTheirCommandWhole(t *testing.T) {
+	home := newHome(t, `{"agents": [{"name": "replaced", "kind": "exec", "command": "cat"}]}`)
+	s, err := load(t, home, "--agent", `a=exec:X=1 tool --list "a,b" http://h:1`, "--agent=b=exec:cat")
+	must(t, err)
+	equal(t, s.Agents, []config.Agent{
+		{Name: "a", Kind: "exec", Command: `X=1 tool --list "a,b" http://h:1`},
+		{Name: "b", Kind: "exec", Command: "cat"},
+	})
+}
+
+func TestPathsCountFromWhereTheyAreWritten(t *testing.T) {
+	home := newHome(t, `{"db": "in-home.db", "workspaces": [{"name": "w", "dir": "~/src"}]}`)
+	user, err := os.UserHomeDir()
+	must(t, err)
+	here, err := os.Getwd()
+	must(t, err)
+	s, err := load(t, home, "--tls-cert=cert.pem")
+	must(t, err)
+	equal(t, []string{s.DB, s.Workspaces[0].Dir, s.TLSCert, s.TLSKey},
+		[]string{home.Path("in-home.db"), filepath.Join(user, "src"), filepath.Join(here, "cert.pem"), ""})
+}
+
+func TestFileAsPeopleSaveIt(t *testing.T) {
+	const file = "{\r\n  \"agents\": [{\"name\": \"a\", \"kind\": \"exec\", \"command\": \"说 你好\"}]\r\n}\r\n"
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(file)
+	must(t, err)
+	for _, saved := range []string{file, "\ufeff" + file, utf16} {
+		s, err := load(t, newHome(t, saved))
+		must(t, err)
+		equal(t, s.Agents, []config.Agent{{Name: "a", Kind: "exec", Command: "说 你好"}})
+	}
+}
+
+func TestMalformedFileGivesLineAndCause(t *testing.T) {
+	for file, want := range map[string]string{
+		"":                                      ":1: not valid JSON: unexpected EOF",
+		"[]":                                    ":1: the settings must be one JSON object",
+		"{\n\"db\": \"a\",\n}":                  ":2: not valid JSON: invalid character ','",
+		"{\n// note\n}":                         ":2: not valid JSON: invalid character '/'",
+		"{}\n{}":                                ":2: not valid JSON",
+		"{\"db\": \"a\",\n\"db\": \"b\"}":       `:2: not valid JSON: the key "db" is there twice`,
+		"{\n\"db\": \"C:\\data\"}":              `write a backslash as \\`,
+		"{\n\"db\": \"caf\xe9\"}":               ":2: not valid JSON: invalid UTF-8; save the file as UTF-8",
+		"{\n\n\"max_concurrent\": \"4\"}":       ":3: max_concurrent must be a whole number",
+		"{\n\"run_timeout\": 60}":               ":2: run_timeout must be a length of time",
+		"{\n\"run_timeout\": \"a while\"}":      ":2: run_timeout must be a length of time",
+		"{\"agents\": [\n\"a=exec:cat\"]}":      ":2: agents.0 must be an object",
+		"{\"api_auth\": {\n\"enabled\": \"\"}}": ":2: api_auth.enabled must be true or false",
+	} {
+		home := newHome(t, file)
+		if _, err := load(t, home); err == nil || !strings.HasPrefix(err.Error(), home.SettingsPath()) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: error is %v, want the path and %q", file, err, want)
+		}
+	}
+}
+
+func TestIgnoredKeys(t *testing.T) {
+	s, err := load(t, newHome(t, `{"db_path": "x", "Listen": "x", "api_auth": {"tokn": "x"}, "agents": [{"cmd": "x"}], "workspaces": [{"path": "x"}]}`))
+	must(t, err)
+	equal(t, s.IgnoredKeys(), []string{"Listen", "agents.0.cmd", "api_auth.tokn", "workspaces.0.path"})
+}

@@ -1,0 +1,52 @@
+package textfile_test
+
+import (
+	"crypto/rand"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/agora/agora/pkg/textfile"
+)
+
+func TestReadAll(t *testing.T) {
+	for name, tc := range map[string]struct{ saved, want string }{
+		"Empty":          {"", ""},
+		"OneByte":        {"a", "a"},
+		"UTF8":           {"a中\r\n", "a中\r\n"},
+		"UTF8WithMark":   {"\xef\xbb\xbfa中", "a中"},
+		"UTF16LE":        {"\xff\xfea\x00\x2d\x4e", "a中"},
+		"UTF16BE":        {"\xfe\xff\x00a\x4e\x2d", "a中"},
+		"Latin1IsIntact": {"caf\xe9", "caf\xe9"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got, err := textfile.ReadAll(iotest.OneByteReader(strings.NewReader(tc.saved)), len(tc.want))
+			if string(got) != tc.want || err != nil {
+				t.Errorf("got %q, %v; want %q", got, err, tc.want)
+			}
+		})
+	}
+}
+
+func TestReadAllStopsAtTheLimit(t *testing.T) {
+	if _, err := textfile.ReadAll(rand.Reader, 1000); !errors.Is(err, textfile.ErrTooLarge) {
+		t.Errorf("error is %v, want ErrTooLarge", err)
+	}
+}
+
+func TestWritePrivateReplacesAPublicFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "secret")
+	if err := errors.Join(os.WriteFile(path, []byte("old and longer"), 0o644), textfile.WritePrivate(path, []byte("new"))); err != nil {
+		t.Fatal(err)
+	}
+	if text, err := textfile.Read(path); string(text) != "new" || err != nil {
+		t.Errorf("read %q, %v", text, err)
+	}
+	if info, _ := os.Stat(path); runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+		t.Errorf("mode is %s", info.Mode())
+	}
+}
