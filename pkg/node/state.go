@@ -29,6 +29,7 @@ type identity struct {
 // state is a node's locked folder.
 type state struct {
 	identity
+	file       string // holds identity
 	lock       *flock.Flock
 	spool      spool
 	processDir string
@@ -37,6 +38,7 @@ type state struct {
 // openState locks dir and counts one more boot in it.
 func openState(dir, nodeID string) (*state, error) {
 	s := &state{
+		file:       filepath.Join(dir, "node.json"),
 		lock:       flock.New(filepath.Join(dir, "lock")),
 		spool:      spool{dir: filepath.Join(dir, "spool"), refusedDir: filepath.Join(dir, "refused")},
 		processDir: filepath.Join(dir, "processes"),
@@ -54,25 +56,25 @@ func openState(dir, nodeID string) (*state, error) {
 	case err != nil:
 		return nil, fmt.Errorf("lock the node's state folder: %w", err)
 	}
-	if err := s.boot(filepath.Join(dir, "node.json"), nodeID); err != nil {
+	if err := s.boot(nodeID); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
 	return s, nil
 }
 
-func (s *state) boot(path, nodeID string) error {
-	switch data, err := os.ReadFile(path); {
+func (s *state) boot(nodeID string) error {
+	switch data, err := os.ReadFile(s.file); {
 	case errors.Is(err, fs.ErrNotExist):
 		s.identity = identity{NodeID: nodeID, InstanceID: uuid.NewString()}
 	case err != nil:
 		return fmt.Errorf("read the node's identity: %w", err)
 	case agora.DecodeJSON(data, &s.identity) != nil || s.InstanceID == "":
-		return fmt.Errorf("%s is damaged; delete it to start as a new instance", path)
+		return fmt.Errorf("%s is damaged; delete it to start as a new instance", s.file)
 	case s.NodeID != nodeID:
-		return fmt.Errorf("%s belongs to node %s; give node %s a state folder of its own", filepath.Dir(path), s.NodeID, nodeID)
+		return fmt.Errorf("%s belongs to node %s; give node %s a state folder of its own", filepath.Dir(s.file), s.NodeID, nodeID)
 	}
 	s.Boot++
-	if err := writeJSON(path, s.identity); err != nil {
+	if err := writeJSON(s.file, s.identity); err != nil {
 		return fmt.Errorf("save the node's identity: %w", err)
 	}
 	return nil
@@ -86,5 +88,13 @@ func writeJSON(path string, v any) error {
 	if err != nil {
 		return err
 	}
-	return textfile.WritePrivate(path, data)
+	if err := textfile.WritePrivate(path, data); err != nil {
+		return err
+	}
+	// The file's new name is in its folder, which not every system can sync.
+	if dir, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = dir.Sync()
+		dir.Close()
+	}
+	return nil
 }

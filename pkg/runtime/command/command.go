@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -53,6 +54,10 @@ func (r *Runtime) run(ctx context.Context, job runtime.Job, sink runtime.Sink) e
 	defer streams.close()
 	tree, err := proctree.Start(cmd, job.ProcessDir)
 	if err != nil {
+		// With the folder gone, the error would say that the shell is.
+		if _, statErr := os.Stat(job.Dir); statErr != nil {
+			return fmt.Errorf("start the agent in workspace %s: %w", job.Workspace, statErr)
+		}
 		return fmt.Errorf("start the agent: %w", err)
 	}
 	defer tree.Close()

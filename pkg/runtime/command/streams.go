@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/agora/agora/pkg/runtime"
 )
@@ -51,7 +52,10 @@ func (s *streams) pump(input string, stdout, stderr io.Writer) <-chan struct{} {
 	s.pumps.Go(func() {
 		var other sync.WaitGroup
 		other.Go(func() { _, _ = io.Copy(stderr, s.stderr.r) })
-		_, _ = io.Copy(stdout, unicode.UTF8.NewDecoder().Reader(s.stdout.r))
+		// The decoder's Reader would hold back the text before a split character too.
+		text := transform.NewWriter(stdout, unicode.UTF8.NewDecoder())
+		_, _ = io.Copy(text, s.stdout.r)
+		text.Close()
 		other.Wait()
 		close(ended)
 	})
@@ -74,6 +78,9 @@ type answerWriter struct {
 }
 
 func (w *answerWriter) Write(p []byte) (int, error) {
+	if len(p) == 0 {
+		return 0, nil
+	}
 	if !w.started {
 		w.started = true
 		w.sink.Emit(runtime.Progress("response_started", 60))

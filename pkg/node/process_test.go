@@ -1,0 +1,123 @@
+//go:build linux || darwin
+
+package node_test
+
+import (
+	"context"
+	"log"
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/client"
+	"github.com/agora/agora/pkg/node"
+	"github.com/agora/agora/pkg/runtime"
+	"github.com/agora/agora/pkg/runtime/command"
+	"github.com/agora/agora/pkg/runtime/proctree/treetest"
+)
+
+const nodeArgument = "-run-a-node"
+
+func TestMain(m *testing.M) {
+	treetest.Main()
+	if len(os.Args) == 5 && os.Args[1] == nodeArgument {
+		log.Fatal(runNode(os.Args[2], os.Args[3], os.Args[4]))
+	}
+	goleak.VerifyTestMain(m)
+}
+
+// runNode is the main function of a node for a test to kill.
+func runNode(serverURL, stateDir, commandLine string) error {
+	store, err := client.New(serverURL, os.Getenv("AGORA_NODE_API_TOKEN"), nil)
+	if err != nil {
+		return err
+	}
+	agent, err := command.New(commandLine)
+	if err != nil {
+		return err
+	}
+	n, err := node.New(store, node.Options{ID: nodeID, StateDir: stateDir, Agents: []node.Agent{{Agent: agora.Agent{AgentRef: "a"}, Runtime: agent}}})
+	if err != nil {
+		return err
+	}
+	return n.Run(context.Background())
+}
+
+func (r *rig) command(line string) runtime.Runtime {
+	r.Helper()
+	agent, err := command.New(line)
+	r.check(err)
+	return agent
+}
+
+// family is an agent with a child and an orphaned grandchild in its own session. All three ignore SIGTERM.
+var family = "( " + treetest.Detached(treetest.Stubborn) + " & ); (" + treetest.Stubborn + ") & " + treetest.Stubborn
+
+func TestExecAgent(t *testing.T) {
+	eachTransport(t, func(r *rig) {
+		r.start(r.command(`printf '%s: ' "$AGORA_TARGET"; grep yes || { echo no yes >&2; exit 2; }`))
+		id := r.send("yes")
+		r.completed(id, 1, "dsh:n:a: yes\n")
+		ledger, err := r.caller.ProgressList(r.Context(), agora.ProgressListParams{ID: id})
+		if err != nil || len(ledger.Events) != 2 || ledger.Events[1].Phase != "response_started" {
+			r.Errorf("progress = %+v, %v", ledger.Events, err)
+		}
+		r.failed(r.send("no"), "exit status 2: no yes")
+	})
+}
+
+func TestCancelEndsTheWholeTree(t *testing.T) {
+	eachTransport(t, func(r *rig) {
+		line := treetest.NewLifeline(r)
+		r.start(r.command(line.Hold(family)))
+		id := r.send("x")
+		line.Started(3)
+		r.cancel(id)
+		cancelled := time.Now()
+		line.Ended()
+		r.Logf("the tree ended %v after the cancel", time.Since(cancelled))
+	})
+}
+
+func TestAbortEndsTheWholeTree(t *testing.T) {
+	eachTransport(t, func(r *rig) {
+		line := treetest.NewLifeline(r)
+		n := r.start(r.command(line.Hold(family)))
+		id := r.send("x")
+		line.Started(3)
+		r.abort(n)
+		line.Ended()
+		if d := r.get(id); d.Status != agora.Pending {
+			r.Errorf("the dispatch is %s: %s", d.Status, d.Error)
+		}
+	})
+}
+
+func TestRestartAfterACrash(t *testing.T) {
+	eachTransport(t, func(r *rig) {
+		line := treetest.NewLifeline(r)
+		crashing := exec.CommandContext(r.Context(), os.Args[0], nodeArgument, r.store.URL, r.opts.StateDir, line.Hold(family))
+		crashing.Env = append(os.Environ(), "AGORA_NODE_API_TOKEN="+r.store.NodeToken(nodeID))
+		crashing.Stderr = r.Output()
+		r.check(crashing.Start())
+		r.registered()
+		id := r.send("x")
+		line.Started(3)
+		r.check(crashing.Process.Kill())
+		_ = crashing.Wait()
+		if line.EndsWithin(50 * time.Millisecond) {
+			r.Fatal("the agent died with its node, which leaves nothing to test")
+		}
+
+		// The old lease has a minute to run, which is longer than this test waits.
+		restarted := time.Now()
+		r.start(r.command(`printf "attempt $AGORA_ATTEMPT"`))
+		r.completed(id, 2, "attempt 2")
+		r.Logf("the retry completed %v after the restart", time.Since(restarted))
+		line.Ended()
+	})
+}
