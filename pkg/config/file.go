@@ -88,6 +88,10 @@ func syntaxCause(e *jsontext.SyntacticError) string {
 	switch {
 	case errors.Is(e.Err, jsontext.ErrDuplicateName):
 		return fmt.Sprintf("the key %q is there twice", e.JSONPointer.LastToken())
+	case strings.HasPrefix(cause, "invalid character ','"):
+		return cause + "; no comma may follow the last item"
+	case strings.HasPrefix(cause, "invalid character '/'"):
+		return cause + "; JSON has no comments"
 	case strings.Contains(cause, "escape sequence"):
 		return cause + `; write a backslash as \\`
 	case strings.Contains(cause, "UTF-8"):

@@ -106,8 +106,8 @@ func TestMalformedFileGivesLineAndCause(t *testing.T) {
 	for file, want := range map[string]string{
 		"":                                      ":1: not valid JSON: unexpected EOF",
 		"[]":                                    ":1: the settings must be one JSON object",
-		"{\n\"db\": \"a\",\n}":                  ":2: not valid JSON: invalid character ','",
-		"{\n// note\n}":                         ":2: not valid JSON: invalid character '/'",
+		"{\n\"db\": \"a\",\n}":                  ":2: not valid JSON: invalid character ',' at start of value; no comma may follow",
+		"{\n// note\n}":                         ":2: not valid JSON: invalid character '/' at start of value; JSON has no comments",
 		"{}\n{}":                                ":2: not valid JSON",
 		"{\"db\": \"a\",\n\"db\": \"b\"}":       `:2: not valid JSON: the key "db" is there twice`,
 		"{\n\"db\": \"C:\\data\"}":              `write a backslash as \\`,
