@@ -16,11 +16,8 @@ var (
 	closeTag = []byte("</agora-evidence>")
 )
 
-// Limits that keep a block from making the result too large, or too deep, to send.
-const (
-	maxBlockBytes            = 1 << 20
-	maxEvidenceMetadataBytes = 16 << 10
-)
+// maxBlockBytes keeps a block from making the result too large to send.
+const maxBlockBytes = 1 << 20
 
 // evidenceFilter takes the first evidence block out of a stream of text. An
 // opening tag that is followed by another, or by no closing tag, is plain text.
@@ -129,7 +126,7 @@ func lineNumber(v gjson.Result) int {
 
 // object is stricter than gjson, whose repeated keys our encoder would refuse.
 func object(v gjson.Result) agora.Object {
-	if !v.IsObject() || len(v.Raw) > maxEvidenceMetadataBytes || !jsontext.Value(v.Raw).IsValid() {
+	if !v.IsObject() || !jsontext.Value(v.Raw).IsValid() {
 		return nil
 	}
 	return agora.Object(v.Raw)

@@ -2,6 +2,7 @@ package node_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -184,7 +185,7 @@ func TestARevokedTokenLosesNoResult(t *testing.T) {
 
 		second := r.launch(agent)
 		receive(r, second.done)
-		if second.err == nil || !strings.Contains(second.err.Error(), "refused the token") {
+		if !errors.Is(second.err, agora.ErrBadToken) {
 			r.Errorf("Run() = %v, want the token named as the cause", second.err)
 		}
 		r.link = &tap{Store: r.store.Node(nodeID)}

@@ -38,7 +38,7 @@ func (l *link) observe(err error) {
 			l.log.Info("the store is answering again")
 		}
 	case tokenRefused(err):
-		l.complain(slog.LevelError, "the store refuses this node's token; results are kept on disk", "error", err, "fix", tokenFix(l.nodeID))
+		l.complain(slog.LevelError, "the store refuses this node; results are kept on disk", "error", err, "fix", tokenFix(l.nodeID))
 	case !refused(err):
 		l.complain(slog.LevelWarn, "the store is not answering; work goes on and the node keeps trying", "error", err)
 	}
@@ -80,12 +80,13 @@ func refused(err error) bool {
 	return isAny(err, agora.ErrInvalid, agora.ErrTooLarge, agora.ErrNotFound, agora.ErrConflict, agora.ErrFenced, agora.ErrLate)
 }
 
+// tokenRefused is also true of a refused host name, whose error names its own fix.
 func tokenRefused(err error) bool {
 	return isAny(err, agora.ErrNoToken, agora.ErrBadToken, agora.ErrForbidden)
 }
 
 func tokenFix(nodeID string) string {
-	return "run `agora node-credentials issue " + nodeID + "` on the server, and start this node with the new token in AGORA_NODE_API_TOKEN"
+	return "if it needs a new token, run `agora node-credentials issue " + nodeID + "` on the server and put the token in AGORA_NODE_API_TOKEN"
 }
 
 func isAny(err error, codes ...agora.Code) bool {

@@ -125,7 +125,7 @@ func (n *Node) start(ctx context.Context) error {
 	case err == nil:
 		return nil
 	case tokenRefused(err):
-		return fmt.Errorf("the store refused the token of node %s: %w; %s", n.opts.ID, err, tokenFix(n.opts.ID))
+		return fmt.Errorf("the store refused node %s: %w; %s", n.opts.ID, err, tokenFix(n.opts.ID))
 	default:
 		return fmt.Errorf("start node %s: %w", n.opts.ID, err)
 	}
