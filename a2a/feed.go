@@ -78,8 +78,7 @@ func (f *feed) add(e *agora.Event) {
 			f.out.add(0, f.artifactUpdate(artifactUpdate{Artifact: a, LastChunk: true}))
 		}
 		f.addStatus(e, e.Outcome.Status, reason(e.Outcome))
-	case agora.EventThinking, agora.EventToolCall, agora.EventToolResult,
-		agora.EventTurnStart, agora.EventTurnEnd, agora.EventProgress:
+	case agora.EventThinking, agora.EventToolCall, agora.EventToolResult, agora.EventTurnStart, agora.EventTurnEnd:
 		f.out.add(e.Seq, f.artifactUpdate(artifactUpdate{Artifact: activityArtifact(e)}))
 	}
 }
@@ -112,7 +111,7 @@ func (f *feed) artifactUpdate(u artifactUpdate) update {
 }
 
 // activity is dsh-a2a-server's descriptor of what an agent does beside
-// answering, with the call's id, its error flag and progress added.
+// answering, with the call's id and its error flag added.
 type activity struct {
 	Kind      agora.EventType `json:"kind"`
 	Turn      int             `json:"turn,omitzero"`
@@ -123,18 +122,13 @@ type activity struct {
 	Text      string          `json:"text,omitzero"`
 	IsError   bool            `json:"isError,omitzero"`
 	Reason    string          `json:"reason,omitzero"`
-	Phase     string          `json:"phase,omitzero"`
-	Percent   *float64        `json:"percent,omitzero"`
 }
 
 func activityArtifact(e *agora.Event) artifact {
 	a := activity{Kind: e.Type, Turn: e.Turn, Step: e.Step, Name: e.Tool, CallID: e.CallID, IsError: e.IsError, Reason: e.Reason}
-	switch p := e.Progress; {
-	case e.Type == agora.EventToolCall:
+	if e.Type == agora.EventToolCall {
 		a.Arguments = e.Text
-	case e.Type == agora.EventProgress && p != nil:
-		a.Phase, a.Text, a.Percent = p.Phase, string(p.Message), p.Percent
-	default:
+	} else {
 		a.Text = e.Text
 	}
 	return artifact{

@@ -17,7 +17,6 @@ type frameWriter struct {
 	// is encoded once.
 	chunkHead, chunkTail []byte
 
-	pending bool
 	// err is the first update that could not be encoded. Nothing follows it.
 	err error
 }
@@ -48,16 +47,10 @@ func (w *frameWriter) addChunk(id int64, text string, textUpdate func(text strin
 func (w *frameWriter) addEncoded(id int64, frame []byte) {
 	if w.err == nil {
 		w.stream.Add(id, frame)
-		w.pending = true
 	}
 }
 
 // flush sends the buffered frames and reports whether the stream can go on.
 func (w *frameWriter) flush() bool {
-	// An empty flush would put off the keep-alive while sending nothing.
-	if w.pending && w.stream.Flush() != nil {
-		return false
-	}
-	w.pending = false
-	return w.err == nil
+	return w.stream.Flush() == nil && w.err == nil
 }

@@ -217,12 +217,6 @@ func (c *rpcCall) stream(ctx context.Context, f *feed) error {
 }
 
 func (c *rpcCall) refuse(p *problem) {
-	switch p.httpStatus {
-	case http.StatusUnauthorized:
-		c.w.Header().Set("WWW-Authenticate", "Bearer")
-	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		c.w.Header().Set("Retry-After", "1")
-	}
 	_ = c.write(cmp.Or(p.httpStatus, http.StatusOK), c.failure(p)) // a problem is only text
 }
 

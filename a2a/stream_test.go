@@ -55,8 +55,6 @@ func TestStreamSequence(t *testing.T) {
 				`StreamEvent = {"kind":"tool_call","name":"bash","callId":"c1","arguments":"{\"cmd\":\"ls\"}"}`},
 			{agora.Event{Type: agora.EventToolResult, Tool: "bash", CallID: "c1", Text: "no", IsError: true},
 				`StreamEvent = {"kind":"tool_result","name":"bash","callId":"c1","text":"no","isError":true}`},
-			{agora.Event{Type: agora.EventProgress, Progress: &agora.ProgressNote{Phase: "tests", Percent: new(50.0)}},
-				`StreamEvent = {"kind":"progress","phase":"tests","percent":50}`},
 			{text(strings.Repeat("long ", 1000)), `StreamText += "` + strings.Repeat("long ", 1000) + `"`},
 			{text("."), `StreamText += "."`},
 			{agora.Event{Type: agora.EventTurnEnd, Turn: 1, Reason: "completed"}, `StreamEvent = {"kind":"turn_end","turn":1,"reason":"completed"}`},
@@ -71,7 +69,7 @@ func TestStreamSequence(t *testing.T) {
 		for _, frame := range frames {
 			ids = append(ids, frame.id)
 		}
-		equal(t, strings.Join(ids, ","), ",1,2,3,4,5,6,7,8,9,10,11,,12")
+		equal(t, strings.Join(ids, ","), ",1,2,3,4,5,6,7,8,9,10,,11")
 		equal(t, f.dispatches()[0].LastEvent, 12)
 		ofTask := `{"artifactUpdate":{"taskId":"` + d.ID + `","contextId":"context-m1",`
 		equal(t, frames[2].data.Get("result").Raw, ofTask+

@@ -2,7 +2,6 @@ package config
 
 import (
 	"crypto/sha256"
-	"crypto/tls"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -98,11 +97,9 @@ func (h Home) Occupy(s *Settings) (*Tenancy, error) {
 // Publish tells the home's commands where the server listens.
 func (t *Tenancy) Publish(url string) error {
 	r := Running{URL: url, PID: os.Getpid(), TokenFromEnv: Env(EnvAPIToken) != ""}
-	if t.Server.TLSCert != "" {
-		pair, err := tls.LoadX509KeyPair(t.Server.TLSCert, t.Server.TLSKey)
-		if err != nil {
-			return err
-		}
+	if pair, err := t.Server.Certificate(); err != nil {
+		return err
+	} else if pair != nil {
 		r.Certificate = Fingerprint(pair.Certificate[0])
 	}
 	if err := textfile.WritePrivate(t.home.Path(runningFile), append(agora.ObjectOf(r), '\n')); err != nil {

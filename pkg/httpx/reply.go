@@ -47,7 +47,7 @@ func ReadBody(w http.ResponseWriter, r *http.Request, maxBytes int64) ([]byte, e
 	return body.Bytes(), nil
 }
 
-// WriteJSON sends v as the whole reply.
+// WriteJSON sends v as the whole reply, with the headers that its status calls for.
 func WriteJSON(w http.ResponseWriter, status int, v any) {
 	body, err := agora.EncodeJSON(v)
 	if err != nil {
@@ -58,6 +58,12 @@ func WriteJSON(w http.ResponseWriter, status int, v any) {
 	header.Set("Content-Type", "application/json")
 	header.Set("Content-Length", strconv.Itoa(len(body)))
 	header.Set("X-Content-Type-Options", "nosniff")
+	switch status {
+	case http.StatusUnauthorized:
+		header.Set("WWW-Authenticate", "Bearer")
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		header.Set("Retry-After", "1")
+	}
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // a peer that has gone needs no answer
 }
@@ -65,14 +71,7 @@ func WriteJSON(w http.ResponseWriter, status int, v any) {
 // WriteError sends the public part of err as JSON, with the status of its code.
 func WriteError(w http.ResponseWriter, err error) {
 	public := agora.Public(err)
-	status := Status(public.Code)
-	switch status {
-	case http.StatusUnauthorized:
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		w.Header().Set("Retry-After", "1")
-	}
-	WriteJSON(w, status, public)
+	WriteJSON(w, Status(public.Code), public)
 }
 
 // Status returns the REST status of an error code.

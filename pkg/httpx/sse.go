@@ -62,7 +62,9 @@ func (s *Stream) write(data []byte) error {
 	if s.closed {
 		return http.ErrAbortHandler
 	}
-	s.keepAlive.Reset(KeepAlive)
+	if len(data) > 0 {
+		s.keepAlive.Reset(KeepAlive)
+	}
 	control := http.NewResponseController(s.w)
 	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
 	if _, err := s.w.Write(data); err != nil {

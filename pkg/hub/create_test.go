@@ -109,6 +109,8 @@ func TestTargetResolution(t *testing.T) {
 
 func TestDefaultTargetSetting(t *testing.T) {
 	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+		s.Worker("other", "c")
+		wantError(t, second(create(t, s.Admin(), agora.Request{Prompt: "p"})), agora.ErrInvalid, `--default-target "b" is not an agent`)
 		s.Worker("n", "a", "b")
 		equal(t, "default", send(t, s.Admin(), "p").RuntimeTargetRef, "dsh:n:b")
 		equal(t, "for a client that may not use it", send(t, s.Client("c", "dsh:n:a"), "p").RuntimeTargetRef, "dsh:n:a")

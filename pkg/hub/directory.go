@@ -2,6 +2,7 @@ package hub
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -48,9 +49,14 @@ const targetField = "runtime_target_ref"
 // resolve returns the full ref, and the node, of the target that a caller means.
 func (d *directory) resolve(who agora.Principal, ref string) (string, *agora.Node, error) {
 	if ref == "" && d.defaultTarget != "" {
-		// A client that is limited to other targets chooses among its own.
-		if full, node, err := d.resolve(who, d.defaultTarget); err == nil || len(who.Targets) == 0 {
+		full, node, err := d.resolve(who, d.defaultTarget)
+		refusal, refused := errors.AsType[*agora.Error](err)
+		if !refused || refusal.Field != targetField {
 			return full, node, err
+		}
+		// A client that is limited to other targets goes on to choose among its own.
+		if len(who.Targets) == 0 {
+			return "", nil, agora.Invalidf(targetField, "is required, as the server's --default-target%s", strings.TrimPrefix(refusal.Message, targetField))
 		}
 	}
 	if !strings.Contains(ref, ":") {
@@ -104,7 +110,7 @@ func (d *directory) only(who agora.Principal, agentRef string) (string, error) {
 	} else if len(choices) > 0 {
 		return "", agora.Invalidf(targetField, "%q is not an agent; there are: %s", agentRef, listSome(choices))
 	}
-	return "", agora.Invalidf(targetField, "has nothing to name: no agent has connected yet; start one with `agora node --agent NAME=exec:COMMAND`")
+	return "", agora.Invalidf(targetField, "has nothing to name: no agent has connected yet; `agora node --help` shows how to start one")
 }
 
 var (

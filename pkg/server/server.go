@@ -50,9 +50,11 @@ func OpenWithClock(ctx context.Context, settings config.Server, logger *slog.Log
 		settings: settings, logger: cmp.Or(logger, slog.New(slog.DiscardHandler)),
 		mux: http.NewServeMux(), root: http.HandlerFunc(api.NotFound),
 	}
-	var err error
-	if s.tls, err = loadTLS(settings); err != nil {
+	certificate, err := settings.Certificate()
+	if err != nil {
 		return nil, err
+	} else if certificate != nil {
+		s.tls = &tls.Config{Certificates: []tls.Certificate{*certificate}}
 	}
 	if s.db, err = store.Open(ctx, settings.DB, &store.Options{Skew: skew}); err != nil {
 		return nil, err

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -65,21 +64,6 @@ func allowedHosts(s config.Server) []string {
 		hosts = append(hosts, host)
 	}
 	return hosts
-}
-
-// loadTLS returns nil if the server speaks plain HTTP.
-func loadTLS(s config.Server) (*tls.Config, error) {
-	switch {
-	case s.TLSCert == "" && s.TLSKey == "":
-		return nil, nil
-	case s.TLSCert == "" || s.TLSKey == "":
-		return nil, errors.New("--tls-cert and --tls-key go together")
-	}
-	certificate, err := tls.LoadX509KeyPair(s.TLSCert, s.TLSKey)
-	if err != nil {
-		return nil, fmt.Errorf("load --tls-cert %s and --tls-key %s: %w", s.TLSCert, s.TLSKey, err)
-	}
-	return &tls.Config{Certificates: []tls.Certificate{certificate}}, nil
 }
 
 func listen(address string) (net.Listener, error) {
