@@ -100,7 +100,7 @@ type NodeHeartbeatParams struct {
 	NodeID string `json:"-" path:"node"`
 	Profile
 	// Boot counts the starts of this instance. A higher count releases the
-	// claims of the process before it; a lower one is refused.
+	// claims of the process before it; a lower one counts as another instance.
 	Boot int64 `json:"boot,omitzero"`
 	// Leaving makes the node stale at once and releases its claims.
 	Leaving bool `json:"leaving,omitzero"`

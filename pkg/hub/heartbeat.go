@@ -51,15 +51,14 @@ func (n *nodeRow) scan(row store.Row) error {
 
 // succession says why a heartbeat ends the node's claims, if it does, or refuses it.
 func (n *nodeRow) succession(now agora.Time, p agora.NodeHeartbeatParams) (reason string, err error) {
-	other := n.instanceID != "" && n.instanceID != p.InstanceID
+	// An earlier start is a copy of the node's state, or a restored backup of it.
+	other := n.instanceID != "" && (n.instanceID != p.InstanceID || p.Boot < n.boot)
 	switch {
 	case other && (n.expiresAt > now || p.Leaving):
 		return "", &agora.Error{Code: agora.ErrConflict, Field: "instance_id", Message: "another instance is online as node " + p.NodeID +
 			"; give this one its own id, or stop the other and wait " + max(n.expiresAt.Sub(now), time.Second).Round(time.Second).String()}
 	case other:
 		return "another instance took over its node", nil
-	case p.Boot < n.boot:
-		return "", &agora.Error{Code: agora.ErrConflict, Field: "boot", Message: "a later start of this instance is running as node " + p.NodeID}
 	case p.Leaving:
 		return "its node shut down", nil
 	case p.Boot > n.boot:

@@ -14,9 +14,6 @@ func (n *Node) heartbeat(ctx context.Context) error {
 	p.Capacity.Active = len(n.slots)
 	_, err := call(ctx, &n.link, callTimeout, n.store.NodeHeartbeat, p)
 	switch {
-	case errors.Is(err, agora.ErrConflict) && agora.Public(err).Field == "boot":
-		n.link.complain(slog.LevelError, "this node's state folder was copied, or restored from a backup", "error", err,
-			"fix", "stop this node, delete "+n.state.file+" and start it again")
 	case errors.Is(err, agora.ErrConflict):
 		n.link.complain(slog.LevelWarn, "another instance is online under this node id; waiting for it to go", "error", err,
 			"fix", "stop the other instance, or give this node another id")

@@ -91,7 +91,7 @@ func TestAnotherInstanceIsWaitedOut(t *testing.T) {
 	})
 }
 
-func TestARestoredStateFolderIsExplained(t *testing.T) {
+func TestARestoredStateFolderStillWorks(t *testing.T) {
 	eachTransport(t, func(r *rig) {
 		file := filepath.Join(r.opts.StateDir, "node.json")
 		r.abort(r.start(echo.New()))
@@ -99,13 +99,8 @@ func TestARestoredStateFolderIsExplained(t *testing.T) {
 		r.abort(r.start(echo.New()))
 		r.abort(r.start(echo.New()))
 		r.check(os.WriteFile(file, []byte(backup), 0o600))
-		waiting := r.launch(echo.New())
-		r.logged("restored from a backup")
-		r.abort(waiting)
-		r.check(waiting.err)
-
-		r.check(os.Remove(file))
 		r.start(echo.New())
+		r.completed(r.send("x"), 1, "x")
 	})
 }
 

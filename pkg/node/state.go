@@ -88,13 +88,5 @@ func writeJSON(path string, v any) error {
 	if err != nil {
 		return err
 	}
-	if err := textfile.WritePrivate(path, data); err != nil {
-		return err
-	}
-	// The file's new name is in its folder, which not every system can sync.
-	if dir, err := os.Open(filepath.Dir(path)); err == nil {
-		_ = dir.Sync()
-		dir.Close()
-	}
-	return nil
+	return textfile.WritePrivate(path, data)
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"runtime"
 	"slices"
 	"sync"
 )
@@ -73,11 +72,9 @@ func (q *writeQueue) add(w *write, urgent bool) error {
 	return nil
 }
 
-// take waits for the next batch. It is empty once the queue is closed and drained.
+// take waits for the next batch, which is whatever arrived during the last
+// commit. It is empty once the queue is closed and drained.
 func (q *writeQueue) take() []*write {
-	// Callers that the last commit woke get to join this one. A lone caller
-	// loses nothing, as there is no timer.
-	runtime.Gosched()
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for len(q.urgent.writes)+len(q.bulk.writes) == 0 && !q.closed {

@@ -31,6 +31,8 @@ func openSQLite(ctx context.Context, path string) (_ *sqliteEngine, err error) {
 	if err != nil {
 		return nil, err
 	}
+	// As durable as fsync, without also syncing the file's timestamps. Some systems lack it.
+	_, _ = sqlite.Fdatasync(true)
 	e := &sqliteEngine{lock: lock, writeStmts: map[*Statement]*sql.Stmt{}}
 	defer func() {
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/moby/sys/atomicwriter"
 	"golang.org/x/text/encoding/unicode"
@@ -47,5 +48,17 @@ func ReadAll(r io.Reader, maxBytes int) ([]byte, error) {
 // WritePrivate replaces a file with one that only its owner can read. A reader,
 // even after a crash, finds the old content or the new, never a part.
 func WritePrivate(path string, data []byte) error {
-	return atomicwriter.WriteFile(path, data, 0o600)
+	if err := atomicwriter.WriteFile(path, data, 0o600); err != nil {
+		return err
+	}
+	SyncFolder(filepath.Dir(path))
+	return nil
+}
+
+// SyncFolder makes the names in a folder durable, on the systems that can.
+func SyncFolder(path string) {
+	if dir, err := os.Open(path); err == nil {
+		_ = dir.Sync()
+		dir.Close()
+	}
 }
