@@ -70,11 +70,11 @@ func TestStreamSequence(t *testing.T) {
 			ids = append(ids, frame.id)
 		}
 		equal(t, strings.Join(ids, ","), ",1,2,3,4,5,6,7,8,9,10,,11")
-		equal(t, f.dispatches()[0].LastEvent, 12)
+		equal(t, f.dispatches()[0].LastEvent, 11)
 		ofTask := `{"artifactUpdate":{"taskId":"` + d.ID + `","contextId":"context-m1",`
 		equal(t, frames[2].data.Get("result").Raw, ofTask+
 			`"artifact":{"artifactId":"event-2","name":"StreamEvent","parts":[{"data":{"kind":"turn_start","turn":1},"mediaType":"application/json"}]}}}`)
-		equal(t, frames[10].data.Get("result").Raw, ofTask+
+		equal(t, frames[9].data.Get("result").Raw, ofTask+
 			`"artifact":{"artifactId":"stream-text","name":"StreamText","parts":[{"text":"."}]},"append":true}}`)
 		equal(t, f.onTask("GetTask", d.ID).result().Get("artifacts.#.name").Raw, `["Result"]`)
 
