@@ -1,11 +1,21 @@
 package config
 
-// DefaultListen is where a server listens unless told otherwise.
-const DefaultListen = "127.0.0.1:18008"
+import (
+	"strings"
+	"time"
+)
+
+// The defaults of [Server].
+const (
+	DefaultListen         = "127.0.0.1:18008"
+	DefaultMaxPending     = 100_000
+	DefaultMaxStreams     = 16_384
+	DefaultMaxConnections = 32_768
+)
 
 // Server holds the resolved settings of a central store.
 type Server struct {
-	// DB is the path of the SQLite file.
+	// DB is the path of a SQLite file, or a postgres:// URL.
 	DB string
 	// Listen is host:port; port 0 picks a free one. Default [DefaultListen].
 	Listen string
@@ -23,4 +33,21 @@ type Server struct {
 	TLSCert, TLSKey string
 	// DefaultTarget is where a dispatch goes when it names no target.
 	DefaultTarget string
+	// Retention is how long finished work is kept. Zero keeps it for ever.
+	Retention time.Duration
+
+	// The bounds on load. Zero asks for the default.
+
+	// MaxPending is how many pending dispatches one caller may have.
+	MaxPending int
+	// MaxStreams is how many requests one caller may have open at once, which in
+	// practice are streams and waits.
+	MaxStreams int
+	// MaxConnections is how many connections the server keeps open.
+	MaxConnections int
+}
+
+// IsPostgres reports whether a [Server.DB] names a PostgreSQL database and not a SQLite file.
+func IsPostgres(db string) bool {
+	return strings.HasPrefix(db, "postgres://") || strings.HasPrefix(db, "postgresql://")
 }

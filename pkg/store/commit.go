@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -83,6 +84,19 @@ func (db *DB) commitLoop() {
 // commit runs batch in one transaction. Only if rolledBack is it certain that a
 // failure kept nothing.
 func (db *DB) commit(batch []*write) (rolledBack bool, err error) {
+	const tries = 3
+	for range tries {
+		if rolledBack, err = db.tryCommit(batch); !db.engine.deadlocked(err) {
+			break
+		}
+	}
+	if errors.Is(err, agora.ErrUnavailable) {
+		db.writeFailed.Store(true)
+	}
+	return rolledBack, err
+}
+
+func (db *DB) tryCommit(batch []*write) (rolledBack bool, err error) {
 	inner, err := db.engine.begin()
 	if err != nil {
 		return false, db.explain(err)
@@ -102,8 +116,9 @@ func (db *DB) commit(batch []*write) (rolledBack bool, err error) {
 		inner.rollback()
 		return true, db.explain(err)
 	}
-	if err := inner.commit(); err != nil {
+	if err := inner.commit(tx.news); err != nil {
 		inner.rollback()
+		db.watches.wakeAll() // it may have gone through
 		return false, db.explain(err)
 	}
 	for _, f := range tx.committed {

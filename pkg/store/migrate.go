@@ -4,6 +4,8 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+
+	"github.com/agora/agora/pkg/config"
 )
 
 //go:embed migrations/*.sql
@@ -35,13 +37,18 @@ func pendingMigrations(name string, version int) ([]string, error) {
 	}
 	if version < 0 || version > len(scripts) {
 		return nil, fmt.Errorf("%s was written by a newer Agora (format %d; this program reads up to %d) and was left untouched; "+
-			"upgrade with `go install ./cmd/...` in a current checkout, or start a separate store with `agora start --db NEW_FILE`",
-			name, version, len(scripts))
+			"upgrade with `go install ./cmd/...` in a current checkout, or %s", name, version, len(scripts), freshStart(name))
 	}
 	return scripts[version:], nil
 }
 
 func errForeign(name string) error {
-	return fmt.Errorf("%s is not an Agora store and was left untouched (a dsh-agora database is not imported); "+
-		"start a new store beside it with `agora start --db NEW_FILE`", name)
+	return fmt.Errorf("%s is not an Agora store and was left untouched (a dsh-agora database is not imported); %s", name, freshStart(name))
+}
+
+func freshStart(name string) string {
+	if config.IsPostgres(name) {
+		return "start a new store with `createdb NAME` and `agora start --db postgres://HOST/NAME`"
+	}
+	return "start a new store with `agora start --db NEW_FILE`"
 }

@@ -3,13 +3,16 @@ package store
 import (
 	"slices"
 	"sync"
+
+	"github.com/agora/agora/pkg/agora"
 )
 
 // Cost tells the committer how to schedule a write.
 type Cost struct {
 	// Bytes is roughly how much the write stores.
 	Bytes int
-	// Urgent writes keep leases and results alive. They never queue behind the rest.
+	// Urgent writes keep leases and results alive. They never queue behind the
+	// rest, and are never refused for load.
 	Urgent bool
 }
 
@@ -19,6 +22,14 @@ const (
 	maxBatchBytes  = 1 << 20
 )
 
+// What may wait in the bulk lane. More is refused at once.
+const (
+	maxQueuedWrites = 16384
+	maxQueuedBytes  = 128 << 20
+)
+
+var errQueueFull error = agora.Errorf(agora.ErrUnavailable, "the store has more writes waiting than it can take; try again")
+
 type write struct {
 	stage *stage
 	item  any
@@ -27,7 +38,10 @@ type write struct {
 }
 
 // lane is a first-in, first-out line of writes.
-type lane struct{ writes []*write }
+type lane struct {
+	writes []*write
+	bytes  int
+}
 
 // take moves the lane's share of a commit, at least one write, onto batch.
 func (l *lane) take(batch []*write) []*write {
@@ -37,7 +51,7 @@ func (l *lane) take(batch []*write) []*write {
 		n++
 	}
 	batch = append(batch, l.writes[:n]...)
-	l.writes = slices.Delete(l.writes, 0, n)
+	l.writes, l.bytes = slices.Delete(l.writes, 0, n), l.bytes-bytes
 	return batch
 }
 
@@ -67,8 +81,10 @@ func (q *writeQueue) add(w *write, urgent bool) error {
 	l := &q.bulk
 	if urgent {
 		l = &q.urgent
+	} else if len(l.writes) >= maxQueuedWrites || l.bytes >= maxQueuedBytes {
+		return errQueueFull
 	}
-	l.writes = append(l.writes, w)
+	l.writes, l.bytes = append(l.writes, w), l.bytes+w.bytes
 	return nil
 }
 

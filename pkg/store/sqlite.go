@@ -15,7 +15,7 @@ import (
 
 // sqliteEngine has one connection that writes and a pool that reads.
 type sqliteEngine struct {
-	lock *flock.Flock
+	fileLock *flock.Flock
 
 	readers   *sql.DB
 	readStmts sync.Map // *Statement to *sql.Stmt
@@ -33,7 +33,7 @@ func openSQLite(ctx context.Context, path string) (_ *sqliteEngine, err error) {
 	}
 	// As durable as fsync, without also syncing the file's timestamps. Some systems lack it.
 	_, _ = sqlite.Fdatasync(true)
-	e := &sqliteEngine{lock: lock, writeStmts: map[*Statement]*sql.Stmt{}}
+	e := &sqliteEngine{fileLock: lock, writeStmts: map[*Statement]*sql.Stmt{}}
 	defer func() {
 		if err != nil {
 			_ = e.close()
@@ -76,7 +76,7 @@ func (e *sqliteEngine) close() error {
 	if e.writers != nil {
 		errs = append(errs, e.writers.Close())
 	}
-	return errors.Join(append(errs, e.lock.Unlock())...)
+	return errors.Join(append(errs, e.fileLock.Unlock())...)
 }
 
 func (e *sqliteEngine) now() time.Time { return time.Now() }
@@ -179,7 +179,12 @@ func (e *sqliteEngine) insert(s *Statement, seq *int64, args []any) {
 
 func (e *sqliteEngine) sync() error { return e.failure }
 
-func (e *sqliteEngine) commit() error {
+// lock has nothing to do, since one server holds the file.
+func (e *sqliteEngine) lock(string) {}
+
+func (e *sqliteEngine) deadlocked(error) bool { return false }
+
+func (e *sqliteEngine) commit([]publication) error {
 	e.queue(commit, nil, nil)
 	return e.failure
 }

@@ -3,12 +3,13 @@ package store
 import (
 	"errors"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 )
 
 // Statement is a piece of SQL that is prepared once per connection.
-type Statement struct{ sqlite string }
+type Statement struct{ sqlite, postgres string }
 
 var (
 	statements sync.Map // text to *Statement
@@ -22,7 +23,7 @@ var (
 func SQL(text string) *Statement {
 	s, ok := statements.Load(text)
 	if !ok {
-		s, _ = statements.LoadOrStore(text, &Statement{sqlite: forSQLite(text)})
+		s, _ = statements.LoadOrStore(text, &Statement{forSQLite(text), numberParameters(text)})
 	}
 	return s.(*Statement)
 }
@@ -30,6 +31,14 @@ func SQL(text string) *Statement {
 func forSQLite(text string) string {
 	// SQLite plans a statement anew whenever a bare LIMIT parameter is bound.
 	return strings.ReplaceAll(rowLock.ReplaceAllString(text, ""), "LIMIT ?", "LIMIT ? + 0")
+}
+
+// numberParameters turns each ? into PostgreSQL's $1, $2 and so on.
+func numberParameters(text string) string {
+	for n := 1; strings.Contains(text, "?"); n++ {
+		text = strings.Replace(text, "?", "$"+strconv.Itoa(n), 1)
+	}
+	return text
 }
 
 // Row is one row of a result.

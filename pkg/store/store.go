@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/config"
 )
 
 // Options adjusts a [DB]. The zero value is right for production.
@@ -30,6 +31,8 @@ type DB struct {
 	standbys standbySet
 	stages   atomic.Int32
 	upSince  atomic.Int64
+	// writeFailed is set by a commit that could not be made, and cleared by Ready.
+	writeFailed atomic.Bool
 
 	closed    chan struct{}
 	committer sync.WaitGroup
@@ -43,19 +46,27 @@ type engine interface {
 	begin() (transaction, error)
 	// unavailable says why err means that the database cannot serve for now, or returns "".
 	unavailable(err error) string
+	// deadlocked reports whether err undid a transaction that may simply be run again.
+	deadlocked(err error) bool
 	close() error
 }
 
-// Open opens the SQLite file at path, creating and migrating it as needed, and
-// locks it against other servers. A file that is not ours, or is newer than
-// this program, is refused and left as it is.
-func Open(ctx context.Context, path string, opts *Options) (*DB, error) {
+// Open opens the store at location, creating and migrating its tables as needed.
+// A SQLite file is locked against other servers; any number may share a
+// PostgreSQL database. A database that is not ours, or is newer than this
+// program, is refused and left as it is.
+func Open(ctx context.Context, location string, opts *Options) (*DB, error) {
 	db := &DB{skew: func() time.Duration { return 0 }, closed: make(chan struct{})}
 	if opts != nil && opts.Skew != nil {
 		db.skew = opts.Skew
 	}
 	var err error
-	if db.engine, err = openSQLite(ctx, path); err != nil {
+	if config.IsPostgres(location) {
+		db.engine, err = openPostgres(ctx, location, &db.watches)
+	} else {
+		db.engine, err = openSQLite(ctx, location)
+	}
+	if err != nil {
 		return nil, err
 	}
 	db.queue.ready = sync.NewCond(&db.queue.mu)
@@ -88,6 +99,32 @@ func (db *DB) UpSince() agora.Time { return agora.Time(db.upSince.Load()) }
 
 // MarkDown records that the store could not serve until now.
 func (db *DB) MarkDown() { db.upSince.Store(int64(db.Now())) }
+
+// Kind returns "sqlite" or "postgres".
+func (db *DB) Kind() string {
+	if _, ok := db.engine.(*postgresEngine); ok {
+		return "postgres"
+	}
+	return "sqlite"
+}
+
+var (
+	readProbe  = SQL(`SELECT at FROM probe`)
+	writeProbe = SQL(`INSERT INTO probe (id, at) VALUES (1, ?) ON CONFLICT (id) DO UPDATE SET at = excluded.at`)
+)
+
+// Ready returns nil if the store can be read and, as far as is known, written.
+// It writes only after a write has failed.
+func (db *DB) Ready(ctx context.Context) error {
+	if err := db.Reader(ctx).Query(readProbe, Into(new(int64))); err != nil || !db.writeFailed.Load() {
+		return err
+	}
+	return db.Write(Cost{Urgent: true}, func(tx *Tx) error {
+		tx.Exec(writeProbe, int64(tx.Now()))
+		tx.OnCommit(func() { db.writeFailed.Store(false) })
+		return nil
+	})
+}
 
 // Reader returns a [Querier] of committed data. Each query sees every write
 // that returned before it. Queries are short, and run to their end even if ctx

@@ -10,9 +10,10 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/postgres"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(postgres.Tests{M: m}) }
 
 var (
 	insertName  = SQL(`INSERT INTO sessions (node_id, session_id, owner) VALUES ('n', ?, '')`)
@@ -30,6 +31,11 @@ func open(t *testing.T, path string) *DB {
 }
 
 func openTemp(t *testing.T) *DB { return open(t, filepath.Join(t.TempDir(), "store.db")) }
+
+func eachDB(t *testing.T, test func(*testing.T, *DB)) {
+	t.Run("SQLite", func(t *testing.T) { test(t, openTemp(t)) })
+	t.Run("PostgreSQL", func(t *testing.T) { test(t, open(t, postgres.Database(t))) })
+}
 
 func put(db *DB, name string) error {
 	return db.Write(Cost{}, func(tx *Tx) error {
@@ -87,16 +93,35 @@ func TestWaitingWritesShareACommit(t *testing.T) {
 	}
 }
 
-func TestAFailingWriteSparesItsNeighbours(t *testing.T) {
+func TestAFullQueueShedsOnlyBulk(t *testing.T) {
 	db := openTemp(t)
-	watch := db.Watch("topic")
-	defer watch.Close()
+	nothing := func(*Tx) error { return nil }
+	var shed error
+	errs := together(db,
+		func() error { return db.Write(Cost{Bytes: maxQueuedBytes}, nothing) },
+		func() error {
+			shed = put(db, "shed")
+			return db.Write(Cost{Bytes: maxQueuedBytes, Urgent: true}, nothing)
+		},
+	)
+	if err := errors.Join(append(errs, put(db, "later"))...); err != nil || !errors.Is(shed, agora.ErrUnavailable) {
+		t.Fatalf("admitted writes: %v; the shed one: %v", err, shed)
+	}
+	wantNames(t, db, "later")
+}
+
+func TestAFailingWriteSparesItsNeighbours(t *testing.T) {
+	eachDB(t, testAFailingWriteSparesItsNeighbours)
+}
+
+func testAFailingWriteSparesItsNeighbours(t *testing.T, db *DB) {
+	var committed []string
 	refusal := errors.New("refused")
 	write := func(name string, then func(*Tx) error) func() error {
 		return func() error {
 			return db.Write(Cost{}, func(tx *Tx) error {
 				tx.Exec(insertName, name)
-				tx.Publish("topic", name, 1)
+				tx.OnCommit(func() { committed = append(committed, name) })
 				return then(tx)
 			})
 		}
@@ -112,8 +137,8 @@ func TestAFailingWriteSparesItsNeighbours(t *testing.T) {
 		t.Fatalf("errors = %v", errs)
 	}
 	wantNames(t, db, "a", "z")
-	if news, missed := watch.Take(); missed || !slices.Equal(news, []any{"a", "z"}) {
-		t.Fatalf("published %v (missed %v), want only what was committed", news, missed)
+	if !slices.Equal(committed, []string{"a", "z"}) {
+		t.Fatalf("announced %v, want only what was committed", committed)
 	}
 }
 
@@ -132,8 +157,9 @@ func TestASlowWatchIsToldToReread(t *testing.T) {
 	}
 }
 
-func TestAClosedStoreIsUnavailable(t *testing.T) {
-	db := openTemp(t)
+func TestAClosedStoreIsUnavailable(t *testing.T) { eachDB(t, testAClosedStoreIsUnavailable) }
+
+func testAClosedStoreIsUnavailable(t *testing.T, db *DB) {
 	if err := db.Close(); err != nil {
 		t.Fatal(err)
 	}

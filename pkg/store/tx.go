@@ -7,8 +7,10 @@ import "github.com/agora/agora/pkg/agora"
 type transaction interface {
 	queue(s *Statement, scan ScanFunc, args []any)
 	insert(s *Statement, seq *int64, args []any)
+	lock(name string)
 	sync() error
-	commit() error
+	// commit also tells other servers about the topics in news.
+	commit(news []publication) error
 	rollback()
 }
 
@@ -36,6 +38,10 @@ func (tx *Tx) Fetch(s *Statement, scan ScanFunc, args ...any) { tx.inner.queue(s
 // Insert queues an INSERT into a table with a seq key. By the next Sync *seq is
 // the new row's, or untouched if ON CONFLICT DO NOTHING skipped the row.
 func (tx *Tx) Insert(s *Statement, seq *int64, args ...any) { tx.inner.insert(s, seq, args) }
+
+// Lock queues taking a named lock until the commit, for a rule that no row lock
+// covers. It writes nothing.
+func (tx *Tx) Lock(name string) { tx.inner.lock(name) }
 
 // Sync runs what is queued and returns the transaction's first failure.
 func (tx *Tx) Sync() error { return tx.inner.sync() }

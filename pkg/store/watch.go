@@ -85,3 +85,14 @@ func (s *watchSet) publish(all []publication) {
 		}
 	}
 }
+
+// wakeAll tells every watch to read the store again.
+func (s *watchSet) wakeAll() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, watches := range s.byTopic {
+		for _, w := range watches {
+			w.deliver(publication{})
+		}
+	}
+}

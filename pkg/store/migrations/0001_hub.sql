@@ -54,6 +54,9 @@ CREATE INDEX dispatches_by_node ON dispatches (node_id, seq);
 CREATE INDEX dispatches_pending ON dispatches (node_id, seq) WHERE status = 'pending';
 CREATE INDEX dispatches_claimed ON dispatches (node_id, id) WHERE status = 'claimed';
 CREATE INDEX dispatches_unsuccessful ON dispatches (status, seq) WHERE status = 'failed' OR status = 'cancelled';
+-- Every claim leaves dead entries in those indexes, so vacuum must not wait for
+-- a fifth of the table to change.
+-- postgres: ALTER TABLE dispatches SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000, vacuum_index_cleanup = true);
 
 CREATE TABLE requests (
     dispatch               INTEGER PRIMARY KEY,
@@ -129,3 +132,18 @@ CREATE TABLE credentials (
 ) STRICT;
 CREATE INDEX credentials_by_node ON credentials (node_id, seq);
 CREATE INDEX credentials_by_change ON credentials (changed_at);
+
+CREATE TABLE audit (
+    seq     INTEGER PRIMARY KEY,
+    at      INTEGER NOT NULL,
+    actor   TEXT NOT NULL,
+    action  TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    details BLOB NOT NULL
+) STRICT;
+
+-- One row, rewritten to find out whether a store that failed takes writes again.
+CREATE TABLE probe (
+    id INTEGER PRIMARY KEY,
+    at INTEGER NOT NULL
+) STRICT;

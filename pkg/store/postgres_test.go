@@ -1,0 +1,205 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/postgres"
+)
+
+func mustExec(t *testing.T, url, script string) {
+	t.Helper()
+	if err := postgres.Exec(url, script); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestServersMigrateAtOnce(t *testing.T) {
+	url := postgres.Database(t)
+	var servers errgroup.Group
+	for i := range 6 {
+		servers.Go(func() error {
+			db, err := Open(t.Context(), url, nil)
+			if err != nil {
+				return err
+			}
+			defer db.Close()
+			return put(db, fmt.Sprint(i))
+		})
+	}
+	if err := servers.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	wantNames(t, open(t, url), "0", "1", "2", "3", "4", "5")
+}
+
+func TestDatabasesThatAreRefusedStayUntouched(t *testing.T) {
+	foreign, newer := postgres.Database(t), postgres.Database(t)
+	mustExec(t, foreign, `CREATE TABLE customers (id int)`)
+	open(t, newer).Close()
+	mustExec(t, newer, `UPDATE agora_schema SET version = 999`)
+	for url, want := range map[string]string{
+		foreign: "not an Agora store", newer: "newer Agora (format 999", foreign + "&bad=%zz": "must look like",
+		strings.Replace(foreign, "/postgres?", "/missing?", 1): "does not exist",
+	} {
+		_, err := Open(t.Context(), strings.Replace(url, "agora@", "agora:hunter2@", 1)+"&password=hunter2", nil)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("Open = %v, want %q and no password", err, want)
+		}
+	}
+	if err := postgres.Exec(foreign, `SELECT FROM agora_schema`); err == nil {
+		t.Error("the foreign database was migrated")
+	}
+}
+
+// awaitName waits, as a reader does, until db has a row of that name.
+func awaitName(t *testing.T, db *DB, watch *Watch, name string) {
+	t.Helper()
+	for found := ""; found == ""; {
+		select {
+		case <-watch.Wake():
+		case <-time.After(time.Minute):
+			t.Fatal("never woken")
+		}
+		watch.Take()
+		if err := db.Reader(t.Context()).Query(SQL(`SELECT session_id FROM sessions WHERE session_id = ?`), Into(&found), name); err != nil && !agora.Retryable(err) {
+			t.Fatal(err)
+		}
+	}
+}
+
+func rereadAfter(t *testing.T, d time.Duration) {
+	usual := rereadEvery
+	rereadEvery = d
+	t.Cleanup(func() { rereadEvery = usual })
+}
+
+func publish(t *testing.T, db *DB, name string, topics ...string) {
+	t.Helper()
+	if err := db.Write(Cost{}, func(tx *Tx) error {
+		tx.Exec(insertName, name)
+		for _, topic := range topics {
+			tx.Publish(topic, "news", 1)
+		}
+		return nil
+	}); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestACommitWakesOtherServers(t *testing.T) {
+	rereadAfter(t, time.Hour)
+	url := postgres.Database(t)
+	here, there := open(t, url), open(t, url)
+	var topics []string // more than one payload holds
+	for i := range 500 {
+		topics = append(topics, fmt.Sprintf("dispatch-%036d", i))
+	}
+	first, last := there.Watch(topics[0]), there.Watch(topics[499])
+	defer first.Close()
+	defer last.Close()
+	for _, name := range []string{"perhaps before it listens", "certainly after"} {
+		publish(t, here, name, topics...)
+		awaitName(t, there, first, name)
+		awaitName(t, there, last, name)
+	}
+}
+
+func TestALostNotificationOnlyDelays(t *testing.T) {
+	rereadAfter(t, 50*time.Millisecond)
+	url := postgres.Database(t)
+	here, there := open(t, url), open(t, url)
+	watch := there.Watch("topic")
+	defer watch.Close()
+	for _, name := range []string{"a", "b", "c"} {
+		publish(t, here, name) // to no topic
+		awaitName(t, there, watch, name)
+	}
+}
+
+func TestADatabaseCrashOnlyDelays(t *testing.T) {
+	rereadAfter(t, time.Hour)
+	cluster, url := postgres.Own(t)
+	here, there := open(t, url), open(t, url)
+	watch := there.Watch("topic")
+	defer watch.Close()
+	publish(t, here, "before", "topic")
+	awaitName(t, there, watch, "before")
+	opened := here.UpSince()
+
+	cluster.Crash()
+	for _, err := range []error{put(here, "during"), here.Reader(t.Context()).Query(selectNames, Into()), here.Ready(t.Context())} {
+		if !errors.Is(err, agora.ErrUnavailable) {
+			t.Fatalf("during the outage: %v", err)
+		}
+	}
+	if err := cluster.Start(); err != nil {
+		t.Fatal(err)
+	}
+	publish(t, here, "after", "topic")
+	awaitName(t, there, watch, "after")
+	wantNames(t, there, "after", "before")
+	if err := here.Ready(t.Context()); err != nil || here.UpSince() <= opened {
+		t.Fatalf("Ready = %v; up since %d, opened at %d", err, here.UpSince(), opened)
+	}
+}
+
+func TestADeadlockIsRetried(t *testing.T) {
+	url := postgres.Database(t) + "&deadlock_timeout=20"
+	var bothHoldOne sync.WaitGroup
+	bothHoldOne.Add(2)
+	var writers errgroup.Group
+	for _, order := range [][]string{{"a", "b"}, {"b", "a"}} {
+		db, arrived := open(t, url), sync.OnceFunc(bothHoldOne.Done)
+		writers.Go(func() error {
+			return db.Write(Cost{}, func(tx *Tx) error {
+				tx.Lock(order[0])
+				if err := tx.Sync(); err != nil {
+					return err
+				}
+				arrived()
+				bothHoldOne.Wait()
+				tx.Lock(order[1])
+				tx.Exec(insertName, order[0])
+				return nil
+			})
+		})
+	}
+	if err := writers.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	wantNames(t, open(t, url), "a", "b")
+}
+
+func TestTheClockIsTheDatabases(t *testing.T) {
+	// With pg_catalog last in the path, a function of ours stands in for its clock.
+	url := postgres.Database(t)
+	mustExec(t, url, `CREATE FUNCTION clock_timestamp() RETURNS timestamptz RETURN pg_catalog.clock_timestamp() + interval '1000 hours'`)
+	db := open(t, strings.Replace(url, "&sslmode", "%2Cpg_catalog&sslmode", 1))
+	var inWrite agora.Time
+	if err := db.Write(Cost{}, func(tx *Tx) error { inWrite = tx.Now(); return nil }); err != nil {
+		t.Fatal(err)
+	}
+	for _, now := range []agora.Time{db.Now(), inWrite} {
+		if ahead := time.Until(now.Std()).Round(time.Hour); ahead != 1000*time.Hour {
+			t.Errorf("the store's clock is %s ahead, want 1000h", ahead)
+		}
+	}
+}
+
+func TestCommitsAreSyncedWhateverTheDefault(t *testing.T) {
+	var setting string
+	err := open(t, postgres.Database(t)+"&synchronous_commit=off").Write(Cost{}, func(tx *Tx) error {
+		return tx.Query(SQL(`SHOW synchronous_commit`), Into(&setting))
+	})
+	if err != nil || setting != "on" {
+		t.Fatalf("synchronous_commit = %q, %v", setting, err)
+	}
+}
