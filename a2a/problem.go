@@ -70,7 +70,7 @@ func (c *caller) explain(ctx context.Context, err error) *problem {
 	p := &problem{kind: sdk.ErrInvalidParams, message: public.Message, field: public.Field}
 	switch public.Code {
 	case agora.ErrInvalid, agora.ErrConflict:
-	case agora.ErrNotFound:
+	case agora.ErrNotFound, agora.ErrGone:
 		p.kind = sdk.ErrTaskNotFound
 	case agora.ErrNoToken, agora.ErrBadToken:
 		p.kind, p.httpStatus = sdk.ErrUnauthenticated, http.StatusUnauthorized

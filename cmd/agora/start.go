@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -26,6 +27,7 @@ Ctrl-C or SIGTERM lets running jobs finish; a second one stops them.`,
 	settings.ServerFlags(cmd.Flags())
 	settings.NodeFlags(cmd.Flags())
 	cmd.Flags().BoolVar(&settings.NoNode, "no-node", false, "run no agents here; only other nodes take work")
+	cmd.Flags().StringVar(&settings.LocalNode, "local-node", app.LocalNode, "`ID` of this server's node; servers that share a database each need their own")
 	return cmd
 }
 
@@ -38,7 +40,7 @@ func (p *program) start(cmd *cobra.Command, settings *config.Settings) error {
 	}
 	var worker *node.Options
 	if !settings.NoNode {
-		if worker, err = app.NodeOptions(home, app.LocalNode, settings.Node, logger); err != nil {
+		if worker, err = app.NodeOptions(home, settings.LocalNode, settings.Node, logger); err != nil {
 			return err
 		}
 	} else if cmd.Flags().Changed("agent") {
@@ -55,8 +57,13 @@ func (p *program) start(cmd *cobra.Command, settings *config.Settings) error {
 	}
 	defer context.AfterFunc(abort, running.Abort)()
 	url := running.URL()
-	return running.Run(drain, app.Hooks{
-		Serving: func() error { return tenancy.Publish(url) },
-		Ready:   func() error { return p.Announce(url, banner(home, url, tenancy.Server, worker)) },
+	if config.IsPostgres(settings.DB) {
+		_ = os.Unsetenv("PGPASSWORD") // the store has read it, and agents must not inherit it
+	}
+	return running.Run(drain, func() error {
+		if err := tenancy.Publish(url); err != nil {
+			return err
+		}
+		return p.Announce(url, banner(home, url, tenancy.Server, worker))
 	})
 }

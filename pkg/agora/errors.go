@@ -17,6 +17,7 @@ const (
 	ErrBadToken    Code = "bad_token" // unknown, expired or revoked
 	ErrForbidden   Code = "forbidden"
 	ErrNotFound    Code = "not_found"
+	ErrGone        Code = "gone" // the log that a cursor pointed into has been pruned
 	ErrConflict    Code = "conflict"
 	ErrFenced      Code = "fenced"      // the claim token does not own the work; stop it
 	ErrLate        Code = "late"        // the result is in the log as late and changed nothing

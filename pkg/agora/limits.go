@@ -44,3 +44,9 @@ const (
 func Wait(ms int) time.Duration {
 	return time.Duration(min(int64(ms), MaxWait.Milliseconds())) * time.Millisecond
 }
+
+// TransferTime is how long size bytes take over the slowest link that we serve.
+func TransferTime(size int) time.Duration {
+	const slowestBytesPerSecond = 16 << 10
+	return time.Duration(size/slowestBytesPerSecond) * time.Second
+}

@@ -60,7 +60,7 @@ type ProgressListParams struct {
 }
 
 // Validate reports the first bad field.
-func (p ProgressListParams) Validate() error { return DispatchGetParams{ID: p.ID}.Validate() }
+func (p ProgressListParams) Validate() error { return IDParams{p.ID}.Validate() }
 
 // ProgressList is one page of a ledger.
 type ProgressList struct {

@@ -33,6 +33,9 @@ type Service interface {
 	// yielding an error. After a [Retryable] one, follow again from the last
 	// Seq seen; [Follow] does that.
 	DispatchFollow(context.Context, DispatchFollowParams) iter.Seq2[[]Event, error]
+	// DispatchRetry sends a failed or cancelled dispatch's request again, as a new
+	// dispatch of the same owner. Repeating it returns that same new dispatch.
+	DispatchRetry(context.Context, IDParams) (Dispatch, error)
 	ProgressList(context.Context, ProgressListParams) (ProgressList, error)
 
 	DispatchClaim(context.Context, DispatchClaimParams) (Claims, error)
@@ -44,10 +47,16 @@ type Service interface {
 	DeliveryClaim(context.Context, DeliveryClaimParams) (DeliveryClaim, error)
 	DeliveryComplete(context.Context, DeliveryCompleteParams) (Delivery, error)
 	DeliveryList(context.Context, DeliveryListParams) (DeliveryList, error)
+	// DeliveryRetry returns a failed delivery to the outbox.
+	DeliveryRetry(context.Context, IDParams) (Delivery, error)
 
 	CredentialIssue(context.Context, CredentialIssueParams) (IssuedCredential, error)
 	CredentialList(context.Context, CredentialListParams) (CredentialList, error)
 	CredentialRotate(context.Context, CredentialRotateParams) (IssuedCredential, error)
 	// CredentialRevoke also ends the token's open streams and held requests.
 	CredentialRevoke(context.Context, CredentialParams) (Credential, error)
+
+	Stats(context.Context, None) (Stats, error)
+	AuditList(context.Context, Page) (AuditList, error)
+	Prune(context.Context, PruneParams) (Pruned, error)
 }

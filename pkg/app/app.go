@@ -19,7 +19,7 @@ import (
 	"github.com/agora/agora/pkg/server"
 )
 
-// LocalNode is the id of the node that agora start runs.
+// LocalNode is the usual id of the node that agora start runs.
 const LocalNode = "local"
 
 // MCPPath is where MCP is served over streamable HTTP.
@@ -62,18 +62,11 @@ func (a *App) URL() string { return a.server.URL() }
 // longer only if another instance has its id, and that must not block the store.
 const registerPatience = 3 * time.Second
 
-// Hooks are told how far [App.Run] has come, in this order. An error from one
-// stops the app. Either may be nil.
-type Hooks struct {
-	// Serving is called once requests are answered.
-	Serving func() error
-	// Ready is called once requests can also find the node's agents.
-	Ready func() error
-}
-
 // Run serves until ctx ends or a part fails. Then the node drains while the
 // server still takes its results and serves their readers, and the server stops.
-func (a *App) Run(ctx context.Context, hooks Hooks) error {
+//
+// It calls ready once requests are answered. An error from that stops the app.
+func (a *App) Run(ctx context.Context, ready func() error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
 	group.Go(func() error {
@@ -84,41 +77,21 @@ func (a *App) Run(ctx context.Context, hooks Hooks) error {
 		}
 		return a.node.Run(ctx)
 	})
-	patient, cancel := context.WithTimeout(ctx, registerPatience)
-	defer cancel()
-	a.awaitNode(patient)
-
+	if a.node != nil {
+		select {
+		case <-a.node.Ready():
+		case <-time.After(registerPatience):
+		case <-ctx.Done():
+		}
+	}
 	group.Go(func() error {
 		defer a.Abort() // there is no store left to drain into
 		return a.server.Serve(serving)
 	})
-	group.Go(func() error {
-		if err := call(hooks.Serving); err != nil || !a.awaitNode(ctx) {
-			return err
-		}
-		return call(hooks.Ready)
-	})
+	if ctx.Err() == nil {
+		group.Go(ready)
+	}
 	return group.Wait()
-}
-
-// awaitNode reports whether the node, if there is one, registered before ctx ended.
-func (a *App) awaitNode(ctx context.Context) bool {
-	if a.node == nil {
-		return true
-	}
-	select {
-	case <-a.node.Ready():
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
-func call(hook func() error) error {
-	if hook == nil {
-		return nil
-	}
-	return hook()
 }
 
 // Abort cuts the node's drain short.

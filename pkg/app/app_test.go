@@ -43,7 +43,7 @@ func TestARequestThatComesFirstFindsTheAgent(t *testing.T) {
 		d, err = store.DispatchCreate(ctx, agora.DispatchCreateParams{Request: agora.Request{Prompt: "hello"}, WaitMS: 20_000})
 	}()
 
-	must(t, a.Run(ctx, app.Hooks{}))
+	must(t, a.Run(ctx, func() error { return nil }))
 	must(t, err)
 	if d.Answer() != "hello" || d.RuntimeTargetRef != "dsh:local:echo" {
 		t.Errorf("got %+v", d)
@@ -53,8 +53,8 @@ func TestARequestThatComesFirstFindsTheAgent(t *testing.T) {
 func TestAFailingHookStopsTheAppAndFreesItsFiles(t *testing.T) {
 	home, failure := config.Home{Dir: t.TempDir()}, errors.New("cannot print")
 	fail := func() error { return failure }
-	for _, hooks := range []app.Hooks{{Serving: fail}, {Ready: fail}} {
-		if err := open(t, home).Run(t.Context(), hooks); !errors.Is(err, failure) {
+	for range 2 {
+		if err := open(t, home).Run(t.Context(), fail); !errors.Is(err, failure) {
 			t.Errorf("error is %v", err)
 		}
 	}

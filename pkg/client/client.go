@@ -116,9 +116,6 @@ func (c *Client) failed(err error) error {
 // It outlasts any held request and several keep-alives.
 const silenceLimit = agora.MaxWait + 15*time.Second
 
-// uploadAllowance is the extra time that a body gets, at a slow link's speed.
-func uploadAllowance(bytes int) time.Duration { return time.Duration(bytes>>15) * time.Second }
-
 // send returns the body of a successful response, which the caller must close.
 func (c *Client) send(ctx context.Context, spec *route.Spec, in any) (*liveBody, error) {
 	if v, ok := in.(interface{ Validate() error }); ok {
@@ -137,7 +134,7 @@ func (c *Client) send(ctx context.Context, spec *route.Spec, in any) (*liveBody,
 	if err != nil {
 		return nil, err
 	}
-	ctx, body := watchSilence(ctx, endpoint.URL, silenceLimit+uploadAllowance(len(payload)))
+	ctx, body := watchSilence(ctx, endpoint.URL, silenceLimit+agora.TransferTime(len(payload)))
 	req, err := http.NewRequestWithContext(ctx, spec.Method, endpoint.URL+spec.URL(in), bytes.NewReader(payload))
 	if err != nil {
 		body.Close()

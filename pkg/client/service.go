@@ -139,3 +139,28 @@ func (c *Client) CredentialRotate(ctx context.Context, p agora.CredentialRotateP
 func (c *Client) CredentialRevoke(ctx context.Context, p agora.CredentialParams) (agora.Credential, error) {
 	return call(ctx, c, byNode(p.NodeID, route.NodeCredentialRevoke, route.ClientTokenRevoke), p)
 }
+
+// DispatchRetry implements [agora.Service].
+func (c *Client) DispatchRetry(ctx context.Context, p agora.IDParams) (agora.Dispatch, error) {
+	return call(ctx, c, route.DispatchRetry, p)
+}
+
+// DeliveryRetry implements [agora.Service].
+func (c *Client) DeliveryRetry(ctx context.Context, p agora.IDParams) (agora.Delivery, error) {
+	return call(ctx, c, route.DeliveryRetry, p)
+}
+
+// Stats implements [agora.Service].
+func (c *Client) Stats(ctx context.Context, p agora.None) (agora.Stats, error) {
+	return call(ctx, c, route.Stats, p)
+}
+
+// AuditList implements [agora.Service].
+func (c *Client) AuditList(ctx context.Context, p agora.Page) (agora.AuditList, error) {
+	return call(ctx, c, route.AuditList, p)
+}
+
+// Prune implements [agora.Service].
+func (c *Client) Prune(ctx context.Context, p agora.PruneParams) (agora.Pruned, error) {
+	return call(ctx, c, route.Prune, p)
+}

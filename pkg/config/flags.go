@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 )
@@ -13,18 +12,23 @@ import (
 // AGORA_PUBLIC_URL. Agents and workspaces have none, since no separator is safe in them.
 var withVariables = []string{
 	"listen", "db", "public-url", "allowed-host", "tls-cert", "tls-key", "default-target",
-	"no-node", "max-concurrent", "run-timeout", "drain-timeout", "lease-seconds",
+	"retention", "max-pending", "max-streams", "max-connections",
+	"no-node", "local-node", "max-concurrent", "run-timeout", "drain-timeout", "lease-seconds",
 }
 
 // ServerFlags adds the flags of a central store.
 func (s *Settings) ServerFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.Listen, "listen", cmp.Or(s.Listen, DefaultListen), "`HOST:PORT` to serve on; port 0 picks a free one")
-	flags.StringVar(&s.DB, "db", s.DB, "`PATH` of the SQLite file (default store.db in the home)")
+	flags.StringVar(&s.DB, "db", s.DB, "`PATH` of a SQLite file, or a postgres:// URL (default store.db in the home)")
 	flags.StringVar(&s.PublicURL, "public-url", s.PublicURL, "`URL` at which callers reach the server through a proxy or a tunnel")
 	flags.StringSliceVar(&s.AllowedHosts, "allowed-host", s.AllowedHosts, "another host `NAME` to answer to; repeatable")
 	flags.StringVar(&s.TLSCert, "tls-cert", s.TLSCert, "serve HTTPS with the certificate in this PEM `FILE`")
 	flags.StringVar(&s.TLSKey, "tls-key", s.TLSKey, "PEM `FILE` with the key of --tls-cert")
 	flags.StringVar(&s.DefaultTarget, "default-target", s.DefaultTarget, "`REF` of the agent that gets work which names none")
+	flags.Var(&s.Retention, "retention", "delete finished work after this long, such as 30d (default keep it)")
+	flags.IntVar(&s.MaxPending, "max-pending", cmp.Or(s.MaxPending, DefaultMaxPending), "let one caller have `N` dispatches waiting")
+	flags.IntVar(&s.MaxStreams, "max-streams", cmp.Or(s.MaxStreams, DefaultMaxStreams), "let one caller have `N` streams and requests open")
+	flags.IntVar(&s.MaxConnections, "max-connections", cmp.Or(s.MaxConnections, DefaultMaxConnections), "keep at most `N` connections open")
 }
 
 // NodeFlags adds the flags of a worker.
@@ -32,8 +36,8 @@ func (s *Settings) NodeFlags(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&s.agentFlags, "agent", nil, "an agent, as `NAME=exec:COMMAND`; repeatable (default echo)")
 	flags.StringArrayVar(&s.workspaceFlags, "workspace", nil, "a folder to work in, as `NAME=DIR`; repeatable, the first is the default (default the current folder)")
 	flags.IntVar(&s.MaxConcurrent, "max-concurrent", s.MaxConcurrent, "run at most `N` jobs at once")
-	flags.DurationVar((*time.Duration)(&s.RunTimeout), "run-timeout", time.Duration(s.RunTimeout), "stop a job that runs longer than this")
-	flags.DurationVar((*time.Duration)(&s.DrainTimeout), "drain-timeout", time.Duration(s.DrainTimeout), "when told to stop, wait this long for running jobs")
+	flags.Var(&s.RunTimeout, "run-timeout", "stop a job that runs longer than this")
+	flags.Var(&s.DrainTimeout, "drain-timeout", "when told to stop, wait this long for running jobs")
 	flags.IntVar(&s.LeaseSeconds, "lease-seconds", s.LeaseSeconds, "let the store retry a job after `N` seconds without word from this node")
 }
 

@@ -75,7 +75,8 @@ func TestAdminToken(t *testing.T) {
 			if tc.want == generated {
 				tc.want = kept
 			}
-			equal(t, server, config.Server{DB: home.Path("store.db"), Listen: config.DefaultListen, AdminToken: tc.want, OpenLoopback: tc.open})
+			equal(t, server, config.Server{DB: home.Path("store.db"), Listen: config.DefaultListen, AdminToken: tc.want, OpenLoopback: tc.open,
+				MaxPending: config.DefaultMaxPending, MaxStreams: config.DefaultMaxStreams, MaxConnections: config.DefaultMaxConnections})
 		})
 	}
 }

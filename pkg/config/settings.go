@@ -20,8 +20,15 @@ type Settings struct {
 	DefaultTarget string   `json:"default_target"`
 	APIAuth       APIAuth  `json:"api_auth"`
 
+	Retention      Duration `json:"retention"`
+	MaxPending     int      `json:"max_pending"`
+	MaxStreams     int      `json:"max_streams"`
+	MaxConnections int      `json:"max_connections"`
+
 	// NoNode leaves the node out of agora start.
 	NoNode bool `json:"no_node"`
+	// LocalNode is that node's id.
+	LocalNode string `json:"local_node"`
 	Node
 
 	Unknown unknownKeys `json:",embed"`
@@ -80,27 +87,16 @@ func parseWorkspace(flag string) (Workspace, error) {
 	return Workspace{Name: name, Dir: dir}, nil
 }
 
-// Duration is a length of time that is written as "90s" or "2h".
-type Duration time.Duration
-
-var errDuration = errors.New(`must be a length of time such as "90s", "45m" or "2h"`)
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(string(text))
-	if err != nil {
-		return errDuration
-	}
-	*d = Duration(parsed)
-	return nil
-}
-
 // resolvePaths makes every relative path relative to base.
 func (s *Settings) resolvePaths(base string) error {
-	if strings.Contains(s.DB, "://") { // not repeated, since it may hold a password
-		return errors.New("--db must be the path of a SQLite file, not a URL")
+	paths := []*string{&s.TLSCert, &s.TLSKey}
+	switch {
+	case IsPostgres(s.DB):
+	case strings.Contains(s.DB, "://") || strings.Contains(s.DB, "dbname="): // not repeated, since it may hold a password
+		return errors.New("--db must be the path of a SQLite file, or a postgres:// URL")
+	default:
+		paths = append(paths, &s.DB)
 	}
-	paths := []*string{&s.DB, &s.TLSCert, &s.TLSKey}
 	for i := range s.Workspaces {
 		paths = append(paths, &s.Workspaces[i].Dir)
 	}
@@ -119,14 +115,18 @@ func (s *Settings) resolvePaths(base string) error {
 
 func (s *Settings) server(h Home, adminToken string) Server {
 	return Server{
-		DB:            cmp.Or(s.DB, h.Path("store.db")),
-		Listen:        cmp.Or(s.Listen, DefaultListen),
-		AdminToken:    adminToken,
-		OpenLoopback:  s.APIAuth.off(),
-		PublicURL:     s.PublicURL,
-		AllowedHosts:  s.AllowedHosts,
-		TLSCert:       s.TLSCert,
-		TLSKey:        s.TLSKey,
-		DefaultTarget: s.DefaultTarget,
+		DB:             cmp.Or(s.DB, h.Path("store.db")),
+		Listen:         cmp.Or(s.Listen, DefaultListen),
+		AdminToken:     adminToken,
+		OpenLoopback:   s.APIAuth.off(),
+		PublicURL:      s.PublicURL,
+		AllowedHosts:   s.AllowedHosts,
+		TLSCert:        s.TLSCert,
+		TLSKey:         s.TLSKey,
+		DefaultTarget:  s.DefaultTarget,
+		Retention:      time.Duration(s.Retention),
+		MaxPending:     s.MaxPending,
+		MaxStreams:     s.MaxStreams,
+		MaxConnections: s.MaxConnections,
 	}
 }

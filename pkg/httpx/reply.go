@@ -22,8 +22,8 @@ func Bearer(r *http.Request) string {
 	return strings.TrimSpace(token)
 }
 
-// bodyTimeout is how long a peer may take to send a body.
-const bodyTimeout = 2 * time.Minute
+// bodyTimeout is how long a peer may take over a body, on top of its [agora.TransferTime].
+const bodyTimeout = 30 * time.Second
 
 // ReadBody returns the request's body. Past maxBytes it is [agora.ErrTooLarge].
 func ReadBody(w http.ResponseWriter, r *http.Request, maxBytes int64) ([]byte, error) {
@@ -35,7 +35,11 @@ func ReadBody(w http.ResponseWriter, r *http.Request, maxBytes int64) ([]byte, e
 	}
 	// The deadline is lifted after a good read, or it would end held requests.
 	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
+	expected := r.ContentLength
+	if expected < 0 {
+		expected = maxBytes
+	}
+	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout + agora.TransferTime(int(expected))))
 	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 1<<20)+bytes.MinRead))
 	if _, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, maxBytes)); err != nil {
 		if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
@@ -64,6 +68,9 @@ func WriteJSON(w http.ResponseWriter, status int, v any) {
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		header.Set("Retry-After", "1")
 	}
+	if len(body) > 16<<10 { // a smaller one fits the socket's buffer
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout + agora.TransferTime(len(body))))
+	}
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // a peer that has gone needs no answer
 }
@@ -87,6 +94,8 @@ func Status(code agora.Code) int {
 		return http.StatusForbidden
 	case agora.ErrNotFound:
 		return http.StatusNotFound
+	case agora.ErrGone:
+		return http.StatusGone
 	case agora.ErrConflict, agora.ErrFenced, agora.ErrLate:
 		return http.StatusConflict
 	case agora.ErrOverloaded:

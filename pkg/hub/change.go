@@ -21,7 +21,7 @@ type change struct {
 var lockRecord = store.SQL(selectRecords + ` WHERE d.id = ? FOR UPDATE`)
 
 // applyChanges reads and writes each dispatch once, however many changes it has.
-func applyChanges(tx *store.Tx, changes []*change) error {
+func (h *Hub) applyChanges(tx *store.Tx, changes []*change) error {
 	records := make(map[string]*record, len(changes))
 	for _, c := range changes {
 		records[c.id] = &record{}
@@ -38,7 +38,7 @@ func applyChanges(tx *store.Tx, changes []*change) error {
 		c.after = *records[c.id]
 	}
 	for _, id := range ids {
-		records[id].save(tx)
+		h.save(tx, records[id])
 	}
 	return nil
 }
@@ -51,7 +51,7 @@ func (h *Hub) change(id string, cost store.Cost, f func(*store.Tx, *record) erro
 }
 
 // changeAll applies f to every dispatch that a locking query selects.
-func changeAll(tx *store.Tx, f func(*record), query *store.Statement, args ...any) (int, error) {
+func (h *Hub) changeAll(tx *store.Tx, f func(*record), query *store.Statement, args ...any) (int, error) {
 	var records []*record
 	err := tx.Query(query, func(row store.Row) error {
 		records = append(records, &record{})
@@ -62,7 +62,7 @@ func changeAll(tx *store.Tx, f func(*record), query *store.Statement, args ...an
 	}
 	for _, r := range records {
 		f(r)
-		r.save(tx)
+		h.save(tx, r)
 	}
 	return len(records), nil
 }

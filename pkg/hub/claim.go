@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
@@ -25,7 +26,7 @@ func (c *Caller) DispatchClaim(ctx context.Context, p agora.DispatchClaimParams)
 	if !likely {
 		likely, err = c.hub.hasWork(ctx, p)
 	}
-	cl := &claim{params: p, gone: ctx.Err}
+	cl := &claim{hub: c.hub, params: p, gone: ctx.Err}
 	for ; err == nil; likely = true {
 		if likely {
 			if err = c.hub.claims.Do(cl, store.Cost{Urgent: true}); err != nil || cl.settled() {
@@ -73,6 +74,7 @@ func checkInstance(nodeID, current, asking string) error {
 
 // claim is a DispatchClaim in a commit.
 type claim struct {
+	hub    *Hub
 	params agora.DispatchClaimParams
 	gone   func() error
 
@@ -98,7 +100,9 @@ func (c *claim) answer(commitErr error) (claims agora.Claims, err error) {
 	return agora.Claims{Dispatches: won}, nil
 }
 
-func applyClaims(tx *store.Tx, claims []*claim) error {
+func (h *Hub) applyClaims(tx *store.Tx, claims []*claim) error {
+	// One lock order for every server.
+	slices.SortStableFunc(claims, func(a, b *claim) int { return cmp.Compare(a.params.NodeID, b.params.NodeID) })
 	for _, c := range claims {
 		c.won, c.refusal = nil, nil
 		if c.gone() == nil { // nothing is leased to a caller that has left
@@ -119,6 +123,7 @@ func (c *claim) apply(tx *store.Tx) error {
 	var instanceID string
 	var capacity int
 	var live []string
+	tx.Lock(nodeTopic(p.NodeID)) // or two servers could each fill the same free slot
 	tx.Fetch(selectClaimant, store.Into(&instanceID, &capacity), p.NodeID)
 	if err := tx.Query(selectLiveClaims, store.Append(&live), p.NodeID); err != nil {
 		return err
@@ -184,7 +189,7 @@ func (c *claim) startPending(tx *store.Tx, free int, held map[string]bool) error
 	}
 	for _, j := range c.won {
 		j.start(tx.Now(), p.InstanceID, p.LeaseSeconds)
-		j.save(tx)
+		c.hub.save(tx, j.record)
 	}
 	return nil
 }

@@ -16,7 +16,11 @@ func (c *Caller) DispatchCreate(ctx context.Context, p agora.DispatchCreateParam
 	if err := admit(c, agora.ScopeClient, "", p); err != nil {
 		return agora.Dispatch{}, err
 	}
-	made := &creation{who: c.who, params: p, id: agora.DispatchIDPrefix + uuid.NewString()}
+	return c.create(ctx, c.who.Name, p)
+}
+
+func (c *Caller) create(ctx context.Context, owner string, p agora.DispatchCreateParams) (agora.Dispatch, error) {
+	made := &creation{who: c.who, owner: owner, params: p, id: agora.DispatchIDPrefix + uuid.NewString()}
 	var watch *store.Watch
 	if p.WaitMS > 0 {
 		// Watching from before the commit, quick work needs no read at all.
@@ -51,7 +55,7 @@ var selectByKey = store.SQL(selectDispatches + ` WHERE d.owner = ? AND d.idempot
 // any refusal, so that a retry still works after its agent has gone.
 func (c *Caller) replay(ctx context.Context, made *creation) (agora.Dispatch, error) {
 	p, first := made.params, newJob()
-	if err := c.hub.db.Reader(ctx).Query(selectByKey, first.scan, c.who.Name, string(p.IdempotencyKey)); err != nil {
+	if err := c.hub.db.Reader(ctx).Query(selectByKey, first.scan, made.owner, string(p.IdempotencyKey)); err != nil {
 		return agora.Dispatch{}, err
 	}
 	if first.seq == 0 {
@@ -89,6 +93,7 @@ func differingField(first, again agora.Request) string {
 // creation is one DispatchCreate in a commit.
 type creation struct {
 	who    agora.Principal
+	owner  string
 	params agora.DispatchCreateParams
 	id     string
 
@@ -109,6 +114,9 @@ func (h *Hub) applyCreations(tx *store.Tx, all []*creation) error {
 	for _, c := range all {
 		c.job = newJob()
 		if c.refusal = c.plan(tx, directory); c.refusal == nil {
+			c.refusal = h.backlogs.admit(tx, c.owner)
+		}
+		if c.refusal == nil {
 			j := c.job
 			tx.Insert(insertDispatch, &j.seq, j.id, j.owner, j.nodeID, j.key, int64(j.createdAt), int64(j.maxAttempts), j.sessionID, int64(j.updatedAt))
 		}
@@ -140,7 +148,7 @@ func (c *creation) plan(tx *store.Tx, directory *directory) error {
 		return err
 	}
 	*c.job.record = record{
-		id: c.id, owner: c.who.Name, nodeID: node.NodeID, key: string(p.IdempotencyKey), createdAt: tx.Now(), updatedAt: tx.Now(),
+		id: c.id, owner: c.owner, nodeID: node.NodeID, key: string(p.IdempotencyKey), createdAt: tx.Now(), updatedAt: tx.Now(),
 		maxAttempts: cmp.Or(p.MaxAttempts, agora.DefaultMaxAttempts), status: agora.Pending, sessionID: string(p.SessionID),
 	}
 	c.job.request, c.waiting = p.Request, waitReason(node)

@@ -13,7 +13,7 @@ import (
 )
 
 func TestRequestComesBackAsItWasSent(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
 		request := agora.Request{
 			RuntimeTargetRef: "dsh:n:default", Prompt: " 你好\x00'; DROP TABLE dispatches; --\r\n😀 ", IdempotencyKey: "k/1",
@@ -30,7 +30,7 @@ func TestRequestComesBackAsItWasSent(t *testing.T) {
 }
 
 func TestIdempotencyKey(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n", "a", "b")
 		alice := s.Client("alice")
 		request := agora.Request{RuntimeTargetRef: "dsh:n:a", Prompt: "p", IdempotencyKey: "k"}
@@ -70,7 +70,7 @@ func TestIdempotencyKey(t *testing.T) {
 }
 
 func TestTargetResolution(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		admin := s.Admin()
 		to := func(service agora.Service, ref string) (string, error) {
 			d, err := create(t, service, agora.Request{RuntimeTargetRef: ref, Prompt: "p"})
@@ -108,7 +108,7 @@ func TestTargetResolution(t *testing.T) {
 }
 
 func TestDefaultTargetSetting(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		s.Worker("other", "c")
 		wantError(t, second(create(t, s.Admin(), agora.Request{Prompt: "p"})), agora.ErrInvalid, `--default-target "b" is not an agent`)
 		s.Worker("n", "a", "b")
@@ -118,7 +118,7 @@ func TestDefaultTargetSetting(t *testing.T) {
 }
 
 func TestWorkspacesAreChosenByName(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
 		w.Beat.Workspaces = []string{"site", "docs"}
 		w.Heartbeat()
@@ -128,7 +128,7 @@ func TestWorkspacesAreChosenByName(t *testing.T) {
 }
 
 func TestPromptLimitCountsUTF16(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		s.Worker("n")
 		for _, longest := range []string{strings.Repeat("字", 200_000), strings.Repeat("😀", 100_000), strings.Repeat("\x01", 200_000)} {
 			equal(t, "the longest prompt", get(t, s.Admin(), send(t, s.Admin(), longest).ID).Prompt == longest, true)
@@ -138,7 +138,7 @@ func TestPromptLimitCountsUTF16(t *testing.T) {
 }
 
 func TestPendingWorkSaysWhyItWaits(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
 		w.Beat.Capacity.MaxConcurrent, w.Beat.LeaseSeconds = 1, 15
 		w.Heartbeat()
@@ -153,7 +153,7 @@ func TestPendingWorkSaysWhyItWaits(t *testing.T) {
 }
 
 func TestWaitingForTheEnd(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w, admin := s.Worker("n"), s.Admin()
 		p := agora.DispatchCreateParams{Request: agora.Request{Prompt: "p", IdempotencyKey: "k"}, WaitMS: 1}
 		equal(t, "a wait that runs out", ok(admin.DispatchCreate(t.Context(), p)).Waiting, agora.WaitQueued)
@@ -180,7 +180,7 @@ func TestWaitingForTheEnd(t *testing.T) {
 }
 
 func TestDispatchListPagesAndFilters(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w, admin := s.Worker("n"), s.Admin()
 		s.Worker("idle")
 		var newestFirst []string

@@ -99,6 +99,9 @@ func (c *Caller) CredentialIssue(_ context.Context, p agora.CredentialIssueParam
 			like.ExpiresAt = tx.Now().AddSeconds(p.ExpiresInSeconds)
 		}
 		issued = issue(tx, like)
+		c.Audit(tx, "credential.issue", issued.Credential.ID, map[string]any{
+			"holder": like.Principal().Name, "scopes": like.Scopes, "targets": like.Targets, "expires_at": like.ExpiresAt,
+		})
 		return nil
 	})
 	return issued, err
@@ -142,6 +145,9 @@ func (c *Caller) CredentialRotate(_ context.Context, p agora.CredentialRotatePar
 		if end := tx.Now().AddSeconds(overlap); old.worksAt(end) {
 			old.ExpiresAt = end
 		}
+		c.Audit(tx, "credential.rotate", old.ID, map[string]any{
+			"holder": old.Principal().Name, "successor": issued.Credential.ID, "expires_at": old.ExpiresAt,
+		})
 		return nil
 	})
 	return issued, err
@@ -155,6 +161,7 @@ func (c *Caller) CredentialRevoke(_ context.Context, p agora.CredentialParams) (
 	return c.hub.changeCredential(p, func(tx *store.Tx, stored *credential) error {
 		if stored.RevokedAt == 0 {
 			stored.RevokedAt = tx.Now()
+			c.Audit(tx, "credential.revoke", stored.ID, map[string]any{"holder": stored.Principal().Name})
 		}
 		return nil
 	})

@@ -19,7 +19,7 @@ func claimDelivery(t *testing.T, w *testkit.Worker) *agora.Delivery {
 }
 
 func TestDeliveryLifeCycle(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
 		send(t, s.Admin(), "fails")
 		send(t, s.Admin(), "works")
@@ -53,7 +53,7 @@ func TestDeliveryLifeCycle(t *testing.T) {
 }
 
 func TestDeliveryBecomesADeadLetter(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
 		send(t, s.Admin(), "p")
 		finishWithDelivery(t, w, w.Claim(), agora.Completed)

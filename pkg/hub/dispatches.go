@@ -93,7 +93,7 @@ func (h *Hub) reread(ctx context.Context, old *record) (*record, error) {
 		return nil, err
 	}
 	if r.seq == 0 {
-		return nil, agora.Errorf(agora.ErrNotFound, "%s has been deleted", old.id)
+		return nil, errPruned(old.id)
 	}
 	return r, nil
 }

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"slices"
 
@@ -43,7 +44,9 @@ func (c *Caller) OpenFeed(ctx context.Context, p agora.DispatchFollowParams) (*F
 	}
 	watch := c.hub.db.Watch(p.ID)
 	r, err := c.visibleRecord(ctx, p.ID)
-	if err == nil && p.After > r.lastEvent {
+	if errors.Is(err, agora.ErrNotFound) && p.After > 0 {
+		err = errPruned(p.ID) // a cursor comes only from a log that was there
+	} else if err == nil && p.After > r.lastEvent {
 		err = agora.Invalidf("after", "is %d, but the log of %s has %d events", p.After, p.ID, r.lastEvent)
 	}
 	if err != nil {
@@ -107,7 +110,8 @@ func (f *Feed) takeNews(ctx context.Context) ([]agora.Event, error) {
 	return events, nil
 }
 
-var selectEvents = store.SQL(`SELECT body FROM events WHERE dispatch = ? AND last_event > ? AND last_event <= ? ORDER BY last_event LIMIT 256`)
+var selectEvents = store.SQL(`SELECT body FROM events WHERE dispatch = ` + seqOfID + `
+	AND last_event > ? AND last_event <= ? ORDER BY last_event LIMIT 256`)
 
 // readStored returns the next stretch of the log, no further than f.state knows of.
 func (f *Feed) readStored(ctx context.Context) ([]agora.Event, error) {
@@ -121,12 +125,12 @@ func (f *Feed) readStored(ctx context.Context) ([]agora.Event, error) {
 			return store.ErrEnough
 		}
 		return nil
-	}, f.state.seq, f.after, f.state.lastEvent)
+	}, f.state.id, f.after, f.state.lastEvent)
 	if err != nil {
 		return nil, err
 	}
 	if len(runs) == 0 {
-		return nil, agora.Errorf(agora.ErrNotFound, "%s has been deleted", f.state.id)
+		return nil, errPruned(f.state.id)
 	}
 	var events []agora.Event
 	for _, body := range runs {

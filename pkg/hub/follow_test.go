@@ -12,7 +12,7 @@ import (
 )
 
 func TestRetriedReportsAreHarmless(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
 		send(t, s.Admin(), "p")
 		d := w.Claim()
@@ -40,7 +40,7 @@ func TestRetriedReportsAreHarmless(t *testing.T) {
 }
 
 func TestReadersAgreeWhileOneStalls(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w, admin := s.Worker("n"), s.Admin()
 		send(t, admin, "p")
 		d := w.Claim()
@@ -71,7 +71,7 @@ func TestReadersAgreeWhileOneStalls(t *testing.T) {
 }
 
 func TestFollowRidesOutARestart(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w, client := s.Worker("n"), s.Client("c")
 		send(t, client, "p")
 		d := w.Claim()

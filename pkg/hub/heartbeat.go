@@ -86,7 +86,7 @@ func (c *Caller) NodeHeartbeat(_ context.Context, p agora.NodeHeartbeatParams) (
 		}
 		reason, err := before.succession(now, p)
 		if err == nil && reason != "" {
-			_, err = changeAll(tx, func(r *record) { r.release(now, reason) }, lockNodeClaimed, p.NodeID)
+			_, err = c.hub.changeAll(tx, func(r *record) { r.release(now, reason) }, lockNodeClaimed, p.NodeID)
 		}
 		if err != nil {
 			return err

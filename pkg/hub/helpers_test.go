@@ -9,11 +9,12 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/postgres"
 )
 
 // These tests are the behaviour suite of agora.Service: each runs on the hub
-// itself and through REST.
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+// itself and through REST, on both databases.
+func TestMain(m *testing.M) { goleak.VerifyTestMain(postgres.Tests{M: m}) }
 
 const longWait = 25_000
 

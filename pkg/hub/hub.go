@@ -21,6 +21,11 @@ type Options struct {
 	// DefaultTarget is where a dispatch goes when it names no target. Without
 	// it, such a dispatch needs there to be only one agent.
 	DefaultTarget string
+	// MaxPending is how many pending dispatches one principal may have, give or
+	// take what other servers add. Zero means no limit.
+	MaxPending int
+	// Observer may be nil.
+	Observer Observer
 }
 
 // Hub applies the rules to one store. Its owner must call [Hub.Sweep] about
@@ -30,6 +35,8 @@ type Hub struct {
 	adminHash     string
 	defaultTarget string
 	grants        grantCache
+	backlogs      backlogs
+	observer      Observer
 
 	changes *store.Batcher[*change]
 	creates *store.Batcher[*creation]
@@ -41,12 +48,13 @@ type Hub struct {
 
 // New returns a hub on db.
 func New(db *store.DB, opts Options) *Hub {
-	h := &Hub{db: db, adminHash: hashToken(opts.AdminToken), defaultTarget: opts.DefaultTarget}
+	h := &Hub{db: db, adminHash: hashToken(opts.AdminToken), defaultTarget: opts.DefaultTarget, observer: opts.Observer}
 	h.grants.byHash, h.grants.checkedAt = map[string]*grant{}, db.Now()
+	h.backlogs = backlogs{opts.MaxPending, map[string]*backlog{}}
 	// In this order, a claim sees the slots freed and the work queued by its own commit.
-	h.changes = store.NewBatcher(db, applyChanges)
+	h.changes = store.NewBatcher(db, h.applyChanges)
 	h.creates = store.NewBatcher(db, h.applyCreations)
-	h.claims = store.NewBatcher(db, applyClaims)
+	h.claims = store.NewBatcher(db, h.applyClaims)
 	return h
 }
 
@@ -67,6 +75,9 @@ func (h *Hub) As(who agora.Principal) *Caller { return &Caller{hub: h, who: who}
 func (c *Caller) Health(context.Context, agora.None) (agora.Health, error) {
 	return agora.Health{Status: "ok", Version: agora.Version()}, nil
 }
+
+// Name returns the name of the caller's principal.
+func (c *Caller) Name() string { return c.who.Name }
 
 // Whoami returns the caller's principal.
 func (c *Caller) Whoami(context.Context, agora.None) (agora.Principal, error) {

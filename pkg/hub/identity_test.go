@@ -10,7 +10,7 @@ import (
 )
 
 func TestClientsSeeOnlyTheirOwnWork(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		s.Worker("n")
 		alice, bob := s.Client("alice"), s.Client("bob")
 		d := send(t, alice, "secret")
@@ -32,7 +32,7 @@ func TestClientsSeeOnlyTheirOwnWork(t *testing.T) {
 }
 
 func TestClientsResumeOnlyTheirOwnSessions(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w, alice, bob := s.Worker("n"), s.Client("alice"), s.Client("bob")
 		resume := func(who agora.Service, session agora.Optional) (agora.Dispatch, error) {
 			return who.DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: agora.Request{Prompt: "p"}, SessionID: session})
@@ -52,7 +52,7 @@ func TestClientsResumeOnlyTheirOwnSessions(t *testing.T) {
 func works(t *testing.T, s agora.Service) error { return second(s.Whoami(t.Context(), agora.None{})) }
 
 func TestCredentialLifeCycle(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		admin, ctx := s.Admin(), t.Context()
 		first := ok(admin.CredentialIssue(ctx, agora.CredentialIssueParams{
 			NodeID: "n", Scopes: []agora.Scope{"heartbeat", "dispatch", "heartbeat"}, ExpiresInSeconds: 7200, Label: "worker",
@@ -81,7 +81,7 @@ func TestCredentialLifeCycle(t *testing.T) {
 }
 
 func TestRevokingATokenEndsItsStreams(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
 		issued := ok(s.Admin().CredentialIssue(t.Context(), agora.CredentialIssueParams{Client: "c"}))
 		client := s.Connect(issued.Token)

@@ -30,7 +30,7 @@ func wantFenced(t *testing.T, w *testkit.Worker, f agora.Fence) {
 }
 
 func TestWrongFenceChangesNothing(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
 		send(t, s.Admin(), "p")
 		d := w.Claim()
@@ -49,7 +49,7 @@ func TestWrongFenceChangesNothing(t *testing.T) {
 }
 
 func TestSupersededResultIsKeptAsLate(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
 		send(t, s.Admin(), "p")
 		first := w.Claim()
@@ -76,7 +76,7 @@ func TestSupersededResultIsKeptAsLate(t *testing.T) {
 }
 
 func TestFenceIsTheTokenAndNotTheClock(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
 		send(t, s.Admin(), "p")
 		d := w.Claim()
@@ -92,7 +92,7 @@ func TestFenceIsTheTokenAndNotTheClock(t *testing.T) {
 }
 
 func TestLeasesGetOnePeriodAfterAnOutage(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
 		d := ok(create(t, s.Admin(), agora.Request{Prompt: "p", MaxAttempts: 1}))
 		w.Claim()
@@ -107,7 +107,7 @@ func TestLeasesGetOnePeriodAfterAnOutage(t *testing.T) {
 }
 
 func TestAttemptsAreCapped(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
 		d := send(t, s.Admin(), "p")
 		var last agora.Dispatch
@@ -124,7 +124,7 @@ func TestAttemptsAreCapped(t *testing.T) {
 }
 
 func TestCancelReachesAHeldRenew(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w, client := s.Worker("n"), s.Client("c")
 		send(t, client, "p")
 		d := w.Claim()
@@ -142,7 +142,7 @@ func TestCancelReachesAHeldRenew(t *testing.T) {
 }
 
 func TestClaimsRespectOrderAndCapacity(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
 		w.Beat.Capacity.MaxConcurrent = 2
 		w.Heartbeat()
@@ -172,7 +172,7 @@ func TestNothingIsLeasedToACallerThatHasGone(t *testing.T) {
 }
 
 func TestNodeSuccession(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
 		d := send(t, s.Admin(), "p")
 		w.Claim()
@@ -201,7 +201,7 @@ func TestNodeSuccession(t *testing.T) {
 }
 
 func TestRemovingANodeKeepsItsHistory(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w, admin := s.Worker("n"), s.Admin()
 		done, running, waiting := send(t, admin, "a"), send(t, admin, "b"), send(t, admin, "c")
 		w.Complete(w.Claim(), "kept")
@@ -216,7 +216,7 @@ func TestRemovingANodeKeepsItsHistory(t *testing.T) {
 }
 
 func TestProgressIsKeptApartFromTheLease(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
 		send(t, s.Admin(), "p")
 		d := w.Claim()
@@ -248,7 +248,7 @@ func TestProgressIsKeptApartFromTheLease(t *testing.T) {
 }
 
 func TestOversizedResultIsCutAndNotRefused(t *testing.T) {
-	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
 		d := send(t, s.Admin(), "p")
 		outcome := testkit.Answer(strings.Repeat("字", agora.MaxAnswerBytes))

@@ -27,9 +27,12 @@ func (c *Caller) NodeRemove(_ context.Context, p agora.NodeParams) (agora.NodeRe
 		indexAgents(tx, p.NodeID, nil)
 		cancel := func(r *record) { r.abort(tx.Now(), agora.Cancelled, "its node was removed") }
 		for _, unfinished := range []*store.Statement{lockNodeClaimed, lockNodePending} {
-			if _, err := changeAll(tx, cancel, unfinished, p.NodeID); err != nil {
+			if _, err := c.hub.changeAll(tx, cancel, unfinished, p.NodeID); err != nil {
 				return err
 			}
+		}
+		if before.instanceID != "" {
+			c.Audit(tx, "node.remove", p.NodeID, nil)
 		}
 		return nil
 	})

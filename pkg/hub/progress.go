@@ -10,7 +10,8 @@ import (
 
 var (
 	selectProgress     = store.SQL(`SELECT body FROM progress WHERE dispatch = ? AND attempt = ? AND sequence = ?`)
-	selectProgressPage = store.SQL(`SELECT body FROM progress WHERE dispatch = ? AND (attempt, sequence) > (?, ?) ORDER BY attempt, sequence LIMIT ?`)
+	selectProgressPage = store.SQL(`SELECT body FROM progress WHERE dispatch = ` + seqOfID + `
+		AND (attempt, sequence) > (?, ?) ORDER BY attempt, sequence LIMIT ?`)
 )
 
 func scanProgress(row store.Row, p *agora.Progress) (size int, err error) {
@@ -71,8 +72,7 @@ func (c *Caller) ProgressList(ctx context.Context, p agora.ProgressListParams) (
 	if err != nil {
 		return agora.ProgressList{}, err
 	}
-	r, err := c.visibleRecord(ctx, p.ID)
-	if err != nil {
+	if _, err := c.visibleRecord(ctx, p.ID); err != nil {
 		return agora.ProgressList{}, err
 	}
 	const perAttempt = 1 << 32 // the cursor is attempt*perAttempt + sequence
@@ -84,6 +84,6 @@ func (c *Caller) ProgressList(ctx context.Context, p agora.ProgressListParams) (
 			return err
 		}
 		return page.add(entry, formatCursor(int64(entry.Attempt)*perAttempt+int64(entry.Sequence)), size)
-	}, r.seq, after/perAttempt, after%perAttempt, page.limit+1)
+	}, p.ID, after/perAttempt, after%perAttempt, page.limit+1)
 	return agora.ProgressList{Events: page.items, NextCursor: page.next}, err
 }

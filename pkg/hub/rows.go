@@ -18,15 +18,18 @@ const (
 	routingColumns = `r.target, r.task_id, r.participant_binding_id, r.workspace_alias, r.agent_preset, r.context_id`
 	requestColumns = routingColumns + `, r.prompt, r.metadata`
 
-	withRequests     = ` FROM dispatches d JOIN requests r ON r.dispatch = d.seq`
-	selectRecords    = `SELECT ` + recordColumns + ` FROM dispatches d`
+	withRequests  = ` FROM dispatches d JOIN requests r ON r.dispatch = d.seq`
+	selectRecords = `SELECT ` + recordColumns + ` FROM dispatches d`
+	// seqOfID stands for a dispatch's seq outside a transaction, since SQLite may
+	// give the seq of a pruned dispatch to a new one.
+	seqOfID          = `(SELECT seq FROM dispatches WHERE id = ?)`
 	selectDispatches = `SELECT ` + recordColumns + `, ` + requestColumns + withRequests
 )
 
 var (
 	selectRecord   = store.SQL(selectRecords + ` WHERE d.id = ?`)
 	selectDispatch = store.SQL(selectDispatches + ` WHERE d.id = ?`)
-	selectRequest  = store.SQL(`SELECT ` + requestColumns + ` FROM requests r WHERE r.dispatch = ?`)
+	selectRequest  = store.SQL(`SELECT ` + requestColumns + withRequests + ` WHERE d.id = ?`)
 
 	updateRecord = store.SQL(`UPDATE dispatches SET status = ?, session_id = ?, attempt = ?, claimed_by = ?,
 		claim_tokens = ?, claimed_at = ?, claim_renewed_at = ?, claim_expires_at = ?, reported_events = ?,
@@ -72,7 +75,7 @@ func (j *job) size() int { return len(j.request.Prompt) + len(j.request.Metadata
 
 // save stores what the commit changed and hands the record to its readers. The
 // record must not change afterwards.
-func (r *record) save(tx *store.Tx) {
+func (h *Hub) save(tx *store.Tx, r *record) {
 	if !r.dirty {
 		return
 	}
@@ -95,6 +98,9 @@ func (r *record) save(tx *store.Tx) {
 	tx.Exec(insertEvents, r.seq, r.lastEvent, body)
 	const recordBytes = 512
 	tx.Publish(r.id, r, recordBytes+len(body)+len(r.outcome))
+	if h.observer != nil {
+		tx.OnCommit(func() { r.observe(h.observer) })
+	}
 }
 
 func (r *record) currentOutcome() (agora.Outcome, error) {
@@ -151,5 +157,5 @@ func withRequest(q store.Querier, r record, brief bool) (*job, error) {
 		r.outcome, r.decoded = nil, nil
 		return j, nil
 	}
-	return j, q.Query(selectRequest, j.scanRequest, r.seq)
+	return j, q.Query(selectRequest, j.scanRequest, r.id)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -45,7 +46,8 @@ type record struct {
 
 	// Not stored in the row.
 	dirty       bool
-	wakesNode   bool // the node has new work or a free slot
+	waited      time.Duration // pending, before the attempt that starts
+	wakesNode   bool          // the node has new work or a free slot
 	events      []agora.Event
 	newProgress []agora.Progress
 	decoded     *agora.Outcome // of outcome, where it is at hand
@@ -83,6 +85,7 @@ func (r *record) start(now agora.Time, instanceID string, leaseSeconds int) {
 	}
 	r.claimTokens += uuid.NewString()
 	r.attempt++
+	r.waited = now.Sub(r.updatedAt)
 	r.claimedBy, r.claimedAt = instanceID, now
 	r.reportedEvents, r.reportedBytes, r.latestProgress = 0, 0, nil
 	r.setStatus(now, agora.Claimed)

@@ -53,7 +53,7 @@ func (h *Hub) sweepLeases(ctx context.Context) (swept Swept, err error) {
 	}
 	const reason = "its node stopped renewing the lease"
 	err = h.db.Write(store.Cost{Urgent: true}, func(tx *store.Tx) (err error) {
-		swept.Dispatches, err = changeAll(tx, func(r *record) { r.release(tx.Now(), reason) }, lockExpiredDispatches, now, uptime)
+		swept.Dispatches, err = h.changeAll(tx, func(r *record) { r.release(tx.Now(), reason) }, lockExpiredDispatches, now, uptime)
 		if err != nil {
 			return err
 		}

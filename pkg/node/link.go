@@ -18,10 +18,7 @@ const (
 )
 
 // uploadTime returns the timeout for a call that carries about size bytes.
-func uploadTime(size int) time.Duration {
-	const slowestBytesPerSecond = 16 << 10
-	return callTimeout + time.Duration(size/slowestBytesPerSecond)*time.Second
-}
+func uploadTime(size int) time.Duration { return callTimeout + agora.TransferTime(size) }
 
 // link logs what is wrong between the node and the store, once for all the
 // calls that run into it.

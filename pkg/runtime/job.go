@@ -42,7 +42,8 @@ func (j Job) ContextKey() string {
 	return hex.EncodeToString(sum[:16])
 }
 
-var tokenVariables = []string{"AGORA_API_TOKEN", "AGORA_NODE_API_TOKEN", "DSH_AGORA_API_TOKEN", "A2A_SERVER_TOKEN"}
+// AGORA_DB is among them because it may hold the password of the store.
+var tokenVariables = []string{"AGORA_DB", "AGORA_API_TOKEN", "AGORA_NODE_API_TOKEN", "DSH_AGORA_API_TOKEN", "A2A_SERVER_TOKEN"}
 
 // Environ returns the environment for the job's processes: inherited, without
 // Agora's tokens and with the job's ids. An id that the job lacks is unset.

@@ -16,7 +16,7 @@ func TestEnviron(t *testing.T) {
 	got := job.Environ([]string{
 		"PATH=/bin", "OPENAI_API_KEY=the-agents-own",
 		"AGORA_API_TOKEN=x", "AGORA_NODE_API_TOKEN=x", "DSH_AGORA_API_TOKEN=x", "a2a_server_token=x",
-		"AGORA_NODE_ID=outer", "AGORA_SESSION_ID=outer", "AGORA_CONTEXT_KEY=outer",
+		"AGORA_DB=postgres://me:secret@db/agora", "AGORA_NODE_ID=outer", "AGORA_SESSION_ID=outer", "AGORA_CONTEXT_KEY=outer",
 	})
 	slices.Sort(got)
 	want := []string{

@@ -24,14 +24,16 @@ import (
 
 // Server is a central store with its port bound.
 type Server struct {
-	settings config.Server
-	logger   *slog.Logger
-	db       *store.DB
-	hub      *hub.Hub
-	listener net.Listener
-	tls      *tls.Config
-	mux      *http.ServeMux
-	root     http.Handler // of paths that no route has
+	settings    config.Server
+	logger      *slog.Logger
+	db          *store.DB
+	hub         *hub.Hub
+	listener    net.Listener
+	tls         *tls.Config
+	mux         *http.ServeMux
+	connections connections
+	load        callerLoad
+	root        http.Handler // of paths that no route has
 }
 
 // Open checks the settings, opens the database and binds the port. The caller
@@ -42,7 +44,7 @@ func Open(ctx context.Context, settings config.Server, logger *slog.Logger) (*Se
 
 // OpenWithClock is [Open] for tests, with skew added to the store's clock.
 func OpenWithClock(ctx context.Context, settings config.Server, logger *slog.Logger, skew func() time.Duration) (*Server, error) {
-	settings.Listen = cmp.Or(settings.Listen, config.DefaultListen)
+	settings = withDefaults(settings)
 	if err := check(settings); err != nil {
 		return nil, err
 	}
@@ -62,7 +64,8 @@ func OpenWithClock(ctx context.Context, settings config.Server, logger *slog.Log
 	if s.listener, err = listen(settings.Listen); err != nil {
 		return nil, errors.Join(err, s.db.Close())
 	}
-	s.hub = hub.New(s.db, hub.Options{AdminToken: settings.AdminToken, DefaultTarget: settings.DefaultTarget})
+	s.hub = hub.New(s.db, hub.Options{AdminToken: settings.AdminToken, DefaultTarget: settings.DefaultTarget, MaxPending: settings.MaxPending})
+	s.connections.limit = settings.MaxConnections
 	(&api.API{Hub: s.hub, Authenticate: s.authenticate, Logger: s.logger}).Mount(s.mux)
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { s.root.ServeHTTP(w, r) })
 	return s, nil
@@ -91,7 +94,9 @@ func (s *Server) Handle(pattern string, h http.Handler) {
 }
 
 // Handler returns everything that Serve serves.
-func (s *Server) Handler() http.Handler { return httpx.Guard(allowedHosts(s.settings), s.mux) }
+func (s *Server) Handler() http.Handler {
+	return httpx.Guard(allowedHosts(s.settings), http.HandlerFunc(s.serveOrShed))
+}
 
 // Authenticate returns the store as the request's sender may use it.
 func (s *Server) Authenticate(r *http.Request) (agora.Service, error) {
@@ -125,13 +130,17 @@ func (s *Server) Serve(ctx context.Context) error {
 		Handler:           s.Handler(),
 		TLSConfig:         s.tls,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ConnState:         s.connections.track,
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
 	}
 	var background sync.WaitGroup
-	background.Go(func() { s.sweepLoop(ctx) })
+	background.Go(func() { s.every(ctx, time.Second, "sweep leases", s.Sweep) })
+	if s.settings.Retention > 0 {
+		background.Go(func() { s.every(ctx, min(s.settings.Retention, pruneEvery), "prune", s.ApplyRetention) })
+	}
 	background.Go(func() {
 		<-ctx.Done()
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
@@ -156,30 +165,3 @@ func (s *Server) Serve(ctx context.Context) error {
 
 // Close releases a server that was never served.
 func (s *Server) Close() error { return errors.Join(s.listener.Close(), s.db.Close()) }
-
-func (s *Server) sweepLoop(ctx context.Context) {
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	failing := false
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		err := s.Sweep(ctx)
-		if err != nil && !failing {
-			s.logger.Error("cannot sweep leases", "error", agora.Public(err).Cause)
-		}
-		failing = err != nil
-	}
-}
-
-// Sweep takes back the leases that have run out. Serve does so every second.
-func (s *Server) Sweep(ctx context.Context) error {
-	swept, err := s.hub.Sweep(ctx)
-	if swept != (hub.Swept{}) {
-		s.logger.Warn("leases ran out", "dispatches", swept.Dispatches, "deliveries", swept.Deliveries)
-	}
-	return err
-}

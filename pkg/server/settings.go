@@ -1,12 +1,14 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
@@ -21,6 +23,14 @@ const minExposedToken = 16
 
 const tokenAdvice = "unset AGORA_API_TOKEN and api_auth.token to have one generated"
 
+func withDefaults(s config.Server) config.Server {
+	s.Listen = cmp.Or(s.Listen, config.DefaultListen)
+	s.MaxPending = cmp.Or(s.MaxPending, config.DefaultMaxPending)
+	s.MaxStreams = cmp.Or(s.MaxStreams, config.DefaultMaxStreams)
+	s.MaxConnections = cmp.Or(s.MaxConnections, config.DefaultMaxConnections)
+	return s
+}
+
 func check(s config.Server) error {
 	if _, _, err := net.SplitHostPort(s.Listen); err != nil {
 		return fmt.Errorf("--listen must be HOST:PORT, such as %s, not %q", config.DefaultListen, s.Listen)
@@ -29,6 +39,10 @@ func check(s config.Server) error {
 	switch {
 	case s.DB == "":
 		return errors.New("no database is named; use --db")
+	case s.MaxPending < 0 || s.MaxStreams < 0 || s.MaxConnections < 0:
+		return errors.New("--max-pending, --max-streams and --max-connections must be above zero")
+	case s.Retention != 0 && s.Retention < time.Second:
+		return errors.New("--retention must be a second or more, or 0 to keep everything")
 	case s.AdminToken == "":
 		return errors.New("the admin token is empty; " + tokenAdvice)
 	case slices.Contains(placeholderTokens, s.AdminToken):

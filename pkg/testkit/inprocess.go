@@ -126,3 +126,23 @@ func (s inProcess) CredentialRotate(ctx context.Context, p agora.CredentialRotat
 func (s inProcess) CredentialRevoke(ctx context.Context, p agora.CredentialParams) (agora.Credential, error) {
 	return forward(ctx, s, agora.Service.CredentialRevoke, p)
 }
+
+func (s inProcess) DispatchRetry(ctx context.Context, p agora.IDParams) (agora.Dispatch, error) {
+	return forward(ctx, s, agora.Service.DispatchRetry, p)
+}
+
+func (s inProcess) DeliveryRetry(ctx context.Context, p agora.IDParams) (agora.Delivery, error) {
+	return forward(ctx, s, agora.Service.DeliveryRetry, p)
+}
+
+func (s inProcess) Stats(ctx context.Context, p agora.None) (agora.Stats, error) {
+	return forward(ctx, s, agora.Service.Stats, p)
+}
+
+func (s inProcess) AuditList(ctx context.Context, p agora.Page) (agora.AuditList, error) {
+	return forward(ctx, s, agora.Service.AuditList, p)
+}
+
+func (s inProcess) Prune(ctx context.Context, p agora.PruneParams) (agora.Pruned, error) {
+	return forward(ctx, s, agora.Service.Prune, p)
+}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -18,6 +19,7 @@ import (
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/httpx"
 	"github.com/agora/agora/pkg/server"
+	"github.com/agora/agora/pkg/testkit/postgres"
 )
 
 // Store is a real server on a database of its own, stopped when the test ends.
@@ -33,7 +35,7 @@ type Store struct {
 	rest    bool
 	front   *httptest.Server
 	http    *http.Client
-	skew    atomic.Int64
+	skew    *atomic.Int64
 	running atomic.Pointer[run]
 }
 
@@ -49,11 +51,16 @@ type run struct {
 // change the settings first.
 func StartStore(t testing.TB, options ...func(*config.Server)) *Store {
 	t.Helper()
-	s := &Store{t: t, AdminToken: rand.Text(), http: &http.Client{Transport: client.NewTransport()}}
-	s.Settings = config.Server{DB: filepath.Join(t.TempDir(), "store.db"), Listen: "127.0.0.1:0", AdminToken: s.AdminToken}
+	settings := config.Server{DB: filepath.Join(t.TempDir(), "store.db"), Listen: "127.0.0.1:0", AdminToken: rand.Text()}
 	for _, option := range options {
-		option(&s.Settings)
+		option(&settings)
 	}
+	return startStore(t, settings, new(atomic.Int64))
+}
+
+func startStore(t testing.TB, settings config.Server, skew *atomic.Int64) *Store {
+	t.Helper()
+	s := &Store{t: t, Settings: settings, AdminToken: settings.AdminToken, skew: skew, http: &http.Client{Transport: client.NewTransport()}}
 	s.front = httptest.NewServer(http.HandlerFunc(s.serveHTTP))
 	s.URL = s.front.URL
 	t.Cleanup(func() {
@@ -65,17 +72,46 @@ func StartStore(t testing.TB, options ...func(*config.Server)) *Store {
 	return s
 }
 
+// OnPostgres is an option that gives the store an empty PostgreSQL database. See
+// [postgres.Database] for what that needs.
+func OnPostgres(t testing.TB) func(*config.Server) {
+	return func(settings *config.Server) { settings.DB = postgres.Database(t) }
+}
+
 // EachTransport runs test on a fresh store twice, in parallel: with services
 // that are the hub itself, and with services that are REST clients.
 func EachTransport(t *testing.T, test func(*testing.T, *Store), options ...func(*config.Server)) {
+	eachTransport(t, false, test, options)
+}
+
+// EachStore is [EachTransport] on SQLite and on PostgreSQL.
+func EachStore(t *testing.T, test func(*testing.T, *Store), options ...func(*config.Server)) {
+	t.Run("SQLite", func(t *testing.T) { eachTransport(t, false, test, options) })
+	t.Run("PostgreSQL", func(t *testing.T) { eachTransport(t, true, test, options) })
+}
+
+func eachTransport(t *testing.T, onPostgres bool, test func(*testing.T, *Store), options []func(*config.Server)) {
 	for _, name := range []string{"InProcess", "REST"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			options := slices.Clone(options)
+			if onPostgres {
+				options = append(options, OnPostgres(t))
+			}
 			s := StartStore(t, options...)
 			s.rest = name == "REST"
 			test(t, s)
 		})
 	}
+}
+
+// Replica starts another server on the same PostgreSQL database, with the same
+// admin token and the same clock.
+func (s *Store) Replica() *Store {
+	s.t.Helper()
+	replica := startStore(s.t, s.Settings, s.skew)
+	replica.rest = s.rest
+	return replica
 }
 
 // serveHTTP keeps the port while servers come and go.

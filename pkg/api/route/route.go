@@ -25,7 +25,9 @@ type Spec struct {
 	Scope        agora.Scope
 	Status       int   // of success; default 200
 	MaxBody      int64 // default agora.MaxBodyBytes
-	In, Out      reflect.Type
+	// NeverShed routes keep leases and results alive, and are served at any load.
+	NeverShed bool
+	In, Out   reflect.Type
 	// Call runs the operation on an input that fill has completed.
 	Call func(ctx context.Context, s agora.Service, fill func(in any) error) (any, error)
 }

@@ -22,13 +22,13 @@ var (
 	Whoami = define("GET /api/whoami", service.Whoami,
 		Spec{Scope: AnyToken, Summary: "Show who the token stands for"})
 	Handshake = define("POST /api/runtime-handshake", service.Handshake,
-		Spec{Scope: agora.ScopeHeartbeat, Summary: "Check that a worker speaks this protocol"})
+		Spec{Scope: agora.ScopeHeartbeat, NeverShed: true, Summary: "Check that a worker speaks this protocol"})
 )
 
 // Nodes and targets.
 var (
 	NodeHeartbeat = define("PUT "+node+"/heartbeat", service.NodeHeartbeat,
-		Spec{Scope: agora.ScopeHeartbeat, Summary: "Register a node or keep it online"})
+		Spec{Scope: agora.ScopeHeartbeat, NeverShed: true, Summary: "Register a node or keep it online"})
 	NodeList = define("GET /api/runtime-nodes", service.NodeList,
 		Spec{Scope: agora.ScopeClient, Summary: "List nodes"})
 	NodeGet = define("GET "+node, service.NodeGet,
@@ -53,6 +53,8 @@ var (
 		Spec{Scope: agora.ScopeClient, Summary: "Show a dispatch, or wait for its end"})
 	DispatchCancel = define("POST "+dispatch+"/cancel", service.DispatchCancel,
 		Spec{Scope: agora.ScopeClient, Summary: "Cancel a dispatch"})
+	DispatchRetry = define("POST "+dispatch+"/retry", service.DispatchRetry,
+		Spec{Scope: agora.ScopeClient, Status: created, Summary: "Send a failed or cancelled dispatch again"})
 	ProgressList = define("GET "+dispatch+"/progress", service.ProgressList,
 		Spec{Scope: agora.ScopeClient, Summary: "List a dispatch's progress"})
 
@@ -69,13 +71,13 @@ var (
 	DispatchClaim = define("POST "+node+"/dispatches/claim", service.DispatchClaim,
 		Spec{Scope: agora.ScopeDispatch, Summary: "Claim work, or wait for some"})
 	DispatchRenew = define("POST "+node+"/dispatches/{id}/renew", service.DispatchRenew,
-		Spec{Scope: agora.ScopeDispatch, Summary: "Extend a lease, and wait for a cancel"})
+		Spec{Scope: agora.ScopeDispatch, NeverShed: true, Summary: "Extend a lease, and wait for a cancel"})
 	ProgressAdd = define("POST "+node+"/dispatches/{id}/progress", service.ProgressAdd,
 		Spec{Scope: agora.ScopeDispatch, Status: created, Summary: "Enter progress"})
 	DispatchReport = define("POST "+node+"/dispatches/{id}/events", service.DispatchReport,
 		Spec{Scope: agora.ScopeDispatch, MaxBody: agora.MaxWorkerBodyBytes, Summary: "Append events to the log"})
 	DispatchComplete = define("POST "+node+"/dispatches/{id}/complete", service.DispatchComplete,
-		Spec{Scope: agora.ScopeDispatch, MaxBody: agora.MaxWorkerBodyBytes, Summary: "Store a result"})
+		Spec{Scope: agora.ScopeDispatch, MaxBody: agora.MaxWorkerBodyBytes, NeverShed: true, Summary: "Store a result"})
 )
 
 // The outbox.
@@ -86,6 +88,8 @@ var (
 		Spec{Scope: agora.ScopeDelivery, Summary: "Report how a delivery went"})
 	DeliveryList = define("GET /api/runtime-deliveries", service.DeliveryList,
 		Spec{Scope: agora.ScopeAdmin, Summary: "List the outbox"})
+	DeliveryRetry = define("POST /api/runtime-deliveries/{id}/retry", service.DeliveryRetry,
+		Spec{Scope: agora.ScopeAdmin, Summary: "Try a failed delivery again"})
 )
 
 // Node credentials and client tokens.
@@ -107,4 +111,14 @@ var (
 		Spec{Scope: agora.ScopeAdmin, Summary: "Rotate a client token"})
 	ClientTokenRevoke = define("POST /api/client-tokens/{id}/revoke", service.CredentialRevoke,
 		Spec{Scope: agora.ScopeAdmin, Summary: "Revoke a client token"})
+)
+
+// Operation.
+var (
+	Stats = define("GET /api/stats", service.Stats,
+		Spec{Scope: agora.ScopeAdmin, Summary: "Show the size and age of the queues"})
+	AuditList = define("GET /api/audit", service.AuditList,
+		Spec{Scope: agora.ScopeAdmin, Summary: "List the audit log"})
+	Prune = define("POST /api/prune", service.Prune,
+		Spec{Scope: agora.ScopeAdmin, Summary: "Delete old finished work"})
 )

@@ -1,0 +1,181 @@
+package hub_test
+
+import (
+	"iter"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/testkit"
+)
+
+func allIDs(t *testing.T, s agora.Service) []string {
+	return ids(ok(s.DispatchList(t.Context(), agora.DispatchListParams{})).Dispatches)
+}
+
+func TestPruneSparesWhatIsUnfinishedOrRecent(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w, admin := s.Worker("n"), s.Admin()
+		undelivered, _ := send(t, admin, "undelivered"), send(t, admin, "slow")
+		finishWithDelivery(t, w, w.Claim(), agora.Completed)
+		slow := w.Claim()
+		var old agora.Dispatch
+		for range 230 { // more than one step
+			old = send(t, admin, "old")
+			w.Complete(w.Claim(), "done")
+		}
+		_, waiting := send(t, admin, "running"), send(t, admin, "waiting")
+		running := w.Claim()
+		s.Advance(48 * time.Hour)
+		w.Complete(slow, "created long ago, ended just now")
+		ok(w.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: running.Fence()}))
+
+		p := agora.PruneParams{OlderThanSeconds: 24 * 3600, DryRun: true}
+		equal(t, "dry run", ok(admin.Prune(t.Context(), p)), agora.Pruned{Dispatches: 230, Events: 460})
+		get(t, admin, old.ID)
+		p.DryRun = false
+		equal(t, "pruned", ok(admin.Prune(t.Context(), p)), agora.Pruned{Dispatches: 230, Events: 460})
+		equal(t, "left", allIDs(t, admin), []string{waiting.ID, running.ID, slow.ID, undelivered.ID})
+		equal(t, "a log that is left", story(logOf(t, admin, slow.ID, 0)), "<started><requeued><finished>")
+
+		next, stop := iter.Pull2(admin.DispatchFollow(t.Context(), agora.DispatchFollowParams{ID: old.ID, After: 1}))
+		defer stop()
+		_, err, _ := next()
+		wantError(t, err, agora.ErrGone)
+	})
+}
+
+func TestRetention(t *testing.T) {
+	for keep, left := range map[time.Duration]int{0: 1, time.Hour: 0} {
+		t.Run(keep.String(), func(t *testing.T) {
+			testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+				w := s.Worker("n")
+				request := agora.Request{Prompt: "p", IdempotencyKey: "k"}
+				ok(create(t, s.Admin(), request))
+				d := w.Claim()
+				w.Report(d, text("old"), agora.Event{Type: agora.EventProgress, Progress: &agora.ProgressNote{Phase: "old"}})
+				w.Complete(d, "done")
+				s.Advance(10_000 * time.Hour)
+				equal(t, "error", s.Server.ApplyRetention(t.Context()), nil)
+				equal(t, "left", len(allIDs(t, s.Admin())), left)
+				if left > 0 {
+					return
+				}
+				// On SQLite the new dispatch takes the old one's place, and must inherit nothing.
+				fresh := ok(create(t, s.Admin(), request))
+				w.Complete(w.Claim(), "new")
+				equal(t, "log", story(logOf(t, s.Admin(), fresh.ID, 0)), "<started><finished>")
+				equal(t, "progress", len(ok(s.Admin().ProgressList(t.Context(), agora.ProgressListParams{ID: fresh.ID})).Events), 0)
+			}, func(settings *config.Server) { settings.Retention = keep })
+		})
+	}
+}
+
+func TestRetryingADispatchMakesANewOne(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w, alice := s.Worker("n"), s.Client("alice")
+		d := ok(create(t, alice, agora.Request{Prompt: "p", IdempotencyKey: "k", ContextID: "c"}))
+		p := agora.IDParams{ID: d.ID}
+		wantError(t, second(alice.DispatchRetry(t.Context(), p)), agora.ErrConflict, "pending")
+		w.Fail(w.Claim(), "broke")
+		wantError(t, second(s.Client("bob").DispatchRetry(t.Context(), p)), agora.ErrNotFound)
+
+		again := ok(s.Admin().DispatchRetry(t.Context(), p))
+		equal(t, "the retry", []any{again.Owner, again.Prompt, again.ContextID, again.Status}, []any{d.Owner, d.Prompt, d.ContextID, agora.Pending})
+		equal(t, "a repeat", ok(alice.DispatchRetry(t.Context(), p)).ID, again.ID)
+		equal(t, "alice's", allIDs(t, alice), []string{again.ID, d.ID})
+		equal(t, "the first", get(t, alice, d.ID).Status, agora.Failed)
+	})
+}
+
+func TestRetryingADeadLetter(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w := s.Worker("n")
+		send(t, s.Admin(), "p")
+		finishWithDelivery(t, w, w.Claim(), agora.Completed)
+		d := claimDelivery(t, w)
+		wantError(t, second(s.Admin().DeliveryRetry(t.Context(), agora.IDParams{ID: d.ID})), agora.ErrConflict, "claimed")
+		failure := agora.DeliveryCompleteParams{Fence: d.Fence(), Status: agora.DeliveryFailed, Error: "no bot"}
+		ok(w.Service.DeliveryComplete(t.Context(), failure))
+		ok(s.Admin().DeliveryRetry(t.Context(), agora.IDParams{ID: d.ID}))
+		wantError(t, second(w.Service.DeliveryComplete(t.Context(), failure)), agora.ErrFenced)
+		again := claimDelivery(t, w)
+		equal(t, "claimed again", []any{again.ID, again.Attempt}, []any{d.ID, 1})
+	})
+}
+
+func TestAuditLog(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		admin, ctx := s.Admin(), t.Context()
+		issued := ok(admin.CredentialIssue(ctx, agora.CredentialIssueParams{Client: "c"}))
+		which := agora.CredentialParams{ID: issued.Credential.ID}
+		successor := ok(admin.CredentialRotate(ctx, agora.CredentialRotateParams{CredentialParams: which}))
+		wantError(t, second(admin.CredentialRotate(ctx, agora.CredentialRotateParams{CredentialParams: which})), agora.ErrConflict)
+		ok(admin.NodeHeartbeat(ctx, testkit.Heartbeat("n")))
+		for range 2 {
+			ok(admin.CredentialRevoke(ctx, which))
+			ok(admin.NodeRemove(ctx, agora.NodeParams{NodeID: "n"}))
+		}
+		ok(admin.Prune(ctx, agora.PruneParams{OlderThanSeconds: 1, DryRun: true}))
+		ok(admin.Prune(ctx, agora.PruneParams{OlderThanSeconds: 1}))
+
+		log := ok(admin.AuditList(ctx, agora.Page{}))
+		var deeds []string
+		for _, e := range log.Entries {
+			deeds = append(deeds, e.Actor+" "+e.Action+" "+e.Subject)
+		}
+		equal(t, "deeds", deeds, []string{
+			"admin history.prune ", "admin node.remove n",
+			"admin credential.revoke " + which.ID, "admin credential.rotate " + which.ID, "admin credential.issue " + which.ID,
+		})
+		whole := string(agora.ObjectOf(log))
+		equal(t, "it names the holder and no token", []bool{
+			strings.Contains(whole, "client:c"), strings.Contains(whole, issued.Token), strings.Contains(whole, successor.Token),
+		}, []bool{true, false, false})
+	})
+}
+
+func TestStats(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		s.Worker("stale", "other")
+		s.Advance(time.Hour)
+		w := s.Worker("n")
+		var sent []agora.Dispatch
+		for range 4 {
+			sent = append(sent, ok(create(t, s.Admin(), agora.Request{RuntimeTargetRef: "default", Prompt: "p"})))
+			s.Advance(time.Second)
+		}
+		finishWithDelivery(t, w, w.Claim(), agora.Completed)
+		w.Claim()
+		got := ok(s.Admin().Stats(t.Context(), agora.None{}))
+		equal(t, "stats", got, agora.Stats{
+			Database: got.Database, Now: got.Now, NodesOnline: 1, NodesStale: 1, DispatchesPending: 2, DispatchesClaimed: 1,
+			OldestPendingAt: sent[2].CreatedAt, DeliveriesPending: 1, OldestDeliveryAt: get(t, s.Admin(), sent[0].ID).CompletedAt,
+		})
+	})
+}
+
+func TestOneCallersBacklogIsBounded(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w, flood := s.Worker("n"), s.Client("flood")
+		keyed := agora.Request{Prompt: "p", IdempotencyKey: "k"}
+		first := ok(create(t, flood, keyed))
+		var tries []func() (agora.Dispatch, error)
+		for range 20 {
+			tries = append(tries, async(func() (agora.Dispatch, error) { return create(t, flood, agora.Request{Prompt: "p"}) }))
+		}
+		for _, try := range tries {
+			if _, err := try(); err != nil {
+				wantError(t, err, agora.ErrOverloaded, "--max-pending")
+			}
+		}
+		equal(t, "admitted", len(allIDs(t, flood)), 5)
+		equal(t, "a retry of admitted work", ok(create(t, flood, keyed)).ID, first.ID)
+		send(t, s.Client("other"), "not affected")
+		w.Claim()
+		s.Advance(time.Second)
+		send(t, flood, "there is room again")
+	}, func(settings *config.Server) { settings.MaxPending = 5 })
+}

@@ -1,0 +1,156 @@
+package hub
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/store"
+)
+
+// Pruning goes in small commits, so that live work never waits long for one.
+const (
+	pruneStepRows  = 200
+	pruneStepBytes = 4 << 20
+	pruneCallTime  = 3 * time.Second
+)
+
+var (
+	// The walk is in order of creation, so it needs no index of its own and stops
+	// at the first dispatch that is too young.
+	selectPrunable = store.SQL(`SELECT d.seq, d.id, d.created_at, d.last_event, d.reported_bytes + coalesce(length(d.outcome), 0),
+		d.status <> 'pending' AND d.status <> 'claimed' AND d.updated_at < ? AND NOT EXISTS (` + liveDelivery + `)
+		FROM dispatches d WHERE d.seq > ? ORDER BY d.seq LIMIT ?`)
+	// The locks keep out a late result, and the retry of a dead letter.
+	lockPrunable        = store.SQL(`SELECT d.seq FROM dispatches d WHERE d.id = ? FOR UPDATE`)
+	lockItsDelivery     = store.SQL(`SELECT status FROM deliveries WHERE dispatch_id = ? FOR UPDATE`)
+	deleteItsDelivery   = store.SQL(`DELETE FROM deliveries WHERE dispatch_id = ?`)
+	deleteDispatchParts = []*store.Statement{
+		store.SQL(`DELETE FROM events WHERE dispatch = ?`),
+		store.SQL(`DELETE FROM progress WHERE dispatch = ?`),
+		store.SQL(`DELETE FROM requests WHERE dispatch = ?`),
+		store.SQL(`DELETE FROM dispatches WHERE seq = ?`),
+	}
+)
+
+const liveDelivery = `SELECT 1 FROM deliveries v WHERE v.dispatch_id = d.id AND (v.status = 'pending' OR v.status = 'claimed')`
+
+type prunable struct {
+	id     string
+	events int64
+}
+
+// Prune deletes finished history, for a few seconds at most.
+func (c *Caller) Prune(ctx context.Context, p agora.PruneParams) (agora.Pruned, error) {
+	if err := admit(c, agora.ScopeAdmin, "", p); err != nil {
+		return agora.Pruned{}, err
+	}
+	after, err := numericCursor(agora.Page{Cursor: p.Cursor}, 0)
+	if err != nil {
+		return agora.Pruned{}, err
+	}
+	cutoff := c.hub.db.Now().Add(-time.Duration(p.OlderThanSeconds) * time.Second)
+	if !p.DryRun && p.Cursor == "" {
+		if err := c.hub.db.Write(store.Cost{}, func(tx *store.Tx) error {
+			c.Audit(tx, "history.prune", "", map[string]any{"ended_before": cutoff})
+			return nil
+		}); err != nil {
+			return agora.Pruned{}, err
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, pruneCallTime)
+	defer cancel()
+	return c.hub.prune(ctx, cutoff, after, p.DryRun)
+}
+
+// ApplyRetention prunes the work that ended longer ago than keep, until none is
+// left or ctx ends, and returns how many dispatches that was. Zero keeps everything.
+func (h *Hub) ApplyRetention(ctx context.Context, keep time.Duration) (int64, error) {
+	if keep <= 0 {
+		return 0, nil
+	}
+	total, err := h.prune(ctx, h.db.Now().Add(-keep), 0, false)
+	return total.Dispatches, err
+}
+
+// prune takes steps until it is done or ctx ends, and at least one.
+func (h *Hub) prune(ctx context.Context, cutoff agora.Time, after int64, dryRun bool) (total agora.Pruned, err error) {
+	for more := true; more; more = ctx.Err() == nil {
+		var batch []prunable
+		batch, after, err = findPrunable(h.db.Reader(ctx), cutoff, after)
+		if err == nil && !dryRun && len(batch) > 0 {
+			batch, err = h.deleteDispatches(batch)
+		}
+		if err != nil {
+			return total, err
+		}
+		for _, d := range batch {
+			total.Dispatches, total.Events = total.Dispatches+1, total.Events+d.events
+		}
+		if after == 0 {
+			return total, nil
+		}
+	}
+	total.NextCursor = agora.Optional(formatCursor(after))
+	return total, nil
+}
+
+// findPrunable returns one step's dispatches, and where to go on, or 0 at the end.
+func findPrunable(q store.Querier, cutoff agora.Time, after int64) (batch []prunable, next int64, err error) {
+	total := 0
+	err = q.Query(selectPrunable, func(row store.Row) error {
+		var d prunable
+		var createdAt int64
+		var size int
+		var old bool
+		if err := row.Scan(&next, &d.id, &createdAt, &d.events, &size, &old); err != nil {
+			return err
+		}
+		if agora.Time(createdAt) >= cutoff {
+			next = 0
+			return store.ErrEnough
+		}
+		if old {
+			batch, total = append(batch, d), total+size
+		}
+		if total > pruneStepBytes {
+			return store.ErrEnough
+		}
+		return nil
+	}, int64(cutoff), after, pruneStepRows)
+	return batch, next, err
+}
+
+// deleteDispatches returns those of batch that it deleted.
+func (h *Hub) deleteDispatches(batch []prunable) (deleted []prunable, err error) {
+	slices.SortFunc(batch, func(a, b prunable) int { return strings.Compare(a.id, b.id) }) // the lock order
+	err = h.db.Write(store.Cost{Bytes: pruneStepBytes}, func(tx *store.Tx) error {
+		deleted = nil
+		seqs, deliveries := make([]int64, len(batch)), make([]string, len(batch))
+		for i, d := range batch {
+			tx.Fetch(lockPrunable, store.Into(&seqs[i]), d.id)
+			tx.Fetch(lockItsDelivery, store.Into(&deliveries[i]), d.id)
+		}
+		if err := tx.Sync(); err != nil {
+			return err
+		}
+		for i, d := range batch {
+			if status := agora.DeliveryStatus(deliveries[i]); seqs[i] == 0 || status == agora.DeliveryPending || status == agora.DeliveryClaimed {
+				continue
+			}
+			tx.Exec(deleteItsDelivery, d.id)
+			for _, part := range deleteDispatchParts {
+				tx.Exec(part, seqs[i])
+			}
+			deleted = append(deleted, d)
+		}
+		return nil
+	})
+	return deleted, err
+}
+
+func errPruned(id string) error {
+	return agora.Errorf(agora.ErrGone, "there is no dispatch %s any more; old work is pruned", id)
+}

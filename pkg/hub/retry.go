@@ -1,0 +1,50 @@
+package hub
+
+import (
+	"context"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/store"
+)
+
+// DispatchRetry sends a failed or cancelled dispatch's request again, as a new
+// dispatch of the same owner, since an ended one never changes.
+func (c *Caller) DispatchRetry(ctx context.Context, p agora.IDParams) (agora.Dispatch, error) {
+	old, err := c.DispatchGet(ctx, agora.DispatchGetParams{ID: p.ID})
+	if err != nil {
+		return agora.Dispatch{}, err
+	}
+	if old.Status != agora.Failed && old.Status != agora.Cancelled {
+		return agora.Dispatch{}, agora.Errorf(agora.ErrConflict, "%s is %s, and only a failed or cancelled dispatch can be retried", old.ID, old.Status)
+	}
+	again := agora.DispatchCreateParams{Request: old.Request, SessionID: old.SessionID}
+	again.IdempotencyKey = agora.Optional("retry:" + old.ID)
+	return c.create(ctx, old.Owner, again)
+}
+
+// DeliveryRetry returns a dead letter to the outbox with a fresh count of attempts.
+func (c *Caller) DeliveryRetry(_ context.Context, p agora.IDParams) (agora.Delivery, error) {
+	if err := admit(c, agora.ScopeAdmin, "", p); err != nil {
+		return agora.Delivery{}, err
+	}
+	var d delivery
+	err := c.hub.db.Write(store.Cost{}, func(tx *store.Tx) error {
+		switch err := tx.Query(lockDelivery, d.scan, p.ID); {
+		case err != nil:
+			return err
+		case d.seq == 0:
+			return agora.Errorf(agora.ErrNotFound, "there is no delivery %s", p.ID)
+		case d.Status != agora.DeliveryFailed:
+			return agora.Errorf(agora.ErrConflict, "%s is %s, and only a failed delivery can be retried", d.ID, d.Status)
+		}
+		d.Attempt, d.ClaimedBy, d.ClaimToken = 0, "", ""
+		d.requeue(tx.Now(), string(d.Error))
+		d.save(tx)
+		c.Audit(tx, "delivery.retry", d.ID, nil)
+		return nil
+	})
+	if err != nil {
+		return agora.Delivery{}, err
+	}
+	return d.wire(), nil
+}

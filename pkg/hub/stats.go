@@ -1,0 +1,51 @@
+package hub
+
+import (
+	"context"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/store"
+)
+
+// Observer is told of this server's changes to dispatches, after their commit.
+// It is called on the committer, so it must be quick.
+type Observer interface {
+	// Claimed reports an attempt, and how long its dispatch had been pending.
+	Claimed(waited time.Duration)
+	Finished(status agora.Status)
+}
+
+// observe reports what the record's commit did.
+func (r *record) observe(o Observer) {
+	for i := range r.events {
+		switch r.events[i].Type {
+		case agora.EventStarted:
+			o.Claimed(r.waited)
+		case agora.EventFinished:
+			o.Finished(r.status)
+		}
+	}
+}
+
+// Nothing here counts finished work, whose amount has no bound.
+var selectStats = store.SQL(`SELECT * FROM
+	(SELECT count(*) FILTER (WHERE expires_at > ?) AS online, count(*) FILTER (WHERE expires_at <= ?) AS stale FROM nodes) n,
+	(SELECT count(*), coalesce(min(created_at), 0) FROM dispatches WHERE status = 'pending') p,
+	(SELECT count(*) FROM dispatches WHERE status = 'claimed') c,
+	(SELECT count(*), coalesce(min(created_at), 0) FROM deliveries WHERE status = 'pending') dp,
+	(SELECT count(*) FROM deliveries WHERE status = 'claimed') dc,
+	(SELECT count(*) FROM deliveries WHERE status = 'failed') df`)
+
+// Stats returns the size and age of the queues.
+func (c *Caller) Stats(ctx context.Context, _ agora.None) (agora.Stats, error) {
+	if err := c.Allow(agora.ScopeAdmin, ""); err != nil {
+		return agora.Stats{}, err
+	}
+	s := agora.Stats{Database: c.hub.db.Kind(), Now: c.hub.db.Now()}
+	err := c.hub.db.Reader(ctx).Query(selectStats, store.Into(
+		&s.NodesOnline, &s.NodesStale, &s.DispatchesPending, (*int64)(&s.OldestPendingAt), &s.DispatchesClaimed,
+		&s.DeliveriesPending, (*int64)(&s.OldestDeliveryAt), &s.DeliveriesClaimed, &s.DeliveriesFailed,
+	), int64(s.Now), int64(s.Now))
+	return s, err
+}
