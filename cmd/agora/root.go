@@ -44,7 +44,7 @@ AGORA_SERVER_URL and AGORA_API_TOKEN.`,
 	}
 	group("Serve", p.initCommand(), p.startCommand(), p.nodeCommand(), p.mcpCommand())
 	group("Send work", p.runCommand(), p.followCommand(), p.cancelCommand(), p.dispatchesCommand(), p.agentsCommand())
-	group("Manage", p.nodesCommand(), p.tokensCommand(), p.nodeCredentialsCommand())
+	group("Manage", p.nodesCommand(), p.tokensCommand(), p.nodeCredentialsCommand(), p.doctorCommand())
 	return root
 }
 
