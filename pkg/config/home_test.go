@@ -111,7 +111,7 @@ func TestOnlyALiveServersRecordCounts(t *testing.T) {
 	must(t, first.Publish("http://first"))
 	r, err := home.Running()
 	must(t, err)
-	equal(t, r, config.Running{URL: "http://first", PID: os.Getpid()})
+	equal(t, r, config.Running{URL: "http://first", PID: os.Getpid(), DB: home.Path("store.db")})
 	if _, err := home.Occupy(new(config.Settings)); err == nil || !strings.Contains(err.Error(), "http://first") {
 		t.Errorf("a second server got %v", err)
 	}
@@ -123,4 +123,21 @@ func TestOnlyALiveServersRecordCounts(t *testing.T) {
 	notRunning("after a crash")
 	occupy(t, home)
 	notRunning("while the next server starts")
+}
+
+func TestTheLiveServersDatabaseCounts(t *testing.T) {
+	home := newHome(t, "{}")
+	database := func() string {
+		db, err := home.Database(&config.Settings{DB: "configured.db"})
+		must(t, err)
+		return db
+	}
+	for started, want := range map[string]string{"other.db": "other.db", "postgresql://me:hunter2@db/agora": "postgres://"} {
+		equal(t, database(), "configured.db")
+		tenancy, err := home.Occupy(&config.Settings{DB: started})
+		must(t, err)
+		must(t, tenancy.Publish("http://live"))
+		equal(t, database(), want)
+		must(t, tenancy.Close())
+	}
 }

@@ -27,6 +27,8 @@ const (
 type Running struct {
 	URL string `json:"url"`
 	PID int    `json:"pid"`
+	// DB is the path of its SQLite file, or just "postgres://", since the rest may hold a password.
+	DB string `json:"db"`
 	// Certificate is the [Fingerprint] of its TLS certificate, if it has one.
 	Certificate string `json:"certificate_sha256,omitzero"`
 	// TokenFromEnv says that its admin token is not the one in the home.
@@ -64,6 +66,16 @@ func (h Home) Running() (Running, error) {
 	return r, nil
 }
 
+// Database returns the [Running.DB] of the home's live server. With none, it is
+// the [Server.DB] that a server with these settings would open.
+func (h Home) Database(s *Settings) (string, error) {
+	r, err := h.Running()
+	if errors.Is(err, ErrNotRunning) {
+		return s.server(h, "").DB, nil
+	}
+	return r.DB, err
+}
+
 // Tenancy is one server's sole use of a home. The system ends it if the process dies.
 type Tenancy struct {
 	// Server is the settings to open the server with.
@@ -96,7 +108,10 @@ func (h Home) Occupy(s *Settings) (*Tenancy, error) {
 
 // Publish tells the home's commands where the server listens.
 func (t *Tenancy) Publish(url string) error {
-	r := Running{URL: url, PID: os.Getpid(), TokenFromEnv: Env(EnvAPIToken) != ""}
+	r := Running{URL: url, PID: os.Getpid(), DB: t.Server.DB, TokenFromEnv: Env(EnvAPIToken) != ""}
+	if IsPostgres(r.DB) {
+		r.DB = "postgres://"
+	}
 	if pair, err := t.Server.Certificate(); err != nil {
 		return err
 	} else if pair != nil {
