@@ -14,12 +14,14 @@ import (
 	"github.com/agora/agora/pkg/hub"
 )
 
-// API serves the routes under /api/.
+// API serves the routes of the table.
 type API struct {
 	Hub *hub.Hub
 	// Authenticate says who sent a request.
 	Authenticate func(*http.Request) (*hub.Caller, error)
-	Logger       *slog.Logger
+	// Ready returns nil if the store can serve. Anyone can have it called, so it must be cheap.
+	Ready  func() error
+	Logger *slog.Logger
 }
 
 // Mount adds the routes to mux. Every refusal is JSON, as dsh-agora clients
@@ -31,9 +33,12 @@ func (a *API) Mount(mux *http.ServeMux) {
 		methods[spec.Path] = append(methods[spec.Path], spec.Method)
 	}
 	for _, spec := range route.All() {
-		mount(spec, serveJSON)
+		if spec.Call != nil {
+			mount(spec, serveJSON)
+		}
 	}
 	mount(route.DispatchEvents, serveEvents)
+	mount(route.Ready, a.serveReady)
 
 	for path, allowed := range methods {
 		allow := strings.Join(allowed, ", ")
@@ -108,7 +113,7 @@ func decodeBody(w http.ResponseWriter, r *http.Request, spec *route.Spec, in any
 	case err != nil || len(bytes.TrimSpace(body)) == 0:
 		return err
 	case spec.Lenient():
-		return agora.DecodeJSON(body, in)
+		return agora.DecodeWorkerJSON(body, in)
 	default:
 		return agora.DecodeStrictJSON(body, in)
 	}

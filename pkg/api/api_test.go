@@ -59,6 +59,7 @@ func (r reply) message(t *testing.T) string {
 // that a change to either is noticed.
 var mayCall = map[string]string{
 	"GET /api/health":                                         "nobody stranger client heartbeat dispatch delivery neighbour",
+	"GET /ready":                                              "nobody stranger client heartbeat dispatch delivery neighbour",
 	"GET /api/whoami":                                         "client heartbeat dispatch delivery neighbour",
 	"POST /api/runtime-handshake":                             "heartbeat neighbour",
 	"PUT /api/runtime-nodes/{node}/heartbeat":                 "heartbeat",
@@ -109,7 +110,7 @@ func TestEveryRouteWithEveryCaller(t *testing.T) {
 		}
 		tokens[string(scope)] = issued.Token
 	}
-	for _, spec := range append(slices.Clone(route.All()), route.DispatchEvents) {
+	for _, spec := range route.All() {
 		allowed, listed := mayCall[spec.Pattern()]
 		if !listed {
 			t.Errorf("%s has no row", spec.Pattern())

@@ -3,7 +3,6 @@ package api_test
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -11,11 +10,15 @@ import (
 )
 
 func TestTheManualListsEveryRoute(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/rest.md")
-	if err != nil {
-		t.Fatal(err)
+	var manual []byte
+	for _, page := range []string{"rest.md", "operations.md"} {
+		text, err := os.ReadFile("../../docs/" + page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		manual = append(manual, text...)
 	}
-	for _, spec := range append(slices.Clone(route.All()), route.DispatchEvents) {
+	for _, spec := range route.All() {
 		if row := fmt.Sprintf("| `%s` | %s | %s |", spec.Pattern(), spec.Scope, spec.Summary); !strings.Contains(string(manual), row) {
 			t.Errorf("docs/rest.md lacks the row\n%s", row)
 		}

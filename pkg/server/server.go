@@ -16,6 +16,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/api"
+	"github.com/agora/agora/pkg/api/route"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/httpx"
 	"github.com/agora/agora/pkg/hub"
@@ -31,6 +32,7 @@ type Server struct {
 	listener    net.Listener
 	tls         *tls.Config
 	mux         *http.ServeMux
+	readiness   *probe[agora.None]
 	connections connections
 	load        callerLoad
 	root        http.Handler // of paths that no route has
@@ -65,8 +67,9 @@ func OpenWithClock(ctx context.Context, settings config.Server, logger *slog.Log
 		return nil, errors.Join(err, s.db.Close())
 	}
 	s.hub = hub.New(s.db, hub.Options{AdminToken: settings.AdminToken, DefaultTarget: settings.DefaultTarget, MaxPending: settings.MaxPending})
+	s.readiness = newReadiness(s.db.Ready)
 	s.connections.limit = settings.MaxConnections
-	(&api.API{Hub: s.hub, Authenticate: s.authenticate, Logger: s.logger}).Mount(s.mux)
+	(&api.API{Hub: s.hub, Authenticate: s.authenticate, Ready: s.ready, Logger: s.logger}).Mount(s.mux)
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { s.root.ServeHTTP(w, r) })
 	return s, nil
 }
@@ -95,7 +98,15 @@ func (s *Server) Handle(pattern string, h http.Handler) {
 
 // Handler returns everything that Serve serves.
 func (s *Server) Handler() http.Handler {
-	return httpx.Guard(allowedHosts(s.settings), http.HandlerFunc(s.serveOrShed))
+	guarded := httpx.Guard(allowedHosts(s.settings), http.HandlerFunc(s.serveOrShed))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == route.Ready.Path {
+			// Load balancers send any Host or none, and must not take a busy server for a dead one.
+			s.mux.ServeHTTP(w, r)
+		} else {
+			guarded.ServeHTTP(w, r)
+		}
+	})
 }
 
 // Authenticate returns the store as the request's sender may use it.

@@ -45,7 +45,6 @@ func (s *Spec) URL(in any) string {
 	for _, p := range s.Params() {
 		value := reflect.ValueOf(in).Elem().FieldByIndex(p.Field.Index)
 		if p.InPath {
-
 			path = strings.Replace(path, "{"+p.Name+"}", escapeSegment(value.String()), 1)
 		} else if !value.IsZero() {
 			query.Set(p.Name, fmt.Sprint(value.Interface()))

@@ -1,8 +1,9 @@
-// Package route is the table of REST routes. The server, the client and the
-// test of who may call what are all derived from it.
+// Package route is the table of REST routes. The server, the client, the OpenAPI
+// document and the test of who may call what are all derived from it.
 package route
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"reflect"
@@ -18,17 +19,27 @@ const (
 	AnyToken agora.Scope = "any token"
 )
 
+// The media types of answers.
+const (
+	JSON        = "application/json"
+	EventStream = "text/event-stream" // each event's data is an Out
+	Text        = "text/plain"
+)
+
 // Spec describes a route.
 type Spec struct {
+	Name         string // OpenAPI's operationId
 	Method, Path string
 	Summary      string
 	Scope        agora.Scope
-	Status       int   // of success; default 200
-	MaxBody      int64 // default agora.MaxBodyBytes
+	Status       int    // of success; default 200
+	Media        string // of success; default JSON
+	MaxBody      int64  // default agora.MaxBodyBytes
 	// NeverShed routes keep leases and results alive, and are served at any load.
 	NeverShed bool
 	In, Out   reflect.Type
-	// Call runs the operation on an input that fill has completed.
+	// Call runs the operation on an input that fill has completed. It is nil for a
+	// route that is not one call of [agora.Service].
 	Call func(ctx context.Context, s agora.Service, fill func(in any) error) (any, error)
 }
 
@@ -47,18 +58,22 @@ type Route[In, Out any] struct{ *Spec }
 
 var all []*Spec
 
-// All returns every route that answers with one JSON value, which is all but [DispatchEvents].
+// All returns every route.
 func All() []*Spec { return all }
 
-func define[In, Out any](pattern string, call func(agora.Service, context.Context, In) (Out, error), spec Spec) Route[In, Out] {
+// declare adds a route that the server has a handler of its own for.
+func declare[In, Out any](pattern string, spec Spec) *Spec {
 	spec.Method, spec.Path, _ = strings.Cut(pattern, " ")
 	spec.In, spec.Out = reflect.TypeFor[In](), reflect.TypeFor[Out]()
-	if spec.Status == 0 {
-		spec.Status = http.StatusOK
-	}
-	if spec.MaxBody == 0 {
-		spec.MaxBody = agora.MaxBodyBytes
-	}
+	spec.Status = cmp.Or(spec.Status, http.StatusOK)
+	spec.Media = cmp.Or(spec.Media, JSON)
+	spec.MaxBody = cmp.Or(spec.MaxBody, agora.MaxBodyBytes)
+	all = append(all, &spec)
+	return &spec
+}
+
+// define adds a route that calls the service, and answers with one JSON value.
+func define[In, Out any](pattern string, call func(agora.Service, context.Context, In) (Out, error), spec Spec) Route[In, Out] {
 	spec.Call = func(ctx context.Context, s agora.Service, fill func(any) error) (any, error) {
 		var in In
 		if err := fill(&in); err != nil {
@@ -67,6 +82,5 @@ func define[In, Out any](pattern string, call func(agora.Service, context.Contex
 		out, err := call(s, ctx, in)
 		return &out, err
 	}
-	all = append(all, &spec)
-	return Route[In, Out]{&spec}
+	return Route[In, Out]{declare[In, Out](pattern, spec)}
 }
