@@ -78,6 +78,8 @@ func state(d agora.Dispatch) string {
 		return fmt.Sprintf("pending (node %s is offline; the work starts when it is back)", cell(d.NodeID))
 	case d.Waiting == agora.WaitNodeFull:
 		return fmt.Sprintf("pending (node %s is full; the work starts when it has room)", cell(d.NodeID))
+	case d.Waiting == agora.WaitAgentMissing:
+		return fmt.Sprintf("pending (node %s was started without this agent; start it again with the --agent that it had)", cell(d.NodeID))
 	case d.Waiting != "":
 		return fmt.Sprintf("%s (%s)", cell(d.Status), cell(d.Waiting))
 	default:

@@ -77,3 +77,13 @@ func TestUnsetValuesAreNullOnTheWire(t *testing.T) {
 		}
 	}
 }
+
+func TestAMistypedEnvelopeFieldCostsOnlyItself(t *testing.T) {
+	var p DispatchCompleteParams
+	err := DecodeWorkerJSON([]byte(`{"status":"completed","result_envelope":{"usage":{"duration_ms":12.5,"tool_calls":2},
+		"evidence":[{"id":"e","kind":"file","line_start":1e21,"line_end":3,"label":7,"metadata":[]}],"answer":"kept"}}`), &p)
+	want := &Envelope{Answer: "kept", Usage: &Usage{ToolCalls: new(int64(2))}, Evidence: []Evidence{{ID: "e", Kind: "file", LineEnd: 3}}}
+	if diff := cmp.Diff(want, p.ResultEnvelope); err != nil || diff != "" {
+		t.Errorf("%v (-want +got):\n%s", err, diff)
+	}
+}

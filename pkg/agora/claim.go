@@ -3,11 +3,15 @@ package agora
 import "fmt"
 
 // DispatchClaimParams asks for a node's oldest pending work, as far as the
-// node's capacity allows beside its live claims.
+// node's capacity allows beside its live claims. A node that has left gets none,
+// and work for an agent that the node no longer lists stays pending.
 type DispatchClaimParams struct {
 	NodeID       string `json:"-" path:"node"`
 	InstanceID   string `json:"instance_id"`
 	LeaseSeconds int    `json:"lease_seconds,omitzero"` // default 120
+	// Boot, if set, must be that of the node's last heartbeat, or the claim is
+	// [ErrConflict]. It tells apart two processes with one instance id.
+	Boot int64 `json:"boot,omitzero"`
 	// WaitMS holds the request open until there is work, for at most this long.
 	WaitMS int `json:"wait_ms,omitzero"`
 	// Max asks for up to that many dispatches, in [Claims.Dispatches], and
@@ -90,7 +94,9 @@ type Report struct {
 	Events []Event `json:"events,omitempty"`
 }
 
-func (c *checker) report(r Report) {
+// Validate reports the first bad field.
+func (r Report) Validate() error {
+	var c checker
 	c.that(r.Offset >= 0, "offset", "must not be negative")
 	size := 0
 	for i := range r.Events {
@@ -100,6 +106,7 @@ func (c *checker) report(r Report) {
 		size += r.Events[i].Size()
 	}
 	c.that(size <= MaxReportBytes, "events", "are larger than %d bytes together", MaxReportBytes)
+	return c.err
 }
 
 // DispatchReportParams appends an attempt's events to the log. Past
@@ -113,7 +120,7 @@ type DispatchReportParams struct {
 func (p DispatchReportParams) Validate() error {
 	var c checker
 	c.fence(p.Fence)
-	c.report(p.Report)
+	c.add(p.Report.Validate())
 	return c.err
 }
 
@@ -134,8 +141,8 @@ type DispatchCompleteParams struct {
 	Brief bool `json:"brief,omitzero"`
 }
 
-// Validate reports the first bad field. A result that is merely too long is
-// cut rather than refused, because the work behind it is done.
+// Validate reports the first bad field. Because the work behind a result is
+// done, one that is merely too long is cut, and bad last events are dropped.
 func (p DispatchCompleteParams) Validate() error {
 	var c checker
 	c.fence(p.Fence)
@@ -149,6 +156,5 @@ func (p DispatchCompleteParams) Validate() error {
 			c.object("result_envelope.environment.metadata", e.Environment.Metadata, MaxWorkerBodyBytes)
 		}
 	}
-	c.report(p.Report)
 	return c.err
 }

@@ -25,9 +25,10 @@ type WaitReason = Optional
 
 // The values of [WaitReason].
 const (
-	WaitQueued      WaitReason = "queued" // its node has room and is about to claim it
-	WaitNodeOffline WaitReason = "node_offline"
-	WaitNodeFull    WaitReason = "node_full"
+	WaitQueued       WaitReason = "queued" // its node has room and is about to claim it
+	WaitNodeOffline  WaitReason = "node_offline"
+	WaitNodeFull     WaitReason = "node_full"
+	WaitAgentMissing WaitReason = "agent_missing" // its node came back without the agent
 )
 
 // Request is what a caller asks an agent to do. It never changes.

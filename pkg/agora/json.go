@@ -27,6 +27,28 @@ func DecodeJSON(data []byte, v any) error { return describe(json.Unmarshal(data,
 // DecodeStrictJSON is like [DecodeJSON] but refuses unknown keys.
 func DecodeStrictJSON(data []byte, v any) error { return describe(json.Unmarshal(data, v, strict)) }
 
+// DecodeWorkerJSON is like [DecodeJSON], but a value of the wrong type in a
+// result's envelope counts as unset. Models write some of those values, and
+// refusing one would throw away finished work.
+func DecodeWorkerJSON(data []byte, v any) error {
+	err := DecodeJSON(data, v)
+	if err == nil || !strings.HasPrefix(Public(err).Field, "result_envelope.") {
+		return err
+	}
+	return describe(json.Unmarshal(data, v, lenient, json.WithUnmarshalers(json.JoinUnmarshalers(
+		orUnset[int](), orUnset[*int64](), orUnset[*float64](), orUnset[string](), orUnset[[]string](), orUnset[Optional](), orUnset[Object](),
+	))))
+}
+
+func orUnset[T any]() *json.Unmarshalers {
+	return json.UnmarshalFunc(func(data []byte, v *T) error {
+		if json.Unmarshal(data, v, lenient) != nil {
+			*v = *new(T)
+		}
+		return nil
+	})
+}
+
 func describe(err error) error {
 	if err == nil {
 		return nil

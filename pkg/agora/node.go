@@ -99,7 +99,7 @@ type Profile struct {
 type NodeHeartbeatParams struct {
 	NodeID string `json:"-" path:"node"`
 	Profile
-	// Boot counts the starts of this instance. A higher count releases the
+	// Boot grows with each start of this instance. A higher one releases the
 	// claims of the process before it; a lower one counts as another instance.
 	Boot int64 `json:"boot,omitzero"`
 	// Leaving makes the node stale at once and releases its claims.
@@ -124,6 +124,8 @@ func (p NodeHeartbeatParams) Validate() error {
 		seen[a.AgentRef] = true
 		c.object(fmt.Sprintf("agents.%d.metadata", i), a.Metadata, MaxMetadataBytes)
 	}
+	c.that(len(p.Bots) <= 100, "bots", "must list at most 100 bots")
+	c.that(len(p.Workspaces) <= 1000, "workspaces", "must list at most 1000 workspaces")
 	for i, b := range p.Bots {
 		c.id(fmt.Sprintf("bots.%d.provider", i), b.Provider)
 		c.id(fmt.Sprintf("bots.%d.bot_ref", i), b.BotRef)

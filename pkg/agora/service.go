@@ -20,7 +20,8 @@ type Service interface {
 	NodeHeartbeat(context.Context, NodeHeartbeatParams) (Node, error)
 	NodeGet(context.Context, NodeParams) (Node, error)
 	NodeList(context.Context, Page) (NodeList, error)
-	// NodeRemove forgets a node and cancels its unfinished work. History stays.
+	// NodeRemove forgets a node, cancels its unfinished work and fails its unsent
+	// deliveries. History stays.
 	NodeRemove(context.Context, NodeParams) (NodeRemoval, error)
 	TargetList(context.Context, Page) (TargetList, error)
 

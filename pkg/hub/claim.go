@@ -46,27 +46,33 @@ func (c *Caller) DispatchClaim(ctx context.Context, p agora.DispatchClaimParams)
 	return agora.Claims{}, err
 }
 
-var selectHasWork = store.SQL(`SELECT instance_id,
+var selectHasWork = store.SQL(`SELECT instance_id, boot,
 	EXISTS (SELECT 1 FROM dispatches WHERE node_id = n.id AND status = 'pending'),
 	EXISTS (SELECT 1 FROM dispatches WHERE node_id = n.id AND status = 'claimed') FROM nodes n WHERE id = ?`)
 
 // hasWork reports whether a node that holds nothing could win something.
 func (h *Hub) hasWork(ctx context.Context, p agora.DispatchClaimParams) (bool, error) {
-	var instanceID string
+	var holder process
 	var pending, claimed bool
-	if err := h.db.Reader(ctx).Query(selectHasWork, store.Into(&instanceID, &pending, &claimed), p.NodeID); err != nil {
+	if err := h.db.Reader(ctx).Query(selectHasWork, store.Into(&holder.instanceID, &holder.boot, &pending, &claimed), p.NodeID); err != nil {
 		return false, err
 	}
 	mayHaveLost := claimed && p.Max > 0
-	return pending || mayHaveLost, checkInstance(p.NodeID, instanceID, p.InstanceID)
+	return pending || mayHaveLost, holder.admits(p.NodeID, process{p.InstanceID, p.Boot})
 }
 
-// checkInstance lets only the instance that last sent a heartbeat claim for a node.
-func checkInstance(nodeID, current, asking string) error {
-	switch current {
-	case "":
+// process identifies one run of a node. Its boot is 0 if it does not say.
+type process struct {
+	instanceID string
+	boot       int64
+}
+
+// admits lets only the process that last sent a heartbeat claim for a node.
+func (holder process) admits(nodeID string, asking process) error {
+	switch {
+	case holder.instanceID == "":
 		return agora.Errorf(agora.ErrNotFound, "node %s has not sent a heartbeat", nodeID)
-	case asking:
+	case asking.instanceID == holder.instanceID && (asking.boot == 0 || asking.boot == holder.boot):
 		return nil
 	}
 	return &agora.Error{Code: agora.ErrConflict, Field: "instance_id", Message: "instance_id is not the instance that holds node " + nodeID}
@@ -113,22 +119,25 @@ func (h *Hub) applyClaims(tx *store.Tx, claims []*claim) error {
 }
 
 var (
-	selectClaimant   = store.SQL(`SELECT instance_id, max_concurrent FROM nodes WHERE id = ?`)
+	selectClaimant   = store.SQL(`SELECT instance_id, boot, max_concurrent FROM nodes WHERE id = ?`)
 	selectLiveClaims = store.SQL(`SELECT id FROM dispatches WHERE node_id = ? AND status = 'claimed'`)
-	lockPending      = store.SQL(selectDispatches + ` WHERE d.node_id = ? AND d.status = 'pending' ORDER BY d.seq LIMIT ? FOR UPDATE OF d SKIP LOCKED`)
+	// Work for an agent that the node does not have just now waits for it to be back.
+	lockPending = store.SQL(selectDispatches + ` WHERE d.node_id = ? AND d.status = 'pending'
+		AND (SELECT 1 FROM agents a WHERE a.node_id = d.node_id AND a.agent_ref = substr(r.target, length('dsh:' || d.node_id || ':') + 1)) = 1
+		ORDER BY d.seq LIMIT ? FOR UPDATE OF d SKIP LOCKED`)
 )
 
 func (c *claim) apply(tx *store.Tx) error {
 	p := c.params
-	var instanceID string
+	var holder process
 	var capacity int
 	var live []string
 	tx.Lock(nodeTopic(p.NodeID)) // or two servers could each fill the same free slot
-	tx.Fetch(selectClaimant, store.Into(&instanceID, &capacity), p.NodeID)
+	tx.Fetch(selectClaimant, store.Into(&holder.instanceID, &holder.boot, &capacity), p.NodeID)
 	if err := tx.Query(selectLiveClaims, store.Append(&live), p.NodeID); err != nil {
 		return err
 	}
-	if err := checkInstance(p.NodeID, instanceID, p.InstanceID); err != nil {
+	if err := holder.admits(p.NodeID, process{p.InstanceID, p.Boot}); err != nil {
 		return err
 	}
 	held := make(map[string]bool, len(p.Holding))

@@ -141,6 +141,10 @@ func (c *creation) plan(tx *store.Tx, directory *directory) error {
 	if err != nil {
 		return err
 	}
+	if p.AgentPreset != "" && len(c.who.Targets) > 0 {
+		// Another preset could give the agent more tools than the operator meant to share.
+		return &agora.Error{Code: agora.ErrForbidden, Field: "agent_preset", Message: "agent_preset cannot be chosen with a token that is limited to targets"}
+	}
 	if err := checkWorkspace(node, string(p.WorkspaceAlias)); err != nil {
 		return err
 	}
@@ -151,7 +155,7 @@ func (c *creation) plan(tx *store.Tx, directory *directory) error {
 		id: c.id, owner: c.owner, nodeID: node.NodeID, key: string(p.IdempotencyKey), createdAt: tx.Now(), updatedAt: tx.Now(),
 		maxAttempts: cmp.Or(p.MaxAttempts, agora.DefaultMaxAttempts), status: agora.Pending, sessionID: string(p.SessionID),
 	}
-	c.job.request, c.waiting = p.Request, waitReason(node)
+	c.job.request, c.waiting = p.Request, waitReason(node, ref)
 	c.job.request.RuntimeTargetRef = ref
 	return nil
 }

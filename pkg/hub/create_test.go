@@ -101,6 +101,7 @@ func TestTargetResolution(t *testing.T) {
 		limited := s.Client("limited", "dsh:n2:coder")
 		equal(t, "a limited client's default", ok(to(limited, "")), "dsh:n2:coder")
 		wantError(t, second(to(limited, "dsh:n1:coder")), agora.ErrForbidden)
+		wantError(t, second(create(t, limited, agora.Request{Prompt: "p", AgentPreset: "full"})), agora.ErrForbidden, "agent_preset")
 		targets := ok(limited.TargetList(t.Context(), agora.Page{})).Targets
 		equal(t, "its targets", fmt.Sprint(len(targets), targets[0].RuntimeTargetRef, targets[0].Default), "1dsh:n2:codertrue")
 		wantError(t, second(limited.NodeGet(t.Context(), agora.NodeParams{NodeID: "n1"})), agora.ErrNotFound)
@@ -221,4 +222,15 @@ func TestDispatchListPagesAndFilters(t *testing.T) {
 		wantError(t, second(admin.DispatchList(t.Context(), agora.DispatchListParams{NodeID: "nobody"})), agora.ErrNotFound)
 		wantError(t, second(admin.DispatchList(t.Context(), agora.DispatchListParams{Page: agora.Page{Cursor: "x"}})), agora.ErrInvalid, "cursor")
 	})
+}
+
+func TestAPageOfLargeDispatchesIsShort(t *testing.T) {
+	s := testkit.StartStore(t)
+	s.Worker("n")
+	for range 10 {
+		send(t, s.Admin(), strings.Repeat("字", agora.MaxPromptChars))
+	}
+	page := ok(s.Admin().DispatchList(t.Context(), agora.DispatchListParams{}))
+	rest := ok(s.Admin().DispatchList(t.Context(), agora.DispatchListParams{Page: agora.Page{Cursor: string(page.NextCursor)}}))
+	equal(t, "page sizes", []int{len(page.Dispatches), len(rest.Dispatches)}, []int{7, 3})
 }

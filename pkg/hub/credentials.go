@@ -182,6 +182,9 @@ func (c *Caller) CredentialList(ctx context.Context, p agora.CredentialListParam
 		if err := stored.scan(row); err != nil {
 			return err
 		}
+		if g, _ := c.hub.grants.find(stored.hash); g != nil {
+			stored.LastUsedAt = max(stored.LastUsedAt, agora.Time(g.usedAt.Load()))
+		}
 		return page.add(stored.wire(now), formatCursor(stored.seq), 0)
 	}, p.NodeID, before, page.limit+1)
 	return agora.CredentialList{Credentials: page.items, NextCursor: page.next}, err

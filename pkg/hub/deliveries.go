@@ -21,6 +21,9 @@ var (
 	updateDelivery = store.SQL(`UPDATE deliveries SET status = ?, attempt = ?, claimed_by = ?, claim_token = ?,
 		claim_expires_at = ?, next_attempt_at = ?, updated_at = ?, error = ?, receipt = ? WHERE seq = ?`)
 
+	failNodeDeliveries = store.SQL(`UPDATE deliveries SET status = 'failed', claim_token = '', claim_expires_at = 0, error = ?, updated_at = ?
+		WHERE status IN ('pending', 'claimed') AND node_id = ?`)
+
 	selectHasDelivery = store.SQL(`SELECT instance_id, EXISTS (SELECT 1 FROM deliveries
 		WHERE node_id = n.id AND status = 'pending' AND next_attempt_at <= ?) FROM nodes n WHERE id = ?`)
 	lockDueDelivery = store.SQL(selectDeliveries + ` WHERE node_id = ? AND status = 'pending' AND next_attempt_at <= ?
@@ -82,12 +85,12 @@ func (c *Caller) DeliveryClaim(ctx context.Context, p agora.DeliveryClaimParams)
 	if err := admit(c, agora.ScopeDelivery, p.NodeID, p); err != nil {
 		return agora.DeliveryClaim{}, err
 	}
-	var instanceID string
+	var holder process
 	var due bool
-	if err := c.hub.db.Reader(ctx).Query(selectHasDelivery, store.Into(&instanceID, &due), int64(c.hub.db.Now()), p.NodeID); err != nil {
+	if err := c.hub.db.Reader(ctx).Query(selectHasDelivery, store.Into(&holder.instanceID, &due), int64(c.hub.db.Now()), p.NodeID); err != nil {
 		return agora.DeliveryClaim{}, err
 	}
-	if err := checkInstance(p.NodeID, instanceID, p.InstanceID); err != nil || !due {
+	if err := holder.admits(p.NodeID, process{instanceID: p.InstanceID}); err != nil || !due {
 		return agora.DeliveryClaim{}, err
 	}
 	var d delivery

@@ -42,6 +42,11 @@ func TestDeliveryLifeCycle(t *testing.T) {
 
 		report := agora.DeliveryCompleteParams{Fence: lost.Fence(), Status: agora.DeliveryDelivered, Receipt: agora.Object(`{"refs":["m"]}`)}
 		wantError(t, second(w.Service.DeliveryComplete(t.Context(), report)), agora.ErrFenced)
+		for _, change := range []func(*agora.Fence){func(f *agora.Fence) { f.NodeID = "other" }, func(f *agora.Fence) { f.InstanceID = "other" }} {
+			report.Fence = last.Fence()
+			change(&report.Fence)
+			wantError(t, second(s.Admin().DeliveryComplete(t.Context(), report)), agora.ErrFenced)
+		}
 		report.Fence = last.Fence()
 		sent := ok(w.Service.DeliveryComplete(t.Context(), report))
 		equal(t, "sent", []any{sent.Status, sent.Attempt, sent.Receipt, string(sent.ClaimToken)}, []any{agora.DeliveryDelivered, 3, report.Receipt, ""})
@@ -63,5 +68,16 @@ func TestDeliveryBecomesADeadLetter(t *testing.T) {
 		}
 		dead := ok(s.Admin().DeliveryList(t.Context(), agora.DeliveryListParams{Status: agora.DeliveryFailed})).Deliveries
 		equal(t, "reason", string(dead[0].Error), "gave up after 20 attempts: no bot")
+	})
+}
+
+func TestARemovedNodesDeliveriesBecomeDeadLetters(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w := s.Worker("n")
+		send(t, s.Admin(), "p")
+		finishWithDelivery(t, w, w.Claim(), agora.Completed)
+		ok(s.Admin().NodeRemove(t.Context(), agora.NodeParams{NodeID: "n"}))
+		d := ok(s.Admin().DeliveryList(t.Context(), agora.DeliveryListParams{})).Deliveries[0]
+		equal(t, "delivery", []any{d.Status, string(d.Error)}, []any{agora.DeliveryFailed, "its node was removed"})
 	})
 }

@@ -81,10 +81,11 @@ func (d *directory) resolve(who agora.Principal, ref string) (string, *agora.Nod
 		return "", nil, &agora.Error{Code: agora.ErrNotFound, Field: targetField,
 			Message: targetField + " names node " + nodeID + ", which has never connected; `agora agents` lists the targets"}
 	}
-	if !slices.ContainsFunc(node.Agents, func(a agora.Agent) bool { return a.AgentRef == agentRef }) {
+	if !hasAgent(node, ref) {
 		var others []string
-		for _, t := range visibleTargets(who, *node) {
-			others = append(others, t.AgentRef)
+		visible, _ := visibleTo(who, *node)
+		for _, a := range visible.Agents {
+			others = append(others, a.AgentRef)
 		}
 		return "", nil, agora.Invalidf(targetField, "names agent %q, but node %s has: %s", agentRef, nodeID, listSome(others))
 	}
@@ -167,11 +168,18 @@ func checkWorkspace(node *agora.Node, name string) error {
 	return agora.Invalidf("workspace_alias", "%q is not a workspace of node %s, which has: %s", name, node.NodeID, listSome(node.Workspaces))
 }
 
-// waitReason says why a pending dispatch of this node is not running.
-func waitReason(node *agora.Node) agora.WaitReason {
+func hasAgent(node *agora.Node, targetRef string) bool {
+	_, agentRef, _ := agora.SplitTargetRef(targetRef)
+	return slices.ContainsFunc(node.Agents, func(a agora.Agent) bool { return a.AgentRef == agentRef })
+}
+
+// waitReason says why a pending dispatch for a target of this node is not running.
+func waitReason(node *agora.Node, targetRef string) agora.WaitReason {
 	switch {
 	case node == nil || node.Presence != agora.Online:
 		return agora.WaitNodeOffline
+	case !hasAgent(node, targetRef):
+		return agora.WaitAgentMissing
 	case node.Capacity.Active >= node.Capacity.MaxConcurrent:
 		return agora.WaitNodeFull
 	}

@@ -113,7 +113,7 @@ func (d *directory) describe(j *job) (agora.Dispatch, error) {
 		return dispatch, err
 	}
 	node, err := d.node(j.nodeID)
-	dispatch.Waiting = waitReason(node)
+	dispatch.Waiting = waitReason(node, j.request.RuntimeTargetRef)
 	return dispatch, err
 }
 

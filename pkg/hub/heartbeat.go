@@ -92,14 +92,17 @@ func (c *Caller) NodeHeartbeat(_ context.Context, p agora.NodeHeartbeatParams) (
 			return err
 		}
 		node.RegisteredAt, node.LastSeenAt, node.ExpiresAt = before.registeredAt, now, now.AddSeconds(p.LeaseSeconds)
+		slots := p.Capacity.MaxConcurrent
 		if p.Leaving {
-			node.ExpiresAt = now
+			node.ExpiresAt, slots = now, 0 // a held claim can outlive its node, in a proxy
 		}
 		node.Presence = presence(node.ExpiresAt, now)
-		tx.Exec(updateNode, p.InstanceID, p.Boot, p.Capacity.MaxConcurrent, int64(now), int64(node.ExpiresAt), profile, p.NodeID)
+		tx.Exec(updateNode, p.InstanceID, p.Boot, slots, int64(now), int64(node.ExpiresAt), profile, p.NodeID)
 		if !bytes.Equal(profile, before.profile) {
 			indexAgents(tx, p.NodeID, p.Agents)
-			tx.Publish(nodeTopic(p.NodeID), nil, 0) // its capacity or its instance may have changed
+		}
+		if reason != "" || before.expiresAt <= now || !bytes.Equal(profile, before.profile) {
+			tx.Publish(nodeTopic(p.NodeID), nil, 0) // what it may claim has changed
 		}
 		return nil
 	})

@@ -60,7 +60,10 @@ func TestSupersededResultIsKeptAsLate(t *testing.T) {
 
 		wantFenced(t, w, first.Fence())
 		wantError(t, second(complete(t, w, first.Fence(), "late")), agora.ErrLate)
-		wantError(t, second(complete(t, w, first.Fence(), "late again")), agora.ErrFenced)
+		wantError(t, second(complete(t, w, first.Fence(), "late again")), agora.ErrLate)
+		elsewhere := first.Fence()
+		elsewhere.NodeID = "other"
+		wantError(t, second(complete(t, s.Worker("other"), elsewhere, "from another node")), agora.ErrFenced)
 		equal(t, "status", get(t, s.Admin(), first.ID).Status, agora.Claimed)
 
 		w.Report(retry, text("two"))
@@ -200,6 +203,22 @@ func TestNodeSuccession(t *testing.T) {
 	})
 }
 
+func TestWorkWaitsForAnAgentThatItsNodeHasLost(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w := s.Worker("n", "coder")
+		d := send(t, s.Admin(), "p")
+		w.Claim()
+		w.Beat.Agents[0].AgentRef = "echo"
+		w.Restart()
+		later := send(t, s.Admin(), "later")
+		equal(t, "claimed", ids(ok(w.Service.DispatchClaim(t.Context(), claimOf(w, 10))).Dispatches), []string{later.ID})
+		equal(t, "waiting", get(t, s.Admin(), d.ID).Waiting, agora.WaitAgentMissing)
+		w.Beat.Agents[0].AgentRef = "coder"
+		w.Restart()
+		equal(t, "claimed once it is back", w.Claim().ID, d.ID)
+	})
+}
+
 func TestRemovingANodeKeepsItsHistory(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w, admin := s.Worker("n"), s.Admin()
@@ -257,5 +276,49 @@ func TestOversizedResultIsCutAndNotRefused(t *testing.T) {
 		got := logOf(t, s.Admin(), d.ID, 1)[0].Outcome
 		e := got.ResultEnvelope
 		equal(t, "result", []any{got.Status, e.Truncated, len(e.Answer) <= agora.MaxAnswerBytes, len(e.Evidence[0].Label)}, []any{agora.Completed, true, true, 512})
+	})
+}
+
+func TestOnlyTheCurrentProcessClaims(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w := s.Worker("n")
+		w.Restart()
+		copied := claimOf(w, 1)
+		copied.Boot = w.Beat.Boot
+		w.Restart()
+		d := send(t, s.Admin(), "p")
+		for _, copied.Holding = range [][]string{nil, {"other"}} {
+			wantError(t, second(w.Service.DispatchClaim(t.Context(), copied)), agora.ErrConflict)
+		}
+		w.Beat.Leaving = true
+		w.Heartbeat()
+		equal(t, "after it has left", ids(ok(w.Service.DispatchClaim(t.Context(), claimOf(w, 1))).Dispatches), nil)
+		w.Beat.Leaving = false
+		w.Heartbeat()
+		equal(t, "when it is back", w.Claim().ID, d.ID)
+	})
+}
+
+func TestAClaimThatHasRunIsNeverSentAgain(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w := s.Worker("n")
+		send(t, s.Admin(), "reported")
+		send(t, s.Admin(), "renewed")
+		w.Report(w.Claim(), text("x"))
+		renewed := w.Claim()
+		s.Advance(time.Second)
+		ok(w.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: renewed.Fence()}))
+		equal(t, "a stale claim request", ids(ok(w.Service.DispatchClaim(t.Context(), claimOf(w, 5))).Dispatches), nil)
+	})
+}
+
+func TestBadLastEventsDoNotCostTheResult(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w := s.Worker("n")
+		d := send(t, s.Admin(), "p")
+		ok(w.Service.DispatchComplete(t.Context(), agora.DispatchCompleteParams{
+			Fence: w.Claim().Fence(), Outcome: testkit.Answer("kept"), Report: agora.Report{Events: []agora.Event{{Type: agora.EventStarted}}},
+		}))
+		equal(t, "log", story(logOf(t, s.Admin(), d.ID, 0)), "<started><finished>")
 	})
 }

@@ -25,12 +25,14 @@ func (c *Caller) NodeRemove(_ context.Context, p agora.NodeParams) (agora.NodeRe
 		tx.Fetch(lockNode, before.scan, p.NodeID)
 		tx.Exec(deleteNode, p.NodeID)
 		indexAgents(tx, p.NodeID, nil)
-		cancel := func(r *record) { r.abort(tx.Now(), agora.Cancelled, "its node was removed") }
+		const reason = "its node was removed"
+		cancel := func(r *record) { r.abort(tx.Now(), agora.Cancelled, reason) }
 		for _, unfinished := range []*store.Statement{lockNodeClaimed, lockNodePending} {
 			if _, err := c.hub.changeAll(tx, cancel, unfinished, p.NodeID); err != nil {
 				return err
 			}
 		}
+		tx.Exec(failNodeDeliveries, []byte(reason), int64(tx.Now()), p.NodeID)
 		if before.instanceID != "" {
 			c.Audit(tx, "node.remove", p.NodeID, nil)
 		}
@@ -59,22 +61,16 @@ func scanNode(row store.Row, now agora.Time) (node *agora.Node, size int, err er
 	return node, len(profile), nil
 }
 
-// visibleTo returns the node without the agents that who may not use, and
-// whether any is left.
+// visibleTo returns the node without the agents that who may not use or their
+// bots, and whether any agent is left.
 func visibleTo(who agora.Principal, node agora.Node) (agora.Node, bool) {
 	node.Agents = slices.DeleteFunc(slices.Clone(node.Agents), func(a agora.Agent) bool {
 		return !who.MayUse(agora.TargetRef(node.NodeID, a.AgentRef))
 	})
+	node.Bots = slices.DeleteFunc(slices.Clone(node.Bots), func(b agora.Bot) bool {
+		return b.AgentRef != "" && !who.MayUse(agora.TargetRef(node.NodeID, string(b.AgentRef)))
+	})
 	return node, len(node.Agents) > 0
-}
-
-func visibleTargets(who agora.Principal, node agora.Node) []agora.Target {
-	node, _ = visibleTo(who, node)
-	targets := make([]agora.Target, len(node.Agents))
-	for i, a := range node.Agents {
-		targets[i] = node.Target(a)
-	}
-	return targets
 }
 
 func (c *Caller) visibleNode(d *directory, id string) (agora.Node, error) {
@@ -129,7 +125,8 @@ func (c *Caller) TargetList(ctx context.Context, p agora.Page) (agora.TargetList
 	defaultRef, _, _ := c.hub.readDirectory(ctx).resolve(c.who, "") // there may be no default
 	list := agora.TargetList{NextCursor: nodes.NextCursor}
 	for _, node := range nodes.Nodes {
-		for _, t := range visibleTargets(c.who, node) {
+		for _, a := range node.Agents {
+			t := node.Target(a)
 			t.Default = t.RuntimeTargetRef == defaultRef
 			list.Targets = append(list.Targets, t)
 		}

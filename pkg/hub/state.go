@@ -31,7 +31,7 @@ type record struct {
 	attempt   int
 	claimedBy string
 	// claimTokens has one entry per attempt. The last is the fence; the others
-	// recognise late results, and are blanked once one is logged. When the store
+	// recognise late results, and are marked once one is logged. When the store
 	// ends a dispatch itself, it adds a blank last entry.
 	claimTokens    string
 	claimedAt      agora.Time
@@ -243,13 +243,18 @@ func (r *record) complete(now agora.Time, f agora.Fence, last agora.Report, end 
 }
 
 func (r *record) keepLate(now agora.Time, f agora.Fence, end *ending) error {
+	const logged = "logged:"
 	tokens := strings.Split(r.claimTokens, ",")
-	i := slices.IndexFunc(tokens[:len(tokens)-1], func(token string) bool { return sameToken(token, f.ClaimToken) })
+	i := slices.IndexFunc(tokens[:len(tokens)-1], func(token string) bool {
+		return sameToken(strings.TrimPrefix(token, logged), f.ClaimToken)
+	})
 	if i < 0 || r.nodeID != f.NodeID {
 		return errFenced(f)
 	}
-	tokens[i] = ""
-	r.claimTokens = strings.Join(tokens, ",")
-	r.log(now, agora.Event{Type: agora.EventLateResult, Attempt: i + 1, Outcome: &end.Outcome})
+	if !strings.HasPrefix(tokens[i], logged) {
+		tokens[i] = logged + tokens[i]
+		r.claimTokens = strings.Join(tokens, ",")
+		r.log(now, agora.Event{Type: agora.EventLateResult, Attempt: i + 1, Outcome: &end.Outcome})
+	}
 	return agora.Errorf(agora.ErrLate, "attempt %d no longer holds %s; its result is kept in the log as late", i+1, r.id)
 }

@@ -91,6 +91,9 @@ func (c *Caller) DispatchComplete(ctx context.Context, p agora.DispatchCompleteP
 	if p.ResultEnvelope != nil {
 		p.ResultEnvelope = new(p.ResultEnvelope.Normalized())
 	}
+	if p.Report.Validate() != nil {
+		p.Report = agora.Report{}
+	}
 	p.Error = agora.Clip(p.Error, agora.MaxEventBytes)
 	end := newEnding(p.Outcome)
 	cost := store.Cost{Urgent: true, Bytes: len(end.encoded) + len(p.DeliveryPayload) + eventsSize(p.Events)}

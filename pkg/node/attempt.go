@@ -95,6 +95,9 @@ func (n *Node) prepare(d *agora.Dispatch) (Agent, runtime.Job, error) {
 	_, agentRef, _ := agora.SplitTargetRef(d.RuntimeTargetRef)
 	agent, agentErr := n.opts.agent(agentRef)
 	workspace, workspaceErr := n.opts.workspace(cmp.Or(d.WorkspaceAlias, agent.WorkspaceAlias))
+	if n.opts.implicitWorkspace && workspaceErr == nil {
+		workspace.Dir = n.state.folderAt(d.CreatedAt)
+	}
 	return agent, runtime.Job{
 		Request:    d.Request,
 		DispatchID: d.ID,

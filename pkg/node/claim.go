@@ -45,6 +45,7 @@ func (n *Node) claim(ctx context.Context, wait, timeout time.Duration) (int, err
 	claims, err := call(ctx, &n.link, timeout, n.store.DispatchClaim, agora.DispatchClaimParams{
 		NodeID:       n.opts.ID,
 		InstanceID:   n.state.InstanceID,
+		Boot:         n.state.Boot,
 		LeaseSeconds: n.opts.LeaseSeconds,
 		WaitMS:       int(wait.Milliseconds()),
 		Max:          n.opts.MaxConcurrent,

@@ -10,9 +10,15 @@ import (
 )
 
 func (n *Node) heartbeat(ctx context.Context) error {
+	_, err := n.introduce(ctx)
+	return err
+}
+
+// introduce sends one heartbeat, and returns the node as the store now has it.
+func (n *Node) introduce(ctx context.Context) (agora.Node, error) {
 	p := n.opts.heartbeat(n.state.identity)
 	p.Capacity.Active = len(n.slots)
-	_, err := call(ctx, &n.link, callTimeout, n.store.NodeHeartbeat, p)
+	self, err := call(ctx, &n.link, callTimeout, n.store.NodeHeartbeat, p)
 	switch {
 	case errors.Is(err, agora.ErrConflict):
 		n.link.complain(slog.LevelWarn, "another instance is online under this node id; waiting for it to go", "error", err,
@@ -20,13 +26,21 @@ func (n *Node) heartbeat(ctx context.Context) error {
 	case refused(err):
 		n.link.complain(slog.LevelError, "the store refused the heartbeat", "error", err)
 	}
-	return err
+	return self, err
 }
 
 // register sends the first heartbeat. It waits out an outage or another instance.
 func (n *Node) register(ctx context.Context) error {
 	final := func(err error) bool { return fatalAtStart(err) && !errors.Is(err, agora.ErrConflict) }
-	return retry(ctx, final, func() error { return n.heartbeat(ctx) })
+	var self agora.Node
+	err := retry(ctx, final, func() (err error) {
+		self, err = n.introduce(ctx)
+		return err
+	})
+	if err == nil && n.opts.implicitWorkspace {
+		err = n.state.useFolder(n.opts.Workspaces[0].Dir, self.LastSeenAt)
+	}
+	return err
 }
 
 // fatalAtStart is stricter than refused: a node that has yet to work can tell

@@ -12,7 +12,9 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/node"
+	"github.com/agora/agora/pkg/runtime"
 	"github.com/agora/agora/pkg/runtime/echo"
+	"github.com/agora/agora/pkg/testkit"
 )
 
 func echoOptions(t *testing.T) node.Options {
@@ -204,4 +206,21 @@ func TestStoppingDoesNotFailAnUnsentResult(t *testing.T) {
 		r.start(echo.New())
 		r.completed(id, 1, "kept")
 	})
+}
+
+func TestWorkStaysInTheFolderThatItWasSentTo(t *testing.T) {
+	r := newRig(t, testkit.StartStore(t))
+	r.opts.Workspaces = nil
+	where := runtime.Func(func(_ context.Context, job runtime.Job, _ runtime.Sink) (runtime.Result, error) {
+		return runtime.Result{Answer: filepath.Base(job.Dir)}, nil
+	})
+	first, second := t.TempDir(), t.TempDir()
+	t.Chdir(first)
+	r.abort(r.start(where))
+	earlier := r.send("x")
+	r.store.Advance(time.Second)
+	t.Chdir(second)
+	r.start(where)
+	r.completed(earlier, 1, filepath.Base(first))
+	r.completed(r.send("x"), 1, filepath.Base(second))
 }

@@ -56,6 +56,8 @@ type Options struct {
 	LeaseSeconds int
 	// Logger gets no prompts, answers or tokens. Nil discards the log.
 	Logger *slog.Logger
+
+	implicitWorkspace bool // none was named
 }
 
 // resolved returns o with its defaults and with absolute paths, or says what is wrong with it.
@@ -71,6 +73,7 @@ func (o Options) resolved() (Options, error) {
 	case o.RunTimeout < 0 || o.DrainTimeout < 0:
 		return o, errors.New("the run and drain timeouts must not be negative")
 	}
+	o.implicitWorkspace = len(o.Workspaces) == 0
 	var err error
 	if o.Workspaces, err = resolveWorkspaces(o.Workspaces); err != nil {
 		return o, err

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/runtime"
 )
@@ -32,6 +34,9 @@ type resultObject struct {
 	Answer   string `json:"answer"`
 	Reason   string `json:"reason"`
 	AgentRef string `json:"agent_ref"`
+	// Unparsed keeps an evidence block that is not JSON, which was cut from the
+	// answer all the same and may have been prose.
+	Unparsed string `json:"unparsed_evidence,omitzero"`
 	authoritativeIDs
 }
 
@@ -63,9 +68,11 @@ func (r *finishedRun) outcome() agora.Outcome {
 		o.Status, o.Error = agora.Failed, failureReason(r.err.Error())
 		return o
 	}
-	o.Result = agora.ObjectOf(resultObject{
-		Answer: envelope.Answer, Reason: cmp.Or(r.result.Reason, "completed"), AgentRef: r.job.AgentRef, authoritativeIDs: ids,
-	})
+	result := resultObject{Answer: envelope.Answer, Reason: cmp.Or(r.result.Reason, "completed"), AgentRef: r.job.AgentRef, authoritativeIDs: ids}
+	if !gjson.Valid(r.block) {
+		result.Unparsed = agora.Clip(r.block, maxBlockBytes)
+	}
+	o.Result = agora.ObjectOf(result)
 	return o
 }
 

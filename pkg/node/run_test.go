@@ -142,8 +142,10 @@ func TestWorkQueuedForWhatTheNodeNoLongerHas(t *testing.T) {
 		before.Heartbeat()
 
 		r.start(echo.New())
-		r.failed(noAgent, `node n has no agent "gone"; it has: a`)
 		r.failed(noWorkspace, fmt.Sprintf("node n has no workspace %q; it has: default", path))
+		if d := r.get(noAgent); d.Waiting != agora.WaitAgentMissing {
+			r.Errorf("work for the missing agent is %s, waiting for %q", d.Status, d.Waiting)
+		}
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"time"
@@ -19,11 +20,13 @@ import (
 // lockPatience covers a process that was killed just now and is not yet gone.
 const lockPatience = 500 * time.Millisecond
 
-// identity is who this process is to the store.
+// identity is what a node keeps from one process to the next.
 type identity struct {
 	NodeID     string `json:"node_id"`
 	InstanceID string `json:"instance_id"`
 	Boot       int64  `json:"boot"`
+	// Folders are its implicit workspaces, oldest first.
+	Folders []folderUse `json:"folders,omitempty"`
 }
 
 // state is a node's locked folder.
@@ -73,7 +76,8 @@ func (s *state) boot(nodeID string) error {
 	case s.NodeID != nodeID:
 		return fmt.Errorf("%s belongs to node %s; give node %s a state folder of its own", filepath.Dir(s.file), s.NodeID, nodeID)
 	}
-	s.Boot++
+	// The random step tells apart two machines that were started from one image.
+	s.Boot += 1 + rand.Int64N(1<<24)
 	if err := writeJSON(s.file, s.identity); err != nil {
 		return fmt.Errorf("save the node's identity: %w", err)
 	}

@@ -141,6 +141,7 @@ func (s *Store) Start() {
 			s.t.Error(err)
 		}
 	})
+	s.http.CloseIdleConnections() // Stop closed their other ends
 	s.Server = opened
 	s.running.Store(&run{opened, opened.Handler(), ctx, func() { cancel(); serving.Wait() }})
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"time"
@@ -38,7 +39,7 @@ func New(commandLine string) (*Runtime, error) {
 }
 
 // Run implements [runtime.Runtime]. A non-zero exit is an error that ends with
-// the last of what the command wrote to stderr.
+// the last of what the command wrote to stderr, or failing that to stdout.
 func (r *Runtime) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (runtime.Result, error) {
 	return runtime.Result{Provider: "exec"}, r.run(ctx, job, sink)
 }
@@ -63,8 +64,8 @@ func (r *Runtime) run(ctx context.Context, job runtime.Job, sink runtime.Sink) e
 	defer tree.Close()
 
 	sink.Emit(runtime.Progress("prompt_accepted", 25))
-	var stderr tail
-	outputEnded := streams.pump(job.Prompt, &answerWriter{sink: sink}, &stderr)
+	var stdout, stderr tail
+	outputEnded := streams.pump(job.Prompt, io.MultiWriter(&answerWriter{sink: sink}, &stdout), &stderr)
 	select {
 	case <-ctx.Done():
 		return errors.Join(context.Cause(ctx), tree.Kill())
@@ -81,10 +82,12 @@ func (r *Runtime) run(ctx context.Context, job runtime.Job, sink runtime.Sink) e
 	switch err := tree.Wait(); {
 	case err == nil:
 		return nil
-	case stderr.String() == "":
-		return fmt.Errorf("the agent ended with %w and wrote nothing to stderr", err)
-	default:
+	case stderr.String() != "":
 		return fmt.Errorf("the agent ended with %w: %s", err, &stderr)
+	case stdout.String() != "": // where some agents report a missing login
+		return fmt.Errorf("the agent ended with %w and wrote nothing to stderr; its output ended with: %s", err, &stdout)
+	default:
+		return fmt.Errorf("the agent ended with %w and wrote nothing to stderr", err)
 	}
 }
 

@@ -115,6 +115,7 @@ func TestEnvironment(t *testing.T) {
 func TestFailures(t *testing.T) {
 	for name, tc := range map[string]struct{ line, dir, want string }{
 		"ExitStatus":     {line: "echo broke >&2; exit 3", want: "exit status 3: broke"},
+		"OnlyStdout":     {line: "echo Please log in; exit 1", want: "its output ended with: Please log in"},
 		"Silent":         {line: "exit 4", want: "exit status 4 and wrote nothing to stderr"},
 		"Signal":         {line: "kill -9 $$", want: "signal: killed"},
 		"EndOfStderr":    {line: "yes 世界 | head -n 50000 >&2; echo last words >&2; exit 1", want: "世界\nlast words"},
