@@ -282,3 +282,11 @@ func TestTokenProblemsAreHTTPStatuses(t *testing.T) {
 		equal(t, len(f.dispatches()), 0)
 	})
 }
+
+func TestProtoFieldNames(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		task := f.call("SendMessage", `{"configuration":{"return_immediately":true},
+			"message":{"message_id":"m","context_id":"c","role":"ROLE_USER","parts":[{"text":"p"}]}}`).result()
+		equal(t, task.Get("task.contextId").Str, "c")
+	})
+}

@@ -10,6 +10,8 @@ import (
 // These are the A2A 1.0 objects that every call handles. a2a-go's own types
 // encode again at each level of nesting, cannot say which field was wrong, and
 // round the numbers in a caller's data through float64.
+//
+// case:ignore also admits the proto spelling of a name, such as context_id.
 
 const (
 	mediaText = "text/plain"
@@ -23,9 +25,9 @@ type sendRequest struct {
 	Tenant        string  `json:"tenant"`
 	Message       message `json:"message"`
 	Configuration struct {
-		ReturnImmediately bool         `json:"returnImmediately"`
-		HistoryLength     *int         `json:"historyLength"`
-		Push              agora.Object `json:"taskPushNotificationConfig"`
+		ReturnImmediately bool         `json:"returnImmediately,case:ignore"`
+		HistoryLength     *int         `json:"historyLength,case:ignore"`
+		Push              agora.Object `json:"taskPushNotificationConfig,case:ignore"`
 	} `json:"configuration"`
 	Metadata agora.Object `json:"metadata"`
 }
@@ -33,18 +35,18 @@ type sendRequest struct {
 // taskRequest is the input of GetTask, CancelTask and SubscribeToTask.
 type taskRequest struct {
 	ID            string `json:"id"`
-	HistoryLength *int   `json:"historyLength"`
+	HistoryLength *int   `json:"historyLength,case:ignore"`
 }
 
 type message struct {
-	MessageID        string       `json:"messageId"`
-	ContextID        string       `json:"contextId,omitzero"`
-	TaskID           string       `json:"taskId,omitzero"`
+	MessageID        string       `json:"messageId,case:ignore"`
+	ContextID        string       `json:"contextId,omitzero,case:ignore"`
+	TaskID           string       `json:"taskId,omitzero,case:ignore"`
 	Role             string       `json:"role"`
 	Parts            []part       `json:"parts"`
 	Metadata         agora.Object `json:"metadata,omitzero"`
 	Extensions       []string     `json:"extensions,omitempty"`
-	ReferenceTaskIDs []string     `json:"referenceTaskIds,omitempty"`
+	ReferenceTaskIDs []string     `json:"referenceTaskIds,omitempty,case:ignore"`
 }
 
 // part holds exactly one of Text, Data, Raw and URL.
@@ -57,7 +59,7 @@ type part struct {
 }
 
 type partLabels struct {
-	MediaType string       `json:"mediaType,omitzero"`
+	MediaType string       `json:"mediaType,omitzero,case:ignore"`
 	Filename  string       `json:"filename,omitzero"`
 	Metadata  agora.Object `json:"metadata,omitzero"`
 }

@@ -18,7 +18,7 @@ unique start of the id will do. With --json, print each event on a line.`,
 		Args:              exactly(1),
 		ValidArgsFunction: firstArgument(p.complete(dispatchChoices(""))),
 		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) error {
-			found, err := action.DispatchStatus.Run(cmd.Context(), action.Env{Store: store}, action.DispatchRef{DispatchID: args[0]})
+			found, err := action.DispatchStatus.Run(cmd.Context(), action.Env{Store: store}, action.DispatchStatusInput{DispatchRef: action.DispatchRef{DispatchID: args[0]}})
 			if err != nil {
 				return err
 			}

@@ -33,7 +33,7 @@ A node that is still running comes back, unless its credentials are revoked.`,
 			if !removal.Removed {
 				return fmt.Errorf("there is no node %q; list them with: %s", args[0], store.self.Line("nodes"))
 			}
-			return p.Print(removal, "Removed node "+args[0])
+			return p.Print(removal, "Removed node "+args[0]+". Its credentials still work; see them with: "+store.self.Line("node-credentials", "list", args[0]))
 		}),
 	})
 	return cmd

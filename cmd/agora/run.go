@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http/httptrace"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -60,6 +61,8 @@ func readPrompt(args []string) (string, error) {
 	switch {
 	case len(args) == 0 && isTerminal(os.Stdin):
 		return "", cli.Usagef("give a prompt, as arguments or on stdin")
+	case !adjacent(args, os.Args):
+		return "", cli.Usagef("a flag stands inside the prompt; quote the prompt, or put the flag before it")
 	case len(args) > 1 || (len(args) == 1 && args[0] != "-"):
 		return strings.Join(args, " "), nil
 	}
@@ -68,6 +71,19 @@ func readPrompt(args []string) (string, error) {
 		return "", agora.Invalidf("prompt", "is longer than %d characters", agora.MaxPromptChars)
 	}
 	return string(text), err
+}
+
+// adjacent reports whether words stand together in the command line.
+func adjacent(words, commandLine []string) bool {
+	if dashes := slices.Index(commandLine, "--"); dashes >= 0 {
+		commandLine = slices.Concat(commandLine[:dashes], commandLine[dashes+1:])
+	}
+	for i := range len(commandLine) - len(words) + 1 {
+		if slices.Equal(commandLine[i:i+len(words)], words) {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *program) run(ctx context.Context, store connection, request agora.Request, detach bool) error {

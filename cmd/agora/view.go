@@ -21,16 +21,33 @@ func answerView(out *screen) view {
 	if isTerminal(os.Stdout) {
 		return &liveText{out: out}
 	}
-	return finalAnswer{out}
+	return &finalAnswer{out: out}
 }
 
 // finalAnswer prints the answer, unaltered, only if the work completed.
-type finalAnswer struct{ out *screen }
+type finalAnswer struct {
+	out  *screen
+	text strings.Builder // of the current attempt, in case its stored answer was cut
+}
 
-func (finalAnswer) show(agora.Event) error { return nil }
+func (v *finalAnswer) show(e agora.Event) error {
+	switch e.Type {
+	case agora.EventStarted:
+		v.text.Reset()
+	case agora.EventText:
+		v.text.WriteString(e.Text)
+	}
+	return nil
+}
 
-func (v finalAnswer) finish(o agora.Outcome) error {
+func (v *finalAnswer) finish(o agora.Outcome) error {
 	answer := o.Answer()
+	switch cut := o.ResultEnvelope != nil && o.ResultEnvelope.Truncated; {
+	case cut && v.text.Len() > len(answer):
+		answer = v.text.String()
+	case cut:
+		v.out.note("warning: the answer was too long, and only its start was stored")
+	}
 	if o.Status != agora.Completed || answer == "" {
 		return nil
 	}

@@ -240,7 +240,7 @@ func TestCancel(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
 		done := f.dispatch("quick")
 		f.worker.Complete(f.worker.Claim(), "finished")
-		mentions(t, run(f, action.Cancel, action.CancelInput{DispatchRef: done}).Text, "finished", "nothing was cancelled")
+		mentions(t, run(f, action.Cancel, action.CancelInput{DispatchRef: done}).Text, "is completed", "nothing was cancelled")
 		res := run(f, action.Cancel, action.CancelInput{DispatchRef: f.dispatch("slow"), Reason: "changed my mind"})
 		mentions(t, res.Text, "cancelled", "changed my mind")
 	})

@@ -99,16 +99,25 @@ func create(ctx context.Context, env Env, p agora.DispatchCreateParams) (agora.D
 	}
 }
 
+// DispatchStatusInput is the input of [DispatchStatus].
+type DispatchStatusInput struct {
+	DispatchRef
+	Offset int `json:"offset,omitzero" jsonschema:"minimum=0" jsonschema_description:"Where to go on in a long answer, as the last result said."`
+}
+
 // DispatchStatus reads one dispatch.
-var DispatchStatus = &Action[DispatchRef, agora.Dispatch]{
+var DispatchStatus = &Action[DispatchStatusInput, agora.Dispatch]{
 	Name:        "dispatch_status",
 	Description: "Show a dispatch as it stands now: its state, progress, and answer or error.",
-	run: func(ctx context.Context, env Env, in DispatchRef) (Result[agora.Dispatch], error) {
+	run: func(ctx context.Context, env Env, in DispatchStatusInput) (Result[agora.Dispatch], error) {
+		if in.Offset < 0 {
+			return Result[agora.Dispatch]{}, agora.Invalidf("offset", "must not be negative")
+		}
 		d, err := in.get(ctx, env.Store)
 		if err != nil {
 			return Result[agora.Dispatch]{}, err
 		}
-		return describe(env, d), nil
+		return describeFrom(env, d, in.Offset), nil
 	},
 }
 
@@ -132,7 +141,7 @@ var Cancel = &Action[CancelInput, agora.Dispatch]{
 			return Result[agora.Dispatch]{}, err
 		}
 		if d.Status != agora.Cancelled {
-			return result(d, DispatchText(d), "It had already ended, so nothing was cancelled."), nil
+			return result(describe(env, d).Data, cell(d.ID)+" is "+state(d), "It had already ended, so nothing was cancelled."), nil
 		}
 		return describe(env, d), nil
 	},

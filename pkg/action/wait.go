@@ -109,11 +109,18 @@ func narrate(ctx context.Context, env Env, d agora.Dispatch) {
 }
 
 // describe is the result for one dispatch.
-func describe(env Env, d agora.Dispatch) Result[agora.Dispatch] {
-	if d.Status.Terminal() {
-		return result(d, DispatchText(d), "")
+func describe(env Env, d agora.Dispatch) Result[agora.Dispatch] { return describeFrom(env, d, 0) }
+
+// describeFrom is describe, with a tool's answer starting at offset.
+func describeFrom(env Env, d agora.Dispatch, offset int) Result[agora.Dispatch] {
+	var next string
+	if env.Surface == Tool {
+		d, next = window(d, offset)
 	}
-	return result(d, DispatchText(d), "It has not ended yet. "+waitAdvice(env.Surface, d.ID))
+	if !d.Status.Terminal() {
+		next = "It has not ended yet. " + waitAdvice(env.Surface, d.ID)
+	}
+	return result(d, DispatchText(d), next)
 }
 
 func waitAdvice(s Surface, id string) string {
