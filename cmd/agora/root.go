@@ -43,8 +43,9 @@ AGORA_SERVER_URL and AGORA_API_TOKEN.`,
 		}
 	}
 	group("Serve", p.initCommand(), p.startCommand(), p.nodeCommand(), p.mcpCommand())
-	group("Send work", p.runCommand(), p.followCommand(), p.cancelCommand(), p.dispatchesCommand(), p.agentsCommand())
-	group("Manage", p.nodesCommand(), p.tokensCommand(), p.nodeCredentialsCommand(), p.doctorCommand())
+	group("Send work", p.runCommand(), p.followCommand(), p.cancelCommand(), p.retryCommand(), p.dispatchesCommand(), p.agentsCommand())
+	group("Manage", p.nodesCommand(), p.tokensCommand(), p.nodeCredentialsCommand(), p.deliveriesCommand(), p.auditCommand(), p.doctorCommand())
+	group("Look after the data", p.backupCommand(), p.restoreCommand(), p.pruneCommand())
 	return root
 }
 
@@ -111,8 +112,19 @@ func (p *program) connected(run func(cmd *cobra.Command, store connection, args 
 // perform runs an action and prints its result.
 func perform[In, Out any](p *program, cmd *cobra.Command, store connection, a *action.Action[In, Out], in In) error {
 	res, err := a.Run(cmd.Context(), action.Env{Store: store}, in)
+	return show(p, res, err)
+}
+
+// show prints a result, unless there is an error.
+func show[T any](p *program, res action.Result[T], err error) error {
 	if err != nil {
 		return err
 	}
 	return p.Print(res.Data, res.Text)
+}
+
+// pageFlags adds the flags of a list that comes in pages.
+func pageFlags(cmd *cobra.Command, limit *int, cursor *string) {
+	cmd.Flags().IntVar(limit, "limit", action.DefaultLimit, "list at most `N`")
+	cmd.Flags().StringVar(cursor, "cursor", "", "go on from the `CURSOR` that the page before gave")
 }

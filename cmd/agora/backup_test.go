@@ -1,0 +1,114 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/proc"
+)
+
+// keepBusy runs dispatches from several callers until the server dies. Its
+// result returns those that have been answered so far.
+func keepBusy(t *testing.T, store agora.Service) (answered func() []agora.Dispatch) {
+	var callers sync.WaitGroup
+	var mu sync.Mutex
+	var all []agora.Dispatch
+	for caller := range 4 {
+		callers.Go(func() {
+			for n := 0; ; n++ {
+				request := agora.Request{Prompt: fmt.Sprint("job ", caller, "/", n)}
+				d, err := store.DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: request, WaitMS: 20_000})
+				if err != nil || d.Status != agora.Completed {
+					return
+				}
+				mu.Lock()
+				all = append(all, d)
+				mu.Unlock()
+			}
+		})
+	}
+	t.Cleanup(callers.Wait)
+	return func() []agora.Dispatch {
+		mu.Lock()
+		defer mu.Unlock()
+		return slices.Clone(all)
+	}
+}
+
+// checkHistory checks that every dispatch ends with its own answer and a whole log, and returns them by id.
+func checkHistory(t *testing.T, store agora.Service) map[string]agora.Dispatch {
+	t.Helper()
+	all := map[string]agora.Dispatch{}
+	for page := (agora.Page{}); ; {
+		list, err := store.DispatchList(t.Context(), agora.DispatchListParams{Page: page})
+		must(t, err)
+		for _, d := range list.Dispatches {
+			var log []agora.Event
+			for batch, err := range store.DispatchFollow(t.Context(), agora.DispatchFollowParams{ID: d.ID}) {
+				must(t, err)
+				log = append(log, batch...)
+			}
+			last := log[len(log)-1]
+			equal(t, "events, results and the answer", []any{len(log), count(log, agora.EventFinished), last.Outcome.Answer()}, []any{int(last.Seq), 1, d.Prompt})
+			all[d.ID] = d
+		}
+		if page.Cursor = string(list.NextCursor); page.Cursor == "" {
+			return all
+		}
+	}
+}
+
+func TestABackupUnderLoadRestoresAllThatWasAcknowledged(t *testing.T) {
+	t.Parallel()
+	m := proc.NewMachine(t)
+	db := filepath.Join(m.Dir, "elsewhere", "my.db")
+	server := m.Serve("agora", "start", "--db", db)
+	token := clientToken(m, "load")
+	answered := keepBusy(t, rest(t, server.URL, token))
+	eventually(t, "work is answered", func() bool { return len(answered()) > 100 })
+
+	before := answered()
+	contains(t, m.Run("agora", "backup", "saved.db"), db)
+	equal(t, "the backup's mode", mode(t, filepath.Join(m.Dir, "saved.db")), 0o600)
+	during := len(answered())
+	eventually(t, "the load goes on", func() bool { return len(answered()) > during+10 })
+	after := detach(m, "after the backup")
+	m.Run("agora", "tokens", "revoke", "load")
+	contains(t, m.Start("agora", "restore", "saved.db").Exits(1).Stderr.String(), "in use by a server", "agora restore saved.db --db "+db)
+	server.Kill()
+	if len(read(t, db+"-wal")) == 0 {
+		t.Fatal("the killed server left no log")
+	}
+
+	kept := proc.RunJSON[map[string]string](m, "agora", "restore", "saved.db", "--db", db, "--json")["kept"]
+	server = m.Serve("agora", "start", "--db", db)
+	restored := checkHistory(t, rest(t, server.URL, token))
+	for _, d := range before {
+		equal(t, "an acknowledged dispatch", restored[d.ID], d)
+	}
+	m.Start("agora", "follow", after).Exits(1)
+	server.Kill()
+
+	m.Serve("agora", "start", "--db", kept)
+	equal(t, "work in the store that was replaced", m.Run("agora", "follow", after), "after the backup\n")
+}
+
+func TestABackupThatRunsOutOfSpaceLeavesNothing(t *testing.T) {
+	t.Parallel()
+	m := proc.NewMachine(t)
+	m.Serve("agora", "start")
+	m.Run("agora", "run", strings.Repeat("long ", 20_000))
+	stderr := m.Start("sh", "-c", "ulimit -f 100; exec agora backup saved.db").Exits(1).Stderr.String()
+	contains(t, stderr, "No backup was made")
+	left, err := os.ReadDir(m.Dir)
+	must(t, err)
+	equal(t, "files left", len(left), 0)
+}
