@@ -47,6 +47,7 @@ The agora command manages it from the same home, and issues its tokens.`,
 		},
 	}
 	globals.Bind(cmd)
+	cmd.AddCommand(copyCommand(&globals))
 	settings.ServerFlags(cmd.Flags())
 	return cmd
 }

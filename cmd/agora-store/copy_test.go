@@ -1,0 +1,182 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/postgres"
+	"github.com/agora/agora/pkg/testkit/proc"
+)
+
+func TestMain(m *testing.M) { os.Exit(proc.Main(m)) }
+
+const password = "hunter2"
+
+func ok[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Fatalf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+// says checks how a command ends, and that it keeps the password to itself.
+func says(t *testing.T, p *proc.Process, code int, wants ...string) {
+	t.Helper()
+	output := p.Exits(code).Stdout.String() + p.Stderr.String()
+	for _, want := range wants {
+		if !strings.Contains(output, want) || strings.Contains(output, password) {
+			t.Fatalf("want %q and no password in:\n%s", want, output)
+		}
+	}
+}
+
+func newTarget(t *testing.T) string {
+	_, url := postgres.Own(t)
+	return strings.Replace(url, "agora@", "agora:"+password+"@", 1)
+}
+
+// readAll returns all that the service shows of a store with the node "box".
+func readAll(ctx context.Context, admin agora.Service) []any {
+	dispatches := ok(admin.DispatchList(ctx, agora.DispatchListParams{}))
+	all := []any{
+		dispatches, ok(admin.NodeList(ctx, agora.Page{})), ok(admin.TargetList(ctx, agora.Page{})),
+		ok(admin.DeliveryList(ctx, agora.DeliveryListParams{})), ok(admin.AuditList(ctx, agora.Page{})),
+		ok(admin.CredentialList(ctx, agora.CredentialListParams{})), ok(admin.CredentialList(ctx, agora.CredentialListParams{NodeID: "box"})),
+	}
+	for _, d := range dispatches.Dispatches {
+		all = append(all, ok(admin.ProgressList(ctx, agora.ProgressListParams{ID: d.ID})))
+		if d.LastEvent == 0 {
+			continue
+		}
+		for batch, err := range admin.DispatchFollow(ctx, agora.DispatchFollowParams{ID: d.ID}) {
+			for _, e := range ok(batch, err) {
+				all = append(all, e)
+			}
+			if batch[len(batch)-1].Seq == d.LastEvent {
+				break
+			}
+		}
+	}
+	return all
+}
+
+func TestACopyCarriesEverythingOver(t *testing.T) {
+	t.Parallel()
+	ctx, target, s := t.Context(), newTarget(t), testkit.StartStore(t)
+	source, admin, client, revoked, w := s.Settings.DB, s.Admin(), s.Client("me"), s.Client("gone"), s.Worker("box")
+	send := func(prompt string) agora.Dispatch {
+		return ok(client.DispatchCreate(ctx, agora.DispatchCreateParams{Request: agora.Request{
+			Prompt: prompt + " 数据\x00\\N", IdempotencyKey: agora.Optional(prompt), Metadata: agora.Object(`{"n":12345678901234567890}`),
+		}}))
+	}
+	ok(admin.DispatchCancel(ctx, agora.DispatchCancelParams{ID: send("pruned, to leave a gap").ID}))
+	s.Advance(2 * time.Second)
+	equal(t, "pruned", ok(admin.Prune(ctx, agora.PruneParams{OlderThanSeconds: 1})).Dispatches, 1)
+	for _, c := range ok(admin.CredentialList(ctx, agora.CredentialListParams{})).Credentials {
+		if c.Client == "gone" {
+			ok(admin.CredentialRevoke(ctx, agora.CredentialParams{ID: c.ID}))
+		}
+	}
+	completed, outcome := send("completed"), testkit.Answer(strings.Repeat("long\x00", 100_000))
+	outcome.SessionID = "session"
+	ok(w.Service.DispatchComplete(ctx, agora.DispatchCompleteParams{Fence: w.Claim().Fence(), Outcome: outcome, DeliveryPayload: agora.Object(`{}`)}))
+	send("failed")
+	w.Fail(w.Claim(), "no luck")
+	ok(admin.DispatchCancel(ctx, agora.DispatchCancelParams{ID: send("cancelled").ID}))
+	send("running")
+	running := w.Claim()
+	w.Report(running, agora.Event{Type: agora.EventText, Text: "before"})
+	ok(w.Service.ProgressAdd(ctx, agora.ProgressAddParams{Fence: running.Fence(), Sequence: 1, ProgressNote: agora.ProgressNote{Phase: "working"}}))
+	pending := send("pending")
+	s.Stop()
+	s.Start() // it knows of no token in use, so its sweeps write nothing
+	want := readAll(ctx, admin)
+
+	m := proc.NewMachine(t).With("AGORA_DB=" + target)
+	says(t, m.Start("agora-store", "copy", "--from", source), 1, "store.db is in use by a server")
+	s.Stop()
+	file := ok(os.ReadFile(source))
+	says(t, m.Start("agora-store", "copy", "--from", source), 0, "dispatches       5 of 5 rows", "tables match", "AGORA_DB")
+	equal(t, "the source is unchanged", bytes.Equal(ok(os.ReadFile(source)), file), true)
+	says(t, m.Start("agora-store", "copy", "--from", source), 1, "is not empty", "createdb")
+
+	s.Settings.DB = target
+	s.Start()
+	equal(t, "the database", ok(admin.Stats(ctx, agora.None{})).Database, "postgres")
+	equal(t, "the store", readAll(ctx, admin), want)
+	_, err := revoked.Whoami(ctx, agora.None{})
+	equal(t, "a revoked token", agora.Public(err).Code, agora.ErrBadToken)
+	equal(t, "an idempotency key", send("completed").ID, completed.ID)
+
+	ok(w.Service.DispatchRenew(ctx, agora.DispatchRenewParams{Fence: running.Fence()}))
+	w.Report(running, agora.Event{Type: agora.EventText, Text: "after"})
+	ok(w.Service.DispatchComplete(ctx, agora.DispatchCompleteParams{Fence: running.Fence(), Outcome: testkit.Answer("done"), DeliveryPayload: agora.Object(`{}`)}))
+	ended := ok(client.DispatchGet(ctx, agora.DispatchGetParams{ID: running.ID}))
+	equal(t, "the live claim", []any{ended.Answer(), ended.Attempt}, []any{"done", 1})
+
+	fresh := send("new")
+	equal(t, "the order of claims", []string{w.Claim().ID, w.Claim().ID}, []string{pending.ID, fresh.ID})
+	equal(t, "the newest delivery", ok(admin.DeliveryList(ctx, agora.DeliveryListParams{})).Deliveries[0].DispatchID, running.ID)
+	entries := len(ok(admin.AuditList(ctx, agora.Page{})).Entries)
+	s.ClientToken("new")
+	equal(t, "the newest audit entry", ok(admin.AuditList(ctx, agora.Page{})).Entries[0].Seq, int64(entries+1))
+}
+
+func TestAHomeMovesToPostgreSQL(t *testing.T) {
+	t.Parallel()
+	target, m := newTarget(t), proc.NewMachine(t)
+	moved := m.With("AGORA_DB=" + target)
+	m.Run("agora", "init")
+	source := filepath.Join(m.Dir, "configured.db")
+	if err := os.WriteFile(filepath.Join(m.Home, "agora.json"), fmt.Appendf(nil, `{"db": %q}`, source), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	server := m.Serve("agora", "start")
+	id := proc.RunJSON[agora.Dispatch](m, "agora", "run", "--json", "on SQLite").ID
+	server.Kill()
+
+	other := proc.NewMachine(t).With("AGORA_DB=" + target).Serve("agora-store")
+	says(t, moved.Start("agora-store", "copy"), 1, "postgres is in use by a server")
+	other.Kill()
+	done := proc.RunJSON[copied](m, "agora-store", "copy", "--to", target, "--json")
+	equal(t, "from and to", []string{done.From, done.To}, []string{source, "postgres:///postgres"})
+
+	moved.Serve("agora", "start")
+	equal(t, "old work", m.Run("agora", "follow", id), "on SQLite\n")
+	equal(t, "new work", m.Run("agora", "run", "on PostgreSQL"), "on PostgreSQL\n")
+	says(t, m.Start("agora", "backup", "saved.db"), 1, "pg_dump")
+	equal(t, "the password is in the home", bytes.Contains(ok(os.ReadFile(filepath.Join(m.Home, "server.json"))), []byte(password)), false)
+}
+
+func TestCopyNamesAMistakeWithoutThePassword(t *testing.T) {
+	t.Parallel()
+	m := proc.NewMachine(t)
+	url := "postgres://agora:" + password + "@/agora?host=" + m.Dir // where no server listens
+	says(t, m.Start("agora-store", "copy"), 2, "in AGORA_DB or with --to")
+	says(t, m.Start("agora-store", "copy", url), 2, "takes no arguments")
+	says(t, m.Start("agora-store", "copy", "--to", "password="+password), 2, "postgres://USER@HOST/NAME")
+	says(t, m.Start("agora-store", "copy", "--to", url+"&bad=%zz"), 1, "must look like")
+	says(t, m.Start("agora-store", "copy", "--to", url, "--from", url), 1, "not a SQLite file")
+	says(t, m.Start("agora-store", "copy", "--to", url), 1, "there is no such file", "--from")
+	m.Serve("agora-store").Kill()
+	says(t, m.Start("agora-store", "copy", "--to", url), 1, "connect to postgres:///agora")
+}
