@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,12 +14,21 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/agora/agora/pkg/agora"
 )
 
 var binDir string
 
+// builtVariable tells a copy of the test binary where the programs are already.
+const builtVariable = "AGORA_TEST_BIN"
+
 // Main runs the tests, and removes the programs that they built.
-func Main(m *testing.M) int {
+func Main(m interface{ Run() int }) int {
+	if binDir = os.Getenv(builtVariable); binDir != "" {
+		build = func() error { return nil }
+		return m.Run()
+	}
 	var err error
 	if binDir, err = os.MkdirTemp("", "agora-bin-"); err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -50,6 +60,34 @@ func Bin(t testing.TB) string {
 	return binDir
 }
 
+// BuildPatched returns the path of a program in which one piece of one source
+// file is replaced, through go build -overlay. The file is named from [Root], and
+// must hold old exactly once.
+func BuildPatched(t testing.TB, program, file, old, replacement string) string {
+	t.Helper()
+	file = filepath.Join(Root(t), file)
+	source, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if n := strings.Count(string(source), old); n != 1 {
+		t.Fatalf("the patch no longer applies: %s holds %q %d times", file, old, n)
+	}
+	dir := t.TempDir()
+	patched, overlay := filepath.Join(dir, "patched.go"), filepath.Join(dir, "overlay.json")
+	err = cmp.Or(
+		os.WriteFile(patched, []byte(strings.Replace(string(source), old, replacement, 1)), 0o600),
+		os.WriteFile(overlay, agora.ObjectOf(map[string]any{"Replace": map[string]string{file: patched}}), 0o600),
+	)
+	if err == nil {
+		err = goBuild(Root(t), "-overlay", overlay, "-o", dir, "./cmd/"+program)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join(dir, program)
+}
+
 var root = sync.OnceValues(func() (string, error) {
 	goMod, err := exec.Command("go", "env", "GOMOD").Output()
 	return filepath.Dir(strings.TrimSpace(string(goMod))), err
@@ -61,15 +99,21 @@ var build = sync.OnceValue(func() error {
 		return err
 	}
 	// go test repeats a cached result unless a folder that the test read has changed.
-	if err := filepath.WalkDir(filepath.Join(dir, "cmd"), func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
-		return err
+	for _, sources := range []string{"cmd", "pkg"} {
+		if err := filepath.WalkDir(filepath.Join(dir, sources), func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
+			return err
+		}
 	}
+	return goBuild(dir, "-o", binDir, "./cmd/...")
+})
+
+func goBuild(dir string, args ...string) error {
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-buildvcs=false", "-o", binDir, "./cmd/...")
+	cmd := exec.Command("go", append([]string{"build", fmt.Sprint("-race=", race), "-buildvcs=false"}, args...)...)
 	cmd.Dir = dir
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("build the programs: %w\n%s", err, out)
 	}
 	return nil
-})
+}

@@ -95,6 +95,19 @@ func (p *Process) Signal(sig syscall.Signal) {
 	}
 }
 
+// Pause stops the process until wake is called. Its children run on: one that
+// was stopped on its way out of the group could not be woken.
+func (p *Process) Pause() (wake func()) {
+	p.t.Helper()
+	signal := func(sig syscall.Signal) {
+		if err := p.cmd.Process.Signal(sig); err != nil {
+			p.t.Fatalf("%s: %v", p, err)
+		}
+	}
+	signal(syscall.SIGSTOP)
+	return func() { signal(syscall.SIGCONT) }
+}
+
 // Kill is kill -9. It returns when the process is gone.
 func (p *Process) Kill() {
 	p.t.Helper()
