@@ -106,6 +106,7 @@ func (p *program) runNode(ctx context.Context, worker *node.Node, opts *node.Opt
 		case <-ctx.Done():
 			return nil
 		case <-worker.Ready():
+			opts.Logger.Info("online", "node", opts.ID, "targets", targets, "version", agora.Version())
 			return p.Print(
 				struct {
 					NodeID  string   `json:"node_id"`

@@ -33,11 +33,11 @@ Ctrl-C or SIGTERM lets running jobs finish; a second one stops them.`,
 
 func (p *program) start(cmd *cobra.Command, settings *config.Settings) error {
 	drain, abort := cli.Shutdown(cmd.Context())
-	logger := cli.Logger()
 	home, err := p.Load(cmd, settings)
 	if err != nil {
 		return err
 	}
+	logger := cli.Logger()
 	var worker *node.Options
 	if !settings.NoNode {
 		if worker, err = app.NodeOptions(home, settings.LocalNode, settings.Node, logger); err != nil {

@@ -20,25 +20,19 @@ type API struct {
 	// Authenticate says who sent a request.
 	Authenticate func(*http.Request) (*hub.Caller, error)
 	// Ready returns nil if the store can serve. Anyone can have it called, so it must be cheap.
-	Ready  func() error
-	Logger *slog.Logger
+	Ready   func() error
+	Metrics http.Handler
+	Logger  *slog.Logger
 }
 
 // Mount adds the routes to mux. Every refusal is JSON, as dsh-agora clients
 // parse the body before they look at the status.
 func (a *API) Mount(mux *http.ServeMux) {
 	methods := map[string][]string{}
-	mount := func(spec *route.Spec, serve serveFunc) {
-		mux.Handle(spec.Pattern(), a.handler(spec, serve))
+	for _, spec := range route.All() {
+		mux.Handle(spec.Pattern(), a.handlerOf(spec))
 		methods[spec.Path] = append(methods[spec.Path], spec.Method)
 	}
-	for _, spec := range route.All() {
-		if spec.Call != nil {
-			mount(spec, serveJSON)
-		}
-	}
-	mount(route.DispatchEvents, serveEvents)
-	mount(route.Ready, a.serveReady)
 
 	for path, allowed := range methods {
 		allow := strings.Join(allowed, ", ")
@@ -48,6 +42,19 @@ func (a *API) Mount(mux *http.ServeMux) {
 		})
 	}
 	mux.HandleFunc("/api/", NotFound)
+}
+
+func (a *API) handlerOf(spec *route.Spec) http.HandlerFunc {
+	switch spec {
+	case route.DispatchEvents:
+		return a.handler(spec, serveEvents)
+	case route.Ready:
+		return a.serveReady
+	case route.Metrics:
+		return a.serveMetrics
+	default:
+		return a.handler(spec, serveJSON)
+	}
 }
 
 // NotFound answers a request for a route that does not exist.
@@ -68,15 +75,24 @@ func (a *API) handler(spec *route.Spec, serve serveFunc) http.HandlerFunc {
 		if err == nil {
 			err = serve(w, r, spec, caller)
 		}
-		if err == nil {
-			return
+		if err != nil {
+			a.refuse(w, r, spec, err)
 		}
-		public := agora.Public(err)
-		if public.Cause != nil && !errors.Is(err, r.Context().Err()) {
-			a.Logger.Error("request failed", "route", spec.Pattern(), "error", public.Cause)
-		}
-		httpx.WriteError(w, public)
 	}
+}
+
+// refuse logs only the route and the code of a caller's mistake, since its URL
+// and the error's message may quote anything that the caller sent.
+func (a *API) refuse(w http.ResponseWriter, r *http.Request, spec *route.Spec, err error) {
+	switch public := agora.Public(err); {
+	case public.Cause == nil || errors.Is(err, r.Context().Err()):
+		a.Logger.Debug("request refused", "route", spec.Name, "code", public.Code)
+	case public.Code == agora.ErrUnavailable:
+		a.Logger.Warn("request refused while the store is unavailable", "route", spec.Name, "error", public, "cause", public.Cause)
+	default:
+		a.Logger.Error("request failed", "route", spec.Name, "error", public.Cause)
+	}
+	httpx.WriteError(w, err)
 }
 
 // admit turns a caller away before its body is read. The hub checks again.

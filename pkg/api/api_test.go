@@ -60,6 +60,7 @@ func (r reply) message(t *testing.T) string {
 var mayCall = map[string]string{
 	"GET /api/health":                                         "nobody stranger client heartbeat dispatch delivery neighbour",
 	"GET /ready":                                              "nobody stranger client heartbeat dispatch delivery neighbour",
+	"GET /metrics":                                            "client",
 	"GET /api/whoami":                                         "client heartbeat dispatch delivery neighbour",
 	"POST /api/runtime-handshake":                             "heartbeat neighbour",
 	"PUT /api/runtime-nodes/{node}/heartbeat":                 "heartbeat",

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+
+	"github.com/agora/agora/pkg/logs"
 )
 
 // withVariables are the flags that a variable can set too: --public-url is
@@ -14,6 +16,7 @@ var withVariables = []string{
 	"listen", "db", "public-url", "allowed-host", "tls-cert", "tls-key", "default-target",
 	"retention", "max-pending", "max-streams", "max-connections",
 	"no-node", "local-node", "max-concurrent", "run-timeout", "drain-timeout", "lease-seconds",
+	"log-format", "log-level",
 }
 
 // ServerFlags adds the flags of a central store.
@@ -29,6 +32,7 @@ func (s *Settings) ServerFlags(flags *pflag.FlagSet) {
 	flags.IntVar(&s.MaxPending, "max-pending", cmp.Or(s.MaxPending, DefaultMaxPending), "let one caller have `N` dispatches waiting")
 	flags.IntVar(&s.MaxStreams, "max-streams", cmp.Or(s.MaxStreams, DefaultMaxStreams), "let one caller have `N` streams and requests open")
 	flags.IntVar(&s.MaxConnections, "max-connections", cmp.Or(s.MaxConnections, DefaultMaxConnections), "keep at most `N` connections open")
+	s.logFlags(flags)
 }
 
 // NodeFlags adds the flags of a worker.
@@ -39,6 +43,15 @@ func (s *Settings) NodeFlags(flags *pflag.FlagSet) {
 	flags.Var(&s.RunTimeout, "run-timeout", "stop a job that runs longer than this")
 	flags.Var(&s.DrainTimeout, "drain-timeout", "when told to stop, wait this long for running jobs")
 	flags.IntVar(&s.LeaseSeconds, "lease-seconds", s.LeaseSeconds, "let the store retry a job after `N` seconds without word from this node")
+	s.logFlags(flags)
+}
+
+// logFlags adds the flags that servers and workers share, unless they are there.
+func (s *Settings) logFlags(flags *pflag.FlagSet) {
+	if flags.Lookup("log-format") == nil {
+		flags.StringVar(&s.LogFormat, "log-format", cmp.Or(s.LogFormat, logs.DefaultFormat), "`FORMAT` of the log on stderr: text or json")
+		flags.StringVar(&s.LogLevel, "log-level", cmp.Or(s.LogLevel, logs.DefaultLevel), "least `LEVEL` to log: debug, info, warn or error")
+	}
 }
 
 // Load resolves s, once the flags that were bound to it have been parsed. Paths

@@ -25,6 +25,9 @@ type Settings struct {
 	MaxStreams     int      `json:"max_streams"`
 	MaxConnections int      `json:"max_connections"`
 
+	LogFormat string `json:"log_format"`
+	LogLevel  string `json:"log_level"`
+
 	// NoNode leaves the node out of agora start.
 	NoNode bool `json:"no_node"`
 	// LocalNode is that node's id.

@@ -37,6 +37,7 @@ func (s *Server) every(ctx context.Context, period time.Duration, task string, p
 func (s *Server) Sweep(ctx context.Context) error {
 	swept, err := s.hub.Sweep(ctx)
 	if swept != (hub.Swept{}) {
+		s.metrics.Expired(swept.Dispatches, swept.Deliveries)
 		s.logger.Warn("leases ran out", "dispatches", swept.Dispatches, "deliveries", swept.Deliveries)
 	}
 	return err

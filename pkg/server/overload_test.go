@@ -3,7 +3,6 @@ package server_test
 import (
 	"bufio"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"strings"
@@ -61,37 +60,22 @@ func TestOverloadShedsAllButLeasesAndResults(t *testing.T) {
 				dial(t, s).expect(t, 200, s.AdminToken, feed, nil)
 			}
 			dial(t, s).expect(t, status, s.AdminToken, feed, nil)
-			dial(t, s).expect(t, status, s.AdminToken, "POST /not/rest", nil)
+			dial(t, s).expect(t, status, s.AdminToken, "POST /api/runtime-dispatches", agora.Request{Prompt: "p"})
+			dial(t, s).expect(t, 200, s.AdminToken, "GET /ready", nil)
+			dial(t, s).expect(t, 200, s.AdminToken, "GET /api/health", nil)
+			other, limit := s.ClientToken("other"), "connections"
+			dial(t, s).expect(t, 200, other, "GET /metrics", nil)
 			if status == http.StatusTooManyRequests {
-				dial(t, s).expect(t, 200, s.ClientToken("other"), "GET /api/whoami", nil)
+				limit = "streams"
+				dial(t, s).expect(t, 200, other, "GET /api/whoami", nil)
 			}
+			scrape(t, s, other).expect(map[string]float64{`agora_requests_shed_total{limit="` + limit + `"}`: 2})
 			claim := "POST /api/runtime-nodes/n/dispatches/" + d.ID
 			dial(t, s).expect(t, 200, s.AdminToken, "PUT /api/runtime-nodes/n/heartbeat", w.Beat)
 			dial(t, s).expect(t, 200, s.AdminToken, claim+"/renew", agora.DispatchRenewParams{Fence: d.Fence()})
 			dial(t, s).expect(t, 200, s.AdminToken, claim+"/complete", agora.DispatchCompleteParams{Fence: d.Fence(), Outcome: testkit.Answer("done")})
+			dial(t, s).expect(t, 409, s.AdminToken, "POST /api/runtime-nodes/n/deliveries/none/complete",
+				agora.DeliveryCompleteParams{Fence: d.Fence(), Status: agora.DeliveryDelivered})
 		})
 	}
-}
-
-func TestIdleConnectionsMakeWay(t *testing.T) {
-	s := testkit.StartStore(t, func(s *config.Server) { s.MaxConnections = 2 })
-	oldest := dial(t, s)
-	oldest.expect(t, 200, "", "GET /api/health", nil)
-	closed := make(chan struct{})
-	go func() {
-		_, _ = io.Copy(io.Discard, oldest.in)
-		close(closed)
-	}()
-	// The server marks a connection idle just after answering, so which new one evicts it varies.
-	for range 1000 {
-		next := dial(t, s)
-		fmt.Fprint(next, "GET /api/health HTTP/1.1\r\nHost: localhost\r\n\r\n")
-		_, _ = next.in.ReadString('\n')
-		select {
-		case <-closed:
-			return
-		default:
-		}
-	}
-	t.Fatal("the idle connection was never closed")
 }

@@ -42,6 +42,15 @@ func (s *Server) ready() error {
 	return err
 }
 
+// newStats never passes old figures off as new, and gives up before a scraper does.
+func (s *Server) newStats() *probe[agora.Stats] {
+	const patience = 3 * time.Second
+	return &probe[agora.Stats]{
+		patience: patience, stall: patience,
+		ask: func(ctx context.Context) (agora.Stats, error) { return s.As(agora.Admin()).Stats(ctx, agora.None{}) },
+	}
+}
+
 func (p *probe[T]) get() (answer T, err error) {
 	if done, deadline := p.refresh(); done != nil {
 		select {

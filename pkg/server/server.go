@@ -16,10 +16,11 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/api"
-	"github.com/agora/agora/pkg/api/route"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/httpx"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/logs"
+	"github.com/agora/agora/pkg/metrics"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -33,6 +34,7 @@ type Server struct {
 	tls         *tls.Config
 	mux         *http.ServeMux
 	readiness   *probe[agora.None]
+	metrics     *metrics.Metrics
 	connections connections
 	load        callerLoad
 	root        http.Handler // of paths that no route has
@@ -51,7 +53,7 @@ func OpenWithClock(ctx context.Context, settings config.Server, logger *slog.Log
 		return nil, err
 	}
 	s := &Server{
-		settings: settings, logger: cmp.Or(logger, slog.New(slog.DiscardHandler)),
+		settings: settings, logger: logs.Throttled(cmp.Or(logger, slog.New(slog.DiscardHandler))),
 		mux: http.NewServeMux(), root: http.HandlerFunc(api.NotFound),
 	}
 	certificate, err := settings.Certificate()
@@ -66,10 +68,18 @@ func OpenWithClock(ctx context.Context, settings config.Server, logger *slog.Log
 	if s.listener, err = listen(settings.Listen); err != nil {
 		return nil, errors.Join(err, s.db.Close())
 	}
-	s.hub = hub.New(s.db, hub.Options{AdminToken: settings.AdminToken, DefaultTarget: settings.DefaultTarget, MaxPending: settings.MaxPending})
+	s.connections.open, s.load.byName = map[net.Conn]connection{}, map[string]usage{}
+	s.connections.limit = connectionLimit(settings.MaxConnections, maxFiles())
+	if s.connections.limit < settings.MaxConnections && settings.MaxConnections != config.DefaultMaxConnections {
+		s.logger.Warn("--max-connections was lowered to fit the limit on open files; raise that with ulimit -n or LimitNOFILE",
+			"max_connections", s.connections.limit)
+	}
 	s.readiness = newReadiness(s.db.Ready)
-	s.connections.limit = settings.MaxConnections
-	(&api.API{Hub: s.hub, Authenticate: s.authenticate, Ready: s.ready, Logger: s.logger}).Mount(s.mux)
+	s.metrics = metrics.New(metrics.Sources{Ready: s.ready, Stats: s.newStats().get, Connections: s.connections.count})
+	s.hub = hub.New(s.db, hub.Options{
+		AdminToken: settings.AdminToken, DefaultTarget: settings.DefaultTarget, MaxPending: settings.MaxPending, Observer: s.metrics,
+	})
+	(&api.API{Hub: s.hub, Authenticate: s.authenticate, Ready: s.ready, Metrics: s.metrics, Logger: s.logger}).Mount(s.mux)
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { s.root.ServeHTTP(w, r) })
 	return s, nil
 }
@@ -87,7 +97,7 @@ func (s *Server) URL() string {
 }
 
 // Handle adds a route, as [http.ServeMux.Handle] does, before Serve is called.
-// Host and Origin are checked for it; the token is for h to check.
+// Host and Origin are checked for it; h calls [Server.Authenticate] for the rest.
 func (s *Server) Handle(pattern string, h http.Handler) {
 	if pattern == "/" {
 		s.root = h
@@ -96,20 +106,8 @@ func (s *Server) Handle(pattern string, h http.Handler) {
 	}
 }
 
-// Handler returns everything that Serve serves.
-func (s *Server) Handler() http.Handler {
-	guarded := httpx.Guard(allowedHosts(s.settings), http.HandlerFunc(s.serveOrShed))
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == route.Ready.Path {
-			// Load balancers send any Host or none, and must not take a busy server for a dead one.
-			s.mux.ServeHTTP(w, r)
-		} else {
-			guarded.ServeHTTP(w, r)
-		}
-	})
-}
-
-// Authenticate returns the store as the request's sender may use it.
+// Authenticate returns the store as the request's sender may use it. Past a
+// bound on load it is [agora.ErrOverloaded] or [agora.ErrUnavailable].
 func (s *Server) Authenticate(r *http.Request) (agora.Service, error) {
 	caller, err := s.authenticate(r)
 	if err != nil {
@@ -118,7 +116,7 @@ func (s *Server) Authenticate(r *http.Request) (agora.Service, error) {
 	return caller, nil
 }
 
-func (s *Server) authenticate(r *http.Request) (*hub.Caller, error) {
+func (s *Server) identify(r *http.Request) (*hub.Caller, error) {
 	token := httpx.Bearer(r)
 	if token == "" && s.settings.OpenLoopback && httpx.IsDirectLoopback(r) {
 		return s.hub.As(agora.Admin()), nil
@@ -137,18 +135,12 @@ const shutdownGrace = 3 * time.Second
 func (s *Server) Serve(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	web := &http.Server{
-		Handler:           s.Handler(),
-		TLSConfig:         s.tls,
-		BaseContext:       func(net.Listener) context.Context { return ctx },
-		ConnState:         s.connections.track,
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
-	}
+	web := s.webServer(ctx)
+	s.logger.Info("serving", "url", s.URL(), "database", store.Describe(s.settings.DB), "max_connections", s.connections.limit, "version", agora.Version())
+	defer s.logger.Info("stopped serving")
 	var background sync.WaitGroup
 	background.Go(func() { s.every(ctx, time.Second, "sweep leases", s.Sweep) })
+	background.Go(func() { s.every(ctx, time.Second, "check the store", func(context.Context) error { return s.ready() }) })
 	if s.settings.Retention > 0 {
 		background.Go(func() { s.every(ctx, min(s.settings.Retention, pruneEvery), "prune", s.ApplyRetention) })
 	}

@@ -16,10 +16,10 @@ var layers = [][]string{
 	{"pkg/app"},
 	{"a2a", "mcp", "pkg/node", "pkg/server"},
 	{"pkg/api", "pkg/client", "pkg/action", "pkg/runtime"},
-	{"pkg/hub", "pkg/api/route"},
+	{"pkg/hub", "pkg/api/route", "pkg/metrics"},
 	{"pkg/store"},
 	{"pkg/config"},
-	{"pkg/httpx", "pkg/textfile"},
+	{"pkg/httpx", "pkg/logs", "pkg/textfile"},
 	{"pkg/agora"},
 }
 
@@ -28,7 +28,7 @@ var neverLinks = map[string][]string{
 	"a2a":             {"pkg/hub", "pkg/store"},
 	"mcp":             {"pkg/hub", "pkg/store"},
 	"pkg/action":      {"pkg/hub", "pkg/store"},
-	"pkg/client":      {"pkg/hub", "pkg/store"},
+	"pkg/client":      {"pkg/hub", "pkg/store", "github.com/prometheus", "github.com/invopop"},
 	"pkg/node":        {"pkg/hub", "pkg/store"},
 	"cmd/agora":       {"pkg/testkit"},
 	"cmd/agora-store": {"pkg/testkit", "a2a", "mcp", "pkg/node", "github.com/a2aproject", "github.com/mark3labs"},

@@ -32,6 +32,7 @@ func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(for
 // Execute runs a program, prints its error as describe words it, and returns
 // the exit code.
 func Execute(root *cobra.Command, describe func(error) string) int {
+	_ = setLogger("", "") // the defaults are valid
 	root.Version = agora.Version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	// cobra's own errors have no type, but all come before a command runs.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/logs"
 )
 
 // Globals are the flags that every command takes.
@@ -28,7 +29,7 @@ func (g *Globals) Bind(root *cobra.Command) {
 // Home returns the home that the command is to use.
 func (g *Globals) Home() (config.Home, error) { return config.FindHome(g.home) }
 
-// Load resolves the settings that are bound to cmd's flags.
+// Load resolves the settings that are bound to cmd's flags, and applies them to [Logger].
 func (g *Globals) Load(cmd *cobra.Command, settings *config.Settings) (config.Home, error) {
 	home, err := g.Home()
 	if err != nil {
@@ -37,14 +38,30 @@ func (g *Globals) Load(cmd *cobra.Command, settings *config.Settings) (config.Ho
 	if err := settings.Load(home, cmd.Flags()); err != nil {
 		return home, err
 	}
+	if err := setLogger(settings.LogFormat, settings.LogLevel); err != nil {
+		return home, err
+	}
 	for _, key := range settings.IgnoredKeys() {
-		fmt.Fprintf(os.Stderr, "%s: warning: %s: %q is not a setting, and is ignored\n", cmd.Root().Name(), home.SettingsPath(), key)
+		if settings.LogFormat == "json" {
+			Logger().Warn("a key is not a setting, and is ignored", "file", home.SettingsPath(), "key", key)
+		} else {
+			fmt.Fprintf(os.Stderr, "%s: warning: %s: %q is not a setting, and is ignored\n", cmd.Root().Name(), home.SettingsPath(), key)
+		}
 	}
 	return home, nil
 }
 
 // Logger returns the log of a program that keeps running. It goes to stderr.
-func Logger() *slog.Logger { return slog.New(slog.NewTextHandler(os.Stderr, nil)) }
+func Logger() *slog.Logger { return slog.Default() }
+
+// setLogger replaces the default logger, so that what libraries log has the same form.
+func setLogger(format, level string) error {
+	logger, err := logs.New(os.Stderr, format, level)
+	if err == nil {
+		slog.SetDefault(logger)
+	}
+	return err
+}
 
 // PrintJSON writes v to stdout on one line.
 func PrintJSON(v any) error {

@@ -80,7 +80,7 @@ var (
 	DeliveryClaim = define("POST "+node+"/deliveries/claim", service.DeliveryClaim,
 		Spec{Name: "DeliveryClaim", Scope: agora.ScopeDelivery, Summary: "Claim a delivery"})
 	DeliveryComplete = define("POST "+node+"/deliveries/{id}/complete", service.DeliveryComplete,
-		Spec{Name: "DeliveryComplete", Scope: agora.ScopeDelivery, Summary: "Report how a delivery went"})
+		Spec{Name: "DeliveryComplete", Scope: agora.ScopeDelivery, NeverShed: true, Summary: "Report how a delivery went"})
 	DeliveryList = define("GET /api/runtime-deliveries", service.DeliveryList,
 		Spec{Name: "DeliveryList", Scope: agora.ScopeAdmin, Summary: "List the outbox"})
 	DeliveryRetry = define("POST /api/runtime-deliveries/{id}/retry", service.DeliveryRetry,
@@ -127,4 +127,6 @@ type Readiness struct {
 var (
 	Ready = declare[agora.None, Readiness]("GET /ready",
 		Spec{Name: "Ready", Scope: Anyone, Summary: "Check that the server can use its database"})
+	Metrics = declare[agora.None, string]("GET /metrics",
+		Spec{Name: "Metrics", Scope: agora.ScopeClient, Media: Text, Summary: "Show the server's Prometheus metrics"})
 )
