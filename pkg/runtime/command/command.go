@@ -48,7 +48,7 @@ func (r *Runtime) run(ctx context.Context, job runtime.Job, sink runtime.Sink) e
 	cmd := proctree.Shell(r.line)
 	cmd.Dir = job.Dir
 	cmd.Env = job.Environ(cmd.Environ())
-	streams, err := attach(cmd)
+	streams, err := attach(cmd, job.Prompt)
 	if err != nil {
 		return fmt.Errorf("start the agent: %w", err)
 	}
@@ -65,7 +65,7 @@ func (r *Runtime) run(ctx context.Context, job runtime.Job, sink runtime.Sink) e
 
 	sink.Emit(runtime.Progress("prompt_accepted", 25))
 	var stdout, stderr tail
-	outputEnded := streams.pump(job.Prompt, io.MultiWriter(&answerWriter{sink: sink}, &stdout), &stderr)
+	outputEnded := streams.pump(io.MultiWriter(&answerWriter{sink: sink}, &stdout), &stderr)
 	select {
 	case <-ctx.Done():
 		return errors.Join(context.Cause(ctx), tree.Kill())

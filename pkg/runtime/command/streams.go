@@ -17,12 +17,13 @@ import (
 // its exit to the end of its output, which a background child can put off for ever.
 type streams struct {
 	stdin, stdout, stderr pipe
+	unsent                string // of the input
 	pumps                 sync.WaitGroup
 }
 
 type pipe struct{ r, w *os.File }
 
-func attach(cmd *exec.Cmd) (*streams, error) {
+func attach(cmd *exec.Cmd, input string) (*streams, error) {
 	s := &streams{}
 	for _, p := range s.pipes() {
 		var err error
@@ -31,6 +32,7 @@ func attach(cmd *exec.Cmd) (*streams, error) {
 			return nil, err
 		}
 	}
+	s.unsent = preload(s.stdin.w, input)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = s.stdin.r, s.stdout.w, s.stderr.w
 	return s, nil
 }
@@ -40,12 +42,12 @@ func (s *streams) pipes() []*pipe { return []*pipe{&s.stdin, &s.stdout, &s.stder
 // pump moves data to and from the started command. The channel is closed when
 // both outputs have ended. A pipe fails only by being closed, and a command is
 // free to leave its input unread, so there is no error to report.
-func (s *streams) pump(input string, stdout, stderr io.Writer) <-chan struct{} {
+func (s *streams) pump(stdout, stderr io.Writer) <-chan struct{} {
 	for _, childEnd := range []*os.File{s.stdin.r, s.stdout.w, s.stderr.w} {
 		childEnd.Close()
 	}
 	s.pumps.Go(func() {
-		_, _ = s.stdin.w.WriteString(input)
+		_, _ = s.stdin.w.WriteString(s.unsent)
 		s.stdin.w.Close()
 	})
 	ended := make(chan struct{})
