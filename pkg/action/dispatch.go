@@ -1,7 +1,6 @@
 package action
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -166,13 +165,11 @@ var Dispatches = &Action[DispatchesInput, agora.DispatchList]{
 	Name:        "dispatches",
 	Description: "List your dispatches, newest first, without their answers.",
 	run: func(ctx context.Context, env Env, in DispatchesInput) (Result[agora.DispatchList], error) {
-		if in.Limit < 0 || in.Limit > MaxLimit {
-			return Result[agora.DispatchList]{}, agora.Invalidf("limit", "must be from 1 to %d", MaxLimit)
+		wanted, err := checkedPage(agora.Page{Limit: in.Limit, Cursor: in.Cursor})
+		if err != nil {
+			return Result[agora.DispatchList]{}, err
 		}
-		page, err := env.Store.DispatchList(ctx, agora.DispatchListParams{
-			NodeID: in.NodeID, Status: in.Status, Brief: true,
-			Page: agora.Page{Limit: cmp.Or(in.Limit, DefaultLimit), Cursor: in.Cursor},
-		})
+		page, err := env.Store.DispatchList(ctx, agora.DispatchListParams{NodeID: in.NodeID, Status: in.Status, Brief: true, Page: wanted})
 		if err != nil {
 			return Result[agora.DispatchList]{}, err
 		}
@@ -183,7 +180,7 @@ var Dispatches = &Action[DispatchesInput, agora.DispatchList]{
 func (in DispatchesInput) next(page agora.DispatchList, s Surface) string {
 	switch cursor := Sanitize(string(page.NextCursor)); {
 	case cursor != "":
-		return "There are more. " + s.say("Repeat with --cursor "+cursor, fmt.Sprintf("Repeat with cursor %q.", cursor))
+		return s.say(morePages(page.NextCursor), fmt.Sprintf("There are more. Repeat with cursor %q.", cursor))
 	case len(page.Dispatches) > 0:
 		return ""
 	case in.Status != "" || in.NodeID != "" || in.Cursor != "":
