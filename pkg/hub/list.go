@@ -21,7 +21,7 @@ func (c *Caller) DispatchList(ctx context.Context, p agora.DispatchListParams) (
 	}
 	page := pager[*job]{limit: p.Size(100, 200)}
 	query, args := listQuery(c.who, p, before, page.limit+1)
-	err = c.hub.db.Reader(ctx).Query(query, func(row store.Row) error {
+	err = c.hub.db.Reader(ctx).Query(store.SQL(query), func(row store.Row) error {
 		j := newJob()
 		if err := j.scan(row); err != nil {
 			return err
@@ -53,40 +53,103 @@ func (c *Caller) DispatchList(ctx context.Context, p agora.DispatchListParams) (
 var selectBriefs = fmt.Sprintf(`SELECT %s, CASE WHEN d.status <> 'completed' AND length(d.outcome) < 20000 THEN d.outcome END,
 	%s, substr(r.prompt, 1, %d), NULL%s`, stateColumns, routingColumns, agora.BriefPromptBytes+1, withRequests)
 
-// listQuery picks the page's rows by seq first, through an index that keeps the
-// cost independent of how much history there is.
-func listQuery(who agora.Principal, p agora.DispatchListParams, before int64, limit int) (*store.Statement, []any) {
-	var filters []string
-	var args []any
-	where := func(condition string, values ...any) {
-		filters, args = append(filters, condition), append(args, values...)
-	}
-
-	// Adding nothing to a column stops the planner from walking that column's
-	// index when a much smaller one applies.
-	seq, owner, node := "seq", "owner", "node_id"
-	if p.IDPrefix != "" || p.Status == agora.Pending || p.Status == agora.Claimed {
-		seq, owner, node = "seq + 0", "owner || ''", "node_id || ''"
-	}
-	if p.IDPrefix != "" {
-		prefix := agora.DispatchIDPrefix + strings.TrimPrefix(p.IDPrefix, agora.DispatchIDPrefix)
-		where("id >= ? AND id < ?", prefix, prefix+"~")
-	}
-	if p.Status != "" {
-		where("status = '" + string(p.Status) + "'") // validated, and a partial index needs a literal
-	}
+// listQuery picks the page's rows by seq first, and then reads only those.
+func listQuery(who agora.Principal, p agora.DispatchListParams, before int64, limit int) (string, []any) {
+	var filters []filter
 	if !who.IsAdmin() {
-		where(owner+" = ?", who.Name)
+		filters = append(filters, filter{"owner", who.Name})
 	}
 	if p.NodeID != "" {
-		where(node+" = ?", p.NodeID)
+		filters = append(filters, filter{"node_id", p.NodeID})
 	}
-	where(seq+" < ?", before)
+	digits := strings.TrimPrefix(p.IDPrefix, agora.DispatchIDPrefix)
+	status := "status = '" + string(p.Status) + "'" // validated, and a partial index needs a literal
+
+	var q selection
+	switch {
+	case isRare(digits):
+		q.where("id >= ? AND id < ?", agora.DispatchIDPrefix+digits, agora.DispatchIDPrefix+digits+"~")
+		q.sort(filters, before)
+	case p.Status == agora.Pending && p.NodeID != "":
+		q.where(status)
+		q.walk(filters[len(filters)-1:], before)
+		q.check(filters[:len(filters)-1]...)
+	case p.Status == agora.Pending || p.Status == agora.Claimed:
+		q.where(status)
+		q.sort(filters, before)
+	case p.Status == agora.Failed || p.Status == agora.Cancelled:
+		q.where(unsuccessful)
+		q.walk(append([]filter{{"status", string(p.Status)}}, filters...), before)
+	default:
+		q.walk(filters, before)
+	}
+	if p.Status == agora.Completed || p.Status != "" && isRare(digits) {
+		q.check(filter{"status", string(p.Status)})
+	}
+	if digits != "" && !isRare(digits) {
+		q.where("id || '' LIKE ?", agora.DispatchIDPrefix+digits+"%")
+	}
 
 	columns := selectDispatches
 	if p.Brief {
 		columns = selectBriefs
 	}
-	return store.SQL(columns + ` WHERE d.seq IN (SELECT seq FROM dispatches WHERE ` + strings.Join(filters, " AND ") +
-		` ORDER BY ` + seq + ` DESC LIMIT ?) ORDER BY d.seq DESC`), append(args, limit)
+	return columns + ` WHERE d.seq IN (SELECT seq FROM dispatches WHERE ` + strings.Join(q.conditions, " AND ") +
+		` ORDER BY ` + q.order + ` LIMIT ?) ORDER BY d.seq DESC`, append(q.args, limit)
+}
+
+// unsuccessful is the condition of the indexes of that name.
+const unsuccessful = `(status = 'failed' OR status = 'cancelled')`
+
+// isRare reports whether few ids start with digits. Ids are random, so the newest
+// dispatches soon fill a page of one or two hex digits, however many match in all.
+func isRare(digits string) bool {
+	return len(digits) > 2 || strings.Trim(digits, "0123456789abcdef") != ""
+}
+
+// filter asks for a column to have a value.
+type filter struct{ column, value string }
+
+// selection finds a page's rows through exactly one index. A planner that is left
+// a choice goes by averages, and so reads all of history for a quiet client.
+type selection struct {
+	conditions []string
+	args       []any
+	order      string
+}
+
+func (q *selection) where(condition string, args ...any) {
+	q.conditions, q.args = append(q.conditions, condition), append(q.args, args...)
+}
+
+// check applies filters to the rows found. Adding nothing to a column hides its indexes.
+func (q *selection) check(filters ...filter) {
+	for _, f := range filters {
+		q.where(f.column+" || '' = ?", f.value)
+	}
+}
+
+// sort orders all the rows that the conditions so far find, which must be few.
+func (q *selection) sort(filters []filter, before int64) {
+	q.check(filters...)
+	q.where("seq + 0 < ?", before)
+	q.order = "seq + 0 DESC"
+}
+
+// walk reads, newest first, the index whose key is the filters' columns joined by spaces.
+func (q *selection) walk(filters []filter, before int64) {
+	q.where("seq < ?", before)
+	q.order = "seq DESC"
+	if len(filters) == 0 {
+		return
+	}
+	var columns, values []string
+	for _, f := range filters {
+		columns, values = append(columns, f.column), append(values, f.value)
+	}
+	// No key is empty. With a plain =, PostgreSQL would drop the key from the
+	// order, and any index on seq would do.
+	key := strings.Join(columns, " || ' ' || ")
+	q.where(key+" IN (?, '')", strings.Join(values, " "))
+	q.order = key + " DESC, seq DESC"
 }

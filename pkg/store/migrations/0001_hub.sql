@@ -48,12 +48,20 @@ CREATE TABLE dispatches (
     outcome          BLOB
 ) STRICT;
 CREATE UNIQUE INDEX dispatches_by_key ON dispatches (owner, idempotency_key) WHERE idempotency_key <> '';
+-- Each filter of a list has one index, with the columns joined into one key.
 CREATE INDEX dispatches_by_owner ON dispatches (owner, seq);
 CREATE INDEX dispatches_by_node ON dispatches (node_id, seq);
--- These three stay small however much work has completed.
+CREATE INDEX dispatches_by_owner_node ON dispatches ((owner || ' ' || node_id), seq);
+-- The rest stay small however much work has completed.
 CREATE INDEX dispatches_pending ON dispatches (node_id, seq) WHERE status = 'pending';
 CREATE INDEX dispatches_claimed ON dispatches (node_id, id) WHERE status = 'claimed';
 CREATE INDEX dispatches_unsuccessful ON dispatches (status, seq) WHERE status = 'failed' OR status = 'cancelled';
+CREATE INDEX dispatches_unsuccessful_by_owner ON dispatches ((status || ' ' || owner), seq)
+    WHERE status = 'failed' OR status = 'cancelled';
+CREATE INDEX dispatches_unsuccessful_by_node ON dispatches ((status || ' ' || node_id), seq)
+    WHERE status = 'failed' OR status = 'cancelled';
+CREATE INDEX dispatches_unsuccessful_by_owner_node ON dispatches ((status || ' ' || owner || ' ' || node_id), seq)
+    WHERE status = 'failed' OR status = 'cancelled';
 -- Every claim leaves dead entries in those indexes, so vacuum must not wait for
 -- a fifth of the table to change.
 -- postgres: ALTER TABLE dispatches SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000, vacuum_index_cleanup = true);
