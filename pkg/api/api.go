@@ -52,6 +52,8 @@ func (a *API) handlerOf(spec *route.Spec) http.HandlerFunc {
 		return a.serveReady
 	case route.Metrics:
 		return a.serveMetrics
+	case route.OpenAPI:
+		return serveOpenAPI
 	default:
 		return a.handler(spec, serveJSON)
 	}

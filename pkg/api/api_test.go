@@ -61,6 +61,7 @@ var mayCall = map[string]string{
 	"GET /api/health":                                         "nobody stranger client heartbeat dispatch delivery neighbour",
 	"GET /ready":                                              "nobody stranger client heartbeat dispatch delivery neighbour",
 	"GET /metrics":                                            "client",
+	"GET /api/openapi.json":                                   "nobody stranger client heartbeat dispatch delivery neighbour",
 	"GET /api/whoami":                                         "client heartbeat dispatch delivery neighbour",
 	"POST /api/runtime-handshake":                             "heartbeat neighbour",
 	"PUT /api/runtime-nodes/{node}/heartbeat":                 "heartbeat",

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/api/openapi"
 	"github.com/agora/agora/pkg/api/route"
 	"github.com/agora/agora/pkg/httpx"
 	"github.com/agora/agora/pkg/metrics"
@@ -20,6 +21,10 @@ func (a *API) serveReady(w http.ResponseWriter, _ *http.Request) {
 	} else {
 		httpx.WriteJSON(w, http.StatusOK, route.Readiness{Status: "ready"})
 	}
+}
+
+func serveOpenAPI(w http.ResponseWriter, _ *http.Request) {
+	httpx.WriteJSON(w, http.StatusOK, openapi.Document())
 }
 
 func (a *API) serveMetrics(w http.ResponseWriter, r *http.Request) {

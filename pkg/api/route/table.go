@@ -129,4 +129,6 @@ var (
 		Spec{Name: "Ready", Scope: Anyone, Summary: "Check that the server can use its database"})
 	Metrics = declare[agora.None, string]("GET /metrics",
 		Spec{Name: "Metrics", Scope: agora.ScopeClient, Media: Text, Summary: "Show the server's Prometheus metrics"})
+	OpenAPI = declare[agora.None, agora.Object]("GET /api/openapi.json",
+		Spec{Name: "OpenAPI", Scope: Anyone, Summary: "Show this API's OpenAPI document"})
 )

@@ -1,0 +1,194 @@
+package openapi_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/api/route"
+	"github.com/agora/agora/pkg/client"
+	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/testkit"
+)
+
+var details = agora.Object(`{"any":["thing"]}`)
+
+func TestEveryRouteKeepsToTheDocument(t *testing.T) {
+	s := testkit.StartStore(t, func(s *config.Server) { s.MaxPending = 3 })
+	check := newChecker(t, s.Server.Handler())
+	web := &http.Client{Transport: check}
+	connect := func(token string) agora.Service {
+		return must(client.New(s.URL, token, &client.Options{HTTPClient: web}))
+	}
+	admin := connect(s.AdminToken)
+
+	register(t, admin)
+	done := work(t, admin)
+	deliver(t, admin)
+	manageTokens(t, admin)
+	refuse(t, admin, connect)
+	expect := func(method, path, body string, status int) {
+		r := must(http.NewRequestWithContext(t.Context(), method, s.URL+path, strings.NewReader(body)))
+		r.Header.Set("Authorization", "Bearer "+s.AdminToken)
+		answer, err := web.Do(r)
+		if err != nil || answer.Body.Close() != nil || answer.StatusCode != status {
+			t.Errorf("%s %s = %+v, %v; want %d", method, path, answer, err, status)
+		}
+	}
+	for path, status := range map[string]int{
+		"/ready": 200, "/metrics": 200, "/api/openapi.json": 200,
+		"/api/runtime-nodes/n/dispatches":                                                    200,
+		"/api/runtime-dispatches/" + done.ID + "/events?after=1":                             200,
+		"/api/runtime-dispatches/" + done.ID + "/events?after=" + fmt.Sprint(done.LastEvent): 204,
+	} {
+		expect(http.MethodGet, path, "", status)
+	}
+	for body, status := range map[string]int{"{": 400, strings.Repeat(" ", agora.MaxBodyBytes+1): 413} {
+		expect(http.MethodPost, "/api/runtime-dispatches", body, status)
+	}
+	must(admin.Stats(t.Context(), agora.None{}))
+	must(admin.AuditList(t.Context(), agora.Page{Limit: 2}))
+	must(admin.Prune(t.Context(), agora.PruneParams{OlderThanSeconds: 60, DryRun: true}))
+	must(admin.NodeRemove(t.Context(), agora.NodeParams{NodeID: "n"}))
+
+	for _, spec := range route.All() {
+		if !check.succeeded[spec.Name] {
+			t.Errorf("%s was never called with success", spec.Name)
+		}
+	}
+}
+
+func register(t *testing.T, s agora.Service) {
+	ctx, beat := t.Context(), testkit.Heartbeat("n", "a")
+	must(s.Health(ctx, agora.None{}))
+	must(s.Whoami(ctx, agora.None{}))
+	must(s.Handshake(ctx, agora.HandshakeParams{Protocol: "other"}))
+	beat.InstanceID, beat.Boot, beat.LeaseSeconds, beat.Workspaces, beat.Metadata = "i", 1, 600, []string{"app"}, details
+	beat.Agents[0].Model, beat.Agents[0].Roles = "m", []string{"coder"}
+	beat.Bots = []agora.Bot{{Provider: "discord", BotRef: "b"}}
+	must(s.NodeHeartbeat(ctx, beat))
+	must(s.NodeGet(ctx, agora.NodeParams{NodeID: "n"}))
+	must(s.NodeList(ctx, agora.Page{Limit: 1}))
+	must(s.TargetList(ctx, agora.Page{}))
+}
+
+// work takes one dispatch to its end, and returns it.
+func work(t *testing.T, s agora.Service) agora.Dispatch {
+	ctx := t.Context()
+	d := must(s.DispatchCreate(ctx, agora.DispatchCreateParams{WaitMS: 1, Request: agora.Request{Prompt: "p", MaxAttempts: 2, Metadata: details}}))
+	must(s.DispatchGet(ctx, agora.DispatchGetParams{ID: d.ID, WaitMS: 1}))
+	claim := agora.DispatchClaimParams{NodeID: "n", InstanceID: "i", LeaseSeconds: 600, WaitMS: 1, Max: 2, Holding: []string{"x"}}
+	fence := must(s.DispatchClaim(ctx, claim)).Dispatches[0].Fence()
+	must(s.DispatchRenew(ctx, agora.DispatchRenewParams{Fence: fence, LeaseSeconds: 600, WaitMS: 1, Brief: true}))
+	note := agora.ProgressNote{Phase: "build", Percent: new(50.0), Details: details}
+	must(s.ProgressAdd(ctx, agora.ProgressAddParams{Fence: fence, Sequence: 1, ProgressNote: note}))
+	must(s.DispatchReport(ctx, agora.DispatchReportParams{Fence: fence, Report: agora.Report{Events: []agora.Event{{Type: agora.EventProgress, Progress: &note}}}}))
+	outcome := testkit.Answer("answer")
+	outcome.ResultEnvelope.Evidence = []agora.Evidence{{ID: "e", Kind: "file", LineStart: 1}}
+	outcome.ResultEnvelope.Claims = []agora.Claim{{ID: "c", Statement: "s", EvidenceIDs: []string{"e"}, Confidence: new(0.5)}}
+	outcome.ResultEnvelope.Usage, outcome.ResultEnvelope.Environment = &agora.Usage{CostUSD: new(0.1)}, &agora.Environment{Model: "m"}
+	done := must(s.DispatchComplete(ctx, agora.DispatchCompleteParams{
+		Fence: fence, Outcome: outcome, DeliveryPayload: details,
+		Report: agora.Report{Offset: 1, Events: []agora.Event{{Type: agora.EventToolResult, Tool: "t", CallID: "1", Text: "x", IsError: true, Turn: 1}}},
+	}))
+	must(s.ProgressList(ctx, agora.ProgressListParams{ID: d.ID}))
+
+	other := must(s.DispatchCreate(ctx, agora.DispatchCreateParams{NodeID: "n", Request: agora.Request{RuntimeTargetRef: "dsh:n:a", Prompt: "p", IdempotencyKey: "k"}}))
+	must(s.DispatchClaim(ctx, agora.DispatchClaimParams{NodeID: "n", InstanceID: "i"}))
+	must(s.DispatchCancel(ctx, agora.DispatchCancelParams{ID: other.ID, Reason: "r"}))
+	must(s.DispatchCancel(ctx, agora.DispatchCancelParams{ID: other.ID}))
+	must(s.DispatchRetry(ctx, agora.IDParams{ID: other.ID}))
+	page := must(s.DispatchList(ctx, agora.DispatchListParams{Brief: true, Page: agora.Page{Limit: 1}}))
+	must(s.DispatchList(ctx, agora.DispatchListParams{NodeID: "n", Status: agora.Completed, IDPrefix: d.ID, Page: agora.Page{Cursor: string(page.NextCursor)}}))
+	return done
+}
+
+func deliver(t *testing.T, s agora.Service) {
+	ctx, claim := t.Context(), agora.DeliveryClaimParams{NodeID: "n", InstanceID: "i", LeaseSeconds: 600}
+	fence := must(s.DeliveryClaim(ctx, claim)).Delivery.Fence()
+	must(s.DeliveryClaim(ctx, claim))
+	must(s.DeliveryComplete(ctx, agora.DeliveryCompleteParams{Fence: fence, Status: agora.DeliveryFailed, Error: "e", Receipt: details}))
+	must(s.DeliveryList(ctx, agora.DeliveryListParams{Status: agora.DeliveryFailed}))
+	must(s.DeliveryRetry(ctx, agora.IDParams{ID: fence.ID}))
+	fence = must(s.DeliveryClaim(ctx, claim)).Delivery.Fence()
+	must(s.DeliveryComplete(ctx, agora.DeliveryCompleteParams{Fence: fence, Status: agora.DeliveryRetry, Error: "e", RetryDelaySeconds: 5}))
+}
+
+func manageTokens(t *testing.T, s agora.Service) {
+	for _, p := range []agora.CredentialIssueParams{
+		{NodeID: "n", Scopes: []agora.Scope{agora.ScopeDelivery}, Label: "l"},
+		{Client: "c", Targets: []string{"dsh:n:a"}, ExpiresInSeconds: 600},
+	} {
+		first := agora.CredentialParams{NodeID: p.NodeID, ID: must(s.CredentialIssue(t.Context(), p)).Credential.ID}
+		must(s.CredentialRotate(t.Context(), agora.CredentialRotateParams{CredentialParams: first, OverlapSeconds: new(5)}))
+		must(s.CredentialList(t.Context(), agora.CredentialListParams{NodeID: p.NodeID}))
+		must(s.CredentialRevoke(t.Context(), first))
+	}
+}
+
+func refuse(t *testing.T, admin agora.Service, connect func(token string) agora.Service) {
+	send := func(s agora.Service, r agora.Request) error {
+		_, err := s.DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: r})
+		return err
+	}
+	good := agora.Request{Prompt: "p"}
+	for _, c := range []struct{ got, want error }{
+		{send(connect(""), good), agora.ErrNoToken},
+		{send(connect("unknown"), good), agora.ErrBadToken},
+		{send(admin, agora.Request{Prompt: "p", RuntimeTargetRef: "dsh:none:a"}), agora.ErrNotFound},
+		{send(admin, agora.Request{Prompt: "another", IdempotencyKey: "k"}), agora.ErrConflict},
+		{errors.Join(send(admin, good), send(admin, good), send(admin, good)), agora.ErrOverloaded},
+	} {
+		if !errors.Is(c.got, c.want) {
+			t.Errorf("got %v, want %v", c.got, c.want)
+		}
+	}
+}
+
+func TestRequestsOfWorker06KeepToTheDocument(t *testing.T) {
+	check, mux, checked := newChecker(t, testkit.StartStore(t).Server.Handler()), http.NewServeMux(), 0
+	for _, spec := range route.All() {
+		mux.HandleFunc(spec.Pattern(), func(_ http.ResponseWriter, r *http.Request) {
+			checked++
+			check.checkBody(spec, operationOf(spec), r, must(io.ReadAll(r.Body)))
+		})
+	}
+	for _, step := range must(txtar.ParseFile("../testdata/worker-0.6.txtar")).Files {
+		words := strings.Fields(step.Name) // caller, method, path
+		if body, answer, _ := strings.Cut(string(step.Data), "\n"); strings.HasPrefix(answer, "2") {
+			mux.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(words[1], words[2], strings.NewReader(body)))
+		}
+	}
+	if checked == 0 {
+		t.Error("the transcript has no request")
+	}
+}
+
+func TestOperationsNameTheirScopes(t *testing.T) {
+	check := newChecker(t, testkit.StartStore(t).Server.Handler())
+	for operation, want := range map[string]string{
+		"~1ready/get":       "[]",
+		"~1api~1whoami/get": "[map[token:[]]]",
+		"~1api~1prune/post": "[map[token:[admin]]]",
+		"~1api~1runtime-nodes~1{node}~1heartbeat/put": "[map[token:[heartbeat]] map[token:[admin]]]",
+	} {
+		if got := fmt.Sprint(check.at("/paths/" + operation)["security"]); got != want {
+			t.Errorf("%s has security %s, want %s", operation, got, want)
+		}
+	}
+	var names []string
+	for _, spec := range route.All() {
+		if spec.Name == "" || slices.Contains(names, spec.Name) {
+			t.Errorf("%s needs a name of its own", spec.Pattern())
+		}
+		names = append(names, spec.Name)
+	}
+}

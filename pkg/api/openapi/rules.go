@@ -1,0 +1,155 @@
+package openapi
+
+import (
+	"cmp"
+	"encoding/json"
+	"math"
+	"reflect"
+	"strconv"
+
+	"github.com/invopop/jsonschema"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+// This file has what reflection cannot see: constants, and what the Validate
+// methods demand. Tests compare it with both.
+
+var nodeScopes = []any{agora.ScopeHeartbeat, agora.ScopeDispatch, agora.ScopeDelivery}
+
+var workerEvents = []any{
+	agora.EventText, agora.EventThinking, agora.EventToolCall, agora.EventToolResult, agora.EventTurnStart, agora.EventTurnEnd, agora.EventProgress,
+}
+
+var waitReasons = []any{agora.WaitQueued, agora.WaitNodeOffline, agora.WaitNodeFull, agora.WaitAgentMissing}
+
+var enums = map[reflect.Type][]any{
+	reflect.TypeFor[agora.Status]():           {agora.Pending, agora.Claimed, agora.Completed, agora.Failed, agora.Cancelled},
+	reflect.TypeFor[agora.DeliveryStatus]():   {agora.DeliveryPending, agora.DeliveryClaimed, agora.DeliveryDelivered, agora.DeliveryFailed},
+	reflect.TypeFor[agora.CredentialStatus](): {agora.CredentialActive, agora.CredentialRotated, agora.CredentialRevoked, agora.CredentialExpired},
+	reflect.TypeFor[agora.Presence]():         {agora.Online, agora.Stale},
+	reflect.TypeFor[agora.Scope]():            append([]any{agora.ScopeAdmin, agora.ScopeClient}, nodeScopes...),
+	reflect.TypeFor[agora.EventType](): append([]any{
+		agora.EventStarted, agora.EventRequeued, agora.EventResumed, agora.EventLateResult, agora.EventFinished,
+	}, workerEvents...),
+	reflect.TypeFor[agora.Code](): {
+		agora.ErrInvalid, agora.ErrTooLarge, agora.ErrNoToken, agora.ErrBadToken, agora.ErrForbidden, agora.ErrNotFound, agora.ErrGone,
+		agora.ErrConflict, agora.ErrFenced, agora.ErrLate, agora.ErrOverloaded, agora.ErrUnavailable, agora.ErrInternal,
+	},
+}
+
+// rule is what there is to say about one field.
+type rule struct {
+	about string
+	enum  []any
+
+	// The rest holds only in requests.
+	required bool
+	accepts  []any // if fewer or more than an answer can have
+	min, max json.Number
+	maxChars uint64
+}
+
+func number(n int64) json.Number { return json.Number(strconv.FormatInt(n, 10)) }
+
+var (
+	required = rule{required: true}
+	lease    = rule{min: number(agora.MinLeaseSeconds), max: number(agora.MaxLeaseSeconds)}
+	wait     = rule{min: "0", about: "Hold the answer until there is news, for at most this long and never more than " + agora.MaxWait.String() + "."}
+)
+
+// rules are keyed by the struct that declares a field, and the field's name on the wire.
+var rules = map[string]rule{
+	"Page.limit":  {about: "The most items on the page."},
+	"Page.cursor": {about: "The next_cursor of the page before."},
+
+	"Request.prompt":               {required: true, maxChars: agora.MaxPromptChars},
+	"Request.runtime_target_ref":   {about: "dsh:<node>:<agent>. A request may give only the agent's name, or nothing for the default target."},
+	"Request.idempotency_key":      {maxChars: agora.MaxKeyChars, about: "Makes a retry return the caller's first dispatch."},
+	"Request.max_attempts":         {min: "1", max: number(agora.MaxAttempts), about: "How many attempts there may be, if they are lost."},
+	"Dispatch.waiting":             {enum: waitReasons, about: "Why it is still pending."},
+	"Dispatch.claim_token":         {about: "Shown only to the claimant."},
+	"DispatchCreateParams.wait_ms": wait,
+	"DispatchGetParams.wait_ms":    wait,
+	"DispatchListParams.brief":     {about: "Shorten prompts, and leave out metadata and results."},
+	"DispatchCancelParams.reason":  {maxChars: agora.MaxReasonChars},
+	"DispatchFollowParams.after":   {min: "0", about: "The seq of the last event already seen."},
+
+	"Profile.protocol":         {required: true, enum: []any{agora.NodeProtocol}},
+	"Profile.host_framework":   {required: true, enum: []any{agora.HostFramework}},
+	"Profile.runtime_provider": {required: true, enum: []any{agora.RuntimeProvider}},
+	"Profile.instance_id":      required,
+	"Profile.plugin_version":   required,
+	"Profile.agents":           required,
+	"Profile.capacity":         required,
+	"Profile.lease_seconds":    lease,
+	"Capacity.max_concurrent":  {required: true, min: "1", max: "1000"},
+	"Capacity.active":          {min: "0", max: "1000"},
+	"Agent.agent_ref":          required,
+	"Bot.provider":             required,
+	"Bot.bot_ref":              required,
+
+	"DispatchClaimParams.instance_id":   required,
+	"DispatchClaimParams.lease_seconds": lease,
+	"DispatchClaimParams.wait_ms":       wait,
+	"DispatchClaimParams.max":           {min: "0", max: "1000", about: "Take up to this many, in dispatches. Holding must then be complete."},
+	"DispatchClaimParams.holding":       {about: "Every dispatch that the node runs or has a result for."},
+	"DispatchRenewParams.lease_seconds": lease,
+	"DispatchRenewParams.wait_ms":       wait,
+	"Fence.instance_id":                 required,
+	"Fence.claim_token":                 required,
+	"Report.offset":                     {min: "0", about: "How many events this attempt reported before these."},
+	"Event.type":                        {required: true, accepts: workerEvents},
+	"Event.progress":                    {about: "There whenever type is progress."},
+	"Outcome.status":                    {required: true, accepts: []any{agora.Completed, agora.Failed}},
+	"Envelope.schema":                   {required: true, enum: []any{agora.EnvelopeSchema}},
+	"ProgressAddParams.sequence":        {required: true, min: "1", max: number(math.MaxInt32)},
+	"ProgressNote.phase":                required,
+	"ProgressNote.percent":              {min: "0", max: "100"},
+
+	"DeliveryClaimParams.instance_id":            required,
+	"DeliveryClaimParams.lease_seconds":          lease,
+	"DeliveryCompleteParams.status":              {required: true, accepts: []any{agora.DeliveryDelivered, agora.DeliveryRetry, agora.DeliveryFailed}},
+	"DeliveryCompleteParams.error":               {about: "Required unless status is delivered."},
+	"DeliveryCompleteParams.retry_delay_seconds": {min: "1", max: "3600", about: "Required when status is retry."},
+
+	"CredentialIssueParams.scopes":             {accepts: nodeScopes},
+	"CredentialIssueParams.expires_in_seconds": {min: "60", max: number(365 * 24 * 3600), about: "Without it the token never expires."},
+	"CredentialRotateParams.overlap_seconds":   {min: "0", max: number(30 * 24 * 3600), about: "How long the old token goes on working."},
+	"PruneParams.older_than_seconds":           {required: true, min: "1", max: number(100 * 365 * 24 * 3600)},
+}
+
+// routeRules adjust the bodies of routes that share a type and ask different things of it.
+var routeRules = map[string]struct{ required, without []string }{
+	"NodeDispatchCreate":  {required: []string{"runtime_target_ref", "idempotency_key"}},
+	"NodeCredentialIssue": {required: []string{"scopes"}, without: []string{"client", "targets"}},
+	"ClientTokenIssue":    {required: []string{"client"}, without: []string{"scopes"}},
+}
+
+// ruleOf returns the rule for one of t's fields, which may be promoted.
+func ruleOf(t reflect.Type, field reflect.StructField, wireName string) rule {
+	if depth := len(field.Index); depth > 1 {
+		t = t.FieldByIndex(field.Index[:depth-1]).Type
+	}
+	return rules[t.Name()+"."+wireName]
+}
+
+// describe applies the part of r that holds in answers.
+func (r rule) describe(s *jsonschema.Schema) {
+	s.Description = r.about
+	if r.enum != nil {
+		s.Enum = r.enum
+	}
+}
+
+// constrain applies all of r.
+func (r rule) constrain(s *jsonschema.Schema) {
+	r.describe(s)
+	s.Minimum, s.Maximum = r.min, r.max
+	if r.accepts != nil {
+		cmp.Or(s.Items, s).Enum = r.accepts
+	}
+	if r.maxChars > 0 {
+		s.MaxLength = &r.maxChars
+	}
+}
