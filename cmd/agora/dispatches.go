@@ -21,8 +21,7 @@ func (p *program) dispatchesCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&in.Status), "status", "", "only those in this `STATE`: pending, claimed, completed, failed or cancelled")
 	flags.StringVar(&in.NodeID, "node", "", "only those of the node with this `ID`")
-	flags.IntVar(&in.Limit, "limit", action.DefaultLimit, "list at most `N`")
-	flags.StringVar(&in.Cursor, "cursor", "", "go on from the `CURSOR` that the page before gave")
+	pageFlags(cmd, &in.Limit, &in.Cursor)
 	completeFlag(cmd, "status", oneOf(agora.Pending, agora.Claimed, agora.Completed, agora.Failed, agora.Cancelled))
 	completeFlag(cmd, "node", p.complete(nodeChoices))
 	return cmd

@@ -116,6 +116,10 @@ func (e *examination) checkServer(ctx context.Context) bool {
 		return false
 	}
 	e.report(pass, "server", fmt.Sprintf("Agora %s at %s", health.Version, address), "")
+	if err := e.store.Ready(ctx); err != nil {
+		e.report(fail, "database", err.Error(), "free disk space on the server, or bring its database back; the server's log has the cause, and it heals by itself")
+		return false
+	}
 	if health.Version != agora.Version() {
 		e.report(warn, "server", "this program is version "+agora.Version(), "install the same version on both sides, and restart the server")
 	}

@@ -7,11 +7,11 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/app/attach"
 )
@@ -159,13 +159,10 @@ func tokenTable(tokens []agora.Credential) string {
 		}
 		return t.Std().Local().Format(time.DateTime)
 	}
-	var b strings.Builder
-	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	fmt.Fprint(w, "ID\tNAME\tSTATUS\tTARGETS\tEXPIRES\tLAST USED\tLABEL")
+	rows := [][]string{{"ID", "NAME", "STATUS", "TARGETS", "EXPIRES", "LAST USED", "LABEL"}}
 	for _, t := range tokens {
-		fmt.Fprintf(w, "\n%s\t%s\t%s\t%s\t%s\t%s\t%s", oneLine(t.ID), oneLine(t.Client), oneLine(t.Status),
-			cmp.Or(oneLine(strings.Join(t.Targets, ", ")), "all"), when(t.ExpiresAt), when(t.LastUsedAt), cmp.Or(oneLine(t.Label), "-"))
+		rows = append(rows, []string{t.ID, string(t.Client), string(t.Status),
+			cmp.Or(strings.Join(t.Targets, ", "), "all"), when(t.ExpiresAt), when(t.LastUsedAt), string(t.Label)})
 	}
-	_ = w.Flush() // a Builder does not fail
-	return b.String()
+	return action.Table(rows)
 }

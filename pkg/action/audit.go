@@ -26,7 +26,7 @@ func Audit(ctx context.Context, store Admin, p agora.Page) (res Result[agora.Aud
 	for _, e := range page.Entries {
 		rows = append(rows, []string{e.At.Std().Local().Format(time.DateTime), e.Actor, e.Action, e.Subject, details(e.Details)})
 	}
-	return result(page, table(rows), morePages(page.NextCursor)), nil
+	return result(page, Table(rows), morePages(page.NextCursor)), nil
 }
 
 // details writes the members of an object that say something as key=value.

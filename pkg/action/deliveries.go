@@ -40,7 +40,7 @@ func deliveryTable(deliveries []agora.Delivery) string {
 			strconv.Itoa(d.Attempt), age(d.UpdatedAt), line(string(d.Error), maxErrorBytes),
 		})
 	}
-	return table(rows)
+	return Table(rows)
 }
 
 // DeliveryIDPrefix starts every delivery's id.

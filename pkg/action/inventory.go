@@ -45,7 +45,7 @@ var Nodes = &Action[agora.None, []agora.Node]{
 			load := fmt.Sprintf("%d/%d", n.Capacity.Active, n.Capacity.MaxConcurrent)
 			rows = append(rows, []string{n.NodeID, string(n.Presence), load, list(agents), list(n.Workspaces), age(n.LastSeenAt)})
 		}
-		return result(nodes, table(rows), ""), nil
+		return result(nodes, Table(rows), ""), nil
 	},
 }
 
@@ -68,7 +68,7 @@ var Agents = &Action[agora.None, []agora.Target]{
 		for _, t := range targets {
 			rows = append(rows, []string{t.RuntimeTargetRef, string(t.Presence), list(t.Workspaces), list(t.Capabilities), notes(t)})
 		}
-		return result(targets, table(rows), ""), nil
+		return result(targets, Table(rows), ""), nil
 	},
 }
 

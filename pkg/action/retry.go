@@ -93,7 +93,7 @@ func resolveRetry(ctx context.Context, store Admin, prefix string) (string, erro
 	case 1:
 		return rows[0][0], nil
 	}
-	candidates := table(rows[:min(len(rows), maxCandidates)])
+	candidates := Table(rows[:min(len(rows), maxCandidates)])
 	if len(rows) > maxCandidates {
 		candidates += "\nand more"
 	}

@@ -16,8 +16,8 @@ const (
 	maxListed      = 8
 )
 
-// table aligns rows of untrusted text.
-func table(rows [][]string) string {
+// Table aligns rows of untrusted text, safely for a terminal.
+func Table(rows [][]string) string {
 	var b strings.Builder
 	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
@@ -42,7 +42,7 @@ func dispatchTable(dispatches []agora.Dispatch, s Surface) string {
 		}
 		rows = append(rows, []string{s.say(ShortID(d.ID), d.ID), status, d.RuntimeTargetRef, age(d.CreatedAt), line(d.Prompt, maxPromptBytes)})
 	}
-	return table(rows)
+	return Table(rows)
 }
 
 // line returns untrusted text as one safe line, cut to about maxBytes.

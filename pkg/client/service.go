@@ -164,3 +164,9 @@ func (c *Client) AuditList(ctx context.Context, p agora.Page) (agora.AuditList, 
 func (c *Client) Prune(ctx context.Context, p agora.PruneParams) (agora.Pruned, error) {
 	return call(ctx, c, route.Prune, p)
 }
+
+// Ready returns nil if the server can use its database.
+func (c *Client) Ready(ctx context.Context) error {
+	_, err := call(ctx, c, route.Route[agora.None, route.Readiness]{Spec: route.Ready}, agora.None{})
+	return err
+}

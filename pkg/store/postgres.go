@@ -146,9 +146,14 @@ func (e *postgresEngine) now() time.Time {
 	return reading.database.Add(time.Since(reading.local))
 }
 
-func (e *postgresEngine) query(ctx context.Context, s *Statement, scan ScanFunc, args []any) error {
+func (e *postgresEngine) query(ctx context.Context, s *Statement, scan ScanFunc, args []any) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, roundTripLimit)
 	defer cancel()
+	defer func() {
+		if err != nil && e.unavailable(err) != "" {
+			e.readers.Reset() // or each pooled connection would fail one more request
+		}
+	}()
 	rows, err := e.readers.Query(ctx, s.postgres, args...)
 	if err != nil {
 		return err

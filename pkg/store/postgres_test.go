@@ -69,7 +69,14 @@ func awaitName(t *testing.T, db *DB, watch *Watch, name string) {
 			t.Fatal("never woken")
 		}
 		watch.Take()
-		if err := db.Reader(t.Context()).Query(SQL(`SELECT session_id FROM sessions WHERE session_id = ?`), Into(&found), name); err != nil && !agora.Retryable(err) {
+		read := func() error {
+			return db.Reader(t.Context()).Query(SQL(`SELECT session_id FROM sessions WHERE session_id = ?`), Into(&found), name)
+		}
+		err := read()
+		if agora.Retryable(err) { // on a connection from before a crash
+			err = read()
+		}
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -30,9 +30,24 @@ func lockSQLite(path string) (string, *flock.Flock, error) {
 	} else if !errors.Is(err, os.ErrExist) {
 		return "", nil, err
 	}
-	// Every name of the file must lead to the same lock.
+	resolved, lock, err := keepServersOut(path)
+	if errors.Is(err, ErrInUse) {
+		err = fmt.Errorf("another server is using %s; stop it first, or give this one its own --home or --db", path)
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	if err := checkOurs(resolved); err != nil {
+		return "", nil, errors.Join(err, lock.Unlock(), os.Remove(lock.Path()))
+	}
+	return resolved, lock, nil
+}
+
+// keepServersOut takes the lock of [lockSQLite], and returns the file's real
+// path. The file may be missing or damaged, and is left alone.
+func keepServersOut(path string) (string, *flock.Flock, error) {
 	resolved, err := filepath.Abs(path)
-	if err == nil {
+	if _, missing := os.Lstat(path); err == nil && missing == nil {
 		resolved, err = filepath.EvalSymlinks(resolved)
 	}
 	if err != nil {
@@ -42,10 +57,7 @@ func lockSQLite(path string) (string, *flock.Flock, error) {
 	if locked, err := lock.TryLock(); err != nil {
 		return "", nil, err
 	} else if !locked {
-		return "", nil, fmt.Errorf("another server is using %s; stop it first, or give this one its own --home or --db", path)
-	}
-	if err := checkOurs(resolved); err != nil {
-		return "", nil, errors.Join(err, lock.Unlock(), os.Remove(lock.Path()))
+		return "", nil, fmt.Errorf("%s %w by a server", path, ErrInUse)
 	}
 	return resolved, lock, nil
 }

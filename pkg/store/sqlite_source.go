@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 )
@@ -122,23 +121,4 @@ func sqliteCode(err error) int {
 		return failure.Code() & 0xff
 	}
 	return sqlite3.SQLITE_OK
-}
-
-// keepServersOut takes the lock of [lockSQLite], and returns the file's real
-// path. The file may be missing or damaged, and is left alone.
-func keepServersOut(path string) (string, *flock.Flock, error) {
-	resolved, err := filepath.Abs(path)
-	if _, missing := os.Lstat(path); err == nil && missing == nil {
-		resolved, err = filepath.EvalSymlinks(resolved)
-	}
-	if err != nil {
-		return "", nil, err
-	}
-	lock := flock.New(resolved + ".lock")
-	if locked, err := lock.TryLock(); err != nil {
-		return "", nil, err
-	} else if !locked {
-		return "", nil, fmt.Errorf("%s %w by a server", path, ErrInUse)
-	}
-	return resolved, lock, nil
 }

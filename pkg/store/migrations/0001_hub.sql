@@ -119,7 +119,8 @@ CREATE TABLE deliveries (
     receipt          BLOB,
     payload          BLOB NOT NULL
 ) STRICT;
-CREATE INDEX deliveries_pending ON deliveries (node_id, seq) WHERE status = 'pending';
+-- Without status in its key, the first would lose to the second in the planners.
+CREATE INDEX deliveries_pending ON deliveries (status, node_id, seq) WHERE status = 'pending';
 CREATE INDEX deliveries_by_status ON deliveries (status, seq);
 
 CREATE TABLE credentials (
