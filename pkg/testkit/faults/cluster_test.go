@@ -51,14 +51,13 @@ type server struct {
 	machine proc.Machine
 	command []string
 	process proc.Server
+	up      bool
 }
 
 func (s *server) start() {
-	s.process = s.machine.Serve(s.command...)
+	s.process, s.up = s.machine.Serve(s.command...), true
 	s.Point(s.process.URL)
 }
-
-func (s *server) kill() { s.Kill(s.process) }
 
 type node struct {
 	id, token string
@@ -127,6 +126,24 @@ func (c *cluster) startNodes() {
 	}
 }
 
+// mustBeRunning keeps a program's own crash from passing for one of the faults.
+func (c *cluster) mustBeRunning(p *proc.Process) {
+	if !p.Running() {
+		c.t.Errorf("%s ended by itself", p)
+	}
+}
+
+func (c *cluster) kill(p *proc.Process) {
+	c.mustBeRunning(p)
+	p.Kill()
+}
+
+func (c *cluster) killServer(s *server) {
+	c.mustBeRunning(s.process.Process)
+	s.Kill(s.process)
+	s.up = false
+}
+
 // sent is a job that has been acknowledged.
 type sent struct {
 	*trace
@@ -178,10 +195,12 @@ func (c *cluster) finish(url string) {
 	defer time.AfterFunc(proc.Patience, c.hangUp).Stop() // the checker says what did not end
 	c.callers.Wait()
 	for _, n := range c.nodes {
-		if !n.process.Running() {
-			c.t.Errorf("%s ended by itself", n.id)
+		c.kill(n.process)
+	}
+	for _, s := range c.servers {
+		if s.up {
+			c.mustBeRunning(s.process.Process)
 		}
-		n.process.Kill()
 	}
 	c.proxy.close()
 
@@ -190,8 +209,10 @@ func (c *cluster) finish(url string) {
 	for line := range strings.Lines(string(runs)) {
 		var key string
 		var attempt int
-		_, err := fmt.Sscan(line, &key, &attempt)
-		must(c.t, err)
+		if _, err := fmt.Sscan(line, &key, &attempt); err != nil || c.byKey[key] == nil {
+			c.surprises = append(c.surprises, fmt.Sprintf("an agent ran on a prompt that nobody sent, and noted %q", line))
+			continue
+		}
 		c.byKey[key].Runs = append(c.byKey[key].Runs, attempt)
 	}
 	for _, d := range c.list(url) {

@@ -18,7 +18,7 @@ func TestFullDisk(t *testing.T) {
 	})
 	t.Run("ServesReadsAfterACrash", func(t *testing.T) {
 		onFullDisk(t, "--db", func(d *fullDisk) {
-			d.kill()
+			d.crash()
 			d.server.start()
 			d.mustRefuseWritesAndServeReads()
 			d.free()
@@ -26,7 +26,7 @@ func TestFullDisk(t *testing.T) {
 	})
 	t.Run("SaysWhyItCannotStartInAFullHome", func(t *testing.T) {
 		onFullDisk(t, "--home", func(d *fullDisk) {
-			d.kill()
+			d.crash()
 			failed := d.server.machine.Start(d.server.command...)
 			failed.Stderr.Await("no space left on device")
 			failed.Exits(1)
@@ -77,8 +77,8 @@ func onFullDisk(t *testing.T, flag string, mend func(*fullDisk)) {
 	})
 }
 
-func (d *fullDisk) kill() {
-	d.server.kill()
+func (d *fullDisk) crash() {
+	d.killServer(d.server)
 	d.caller.http.CloseIdleConnections()
 }
 

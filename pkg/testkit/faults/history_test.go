@@ -156,7 +156,7 @@ type history struct {
 	byKey     map[string]*trace
 	byID      map[string]*trace // of the dispatches that were claimed
 	counts    map[string]int    // of faults and of other things that happened
-	surprises []string          // answers that no fault excuses
+	surprises []string          // what no fault excuses, and no trace holds
 }
 
 func newHistory() *history {

@@ -24,7 +24,7 @@ func TestWorkSurvivesTheLossOfEitherServer(t *testing.T) {
 			c.awaitRunning(running)
 			send("waiting", plain, sentTo)
 
-			c.servers[lost].kill()
+			c.killServer(c.servers[lost])
 			c.proxy.useOnly(survivor)
 			send("afterwards", plain, survivor)
 			c.letGo(running.Key)

@@ -23,7 +23,7 @@ const (
 	streamsAreWhole = "no gap or repeat in a stream"
 	readersAgree    = "readers agree"
 	rightOutput     = "a result is its attempt's output"
-	clearAnswers    = "no unexpected answer"
+	noSurprise      = "nothing unexpected"
 )
 
 type complain func(format string, args ...any)
@@ -50,7 +50,7 @@ func (h *history) check() (found []violation) {
 		found = append(found, h.byKey[key].check()...)
 	}
 	for _, surprise := range h.surprises {
-		found = append(found, violation{promise: clearAnswers, detail: surprise})
+		found = append(found, violation{promise: noSurprise, detail: surprise})
 	}
 	return found
 }

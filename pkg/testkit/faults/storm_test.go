@@ -93,7 +93,7 @@ func (s *storm) crash(fault string, n *node) {
 	switch fault {
 	case killServer:
 		victim := s.servers[s.random.IntN(len(s.servers))]
-		victim.kill()
+		s.killServer(victim)
 		time.Sleep(downtime)
 		victim.start()
 	case crashDatabase:
@@ -101,7 +101,7 @@ func (s *storm) crash(fault string, n *node) {
 		time.Sleep(downtime)
 		must(s.t, s.database.Start())
 	case killNode:
-		n.process.Kill()
+		s.kill(n.process)
 		time.Sleep(downtime)
 		n.start()
 		n.awaitOnline()
@@ -131,7 +131,7 @@ func (s *storm) pauseAndReplace(n *node) (wake, retire func()) {
 			return w.sentResult(attempt, func(w write) bool { return !w.Copy && (w.Accepted || w.fenced()) })
 		})
 		s.letGo(w.Key)
-	}, old.Kill
+	}, func() { s.kill(old) }
 }
 
 // pausePastLease stops a node. Its wake waits until the store has taken the leases back.
