@@ -121,11 +121,15 @@ func (h *Hub) applyClaims(tx *store.Tx, claims []*claim) error {
 var (
 	selectClaimant   = store.SQL(`SELECT instance_id, boot, max_concurrent FROM nodes WHERE id = ?`)
 	selectLiveClaims = store.SQL(`SELECT id FROM dispatches WHERE node_id = ? AND status = 'claimed'`)
-	// Work for an agent that the node does not have just now waits for it to be back.
-	lockPending = store.SQL(selectDispatches + ` WHERE d.node_id = ? AND d.status = 'pending'
-		AND (SELECT 1 FROM agents a WHERE a.node_id = d.node_id AND a.agent_ref = substr(r.target, length('dsh:' || d.node_id || ':') + 1)) = 1
-		ORDER BY d.seq LIMIT ? FOR UPDATE OF d SKIP LOCKED`)
+	lockPending      = store.SQL(oldestPending + ` FOR UPDATE OF d SKIP LOCKED`)
 )
+
+// Work for an agent that the node does not have just now waits for it to be back.
+// The IN and the coalesce keep PostgreSQL to one index; see [selection.walk] and [opaque].
+const oldestPending = selectDispatches + ` WHERE d.node_id IN (?, '') AND d.status = 'pending'
+	AND coalesce(EXISTS (SELECT 1 FROM agents a
+		WHERE a.node_id = d.node_id AND a.agent_ref = substr(r.target, length('dsh:' || d.node_id || ':') + 1)), FALSE)
+	ORDER BY d.node_id, d.seq LIMIT ?`
 
 func (c *claim) apply(tx *store.Tx) error {
 	p := c.params

@@ -15,6 +15,12 @@ import (
 const selectDeliveries = `SELECT seq, id, dispatch_id, node_id, created_at, status, attempt, claimed_by, claim_token,
 	claim_expires_at, next_attempt_at, updated_at, error, receipt, payload FROM deliveries`
 
+// Each IN keeps PostgreSQL to one index; see [selection.walk].
+const (
+	oldestDueDelivery  = selectDeliveries + ` WHERE node_id IN (?, '') AND status = 'pending' AND next_attempt_at <= ? ORDER BY node_id, seq LIMIT 1`
+	deliveriesByStatus = selectDeliveries + ` WHERE status IN (?, '') AND seq < ? ORDER BY status DESC, seq DESC LIMIT ?`
+)
+
 var (
 	insertDelivery = store.SQL(`INSERT INTO deliveries (id, dispatch_id, node_id, created_at, next_attempt_at, updated_at, payload)
 		VALUES (?, ?, ?, ?, ?, ?, ?)`)
@@ -26,12 +32,11 @@ var (
 
 	selectHasDelivery = store.SQL(`SELECT instance_id, EXISTS (SELECT 1 FROM deliveries
 		WHERE node_id = n.id AND status = 'pending' AND next_attempt_at <= ?) FROM nodes n WHERE id = ?`)
-	lockDueDelivery = store.SQL(selectDeliveries + ` WHERE node_id = ? AND status = 'pending' AND next_attempt_at <= ?
-		ORDER BY seq LIMIT 1 FOR UPDATE SKIP LOCKED`)
-	lockDelivery = store.SQL(selectDeliveries + ` WHERE id = ? FOR UPDATE`)
+	lockDueDelivery = store.SQL(oldestDueDelivery + ` FOR UPDATE SKIP LOCKED`)
+	lockDelivery    = store.SQL(selectDeliveries + ` WHERE id = ? FOR UPDATE`)
 
 	selectDeliveryPage         = store.SQL(selectDeliveries + ` WHERE seq < ? ORDER BY seq DESC LIMIT ?`)
-	selectDeliveryPageByStatus = store.SQL(selectDeliveries + ` WHERE status = ? AND seq < ? ORDER BY seq DESC LIMIT ?`)
+	selectDeliveryPageByStatus = store.SQL(deliveriesByStatus)
 )
 
 // delivery is a row of the outbox. Its ClaimToken is set, unlike on the wire.

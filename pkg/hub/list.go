@@ -87,7 +87,7 @@ func listQuery(who agora.Principal, p agora.DispatchListParams, before int64, li
 		q.check(filter{"status", string(p.Status)})
 	}
 	if digits != "" && !isRare(digits) {
-		q.where("id || '' LIKE ?", agora.DispatchIDPrefix+digits+"%")
+		q.where(opaque("id LIKE ?"), agora.DispatchIDPrefix+digits+"%")
 	}
 
 	columns := selectDispatches
@@ -122,17 +122,20 @@ func (q *selection) where(condition string, args ...any) {
 	q.conditions, q.args = append(q.conditions, condition), append(q.args, args...)
 }
 
-// check applies filters to the rows found. Adding nothing to a column hides its indexes.
+// check applies filters to the rows found.
 func (q *selection) check(filters ...filter) {
 	for _, f := range filters {
-		q.where(f.column+" || '' = ?", f.value)
+		q.where(opaque(f.column+" = ?"), f.value)
 	}
 }
+
+// opaque hides a condition from the planner, with its indexes and its statistics.
+func opaque(condition string) string { return "coalesce(" + condition + ", FALSE)" }
 
 // sort orders all the rows that the conditions so far find, which must be few.
 func (q *selection) sort(filters []filter, before int64) {
 	q.check(filters...)
-	q.where("seq + 0 < ?", before)
+	q.where(opaque("seq < ?"), before)
 	q.order = "seq + 0 DESC"
 }
 

@@ -1,7 +1,7 @@
 package hub
 
 import (
-	"fmt"
+	"crypto/rand"
 	"math"
 	"path/filepath"
 	"regexp"
@@ -13,19 +13,26 @@ import (
 	"github.com/agora/agora/pkg/testkit/postgres"
 )
 
-// lopsidedHistory is what misleads a planner: one owner and one node have it all.
-var lopsidedHistory = store.SQL(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3000)
+// These rows mislead a planner: one owner and one node have it all,
+// and half of it still waits.
+var (
+	lopsidedDispatches = store.SQL(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3000)
 	INSERT INTO dispatches (id, owner, node_id, idempotency_key, created_at, max_attempts, session_id, updated_at, status)
 	SELECT 'dispatch-' || i, 'client:busy', 'busy', '', 0, 1, '', 0,
-		CASE i % 20 WHEN 0 THEN 'pending' WHEN 1 THEN 'failed' ELSE 'completed' END FROM n`)
+		CASE WHEN i > 1500 THEN 'pending' WHEN i % 20 = 0 THEN 'failed' ELSE 'completed' END FROM n`)
+	lopsidedRequests = store.SQL(`INSERT INTO requests (dispatch, target, task_id, participant_binding_id, workspace_alias, agent_preset, context_id, prompt)
+	SELECT seq, 'dsh:busy:default', '', '', '', '', '', ? FROM dispatches`)
+	lopsidedDeliveries = store.SQL(`INSERT INTO deliveries (id, dispatch_id, node_id, created_at, next_attempt_at, updated_at, payload, status)
+	SELECT id, id, node_id, 0, 0, 0, ?, CASE status WHEN 'pending' THEN status ELSE 'delivered' END FROM dispatches ORDER BY seq`)
+)
 
 // eachPlanner runs test with a function that returns a query's plan.
-func eachPlanner(t *testing.T, test func(t *testing.T, explain func(query string, args ...any) string)) {
+func eachPlanner(t *testing.T, test func(t *testing.T, explain func(query string) string)) {
 	for _, name := range []string{"SQLite", "PostgreSQL", "PostgreSQLAnalyzed"} {
 		t.Run(name, func(t *testing.T) {
-			location, command, before := filepath.Join(t.TempDir(), "store.db"), "EXPLAIN QUERY PLAN ", []any{new(int), new(int), new(int)}
+			location, explain := filepath.Join(t.TempDir(), "store.db"), explainSQLite
 			if name != "SQLite" {
-				location, command, before = postgres.Database(t), "EXPLAIN (COSTS OFF) ", nil
+				location, explain = postgres.Database(t), explainPostgres
 			}
 			db, err := store.Open(t.Context(), location, nil)
 			if err != nil {
@@ -33,28 +40,44 @@ func eachPlanner(t *testing.T, test func(t *testing.T, explain func(query string
 			}
 			defer db.Close()
 			err = db.Write(store.Cost{}, func(tx *store.Tx) error {
-				if tx.Exec(lopsidedHistory); name == "PostgreSQLAnalyzed" {
-					tx.Exec(store.SQL(`ANALYZE dispatches`))
+				tx.Exec(lopsidedDispatches)
+				tx.Exec(lopsidedRequests, []byte("hello"))
+				tx.Exec(lopsidedDeliveries, []byte("{}"))
+				if name == "PostgreSQLAnalyzed" {
+					tx.Exec(store.SQL(`ANALYZE dispatches, requests, deliveries`))
 				}
 				return nil
 			})
 			if err != nil {
 				t.Fatal(err)
 			}
-			test(t, func(query string, args ...any) (plan string) {
-				err := db.Reader(t.Context()).Query(store.SQL(command+query), func(row store.Row) error {
-					var line string
-					err := row.Scan(append(before, &line)...)
-					plan += line + "\n"
-					return err
-				}, args...)
-				if err != nil {
+			test(t, func(query string) string {
+				var lines []string
+				if err := db.Write(store.Cost{}, func(tx *store.Tx) error { return explain(tx, query, &lines) }); err != nil {
 					t.Fatal(err)
 				}
-				return plan
+				return strings.Join(lines, "\n")
 			})
 		})
 	}
+}
+
+func explainSQLite(tx *store.Tx, query string, lines *[]string) error {
+	return tx.Query(store.SQL("EXPLAIN QUERY PLAN "+query), func(row store.Row) error {
+		*lines = append(*lines, "")
+		return row.Scan(new(int), new(int), new(int), &(*lines)[len(*lines)-1])
+	}, make([]any, strings.Count(query, "?"))...)
+}
+
+// explainPostgres prepares the query, to get the plan that serves all arguments.
+func explainPostgres(tx *store.Tx, query string, lines *[]string) error {
+	name := "q" + rand.Text()
+	tx.Exec(store.SQL("PREPARE " + name + " AS " + query))
+	if err := tx.Sync(); err != nil {
+		return err
+	}
+	arguments := strings.Repeat(", NULL", strings.Count(query, "?"))[1:]
+	return tx.Query(store.SQL("EXPLAIN EXECUTE "+name+"("+arguments+")"), store.Append(lines))
 }
 
 func TestEachListReadsItsOwnIndex(t *testing.T) {
@@ -80,16 +103,28 @@ func TestEachListReadsItsOwnIndex(t *testing.T) {
 		{client, params{Status: agora.Failed, NodeID: "busy", IDPrefix: "7f3"}, "(id_key|1)", true},
 		{admin, params{IDPrefix: "z"}, "(id_key|1)", true},
 	}
-	eachPlanner(t, func(t *testing.T, explain func(string, ...any) string) {
+	eachPlanner(t, func(t *testing.T, explain func(string) string) {
 		for _, c := range cases {
-			query, args := listQuery(c.who, c.p, math.MaxInt64, 101)
+			query, _ := listQuery(c.who, c.p, math.MaxInt64, 101)
 			// Only the inner query can grow.
 			_, query, _ = strings.Cut(strings.TrimSuffix(query, ") ORDER BY d.seq DESC"), "d.seq IN (")
-			plan := explain(query, args...)
-			reads := regexp.MustCompile(fmt.Sprintf(`dispatches_%s\b`, c.index)).MatchString(plan)
-			if sorts := regexp.MustCompile(`Sort|TEMP B-TREE`).MatchString(plan); !reads || sorts != c.sorts {
-				t.Errorf("%s, %+v: want index %s and sorting = %t, but the plan is\n%s", c.who.Name, c.p, c.index, c.sorts, plan)
-			}
+			wantPlan(t, explain, query, "dispatches_"+c.index, c.sorts)
 		}
 	})
+}
+
+func TestQueuesAreNotReadThroughHistory(t *testing.T) {
+	eachPlanner(t, func(t *testing.T, explain func(string) string) {
+		wantPlan(t, explain, oldestPending, "dispatches_pending", false)
+		wantPlan(t, explain, oldestDueDelivery, "deliveries_pending", false)
+		wantPlan(t, explain, deliveriesByStatus, "deliveries_by_status", false)
+	})
+}
+
+func wantPlan(t *testing.T, explain func(string) string, query, index string, sorts bool) {
+	t.Helper()
+	plan := explain(query)
+	if !regexp.MustCompile(index+`\b`).MatchString(plan) || regexp.MustCompile(`Sort|TEMP B-TREE`).MatchString(plan) != sorts {
+		t.Errorf("%s\nwant index %s and sorting = %t, but the plan is\n%s", query, index, sorts, plan)
+	}
 }

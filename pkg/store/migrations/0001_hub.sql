@@ -120,7 +120,7 @@ CREATE TABLE deliveries (
     payload          BLOB NOT NULL
 ) STRICT;
 -- Without status in its key, the first would lose to the second in the planners.
-CREATE INDEX deliveries_pending ON deliveries (status, node_id, seq) WHERE status = 'pending';
+CREATE INDEX deliveries_pending ON deliveries (node_id, status, seq) WHERE status = 'pending';
 CREATE INDEX deliveries_by_status ON deliveries (status, seq);
 
 CREATE TABLE credentials (
