@@ -13,12 +13,14 @@ const module = "github.com/agora/agora/"
 // rows, and its own subpackages.
 var layers = [][]string{
 	{"cmd", "pkg/testkit"},
+	{"bridge/agoraplugin"},
 	{"pkg/app"},
 	{"a2a", "mcp", "pkg/node", "pkg/server"},
 	{"pkg/api", "pkg/client", "pkg/action", "pkg/runtime"},
 	{"pkg/hub", "pkg/api/route", "pkg/metrics"},
 	{"pkg/store"},
 	{"pkg/config"},
+	{"bridge"},
 	{"pkg/httpx", "pkg/logs", "pkg/textfile"},
 	{"pkg/agora"},
 }
@@ -31,7 +33,7 @@ var neverLinks = map[string][]string{
 	"pkg/client":      {"pkg/hub", "pkg/store", "github.com/prometheus", "github.com/invopop"},
 	"pkg/node":        {"pkg/hub", "pkg/store"},
 	"cmd/agora":       {"pkg/testkit"},
-	"cmd/agora-store": {"pkg/testkit", "a2a", "mcp", "pkg/node", "github.com/a2aproject", "github.com/mark3labs"},
+	"cmd/agora-store": {"pkg/testkit", "bridge", "a2a", "mcp", "pkg/node", "github.com/a2aproject", "github.com/mark3labs"},
 }
 
 func within(pkg, root string) bool { return pkg == root || strings.HasPrefix(pkg, root+"/") }
