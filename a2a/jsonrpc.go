@@ -192,6 +192,7 @@ func (c *rpcCall) pad() {
 		header.Set("X-Accel-Buffering", "no")
 	}
 	// A caller that has gone shows as the end of the request's context.
+	httpx.LimitWrite(c.w, 1)
 	_, _ = c.w.Write([]byte("\n"))
 	_ = http.NewResponseController(c.w).Flush()
 }
@@ -227,6 +228,7 @@ func (c *rpcCall) write(status int, response rpcResponse) error {
 	}
 	body, err := agora.EncodeJSON(response)
 	if err == nil {
+		httpx.LimitWrite(c.w, len(body))
 		_, _ = c.w.Write(body)
 	}
 	return err

@@ -29,6 +29,7 @@ const (
 	WaitNodeOffline  WaitReason = "node_offline"
 	WaitNodeFull     WaitReason = "node_full"
 	WaitAgentMissing WaitReason = "agent_missing" // its node came back without the agent
+	WaitContextBusy  WaitReason = "context_busy"  // an earlier dispatch of its context has yet to end
 )
 
 // Request is what a caller asks an agent to do. It never changes.
@@ -44,7 +45,8 @@ type Request struct {
 	ParticipantBindingID Optional `json:"participant_binding_id"`
 	WorkspaceAlias       Optional `json:"workspace_alias"`
 	AgentPreset          Optional `json:"agent_preset"`
-	// ContextID groups one caller's dispatches into a conversation.
+	// ContextID groups one caller's dispatches to one target into a conversation.
+	// They run one at a time, in order, and continue one agent session.
 	ContextID Optional `json:"context_id"`
 	Metadata  Object   `json:"metadata"`
 	// MaxAttempts caps how often a lost attempt is run again; 1 means never.

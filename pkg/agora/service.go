@@ -37,6 +37,7 @@ type Service interface {
 	// DispatchRetry sends a failed or cancelled dispatch's request again, as a new
 	// dispatch of the same owner. Repeating it returns that same new dispatch.
 	DispatchRetry(context.Context, IDParams) (Dispatch, error)
+	ContextReset(context.Context, ContextResetParams) (ContextsReset, error)
 	ProgressList(context.Context, ProgressListParams) (ProgressList, error)
 
 	DispatchClaim(context.Context, DispatchClaimParams) (Claims, error)

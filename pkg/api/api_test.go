@@ -86,6 +86,7 @@ var mayCall = map[string]string{
 	"POST /api/runtime-nodes/{node}/deliveries/{id}/complete": "delivery",
 	"POST /api/runtime-dispatches/{id}/retry":                 "client",
 	"POST /api/runtime-deliveries/{id}/retry":                 "",
+	"POST /api/contexts/reset":                                "client",
 	"GET /api/stats":                                          "",
 	"GET /api/audit":                                          "",
 	"POST /api/prune":                                         "",

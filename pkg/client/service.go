@@ -165,6 +165,11 @@ func (c *Client) Prune(ctx context.Context, p agora.PruneParams) (agora.Pruned, 
 	return call(ctx, c, route.Prune, p)
 }
 
+// ContextReset implements [agora.Service].
+func (c *Client) ContextReset(ctx context.Context, p agora.ContextResetParams) (agora.ContextsReset, error) {
+	return call(ctx, c, route.ContextReset, p)
+}
+
 // Ready returns nil if the server can use its database.
 func (c *Client) Ready(ctx context.Context) error {
 	_, err := call(ctx, c, route.Route[agora.None, route.Readiness]{Spec: route.Ready}, agora.None{})

@@ -14,7 +14,7 @@ import (
 // AGORA_PUBLIC_URL. Agents and workspaces have none, since no separator is safe in them.
 var withVariables = []string{
 	"listen", "db", "public-url", "allowed-host", "tls-cert", "tls-key", "default-target",
-	"retention", "max-pending", "max-streams", "max-connections",
+	"context-ttl", "retention", "max-pending", "max-streams", "max-connections",
 	"no-node", "local-node", "max-concurrent", "run-timeout", "drain-timeout", "lease-seconds",
 	"log-format", "log-level",
 }
@@ -28,6 +28,7 @@ func (s *Settings) ServerFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.TLSCert, "tls-cert", s.TLSCert, "serve HTTPS with the certificate in this PEM `FILE`")
 	flags.StringVar(&s.TLSKey, "tls-key", s.TLSKey, "PEM `FILE` with the key of --tls-cert")
 	flags.StringVar(&s.DefaultTarget, "default-target", s.DefaultTarget, "`REF` of the agent that gets work which names none")
+	flags.Var(&s.ContextTTL, "context-ttl", "start a conversation afresh after it was idle this long (default 7d)")
 	flags.Var(&s.Retention, "retention", "delete finished work after this long, such as 30d (default keep it)")
 	flags.IntVar(&s.MaxPending, "max-pending", cmp.Or(s.MaxPending, DefaultMaxPending), "let one caller have `N` dispatches waiting")
 	flags.IntVar(&s.MaxStreams, "max-streams", cmp.Or(s.MaxStreams, DefaultMaxStreams), "let one caller have `N` streams and requests open")

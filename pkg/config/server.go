@@ -33,6 +33,8 @@ type Server struct {
 	TLSCert, TLSKey string
 	// DefaultTarget is where a dispatch goes when it names no target.
 	DefaultTarget string
+	// ContextTTL is how long an idle context keeps its session. Zero asks for the default.
+	ContextTTL time.Duration
 	// Retention is how long finished work is kept. Zero keeps it for ever.
 	Retention time.Duration
 

@@ -20,6 +20,7 @@ type Settings struct {
 	DefaultTarget string   `json:"default_target"`
 	APIAuth       APIAuth  `json:"api_auth"`
 
+	ContextTTL     Duration `json:"context_ttl"`
 	Retention      Duration `json:"retention"`
 	MaxPending     int      `json:"max_pending"`
 	MaxStreams     int      `json:"max_streams"`
@@ -127,6 +128,7 @@ func (s *Settings) server(h Home, adminToken string) Server {
 		TLSCert:        s.TLSCert,
 		TLSKey:         s.TLSKey,
 		DefaultTarget:  s.DefaultTarget,
+		ContextTTL:     time.Duration(s.ContextTTL),
 		Retention:      time.Duration(s.Retention),
 		MaxPending:     s.MaxPending,
 		MaxStreams:     s.MaxStreams,

@@ -69,10 +69,15 @@ func WriteJSON(w http.ResponseWriter, status int, v any) {
 		header.Set("Retry-After", "1")
 	}
 	if len(body) > 16<<10 { // a smaller one fits the socket's buffer
-		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout + agora.TransferTime(len(body))))
+		LimitWrite(w, len(body))
 	}
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // a peer that has gone needs no answer
+}
+
+// LimitWrite drops the peer unless it takes the next size bytes in good time.
+func LimitWrite(w http.ResponseWriter, size int) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout + agora.TransferTime(size)))
 }
 
 // WriteError sends the public part of err as JSON, with the status of its code.

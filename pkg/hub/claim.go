@@ -129,6 +129,7 @@ var (
 const oldestPending = selectDispatches + ` WHERE d.node_id IN (?, '') AND d.status = 'pending'
 	AND coalesce(EXISTS (SELECT 1 FROM agents a
 		WHERE a.node_id = d.node_id AND a.agent_ref = substr(r.target, length('dsh:' || d.node_id || ':') + 1)), FALSE)
+	AND NOT coalesce(` + contextIsBusy + `, FALSE)
 	ORDER BY d.node_id, d.seq LIMIT ?`
 
 func (c *claim) apply(tx *store.Tx) error {
@@ -198,6 +199,12 @@ func (c *claim) startPending(tx *store.Tx, free int, held map[string]bool) error
 		return nil
 	}, p.NodeID, min(free, max(p.Max, 1)+len(held)))
 	if err != nil {
+		return err
+	}
+	for _, j := range c.won {
+		c.hub.inheritSession(tx, j)
+	}
+	if err := tx.Sync(); err != nil {
 		return err
 	}
 	for _, j := range c.won {

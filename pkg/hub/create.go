@@ -76,9 +76,8 @@ func (c *Caller) replay(ctx context.Context, made *creation) (agora.Dispatch, er
 // differingField leaves out the metadata, whose reply route may change between
 // retries, and the session, which completion overwrites.
 func differingField(first, again agora.Request) string {
-	_, agentRef, _ := agora.SplitTargetRef(first.RuntimeTargetRef)
-	switch ref := again.RuntimeTargetRef; {
-	case ref != "" && ref != agentRef && ref != first.RuntimeTargetRef:
+	switch {
+	case !couldMean(again.RuntimeTargetRef, first.RuntimeTargetRef):
 		return "runtime_target_ref"
 	case again.Prompt != first.Prompt:
 		return "prompt"
@@ -103,8 +102,8 @@ type creation struct {
 }
 
 var (
-	insertDispatch = store.SQL(`INSERT INTO dispatches (id, owner, node_id, idempotency_key, created_at, max_attempts, session_id, updated_at)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`)
+	insertDispatch = store.SQL(`INSERT INTO dispatches (id, owner, node_id, idempotency_key, context_key, created_at, max_attempts, session_id, updated_at)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`)
 	insertRequest = store.SQL(`INSERT INTO requests (dispatch, target, task_id, participant_binding_id, workspace_alias,
 		agent_preset, context_id, prompt, metadata) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`)
 )
@@ -118,7 +117,7 @@ func (h *Hub) applyCreations(tx *store.Tx, all []*creation) error {
 		}
 		if c.refusal == nil {
 			j := c.job
-			tx.Insert(insertDispatch, &j.seq, j.id, j.owner, j.nodeID, j.key, int64(j.createdAt), int64(j.maxAttempts), j.sessionID, int64(j.updatedAt))
+			tx.Insert(insertDispatch, &j.seq, j.id, j.owner, j.nodeID, j.key, j.contextKey, int64(j.createdAt), int64(j.maxAttempts), j.sessionID, int64(j.updatedAt))
 		}
 	}
 	if err := tx.Sync(); err != nil {
@@ -157,6 +156,7 @@ func (c *creation) plan(tx *store.Tx, directory *directory) error {
 	}
 	c.job.request, c.waiting = p.Request, waitReason(node, ref)
 	c.job.request.RuntimeTargetRef = ref
+	c.job.contextKey = contextKey(c.owner, c.job.request)
 	return nil
 }
 

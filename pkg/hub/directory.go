@@ -168,6 +168,12 @@ func checkWorkspace(node *agora.Node, name string) error {
 	return agora.Invalidf("workspace_alias", "%q is not a workspace of node %s, which has: %s", name, node.NodeID, listSome(node.Workspaces))
 }
 
+// couldMean reports whether a caller's name for a target, which may be empty, fits a full ref.
+func couldMean(name, targetRef string) bool {
+	_, agentRef, _ := agora.SplitTargetRef(targetRef)
+	return name == "" || name == agentRef || name == targetRef
+}
+
 func hasAgent(node *agora.Node, targetRef string) bool {
 	_, agentRef, _ := agora.SplitTargetRef(targetRef)
 	return slices.ContainsFunc(node.Agents, func(a agora.Agent) bool { return a.AgentRef == agentRef })

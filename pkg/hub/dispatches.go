@@ -114,6 +114,12 @@ func (d *directory) describe(j *job) (agora.Dispatch, error) {
 	}
 	node, err := d.node(j.nodeID)
 	dispatch.Waiting = waitReason(node, j.request.RuntimeTargetRef)
+	if err == nil && j.contextKey != "" && (dispatch.Waiting == agora.WaitQueued || dispatch.Waiting == agora.WaitNodeFull) {
+		var busy bool
+		if err = d.q.Query(selectContextIsBusy, store.Into(&busy), j.id); busy {
+			dispatch.Waiting = agora.WaitContextBusy
+		}
+	}
 	return dispatch, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
@@ -35,6 +36,7 @@ type Hub struct {
 	adminHash     string
 	defaultTarget string
 	grants        grantCache
+	contextTTL    atomic.Int64 // a time.Duration
 	backlogs      backlogs
 	observer      Observer
 
@@ -51,6 +53,7 @@ func New(db *store.DB, opts Options) *Hub {
 	h := &Hub{db: db, adminHash: hashToken(opts.AdminToken), defaultTarget: opts.DefaultTarget, observer: opts.Observer}
 	h.grants.byHash, h.grants.checkedAt = map[string]*grant{}, db.Now()
 	h.backlogs = backlogs{opts.MaxPending, map[string]*backlog{}}
+	h.SetContextTTL(0)
 	// In this order, a claim sees the slots freed and the work queued by its own commit.
 	h.changes = store.NewBatcher(db, h.applyChanges)
 	h.creates = store.NewBatcher(db, h.applyCreations)

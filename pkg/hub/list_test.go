@@ -116,6 +116,7 @@ func TestEachListReadsItsOwnIndex(t *testing.T) {
 func TestQueuesAreNotReadThroughHistory(t *testing.T) {
 	eachPlanner(t, func(t *testing.T, explain func(string) string) {
 		wantPlan(t, explain, oldestPending, "dispatches_pending", false)
+		wantPlan(t, explain, oldestPending, "dispatches_by_context", false)
 		wantPlan(t, explain, oldestDueDelivery, "deliveries_pending", false)
 		wantPlan(t, explain, deliveriesByStatus, "deliveries_by_status", false)
 	})

@@ -17,7 +17,10 @@ func (c *Caller) DispatchRetry(ctx context.Context, p agora.IDParams) (agora.Dis
 	if old.Status != agora.Failed && old.Status != agora.Cancelled {
 		return agora.Dispatch{}, agora.Errorf(agora.ErrConflict, "%s is %s, and only a failed or cancelled dispatch can be retried", old.ID, old.Status)
 	}
-	again := agora.DispatchCreateParams{Request: old.Request, SessionID: old.SessionID}
+	again := agora.DispatchCreateParams{Request: old.Request}
+	if old.ContextID == "" { // a context knows its own session, and whether that still resumes
+		again.SessionID = old.SessionID
+	}
 	again.IdempotencyKey = agora.Optional("retry:" + old.ID)
 	return c.create(ctx, old.Owner, again)
 }

@@ -11,7 +11,7 @@ import (
 
 // The columns of dispatches d and requests r, in the order of scanRecord.
 const (
-	stateColumns = `d.seq, d.id, d.owner, d.node_id, d.idempotency_key, d.created_at, d.max_attempts, d.status,
+	stateColumns = `d.seq, d.id, d.owner, d.node_id, d.idempotency_key, d.context_key, d.created_at, d.max_attempts, d.status,
 		d.session_id, d.attempt, d.claimed_by, d.claim_tokens, d.claimed_at, d.claim_renewed_at, d.claim_expires_at,
 		d.reported_events, d.reported_bytes, d.last_event, d.updated_at, d.latest_progress`
 	recordColumns  = stateColumns + `, d.outcome`
@@ -40,7 +40,7 @@ var (
 
 func (r *record) fields() []any {
 	return []any{
-		&r.seq, &r.id, &r.owner, &r.nodeID, &r.key, (*int64)(&r.createdAt), &r.maxAttempts, (*string)(&r.status),
+		&r.seq, &r.id, &r.owner, &r.nodeID, &r.key, &r.contextKey, (*int64)(&r.createdAt), &r.maxAttempts, (*string)(&r.status),
 		&r.sessionID, &r.attempt, &r.claimedBy, &r.claimTokens, (*int64)(&r.claimedAt), (*int64)(&r.claimRenewedAt),
 		(*int64)(&r.claimExpiresAt), &r.reportedEvents, &r.reportedBytes, &r.lastEvent, (*int64)(&r.updatedAt),
 		&r.latestProgress, &r.outcome,

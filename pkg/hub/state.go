@@ -23,6 +23,7 @@ type record struct {
 	owner       string
 	nodeID      string
 	key         string
+	contextKey  string
 	createdAt   agora.Time
 	maxAttempts int
 
@@ -71,7 +72,7 @@ func (r *record) log(now agora.Time, e agora.Event) {
 }
 
 func (r *record) setStatus(now agora.Time, status agora.Status) {
-	r.wakesNode = r.wakesNode || r.status == agora.Claimed
+	r.wakesNode = r.wakesNode || r.status == agora.Claimed || (r.contextKey != "" && status.Terminal())
 	r.status, r.updatedAt, r.dirty = status, now, true
 	if status != agora.Claimed {
 		r.claimExpiresAt = 0

@@ -99,6 +99,9 @@ func (c *Caller) DispatchComplete(ctx context.Context, p agora.DispatchCompleteP
 	cost := store.Cost{Urgent: true, Bytes: len(end.encoded) + len(p.DeliveryPayload) + eventsSize(p.Events)}
 	after, err := c.hub.change(p.ID, cost, func(tx *store.Tx, r *record) error {
 		ended, err := r.complete(tx.Now(), p.Fence, p.Report, end)
+		if ended {
+			continueContext(tx, r, p.Outcome)
+		}
 		if ended && r.sessionID != "" {
 			tx.Exec(insertSession, r.nodeID, r.sessionID, r.owner)
 		}

@@ -79,10 +79,14 @@ func OpenWithClock(ctx context.Context, settings config.Server, logger *slog.Log
 	s.hub = hub.New(s.db, hub.Options{
 		AdminToken: settings.AdminToken, DefaultTarget: settings.DefaultTarget, MaxPending: settings.MaxPending, Observer: s.metrics,
 	})
+	s.SetContextTTL(settings.ContextTTL)
 	(&api.API{Hub: s.hub, Authenticate: s.authenticate, Ready: s.ready, Metrics: s.metrics, Logger: s.logger}).Mount(s.mux)
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { s.root.ServeHTTP(w, r) })
 	return s, nil
 }
+
+// SetContextTTL changes [config.Server.ContextTTL] while the server runs.
+func (s *Server) SetContextTTL(ttl time.Duration) { s.hub.SetContextTTL(ttl) }
 
 // URL returns the address at which this machine reaches the server.
 func (s *Server) URL() string {

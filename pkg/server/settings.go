@@ -41,6 +41,8 @@ func check(s config.Server) error {
 		return errors.New("no database is named; use --db")
 	case s.MaxPending < 0 || s.MaxStreams < 0 || s.MaxConnections < 0:
 		return errors.New("--max-pending, --max-streams and --max-connections must be above zero")
+	case s.ContextTTL < 0:
+		return errors.New("--context-ttl must not be negative")
 	case s.Retention != 0 && s.Retention < time.Second:
 		return errors.New("--retention must be a second or more, or 0 to keep everything")
 	case s.AdminToken == "":

@@ -13,12 +13,12 @@ type Statement struct{ sqlite, postgres string }
 
 var (
 	statements sync.Map // text to *Statement
-	rowLock    = regexp.MustCompile(`\sFOR UPDATE( OF \w+)?( SKIP LOCKED)?$`)
+	rowLock    = regexp.MustCompile(`\sFOR UPDATE( OF \w+)?( SKIP LOCKED)?`)
 )
 
 // SQL returns the statement for text, whose parameters are written ?. The same
 // text gives the same statement, and statements are kept for good, so text must
-// never hold data. A closing FOR UPDATE clause is left out for SQLite, whose one
+// never hold data. A FOR UPDATE clause is left out for SQLite, whose one
 // writer holds every row already.
 func SQL(text string) *Statement {
 	s, ok := statements.Load(text)

@@ -146,3 +146,7 @@ func (s inProcess) AuditList(ctx context.Context, p agora.Page) (agora.AuditList
 func (s inProcess) Prune(ctx context.Context, p agora.PruneParams) (agora.Pruned, error) {
 	return forward(ctx, s, agora.Service.Prune, p)
 }
+
+func (s inProcess) ContextReset(ctx context.Context, p agora.ContextResetParams) (agora.ContextsReset, error) {
+	return forward(ctx, s, agora.Service.ContextReset, p)
+}

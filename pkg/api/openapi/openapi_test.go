@@ -54,6 +54,7 @@ func TestEveryRouteKeepsToTheDocument(t *testing.T) {
 	for body, status := range map[string]int{"{": 400, strings.Repeat(" ", agora.MaxBodyBytes+1): 413} {
 		expect(http.MethodPost, "/api/runtime-dispatches", body, status)
 	}
+	must(admin.ContextReset(t.Context(), agora.ContextResetParams{ContextID: "c"}))
 	must(admin.Stats(t.Context(), agora.None{}))
 	must(admin.AuditList(t.Context(), agora.Page{Limit: 2}))
 	must(admin.Prune(t.Context(), agora.PruneParams{OlderThanSeconds: 60, DryRun: true}))

@@ -21,7 +21,7 @@ var workerEvents = []any{
 	agora.EventText, agora.EventThinking, agora.EventToolCall, agora.EventToolResult, agora.EventTurnStart, agora.EventTurnEnd, agora.EventProgress,
 }
 
-var waitReasons = []any{agora.WaitQueued, agora.WaitNodeOffline, agora.WaitNodeFull, agora.WaitAgentMissing}
+var waitReasons = []any{agora.WaitQueued, agora.WaitNodeOffline, agora.WaitNodeFull, agora.WaitAgentMissing, agora.WaitContextBusy}
 
 var enums = map[reflect.Type][]any{
 	reflect.TypeFor[agora.Status]():           {agora.Pending, agora.Claimed, agora.Completed, agora.Failed, agora.Cancelled},
@@ -63,17 +63,18 @@ var rules = map[string]rule{
 	"Page.limit":  {about: "The most items on the page."},
 	"Page.cursor": {about: "The next_cursor of the page before."},
 
-	"Request.prompt":               {required: true, maxChars: agora.MaxPromptChars},
-	"Request.runtime_target_ref":   {about: "dsh:<node>:<agent>. A request may give only the agent's name, or nothing for the default target."},
-	"Request.idempotency_key":      {maxChars: agora.MaxKeyChars, about: "Makes a retry return the caller's first dispatch."},
-	"Request.max_attempts":         {min: "1", max: number(agora.MaxAttempts), about: "How many attempts there may be, if they are lost."},
-	"Dispatch.waiting":             {enum: waitReasons, about: "Why it is still pending."},
-	"Dispatch.claim_token":         {about: "Shown only to the claimant."},
-	"DispatchCreateParams.wait_ms": wait,
-	"DispatchGetParams.wait_ms":    wait,
-	"DispatchListParams.brief":     {about: "Shorten prompts, and leave out metadata and results."},
-	"DispatchCancelParams.reason":  {maxChars: agora.MaxReasonChars},
-	"DispatchFollowParams.after":   {min: "0", about: "The seq of the last event already seen."},
+	"Request.prompt":                {required: true, maxChars: agora.MaxPromptChars},
+	"Request.runtime_target_ref":    {about: "dsh:<node>:<agent>. A request may give only the agent's name, or nothing for the default target."},
+	"Request.idempotency_key":       {maxChars: agora.MaxKeyChars, about: "Makes a retry return the caller's first dispatch."},
+	"Request.max_attempts":          {min: "1", max: number(agora.MaxAttempts), about: "How many attempts there may be, if they are lost."},
+	"Dispatch.waiting":              {enum: waitReasons, about: "Why it is still pending."},
+	"Dispatch.claim_token":          {about: "Shown only to the claimant."},
+	"DispatchCreateParams.wait_ms":  wait,
+	"DispatchGetParams.wait_ms":     wait,
+	"DispatchListParams.brief":      {about: "Shorten prompts, and leave out metadata and results."},
+	"DispatchCancelParams.reason":   {maxChars: agora.MaxReasonChars},
+	"ContextResetParams.context_id": required,
+	"DispatchFollowParams.after":    {min: "0", about: "The seq of the last event already seen."},
 
 	"Profile.protocol":         {required: true, enum: []any{agora.NodeProtocol}},
 	"Profile.host_framework":   {required: true, enum: []any{agora.HostFramework}},

@@ -54,6 +54,8 @@ var (
 		Spec{Name: "DispatchCancel", Scope: agora.ScopeClient, Summary: "Cancel a dispatch"})
 	DispatchRetry = define("POST "+dispatch+"/retry", service.DispatchRetry,
 		Spec{Name: "DispatchRetry", Scope: agora.ScopeClient, Status: created, Summary: "Send a failed or cancelled dispatch again"})
+	ContextReset = define("POST /api/contexts/reset", service.ContextReset,
+		Spec{Name: "ContextReset", Scope: agora.ScopeClient, Summary: "Make a conversation start afresh"})
 	ProgressList = define("GET "+dispatch+"/progress", service.ProgressList,
 		Spec{Name: "ProgressList", Scope: agora.ScopeClient, Summary: "List a dispatch's progress"})
 

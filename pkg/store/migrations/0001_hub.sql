@@ -30,6 +30,7 @@ CREATE TABLE dispatches (
     owner            TEXT NOT NULL,
     node_id          TEXT NOT NULL,
     idempotency_key  TEXT NOT NULL,
+    context_key      TEXT NOT NULL DEFAULT '', -- a hash of the owner, the target and the context id
     created_at       INTEGER NOT NULL,
     max_attempts     INTEGER NOT NULL,
     status           TEXT NOT NULL DEFAULT 'pending',
@@ -55,6 +56,8 @@ CREATE INDEX dispatches_by_owner_node ON dispatches ((owner || ' ' || node_id), 
 -- The rest stay small however much work has completed.
 CREATE INDEX dispatches_pending ON dispatches (node_id, seq) WHERE status = 'pending';
 CREATE INDEX dispatches_claimed ON dispatches (node_id, id) WHERE status = 'claimed';
+CREATE INDEX dispatches_by_context ON dispatches (context_key, seq)
+    WHERE context_key <> '' AND (status = 'pending' OR status = 'claimed');
 CREATE INDEX dispatches_unsuccessful ON dispatches (status, seq) WHERE status = 'failed' OR status = 'cancelled';
 CREATE INDEX dispatches_unsuccessful_by_owner ON dispatches ((status || ' ' || owner), seq)
     WHERE status = 'failed' OR status = 'cancelled';
@@ -101,6 +104,19 @@ CREATE TABLE sessions (
     owner      TEXT NOT NULL,
     PRIMARY KEY (node_id, session_id)
 ) STRICT;
+
+-- The session that a context's next dispatch continues.
+CREATE TABLE contexts (
+    key             TEXT PRIMARY KEY,
+    owner           TEXT NOT NULL,
+    context_id      TEXT NOT NULL,
+    target          TEXT NOT NULL,
+    workspace_alias TEXT NOT NULL,
+    session_id      TEXT NOT NULL,
+    last_used_at    INTEGER NOT NULL
+) STRICT;
+CREATE INDEX contexts_by_id ON contexts (context_id);
+CREATE INDEX contexts_by_use ON contexts (last_used_at);
 
 CREATE TABLE deliveries (
     seq              INTEGER PRIMARY KEY,

@@ -1,0 +1,123 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/store"
+)
+
+// A context is one caller's conversation with one target. Its dispatches run one
+// at a time, in order, and each continues the session of the one before.
+
+// contextKey returns "" for a request that has no context.
+func contextKey(owner string, q agora.Request) string {
+	if q.ContextID == "" {
+		return ""
+	}
+	// None of the three can hold a NUL.
+	sum := sha256.Sum256([]byte(owner + "\x00" + q.RuntimeTargetRef + "\x00" + string(q.ContextID)))
+	return hex.EncodeToString(sum[:16])
+}
+
+// contextIsBusy is true of a dispatch d that must wait for another of its context.
+// The last test is for one that was created later but committed sooner.
+const contextIsBusy = `(d.context_key <> '' AND EXISTS (SELECT 1 FROM dispatches o
+	WHERE o.context_key = d.context_key AND o.context_key <> '' AND (o.status = 'pending' OR o.status = 'claimed')
+	AND (o.seq + 0 < d.seq OR o.status || '' = 'claimed')))`
+
+var (
+	selectContextIsBusy = store.SQL(`SELECT ` + contextIsBusy + ` FROM dispatches d WHERE d.id = ?`)
+	// A session works in one folder, so another workspace starts another session.
+	selectContextSession = store.SQL(`SELECT session_id FROM contexts WHERE key = ? AND workspace_alias = ? AND last_used_at > ?`)
+	// The condition keeps work that began before a reset from undoing it.
+	bindContext = store.SQL(`INSERT INTO contexts (key, owner, context_id, target, workspace_alias, session_id, last_used_at)
+		SELECT d.context_key, d.owner, r.context_id, r.target, r.workspace_alias, ?, ?` + withRequests + ` WHERE d.seq = ?
+		ON CONFLICT (key) DO UPDATE SET workspace_alias = excluded.workspace_alias, session_id = excluded.session_id,
+		last_used_at = excluded.last_used_at WHERE contexts.last_used_at <= ?`)
+	forgetContextSession = store.SQL(`DELETE FROM contexts WHERE key = ? AND session_id = ?`)
+
+	lockContexts = store.SQL(`SELECT key, owner, target FROM contexts WHERE context_id = ? AND session_id <> '' ORDER BY key FOR UPDATE`)
+	resetContext = store.SQL(`UPDATE contexts SET session_id = '', last_used_at = ? WHERE key = ?`)
+
+	selectAnyIdleContext = store.SQL(`SELECT EXISTS (SELECT 1 FROM contexts WHERE last_used_at <= ?)`)
+	deleteIdleContexts   = store.SQL(`DELETE FROM contexts WHERE key IN (SELECT key FROM contexts WHERE last_used_at <= ? LIMIT 1000 FOR UPDATE SKIP LOCKED)`)
+)
+
+// SetContextTTL sets how long an idle context keeps its session. Zero asks for
+// [agora.DefaultContextTTL].
+func (h *Hub) SetContextTTL(ttl time.Duration) {
+	h.contextTTL.Store(int64(cmp.Or(ttl, agora.DefaultContextTTL)))
+}
+
+// contextCutoff returns the last use up to which a context has expired.
+func (h *Hub) contextCutoff(now agora.Time) int64 {
+	return int64(now.Add(-time.Duration(h.contextTTL.Load())))
+}
+
+// inheritSession queues giving j its context's session, unless it names its own.
+func (h *Hub) inheritSession(tx *store.Tx, j *job) {
+	if j.contextKey != "" && j.sessionID == "" {
+		tx.Fetch(selectContextSession, store.Into(&j.sessionID), j.contextKey, string(j.request.WorkspaceAlias), h.contextCutoff(tx.Now()))
+	}
+}
+
+// continueContext records which session follows a dispatch that a worker has just ended.
+func continueContext(tx *store.Tx, r *record, reported agora.Outcome) {
+	switch {
+	case r.contextKey == "" || r.sessionID == "":
+	case reported.Status == agora.Failed && reported.SessionID == "" && !r.reachedSession():
+		// The session may be past resuming, and must not wedge the conversation.
+		tx.Exec(forgetContextSession, r.contextKey, r.sessionID)
+	default:
+		tx.Exec(bindContext, r.sessionID, int64(tx.Now()), r.seq, int64(r.claimedAt))
+	}
+}
+
+// reachedSession reports whether the attempt's progress shows that it had its
+// session. That is all there is to go on, as dsh-agora workers name none when they fail.
+func (r *record) reachedSession() bool {
+	p := r.progress()
+	return p != nil && p.Phase != "claimed"
+}
+
+// ContextReset makes the matching contexts start afresh.
+func (c *Caller) ContextReset(_ context.Context, p agora.ContextResetParams) (agora.ContextsReset, error) {
+	if err := admit(c, agora.ScopeClient, "", p); err != nil {
+		return agora.ContextsReset{}, err
+	}
+	var keys []string
+	err := c.hub.db.Write(store.Cost{}, func(tx *store.Tx) error {
+		keys = nil
+		err := tx.Query(lockContexts, func(row store.Row) error {
+			var key, owner, target string
+			err := row.Scan(&key, &owner, &target)
+			if c.who.Owns(owner) && cmp.Or(p.Owner, owner) == owner && couldMean(p.RuntimeTargetRef, target) {
+				keys = append(keys, key)
+			}
+			return err
+		}, p.ContextID)
+		for _, key := range keys {
+			tx.Exec(resetContext, int64(tx.Now()), key)
+		}
+		return err
+	})
+	return agora.ContextsReset{Count: len(keys)}, err
+}
+
+// sweepContexts deletes some of the contexts that have expired.
+func (h *Hub) sweepContexts(ctx context.Context) error {
+	cutoff := h.contextCutoff(h.db.Now())
+	var idle bool
+	if err := h.db.Reader(ctx).Query(selectAnyIdleContext, store.Into(&idle), cutoff); err != nil || !idle {
+		return err
+	}
+	return h.db.Write(store.Cost{}, func(tx *store.Tx) error {
+		tx.Exec(deleteIdleContexts, cutoff)
+		return nil
+	})
+}

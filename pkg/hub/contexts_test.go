@@ -1,0 +1,106 @@
+package hub_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/testkit"
+)
+
+var chat = agora.Request{RuntimeTargetRef: "a", Prompt: "p", ContextID: "chat/1"}
+
+// turn runs one dispatch to an end in a session, and returns the session that it was given.
+func turn(t *testing.T, w *testkit.Worker, caller agora.Service, q agora.Request, session agora.Optional) agora.Optional {
+	ok(create(t, caller, q))
+	d := w.Claim()
+	w.Finish(d, agora.Outcome{Status: agora.Completed, SessionID: session})
+	return d.SessionID
+}
+
+func TestAContextContinuesOneSession(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w, alice := s.Worker("n", "a", "b"), s.Client("alice")
+		equal(t, "the first", turn(t, w, alice, chat, "s1"), "")
+		s.Stop()
+		s.Start()
+		equal(t, "after a restart, with a new token", turn(t, w, s.Client("alice"), chat, "s1"), "s1")
+
+		otherTarget, otherContext, noContext, otherFolder := chat, chat, chat, chat
+		otherTarget.RuntimeTargetRef, otherContext.ContextID, noContext.ContextID, otherFolder.WorkspaceAlias = "b", "chat/2", "", "w"
+		equal(t, "another caller", turn(t, w, s.Client("bob"), chat, "s2"), "")
+		equal(t, "another target", turn(t, w, alice, otherTarget, "s3"), "")
+		equal(t, "another context", turn(t, w, alice, otherContext, "s4"), "")
+		equal(t, "no context", turn(t, w, alice, noContext, "s5"), "")
+
+		for range 2 {
+			s.Advance(50 * time.Minute)
+			equal(t, "each use starts the idle time again", turn(t, w, alice, chat, ""), "s1")
+		}
+		s.Advance(time.Hour)
+		equal(t, "after the idle time", turn(t, w, alice, chat, "s6"), "")
+		equal(t, "another workspace", turn(t, w, alice, otherFolder, "s7"), "")
+	}, func(settings *config.Server) { settings.ContextTTL = time.Hour })
+}
+
+func TestAContextRunsInOrder(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w, alice := s.Worker("n", "a"), s.Client("alice")
+		first, dropped, last := ok(create(t, alice, chat)), ok(create(t, alice, chat)), ok(create(t, alice, chat))
+		bobs := ok(create(t, s.Client("bob"), chat))
+		won := ok(w.Service.DispatchClaim(t.Context(), claimOf(w, 10))).Dispatches
+		equal(t, "claimed", ids(won), []string{first.ID, bobs.ID})
+		equal(t, "waiting", get(t, alice, last.ID).Waiting, agora.WaitContextBusy)
+
+		s.Advance(pastLease)
+		equal(t, "while the first is past its lease", ids(ok(w.Service.DispatchClaim(t.Context(), claimOf(w, 10, first.ID, bobs.ID))).Dispatches), nil)
+		held := claimOf(w, 10, first.ID, bobs.ID)
+		held.WaitMS = longWait
+		next := async(func() (agora.Claims, error) { return w.Service.DispatchClaim(t.Context(), held) })
+		ok(alice.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: dropped.ID}))
+		w.Finish(won[0], agora.Outcome{Status: agora.Completed, SessionID: "s1"})
+		d := ok(next()).Dispatches[0]
+		equal(t, "the next, with the session that the first made", []string{d.ID, string(d.SessionID)}, []string{last.ID, "s1"})
+	})
+}
+
+func TestAContextIsNeverWedged(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w, alice := s.Worker("n", "a"), s.Client("alice")
+		turn(t, w, alice, chat, "s1")
+		ok(create(t, alice, chat))
+		w.Finish(w.Claim(), agora.Outcome{Status: agora.Failed, SessionID: "s1", Error: "the model is down"})
+		ok(create(t, alice, chat))
+		d := w.Claim()
+		w.Report(d, agora.Event{Type: agora.EventProgress, Progress: &agora.ProgressNote{Phase: "session_ready"}})
+		w.Fail(d, "the model is down, says a 0.6 worker")
+
+		ok(create(t, alice, chat))
+		d = w.Claim()
+		equal(t, "after failures inside the session", d.SessionID, "s1")
+		w.Fail(d, "the session cannot be resumed")
+		ok(alice.DispatchRetry(t.Context(), agora.IDParams{ID: d.ID}))
+		equal(t, "after a failure to resume", w.Claim().SessionID, "")
+	})
+}
+
+func TestResettingAContext(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w, alice, bob := s.Worker("n", "a"), s.Client("alice"), s.Client("bob")
+		reset := func(caller agora.Service, target, owner string) int {
+			return ok(caller.ContextReset(t.Context(), agora.ContextResetParams{ContextID: "chat/1", RuntimeTargetRef: target, Owner: owner})).Count
+		}
+		turn(t, w, alice, chat, "s1")
+		turn(t, w, bob, chat, "s2")
+		equal(t, "someone else's, and another target's", []int{reset(bob, "", "client:alice"), reset(alice, "b", "")}, []int{0, 0})
+
+		ok(create(t, alice, chat))
+		running := w.Claim()
+		s.Advance(time.Second)
+		equal(t, "her own", reset(alice, "a", ""), 1)
+		w.Finish(running, agora.Outcome{Status: agora.Completed, SessionID: "s1"})
+		equal(t, "afterwards", []agora.Optional{turn(t, w, alice, chat, "s3"), turn(t, w, bob, chat, "s2")}, []agora.Optional{"", "s2"})
+		equal(t, "by the admin", reset(s.Admin(), "", ""), 2)
+	})
+}
