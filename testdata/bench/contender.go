@@ -4,14 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"path/filepath"
-	"strings"
-	"time"
-
-	"github.com/go-json-experiment/json"
 )
 
 // contender is a server to measure.
@@ -30,19 +25,24 @@ func peer(name, program string, env ...string) contender {
 	}}
 }
 
-// agora is `agora start` as shipped, called with a client's token.
-func agora(program string, extraFlags []string) contender {
+// startAgora runs `agora start` with its home in dir.
+func startAgora(ctx context.Context, program, dir, adminToken string, extraFlags ...string) (*server, error) {
+	args := append([]string{"start", "--home", filepath.Join(dir, "home"), "--listen", "127.0.0.1:0", "--json"}, extraFlags...)
+	return startServer(ctx, dir, []string{"AGORA_API_TOKEN=" + adminToken}, program, args...)
+}
+
+// shippedAgora is `agora start` as shipped, called with a client's token.
+func shippedAgora(program string, extraFlags []string) contender {
 	adminToken := rand.Text() + rand.Text()
 	start := func(ctx context.Context, dir string) (*server, error) {
-		args := append([]string{"start", "--home", filepath.Join(dir, "home"), "--listen", "127.0.0.1:0", "--json"}, extraFlags...)
-		s, err := startServer(ctx, dir, []string{"AGORA_API_TOKEN=" + adminToken}, program, args...)
+		s, err := startAgora(ctx, program, dir, adminToken, extraFlags...)
 		if err != nil {
 			return nil, err
 		}
 		var issued struct {
 			Token string `json:"token"`
 		}
-		if err := s.rest(ctx, adminToken, http.MethodPost, "/api/client-tokens", `{"client":"bench"}`, &issued); err != nil {
+		if _, err := s.rest(ctx, adminToken, http.MethodPost, "/api/client-tokens", `{"client":"bench"}`, &issued); err != nil {
 			s.kill()
 			return nil, s.withLog(err)
 		}
@@ -69,7 +69,7 @@ func countCompleted(ctx context.Context, s *server) (int, error) {
 			} `json:"dispatches"`
 			NextCursor string `json:"next_cursor"`
 		}
-		if err := s.rest(ctx, s.token, http.MethodGet, "/api/runtime-dispatches?"+query.Encode(), "", &page); err != nil {
+		if _, err := s.rest(ctx, s.token, http.MethodGet, "/api/runtime-dispatches?"+query.Encode(), "", &page); err != nil {
 			return 0, err
 		}
 		for _, d := range page.Dispatches {
@@ -83,29 +83,4 @@ func countCompleted(ctx context.Context, s *server) (int, error) {
 		}
 		query.Set("cursor", page.NextCursor)
 	}
-}
-
-var restClient = &http.Client{Timeout: 30 * time.Second}
-
-// rest calls Agora's REST API, outside the timed part of a run.
-func (s *server) rest(ctx context.Context, token, method, path, body string, reply any) error {
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+s.address+path, strings.NewReader(body))
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Authorization", "Bearer "+token)
-	request.Header.Set("Content-Type", "application/json")
-	response, err := restClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	data, err := io.ReadAll(response.Body)
-	if err != nil {
-		return err
-	}
-	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("%s %s: %s: %s", method, path, response.Status, data)
-	}
-	return json.Unmarshal(data, reply)
 }

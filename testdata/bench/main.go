@@ -2,6 +2,8 @@
 // the same load. docs/performance.md describes the method.
 //
 //	go -C testdata/bench run . [flags] [-- flags for agora start]
+//
+// With -growth it measures Agora with a long history beside Agora with a short one.
 package main
 
 import (
@@ -21,6 +23,8 @@ type settings struct {
 	clients    int
 	maxTime    time.Duration
 	agoraFlags []string
+	growth     bool
+	growthSettings
 }
 
 // comparison is one table of the report. Its first contender is Agora.
@@ -37,7 +41,7 @@ func comparisons(s settings, built programs) []comparison {
 		clients: s.clients,
 		request: blockingSend,
 		contenders: []contender{
-			agora(built.agora, s.agoraFlags),
+			shippedAgora(built.agora, s.agoraFlags),
 			peer("a2a-go, as shipped", built.a2aGo),
 			peer("a2a-go, GOGC=800", built.a2aGo, "GOGC=800"),
 		},
@@ -50,6 +54,10 @@ func main() {
 	flag.IntVar(&s.requests, "requests", 30_000, "timed requests in a run, after a warm-up of a tenth as many")
 	flag.IntVar(&s.clients, "clients", 64, "clients, each with one connection and one request in flight")
 	flag.DurationVar(&s.maxTime, "max-time", 30*time.Second, "end a run after this long, with fewer requests")
+	flag.BoolVar(&s.growth, "growth", false, "compare a long history with a short one, in place of the peers")
+	flag.IntVar(&s.history, "history", 1_000_000, "with -growth: finished dispatches in the long history")
+	flag.IntVar(&s.samples, "samples", 201, "with -growth: timed requests of each kind, on each store")
+	flag.StringVar(&s.database, "db", "", "with -growth: only sqlite, or only postgres")
 	flag.Parse()
 	s.agoraFlags = flag.Args()
 
@@ -74,6 +82,9 @@ func run(ctx context.Context, s settings) error {
 	built, err := build(ctx, scratch)
 	if err != nil {
 		return err
+	}
+	if s.growth {
+		return runGrowth(ctx, s.growthSettings, built.agora, scratch)
 	}
 	printSettings(os.Stdout, s)
 	for _, c := range comparisons(s, built) {

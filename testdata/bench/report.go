@@ -10,9 +10,12 @@ import (
 	"time"
 )
 
+func machine() string {
+	return fmt.Sprintf("%s %s/%s, %d cores", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+}
+
 func printSettings(w io.Writer, s settings) {
-	fmt.Fprintf(w, "%s %s/%s, %d cores. Medians of %d runs, each of %d requests or %s.\n",
-		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), s.runs, s.requests, s.maxTime)
+	fmt.Fprintf(w, "%s. Medians of %d runs, each of %d requests or %s.\n", machine(), s.runs, s.requests, s.maxTime)
 	if len(s.agoraFlags) > 0 {
 		fmt.Fprintf(w, "Agora is not as shipped: it has %s\n", strings.Join(s.agoraFlags, " "))
 	}
@@ -49,7 +52,7 @@ func found(who contender, runs []result) string {
 	return fmt.Sprintf("%d of %d", stored, answered)
 }
 
-func sorted[T cmp.Ordered](runs []result, of func(result) T) []T {
+func sorted[R any, T cmp.Ordered](runs []R, of func(R) T) []T {
 	values := make([]T, len(runs))
 	for i, r := range runs {
 		values[i] = of(r)
