@@ -38,6 +38,7 @@ type Server struct {
 	connections connections
 	load        callerLoad
 	root        http.Handler // of paths that no route has
+	door        *Door        // nil unless dedicated
 }
 
 // Open checks the settings, opens the database and binds the port. The caller
@@ -121,6 +122,13 @@ func (s *Server) Authenticate(r *http.Request) (agora.Service, error) {
 }
 
 func (s *Server) identify(r *http.Request) (*hub.Caller, error) {
+	if s.door != nil {
+		who, err := s.door.Identify(r)
+		if err != nil {
+			return nil, err
+		}
+		return s.hub.As(who), nil
+	}
 	token := httpx.Bearer(r)
 	if token == "" && s.settings.OpenLoopback && httpx.IsDirectLoopback(r) {
 		return s.hub.As(agora.Admin()), nil

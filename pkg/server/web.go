@@ -27,6 +27,9 @@ const (
 // Handler returns everything that Serve serves.
 func (s *Server) Handler() http.Handler {
 	guarded := httpx.Guard(allowedHosts(s.settings), http.HandlerFunc(s.serveAdmitted))
+	if s.door != nil {
+		guarded = s.door.Guard(http.HandlerFunc(s.serveAdmitted))
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == route.Ready.Path {
 			s.mux.ServeHTTP(w, r) // load balancers send any Host, or none
