@@ -66,6 +66,9 @@ func (c *caller) explain(ctx context.Context, err error) *problem {
 	if ctx.Err() != nil && agora.Retryable(public) {
 		// Had the caller hung up instead, nobody would read this.
 		public = agora.Errorf(agora.ErrUnavailable, "the server is shutting down")
+		if cause, ok := errors.AsType[*agora.Error](context.Cause(ctx)); ok {
+			public = cause
+		}
 	}
 	p := &problem{kind: sdk.ErrInvalidParams, message: public.Message, field: public.Field}
 	switch public.Code {
