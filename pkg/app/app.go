@@ -34,17 +34,23 @@ type App struct {
 // Open checks the settings, opens the database and binds the port. With nil
 // worker options there is no node. The caller must then call [App.Run].
 func Open(ctx context.Context, settings config.Server, worker *node.Options, logger *slog.Logger) (*App, error) {
+	app, err := assemble(ctx, settings, worker, logger)
+	if err != nil {
+		return nil, err
+	}
+	app.server.Handle(MCPPath, mcp.NewHandler(
+		func(r *http.Request) (mcp.Store, error) { return app.server.Authenticate(r) },
+		&mcp.Options{Logger: logger}))
+	app.server.Handle("/", app.a2aHandler(settings.PublicURL, logger))
+	return app, nil
+}
+
+// assemble returns an app that has no routes of its own yet.
+func assemble(ctx context.Context, settings config.Server, worker *node.Options, logger *slog.Logger) (*App, error) {
 	srv, err := server.Open(ctx, settings, logger)
 	if err != nil {
 		return nil, err
 	}
-	srv.Handle(MCPPath, mcp.NewHandler(
-		func(r *http.Request) (mcp.Store, error) { return srv.Authenticate(r) },
-		&mcp.Options{Logger: logger}))
-	srv.Handle("/", a2a.NewHandler(
-		func(r *http.Request) (a2a.Store, error) { return srv.Authenticate(r) },
-		&a2a.Options{PublicURL: settings.PublicURL, Logger: logger}))
-
 	app := &App{server: srv}
 	if worker != nil {
 		self := agora.Principal{Name: agora.NodeName(worker.ID), Scopes: NodeScopes()}
@@ -54,6 +60,18 @@ func Open(ctx context.Context, settings config.Server, worker *node.Options, log
 	}
 	return app, nil
 }
+
+func (a *App) a2aHandler(publicURL string, logger *slog.Logger) http.Handler {
+	return a2a.NewHandler(
+		func(r *http.Request) (a2a.Store, error) { return a.server.Authenticate(r) },
+		&a2a.Options{PublicURL: publicURL, Logger: logger})
+}
+
+// As returns the store for a principal in this process, which needs no token.
+func (a *App) As(who agora.Principal) agora.Service { return a.server.As(who) }
+
+// SetContextTTL changes [config.Server.ContextTTL] while the app runs.
+func (a *App) SetContextTTL(ttl time.Duration) { a.server.SetContextTTL(ttl) }
 
 // URL returns the server's real address.
 func (a *App) URL() string { return a.server.URL() }
