@@ -1,0 +1,89 @@
+package bridge
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/invopop/jsonschema"
+	validator "github.com/santhosh-tekuri/jsonschema/v6"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+const maxProblems = 10
+
+// inputSchema returns t's schema with the object itself at the root, where
+// models need it, and definitions only if something refers to them.
+func inputSchema(t reflect.Type) []byte {
+	whole := (&jsonschema.Reflector{Anonymous: true}).ReflectFromType(t)
+	root, definitions := *whole, whole.Definitions
+	if whole.Ref != "" {
+		name := path.Base(whole.Ref)
+		root = *definitions[name]
+		if !bytes.Contains(agora.ObjectOf(definitions), []byte(`"`+whole.Ref+`"`)) {
+			delete(definitions, name)
+		}
+	}
+	root.Version, root.Definitions = "", definitions
+	return agora.ObjectOf(&root)
+}
+
+type schema struct{ compiled *validator.Schema }
+
+func compileSchema(source []byte) (schema, error) {
+	document, err := validator.UnmarshalJSON(bytes.NewReader(source))
+	if err != nil {
+		return schema{}, fmt.Errorf("the schema is not JSON: %w", err)
+	}
+	if root, _ := document.(map[string]any); root["type"] != "object" {
+		return schema{}, errors.New(`the schema must have "type": "object"`)
+	}
+	const location = "urn:bridge:schema"
+	compiler := validator.NewCompiler()
+	if err := compiler.AddResource(location, document); err != nil {
+		return schema{}, err
+	}
+	compiled, err := compiler.Compile(location)
+	return schema{compiled}, err
+}
+
+// check says what is wrong with data, without quoting the keys in secrets.
+func (s schema) check(data []byte, secrets ...string) error {
+	value, err := validator.UnmarshalJSON(bytes.NewReader(data))
+	if err != nil {
+		return err
+	}
+	err = s.compiled.Validate(value)
+	invalid, ok := errors.AsType[*validator.ValidationError](err)
+	if !ok {
+		return err
+	}
+	found := problems(invalid, secrets)
+	slices.Sort(found)
+	return errors.New(strings.Join(found[:min(len(found), maxProblems)], "; "))
+}
+
+func problems(invalid *validator.ValidationError, secrets []string) (found []string) {
+	for _, cause := range invalid.Causes {
+		found = append(found, problems(cause, secrets)...)
+	}
+	if found != nil {
+		return found
+	}
+	what := agora.Clip(invalid.ErrorKind.LocalizedString(message.NewPrinter(language.English)), 300)
+	where := invalid.InstanceLocation
+	switch {
+	case len(where) == 0:
+		return []string{what}
+	case slices.Contains(secrets, where[0]):
+		what = "breaks the rule " + strings.Join(invalid.ErrorKind.KeywordPath(), ".")
+	}
+	return []string{strings.Join(where, ".") + ": " + what}
+}
