@@ -117,6 +117,7 @@ func (t *Tenancy) Publish(url string) error {
 	} else if pair != nil {
 		r.Certificate = Fingerprint(pair.Certificate[0])
 	}
+	_ = os.Remove(t.home.Path(runningFile)) // on a full disk, the room that a killed server's record frees is enough
 	if err := textfile.WritePrivate(t.home.Path(runningFile), append(agora.ObjectOf(r), '\n')); err != nil {
 		return err
 	}

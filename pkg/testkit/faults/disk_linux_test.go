@@ -16,24 +16,16 @@ func TestFullDisk(t *testing.T) {
 	t.Run("HealsByItself", func(t *testing.T) {
 		onFullDisk(t, "--home", func(d *fullDisk) { d.free() })
 	})
-	t.Run("ServesReadsAfterACrash", func(t *testing.T) {
-		onFullDisk(t, "--db", func(d *fullDisk) {
-			d.crash()
-			d.server.start()
-			d.mustRefuseWritesAndServeReads()
-			d.free()
+	for name, flag := range map[string]string{"Database": "--db", "Home": "--home"} {
+		t.Run("ServesReadsAfterACrash/"+name, func(t *testing.T) {
+			onFullDisk(t, flag, func(d *fullDisk) {
+				d.crash()
+				d.server.start()
+				d.mustRefuseWritesAndServeReads()
+				d.free()
+			})
 		})
-	})
-	t.Run("SaysWhyItCannotStartInAFullHome", func(t *testing.T) {
-		onFullDisk(t, "--home", func(d *fullDisk) {
-			d.crash()
-			failed := d.server.machine.Start(d.server.command...)
-			failed.Stderr.Await("no space left on device")
-			failed.Exits(1)
-			d.free()
-			d.server.start()
-		})
-	})
+	}
 }
 
 // fullDisk is a server that has no room for the result of a job that has just ended.
