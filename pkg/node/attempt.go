@@ -40,13 +40,16 @@ func (n *Node) attempt(d *agora.Dispatch) {
 	} else {
 		n.log.Debug("dispatch ended", "dispatch", d.ID, "status", outcome.Status)
 		r := &result{NodeID: d.NodeID, DispatchID: d.ID, Attempt: d.Attempt, Completion: agora.DispatchCompleteParams{
-			Fence: fence, Outcome: outcome, Report: unsent, Brief: true,
+			Fence: fence, Outcome: outcome, Report: unsent, DeliveryPayload: n.presentation(d, outcome), Brief: true,
 		}}
 		if !n.settle(held, r) {
 			// Its claim may be live still. The store would send that again as it
 			// was, for ever; once it lapses, a new attempt counts towards the cap.
-			time.AfterFunc(2*n.opts.lease(), func() { n.holding.remove(d.ID) })
+			time.AfterFunc(2*n.opts.claimLease(), func() { n.holding.remove(d.ID) })
 			return
+		}
+		if r.Completion.DeliveryPayload != nil {
+			n.sendNow.ring()
 		}
 	}
 	n.holding.remove(d.ID)
@@ -54,8 +57,8 @@ func (n *Node) attempt(d *agora.Dispatch) {
 
 // watch renews the lease with held requests, which double as the notice of a cancel.
 func (n *Node) watch(ctx context.Context, fence agora.Fence, stop context.CancelCauseFunc) {
-	wait := min(n.opts.lease()/3, agora.MaxWait)
-	p := agora.DispatchRenewParams{Fence: fence, LeaseSeconds: n.opts.LeaseSeconds, WaitMS: int(wait.Milliseconds()), Brief: true}
+	wait := min(n.opts.claimLease()/3, agora.MaxWait)
+	p := agora.DispatchRenewParams{Fence: fence, LeaseSeconds: n.opts.ClaimLeaseSeconds, WaitMS: int(wait.Milliseconds()), Brief: true}
 	var pace pacer
 	for ctx.Err() == nil {
 		sent := time.Now()

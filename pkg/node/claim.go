@@ -30,6 +30,8 @@ func (n *Node) claimUntil(ctx context.Context) {
 			_ = n.heartbeat(ctx) // it logs its own failure, and the next claim tells again
 		case refused(err):
 			n.link.complain(slog.LevelError, "the store refused the claim", "error", err)
+		case err != nil && n.Status().Err == nil:
+			n.beatNow.ring() // the heartbeat then tracks the outage to its end
 		}
 		pace.pause(ctx, sent, agora.MaxWait)
 	}
@@ -46,7 +48,7 @@ func (n *Node) claim(ctx context.Context, wait, timeout time.Duration) (int, err
 		NodeID:       n.opts.ID,
 		InstanceID:   n.state.InstanceID,
 		Boot:         n.state.Boot,
-		LeaseSeconds: n.opts.LeaseSeconds,
+		LeaseSeconds: n.opts.ClaimLeaseSeconds,
 		WaitMS:       int(wait.Milliseconds()),
 		Max:          n.opts.MaxConcurrent,
 		Holding:      n.holding.ids(),
@@ -64,11 +66,11 @@ func (n *Node) claim(ctx context.Context, wait, timeout time.Duration) (int, err
 type holding struct {
 	mu      sync.Mutex
 	set     map[string]struct{}
-	removed chan struct{}
+	removed wakeup
 }
 
 func newHolding() holding {
-	return holding{set: map[string]struct{}{}, removed: make(chan struct{}, 1)}
+	return holding{set: map[string]struct{}{}, removed: newWakeup()}
 }
 
 func (h *holding) add(id string) {
@@ -81,10 +83,7 @@ func (h *holding) remove(id string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	delete(h.set, id)
-	select {
-	case h.removed <- struct{}{}:
-	default:
-	}
+	h.removed.ring()
 }
 
 func (h *holding) ids() []string {

@@ -98,7 +98,7 @@ func (d *delivery) send(ctx context.Context, p agora.DispatchCompleteParams) err
 			return err
 		}
 	}
-	timeout := uploadTime(reportSize(p.Report) + 2*len(p.Result)) // the envelope repeats the answer
+	timeout := uploadTime(reportSize(p.Report) + 2*len(p.Result) + len(p.DeliveryPayload)) // the envelope repeats the answer
 	return d.persist(ctx, func() error {
 		_, err := call(ctx, &d.link, timeout, d.store.DispatchComplete, p)
 		if errors.Is(err, agora.ErrLate) {

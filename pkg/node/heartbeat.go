@@ -1,13 +1,24 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
-	"time"
 
 	"github.com/agora/agora/pkg/agora"
 )
+
+// Status is how a node stands with the store. It is zero until the first heartbeat is over.
+type Status struct {
+	// LastHeartbeat is when the store last accepted one, by the store's clock.
+	LastHeartbeat agora.Time
+	// Err is why the latest heartbeat failed, if it did.
+	Err error
+}
+
+// Status may be called at any time.
+func (n *Node) Status() Status { return *n.status.Load() }
 
 func (n *Node) heartbeat(ctx context.Context) error {
 	_, err := n.introduce(ctx)
@@ -18,7 +29,11 @@ func (n *Node) heartbeat(ctx context.Context) error {
 func (n *Node) introduce(ctx context.Context) (agora.Node, error) {
 	p := n.opts.heartbeat(n.state.identity)
 	p.Capacity.Active = len(n.slots)
+	p.Bots = n.listBots(ctx)
 	self, err := call(ctx, &n.link, callTimeout, n.store.NodeHeartbeat, p)
+	if ctx.Err() == nil {
+		n.status.Store(&Status{LastHeartbeat: cmp.Or(self.LastSeenAt, n.Status().LastHeartbeat), Err: err})
+	}
 	switch {
 	case errors.Is(err, agora.ErrConflict):
 		n.link.complain(slog.LevelWarn, "another instance is online under this node id; waiting for it to go", "error", err,
@@ -50,13 +65,8 @@ func fatalAtStart(err error) bool { return refused(err) || tokenRefused(err) }
 // stayOnline sends heartbeats for as long as the node is alive.
 func (n *Node) stayOnline() {
 	never := func(error) bool { return false }
-	for {
-		select {
-		case <-n.alive.Done():
-			return
-		case <-time.After(n.opts.lease() / 3):
-			_ = retry(n.alive, never, func() error { return n.heartbeat(n.alive) })
-		}
+	for n.beatNow.wait(n.alive, n.opts.HeartbeatInterval) {
+		_ = retry(n.alive, never, func() error { return n.heartbeat(n.alive) })
 	}
 }
 

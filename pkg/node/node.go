@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/runtime/proctree"
@@ -24,6 +25,8 @@ type Store interface {
 	DispatchRenew(context.Context, agora.DispatchRenewParams) (agora.Dispatch, error)
 	DispatchReport(context.Context, agora.DispatchReportParams) (agora.Reported, error)
 	DispatchComplete(context.Context, agora.DispatchCompleteParams) (agora.Dispatch, error)
+	DeliveryClaim(context.Context, agora.DeliveryClaimParams) (agora.DeliveryClaim, error)
+	DeliveryComplete(context.Context, agora.DeliveryCompleteParams) (agora.Delivery, error)
 }
 
 // Node is one worker process.
@@ -37,6 +40,11 @@ type Node struct {
 	slots    chan struct{} // one entry for each running agent
 	holding  holding
 	attempts sync.WaitGroup // attempts and everything that they start
+
+	status  atomic.Pointer[Status]
+	bots    atomic.Pointer[[]agora.Bot] // as the chat service last listed them
+	beatNow wakeup
+	sendNow wakeup
 
 	ready chan struct{}
 	// alive outlasts Run's context by the drain.
@@ -64,8 +72,12 @@ func New(store Store, opts Options) (*Node, error) {
 		state:   state,
 		slots:   make(chan struct{}, opts.MaxConcurrent),
 		holding: newHolding(),
+		beatNow: newWakeup(),
+		sendNow: newWakeup(),
 		ready:   make(chan struct{}),
 	}
+	n.status.Store(new(Status))
+	n.bots.Store(new([]agora.Bot))
 	n.alive, n.abort = context.WithCancel(context.Background())
 	return n, nil
 }
@@ -102,11 +114,14 @@ func (n *Node) Run(ctx context.Context) error {
 	}
 	close(n.ready)
 
-	var heartbeats sync.WaitGroup
-	heartbeats.Go(n.stayOnline)
+	var loops sync.WaitGroup
+	loops.Go(n.stayOnline)
+	if n.opts.Outbox != nil {
+		loops.Go(n.serveOutbox)
+	}
 	n.claimUntil(ctx)
 	n.drain()
-	heartbeats.Wait()
+	loops.Wait()
 	n.leave()
 	return nil
 }

@@ -54,6 +54,14 @@ type Options struct {
 	// LeaseSeconds is how long the store waits for a silent node before it
 	// takes the node for offline and its attempts for lost.
 	LeaseSeconds int
+	// ClaimLeaseSeconds takes the place of LeaseSeconds for attempts.
+	ClaimLeaseSeconds int
+	// HeartbeatInterval is a third of the lease, unless it is set to less.
+	HeartbeatInterval time.Duration
+	// Metadata is published with the node.
+	Metadata agora.Object
+	// Outbox, if set, has the node post answers to the chats that asked for them.
+	Outbox *Outbox
 	// Logger gets no prompts, answers or tokens. Nil discards the log.
 	Logger *slog.Logger
 
@@ -66,12 +74,16 @@ func (o Options) resolved() (Options, error) {
 	o.RunTimeout = cmp.Or(o.RunTimeout, DefaultRunTimeout)
 	o.DrainTimeout = cmp.Or(o.DrainTimeout, DefaultDrainTimeout)
 	o.LeaseSeconds = cmp.Or(o.LeaseSeconds, DefaultLeaseSeconds)
+	o.ClaimLeaseSeconds = cmp.Or(o.ClaimLeaseSeconds, o.LeaseSeconds)
+	slowest := time.Duration(o.LeaseSeconds) * time.Second / 3
+	o.HeartbeatInterval = min(cmp.Or(o.HeartbeatInterval, slowest), slowest)
+	o.Outbox = o.Outbox.withDefaults()
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	switch {
 	case o.StateDir == "":
 		return o, errors.New("a node needs a state folder")
-	case o.RunTimeout < 0 || o.DrainTimeout < 0:
-		return o, errors.New("the run and drain timeouts must not be negative")
+	case o.RunTimeout < 0 || o.DrainTimeout < 0 || o.HeartbeatInterval < 0:
+		return o, errors.New("the heartbeat interval and the run and drain timeouts must not be negative")
 	}
 	o.implicitWorkspace = len(o.Workspaces) == 0
 	var err error
@@ -86,7 +98,12 @@ func (o Options) resolved() (Options, error) {
 			return o, fmt.Errorf("agent %q: %w", a.AgentRef, err)
 		}
 	}
-	return o, o.heartbeat(identity{InstanceID: "unassigned"}).Validate()
+	self := identity{InstanceID: "unassigned"}
+	err = cmp.Or(o.heartbeat(self).Validate(), agora.DispatchClaimParams{NodeID: o.ID, InstanceID: self.InstanceID, LeaseSeconds: o.ClaimLeaseSeconds}.Validate())
+	if err == nil && o.Outbox != nil {
+		err = o.deliveryClaim(self).Validate()
+	}
+	return o, err
 }
 
 func resolveWorkspaces(given []Workspace) ([]Workspace, error) {
@@ -145,7 +162,7 @@ func (o *Options) agent(ref string) (Agent, error) {
 	return Agent{}, fmt.Errorf("node %s has no agent %q; it has: %s", o.ID, ref, strings.Join(refs, ", "))
 }
 
-func (o *Options) lease() time.Duration { return time.Duration(o.LeaseSeconds) * time.Second }
+func (o *Options) claimLease() time.Duration { return time.Duration(o.ClaimLeaseSeconds) * time.Second }
 
 // heartbeat returns what the node tells the store about itself.
 func (o *Options) heartbeat(self identity) agora.NodeHeartbeatParams {
@@ -157,6 +174,7 @@ func (o *Options) heartbeat(self identity) agora.NodeHeartbeatParams {
 		RuntimeProvider: agora.RuntimeProvider,
 		Capacity:        agora.Capacity{MaxConcurrent: o.MaxConcurrent},
 		LeaseSeconds:    o.LeaseSeconds,
+		Metadata:        o.Metadata,
 		Workspaces:      workspaceNames(o.Workspaces),
 	}
 	for _, a := range o.Agents {
