@@ -6,8 +6,9 @@
 //	res, err := action.Agents.Run(ctx, action.Env{Store: store}, agora.None{})
 //
 // A tool that a model drives publishes [Description] and [InputSchema], and
-// passes the model's arguments to [Call]. To add an operation, define an
-// [Action] and list it in the registry.
+// passes the model's arguments to [Call]. A [Command] reads a typed line, and
+// [CallEndpoint] a Host API request. To add an operation to all of these, define
+// an [Action] and list it in the registry.
 package action
 
 import (
@@ -26,6 +27,7 @@ type Store interface {
 	DispatchCreate(context.Context, agora.DispatchCreateParams) (agora.Dispatch, error)
 	DispatchGet(context.Context, agora.DispatchGetParams) (agora.Dispatch, error)
 	DispatchCancel(context.Context, agora.DispatchCancelParams) (agora.Dispatch, error)
+	ProgressList(context.Context, agora.ProgressListParams) (agora.ProgressList, error)
 	Lister
 	agora.Follower
 }
@@ -49,6 +51,10 @@ type Env struct {
 	// Progress, if set, is told in one line what a dispatch is doing, as often
 	// as that changes during a wait. It must not block.
 	Progress func(message string)
+	// Metadata, if set, gives the metadata of a dispatch that is about to be made.
+	Metadata func(ctx context.Context, presentationMode string) agora.Object
+
+	command string // as typed, such as "/agora", if the text answers a [Command]
 }
 
 // Result is what an action found or did. Data and Text are each complete.
@@ -59,6 +65,8 @@ type Result[T any] struct {
 	Text string
 	// Next says what to do next, if there is something. Text ends with it.
 	Next string
+	// Failed says that the action was carried out, and found work that had failed.
+	Failed bool
 }
 
 func result[T any](data T, text, next string) Result[T] {
@@ -69,9 +77,11 @@ func result[T any](data T, text, next string) Result[T] {
 }
 
 // Action is one user operation. The json and jsonschema tags of In name and
-// describe its parameters; those without omitzero are required.
+// describe its parameters; those without omitzero are required. A flag tag gives
+// a parameter a shorter name in a [Command].
 type Action[In, Out any] struct {
-	Name        string
+	Name string
+	// Description starts with a sentence that can stand alone in a list of verbs.
 	Description string
 	run         func(context.Context, Env, In) (Result[Out], error)
 }
@@ -118,4 +128,12 @@ func (s Surface) say(cli, tool string) string {
 		return tool
 	}
 	return cli
+}
+
+// suggest spells a next step for a person: the CLI's words, or a [Command]'s.
+func (env Env) suggest(cli, verb string) string {
+	if env.command != "" {
+		return "`" + env.command + " " + verb + "`"
+	}
+	return "`agora " + cli + "`"
 }

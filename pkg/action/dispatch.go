@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -13,14 +14,14 @@ import (
 // DispatchInput is the input of [Dispatch].
 type DispatchInput struct {
 	Prompt           string `json:"prompt" jsonschema_description:"The whole job. The agent sees nothing of this conversation."`
-	RuntimeTargetRef string `json:"runtime_target_ref,omitzero" jsonschema_description:"The agent, as dsh:<node>:<agent> or by its name alone. Leave out for the default agent."`
+	RuntimeTargetRef string `json:"runtime_target_ref,omitzero" flag:"to" jsonschema_description:"The agent, as dsh:<node>:<agent> or by its name alone. Leave out for the default agent."`
 	WaitTime
-	WorkspaceAlias       string `json:"workspace_alias,omitzero" jsonschema_description:"The name of one of the agent's workspaces, not a path."`
-	ContextID            string `json:"context_id,omitzero" jsonschema_description:"Any name that groups dispatches into one conversation."`
-	SessionID            string `json:"session_id,omitzero" jsonschema_description:"The session_id of an earlier dispatch, to resume that agent session."`
+	WorkspaceAlias       string `json:"workspace_alias,omitzero" flag:"workspace" jsonschema_description:"The name of one of the agent's workspaces, not a path."`
+	ContextID            string `json:"context_id,omitzero" flag:"context" jsonschema_description:"Any name that groups dispatches into one conversation."`
+	SessionID            string `json:"session_id,omitzero" flag:"session" jsonschema_description:"The session_id of an earlier dispatch, to resume that agent session."`
 	IdempotencyKey       string `json:"idempotency_key,omitzero" jsonschema_description:"Repeating a dispatch with the same key returns the first one instead of running it again. Generated if left out."`
 	MaxAttempts          int    `json:"max_attempts,omitzero" jsonschema:"minimum=1,maximum=10" jsonschema_description:"How often the work may be started if its node is lost. Default 3; use 1 for work that must not run twice."`
-	AgentPreset          string `json:"agent_preset,omitzero" jsonschema_description:"A preset of the agent's runtime."`
+	AgentPreset          string `json:"agent_preset,omitzero" flag:"preset" jsonschema_description:"A preset of the agent's runtime."`
 	TaskID               string `json:"task_id,omitzero" jsonschema_description:"The Agora task that this work belongs to."`
 	ParticipantBindingID string `json:"participant_binding_id,omitzero" jsonschema_description:"The participant of that task that does the work."`
 	PresentationMode     string `json:"presentation_mode,omitzero" jsonschema:"enum=destination_bot,enum=source_bot,enum=silent" jsonschema_description:"Which chat bot shows the answer. It has no effect on a call that does not come from a chat."`
@@ -31,8 +32,9 @@ var Dispatch = &Action[DispatchInput, agora.Dispatch]{
 	Name:        "dispatch",
 	Description: "Send a prompt to an agent. Returns the dispatch id at once; set wait_seconds to get the answer in the same call.",
 	run: func(ctx context.Context, env Env, in DispatchInput) (Result[agora.Dispatch], error) {
-		switch in.PresentationMode {
-		case "", "destination_bot", "source_bot", "silent":
+		mode := cmp.Or(in.PresentationMode, agora.PresentAtDestination)
+		switch mode {
+		case agora.PresentAtDestination, agora.PresentAtSource, agora.PresentNowhere:
 		default:
 			return Result[agora.Dispatch]{}, agora.Invalidf("presentation_mode", "must be one of: destination_bot, source_bot, silent")
 		}
@@ -42,6 +44,9 @@ var Dispatch = &Action[DispatchInput, agora.Dispatch]{
 		}
 		deadline := time.Now().Add(wait)
 		params := in.params()
+		if env.Metadata != nil {
+			params.Metadata = env.Metadata(ctx, mode)
+		}
 		if env.Progress == nil {
 			params.WaitMS = int(min(wait, createHold).Milliseconds())
 		}
@@ -116,8 +121,36 @@ var DispatchStatus = &Action[DispatchStatusInput, agora.Dispatch]{
 		if err != nil {
 			return Result[agora.Dispatch]{}, err
 		}
-		return describeFrom(env, d, in.Offset), nil
+		res := describeFrom(env, d, in.Offset)
+		if env.command == "" {
+			return res, nil
+		}
+		// A person asks once and wants the whole story; a program has DispatchProgress.
+		ledger, err := progressOf(ctx, env.Store, d.ID)
+		res.Text = result(d, dispatchText(res.Data, ledger), res.Next).Text
+		return res, err
 	},
+}
+
+// DispatchProgress reads a dispatch's whole progress ledger.
+var DispatchProgress = &Action[DispatchRef, []agora.Progress]{
+	Name:        "dispatch_progress",
+	Description: "List the phases that each attempt at a dispatch has reached.",
+	run: func(ctx context.Context, env Env, in DispatchRef) (Result[[]agora.Progress], error) {
+		id, err := ResolveID(ctx, env.Store, in.DispatchID)
+		if err != nil {
+			return Result[[]agora.Progress]{}, err
+		}
+		ledger, err := progressOf(ctx, env.Store, id)
+		return result(ledger, cmp.Or(ledgerText(ledger), "No progress has been reported."), ""), err
+	},
+}
+
+func progressOf(ctx context.Context, store Store, id string) ([]agora.Progress, error) {
+	return allPages(func(page agora.Page) ([]agora.Progress, agora.Optional, error) {
+		list, err := store.ProgressList(ctx, agora.ProgressListParams{ID: id, Page: page})
+		return list.Events, list.NextCursor, err
+	})
 }
 
 // CancelInput is the input of [Cancel].
@@ -149,7 +182,7 @@ var Cancel = &Action[CancelInput, agora.Dispatch]{
 // DispatchesInput is the input of [Dispatches].
 type DispatchesInput struct {
 	Status agora.Status `json:"status,omitzero" jsonschema:"enum=pending,enum=claimed,enum=completed,enum=failed,enum=cancelled" jsonschema_description:"List only dispatches in this state. Claimed means running."`
-	NodeID string       `json:"node_id,omitzero" jsonschema_description:"List only this node's dispatches."`
+	NodeID string       `json:"node_id,omitzero" flag:"node" jsonschema_description:"List only this node's dispatches."`
 	Limit  int          `json:"limit,omitzero" jsonschema:"minimum=1,maximum=200" jsonschema_description:"How many dispatches to list. Default 20."`
 	Cursor string       `json:"cursor,omitzero" jsonschema_description:"The next_cursor of the page before."`
 }
@@ -173,19 +206,19 @@ var Dispatches = &Action[DispatchesInput, agora.DispatchList]{
 		if err != nil {
 			return Result[agora.DispatchList]{}, err
 		}
-		return result(page, dispatchTable(page.Dispatches, env.Surface), in.next(page, env.Surface)), nil
+		return result(page, dispatchTable(page.Dispatches, env.Surface), in.next(page, env)), nil
 	},
 }
 
-func (in DispatchesInput) next(page agora.DispatchList, s Surface) string {
+func (in DispatchesInput) next(page agora.DispatchList, env Env) string {
 	switch cursor := Sanitize(string(page.NextCursor)); {
 	case cursor != "":
-		return s.say(morePages(page.NextCursor), fmt.Sprintf("There are more. Repeat with cursor %q.", cursor))
+		return env.Surface.say(morePages(page.NextCursor), fmt.Sprintf("There are more. Repeat with cursor %q.", cursor))
 	case len(page.Dispatches) > 0:
 		return ""
 	case in.Status != "" || in.NodeID != "" || in.Cursor != "":
 		return "No dispatches match. List them without a filter to see them all."
 	default:
-		return "No dispatches yet. Send one with " + s.say("`agora run PROMPT`.", `action "dispatch" and a prompt.`)
+		return "No dispatches yet. Send one with " + env.Surface.say(env.suggest("run PROMPT", "dispatch PROMPT")+".", `action "dispatch" and a prompt.`)
 	}
 }

@@ -1,8 +1,12 @@
 package action
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -26,6 +30,7 @@ var registry = sync.OnceValue(func() []entry {
 		register(Agents),
 		register(Dispatch),
 		register(DispatchStatus),
+		register(DispatchProgress),
 		register(Dispatches),
 		register(Wait),
 		register(Cancel),
@@ -36,6 +41,7 @@ var registry = sync.OnceValue(func() []entry {
 type entry struct {
 	name, description string
 	input             *jsonschema.Schema
+	flags             map[string]string // the key of each parameter that has a flag tag, to that tag
 	run               func(ctx context.Context, env Env, input []byte) (Reply, error)
 }
 
@@ -49,31 +55,54 @@ func register[In, Out any](a *Action[In, Out]) entry {
 		if err != nil {
 			return Reply{}, err
 		}
-		return Reply{OK: true, Action: a.Name, Data: res.Data, Next: res.Next, Text: res.Text}, nil
+		return Reply{OK: true, Action: a.Name, Data: res.Data, Next: res.Next, Text: res.Text, Failed: res.Failed}, nil
 	}
-	return entry{name: a.Name, description: a.Description, input: schemaOf(new(In)), run: run}
+	return entry{name: a.Name, description: a.Description, input: schemaOf(new(In)), flags: flagTags(reflect.TypeFor[In]()), run: run}
 }
 
-// Reply is the tool's result. Encode it with [agora.EncodeJSON].
-type Reply struct {
-	OK     bool   `json:"ok"`
-	Action string `json:"action"`
-	Data   any    `json:"data" jsonschema_description:"The health, the nodes, the agents, a dispatch or a page of dispatches."`
-	Next   string `json:"next,omitzero" jsonschema_description:"What to do next, if there is something."`
-	Text   string `json:"-"`
-}
-
-// Call runs the action that args name, as decoded from a JSON object. Strings
-// are trimmed, and a blank or null value counts as absent. A key that no action
-// has is refused; one that belongs to another action is ignored, because models
-// often fill in every field.
-func Call(ctx context.Context, env Env, args map[string]any) (Reply, error) {
-	given := make(map[string]any, len(args))
-	var unknown []string
-	for key, value := range args {
-		if _, known := inputSchema().Properties.Get(key); !known {
-			unknown = append(unknown, key)
+func flagTags(input reflect.Type) map[string]string {
+	tags := map[string]string{}
+	for _, field := range reflect.VisibleFields(input) {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if tag, ok := field.Tag.Lookup("flag"); ok {
+			tags[key] = tag
 		}
+	}
+	return tags
+}
+
+// verb is e's name in a [Command] and in the Host API.
+func (e entry) verb() string { return dashed(e.name) }
+
+func dashed(name string) string { return strings.ReplaceAll(name, "_", "-") }
+
+func findVerb(verb string) (entry, bool) {
+	for _, e := range registry() {
+		if verb == e.verb() {
+			return e, true
+		}
+	}
+	return entry{}, false
+}
+
+// call runs e with tidy arguments.
+func (e entry) call(ctx context.Context, env Env, args map[string]any) (Reply, error) {
+	for _, key := range e.input.Required {
+		if args[key] == nil {
+			return Reply{}, agora.Invalidf(key, "is required for action %q", e.name)
+		}
+	}
+	input, err := agora.EncodeJSON(args)
+	if err != nil {
+		return Reply{}, fmt.Errorf("encode arguments: %w", err)
+	}
+	return e.run(ctx, env, input)
+}
+
+// tidy returns args with its strings trimmed, and without blank or null values.
+func tidy(args map[string]any) map[string]any {
+	given := make(map[string]any, len(args))
+	for key, value := range args {
 		if s, ok := value.(string); ok {
 			value = strings.TrimSpace(s)
 		}
@@ -81,24 +110,58 @@ func Call(ctx context.Context, env Env, args map[string]any) (Reply, error) {
 			given[key] = value
 		}
 	}
-	if len(unknown) > 0 {
-		return Reply{}, agora.Invalidf(line(slices.Min(unknown), 64), "is not a parameter of %s, which has: %s",
-			ToolName, strings.Join(parameters(inputSchema()), ", "))
+	return given
+}
+
+// respell makes an error about one of e's parameters name it as the caller does.
+func (e entry) respell(err error, spell func(key string) string) error {
+	about, ok := errors.AsType[*agora.Error](err)
+	if !ok {
+		return err
 	}
-	e, err := find(given[actionKey])
+	rest, named := strings.CutPrefix(about.Message, about.Field+" ")
+	if _, ours := e.input.Properties.Get(about.Field); !ours || !named {
+		return err
+	}
+	name := spell(about.Field)
+	return &agora.Error{Code: about.Code, Field: name, Message: name + " " + rest, Cause: err}
+}
+
+// Reply is the tool's result. Encode it with [agora.EncodeJSON].
+type Reply struct {
+	OK     bool   `json:"ok"`
+	Action string `json:"action"`
+	Data   any    `json:"data" jsonschema_description:"What the action found or made, such as the agents or a dispatch."`
+	Next   string `json:"next,omitzero" jsonschema_description:"What to do next, if there is something."`
+	Text   string `json:"-"`
+	// Failed is [Result.Failed].
+	Failed bool `json:"-"`
+}
+
+// Call runs the action that args name, as decoded from a JSON object. Strings
+// are trimmed, and a blank or null value counts as absent. A key that no action
+// has is refused; one that belongs to another action is ignored, because models
+// often fill in every field.
+func Call(ctx context.Context, env Env, args map[string]any) (Reply, error) {
+	known := parameters(inputSchema())
+	if err := refuseUnknown(args, known, ToolName); err != nil {
+		return Reply{}, err
+	}
+	args = tidy(args)
+	e, err := find(args[actionKey])
 	if err != nil {
 		return Reply{}, err
 	}
-	for _, key := range e.input.Required {
-		if given[key] == nil {
-			return Reply{}, agora.Invalidf(key, "is required for action %q", e.name)
+	return e.call(ctx, env, args)
+}
+
+func refuseUnknown(args map[string]any, known []string, owner string) error {
+	for _, key := range slices.Sorted(maps.Keys(args)) {
+		if !slices.Contains(known, key) {
+			return agora.Invalidf(line(key, 64), "is not a parameter of %s, which has: %s", owner, cmp.Or(strings.Join(known, ", "), "none"))
 		}
 	}
-	input, err := agora.EncodeJSON(given)
-	if err != nil {
-		return Reply{}, fmt.Errorf("encode arguments: %w", err)
-	}
-	return e.run(ctx, env, input)
+	return nil
 }
 
 func find(name any) (entry, error) {

@@ -36,7 +36,9 @@ func OutputSchema() json.RawMessage { return encodeSchema(schemaOf(new(Reply))) 
 
 // inputSchema merges the actions' parameters. Actions that share one embed the
 // same struct, so that it has one type and one description.
-var inputSchema = sync.OnceValue(func() *jsonschema.Schema {
+var inputSchema = sync.OnceValue(mergeInputs)
+
+func mergeInputs() *jsonschema.Schema {
 	selector := &jsonschema.Schema{Type: "string", Description: "What to do."}
 	flat := &jsonschema.Schema{
 		Type:                 "object",
@@ -52,7 +54,7 @@ var inputSchema = sync.OnceValue(func() *jsonschema.Schema {
 		}
 	}
 	return flat
-})
+}
 
 func schemaOf(v any) *jsonschema.Schema {
 	schema := (&jsonschema.Reflector{DoNotReference: true, Anonymous: true}).Reflect(v)

@@ -10,7 +10,9 @@ import (
 )
 
 // DispatchText describes d in full, safely for a terminal.
-func DispatchText(d agora.Dispatch) string {
+func DispatchText(d agora.Dispatch) string { return dispatchText(d, nil) }
+
+func dispatchText(d agora.Dispatch, ledger []agora.Progress) string {
 	var s sheet
 	s.field("Dispatch", cell(d.ID))
 	s.field("Status", state(d))
@@ -21,7 +23,7 @@ func DispatchText(d agora.Dispatch) string {
 	if d.Attempt > 0 {
 		s.field("Attempt", fmt.Sprintf("%d of %d", d.Attempt, cmp.Or(d.MaxAttempts, agora.DefaultMaxAttempts)))
 	}
-	if d.Status != agora.Completed {
+	if d.Status != agora.Completed && len(ledger) == 0 {
 		s.field("Progress", currentProgress(d))
 	}
 	envelope := cmp.Or(d.ResultEnvelope, &agora.Envelope{})
@@ -29,6 +31,7 @@ func DispatchText(d agora.Dispatch) string {
 	if c := envelope.Confidence; c != nil {
 		s.field("Confidence", fmt.Sprintf("%.2f", *c))
 	}
+	s.section("Progress", ledgerText(ledger))
 	s.section(errorTitle(d.Status), Sanitize(string(d.Error)))
 	answer := Sanitize(d.Answer())
 	if d.Status == agora.Completed && strings.TrimSpace(answer) == "" {
@@ -100,6 +103,21 @@ func currentProgress(d agora.Dispatch) string {
 		return progress(p.ProgressNote)
 	}
 	return ""
+}
+
+// ledgerText shows the newest entries, and their attempts if there was more than one.
+func ledgerText(ledger []agora.Progress) string {
+	const maxEntries = 50
+	var heading string
+	if left := len(ledger) - maxEntries; left > 0 {
+		heading, ledger = fmt.Sprintf("(%d earlier entries are left out)\n", left), ledger[left:]
+	}
+	return heading + bullets(ledger, func(p agora.Progress) string {
+		if ledger[len(ledger)-1].Attempt > 1 {
+			return fmt.Sprintf("attempt %d: %s", p.Attempt, progress(p.ProgressNote))
+		}
+		return progress(p.ProgressNote)
+	})
 }
 
 func progress(n agora.ProgressNote) string {

@@ -15,7 +15,7 @@ const MaxWaitSeconds = 600
 
 // WaitTime is the parameter of the actions that can wait.
 type WaitTime struct {
-	WaitSeconds int `json:"wait_seconds,omitzero" jsonschema:"minimum=0,maximum=600" jsonschema_description:"How long to wait for the dispatch to end. With 0 or none, dispatch does not wait and wait waits as long as one call may. A wait may be cut short to fit one call; it then returns the state, and the work goes on."`
+	WaitSeconds int `json:"wait_seconds,omitzero" flag:"wait" jsonschema:"minimum=0,maximum=600" jsonschema_description:"How long to wait for the dispatch to end. With 0 or none, dispatch does not wait and wait waits as long as one call may. A wait may be cut short to fit one call; it then returns the state, and the work goes on."`
 }
 
 func (w WaitTime) duration(env Env) (time.Duration, error) {
@@ -48,7 +48,7 @@ var Wait = &Action[WaitInput, agora.Dispatch]{
 		// goes down later leaves a state to report.
 		d, err := in.get(ctx, env.Store)
 		if agora.Retryable(explainInterruption(err)) {
-			err = advise(err, waitAdvice(env.Surface, in.DispatchID))
+			err = advise(err, waitAdvice(env, in.DispatchID))
 		}
 		if err != nil {
 			return Result[agora.Dispatch]{}, err
@@ -83,7 +83,7 @@ func await(ctx context.Context, env Env, d agora.Dispatch, deadline time.Time) (
 		}
 		if err != nil {
 			return result(d, DispatchText(d), fmt.Sprintf("This is the last known state: %s\n%s",
-				Sanitize(agora.Public(err).Message), waitAdvice(env.Surface, d.ID))), nil
+				Sanitize(agora.Public(err).Message), waitAdvice(env, d.ID))), nil
 		}
 		return describe(env, d), nil
 	}
@@ -118,14 +118,17 @@ func describeFrom(env Env, d agora.Dispatch, offset int) Result[agora.Dispatch] 
 		d, next = window(d, offset)
 	}
 	if !d.Status.Terminal() {
-		next = "It has not ended yet. " + waitAdvice(env.Surface, d.ID)
+		next = "It has not ended yet. " + waitAdvice(env, d.ID)
 	}
-	return result(d, DispatchText(d), next)
+	res := result(d, DispatchText(d), next)
+	res.Failed = d.Status == agora.Failed
+	return res
 }
 
-func waitAdvice(s Surface, id string) string {
-	return fmt.Sprintf(s.say(
-		"Get the answer with `agora follow %s`.",
-		`To get the answer, call `+ToolName+` with action "wait" and dispatch_id %q. Do not dispatch it again.`,
-	), cell(id))
+func waitAdvice(env Env, id string) string {
+	id = cell(id)
+	return env.Surface.say(
+		"Get the answer with "+env.suggest("follow "+id, "wait "+id)+".",
+		fmt.Sprintf(`To get the answer, call %s with action "wait" and dispatch_id %q. Do not dispatch it again.`, ToolName, id),
+	)
 }

@@ -1,0 +1,72 @@
+package action
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+)
+
+type greetInput struct {
+	FirstName string `json:"first_name" jsonschema_description:"Whom to greet."`
+	Greeting  string `json:"greeting" jsonschema_description:"What to say."`
+	HowOften  int    `json:"how_often,omitzero" flag:"times" jsonschema_description:"How often."`
+}
+
+var greet = &Action[greetInput, greetInput]{
+	Name:        "greet_someone",
+	Description: "Greet a person. Nothing is stored.",
+	run: func(_ context.Context, _ Env, in greetInput) (Result[greetInput], error) {
+		return result(in, in.Greeting, ""), nil
+	},
+}
+
+// It changes the registry, so it must not be parallel.
+func TestListingAnActionPutsItOnEverySurface(t *testing.T) {
+	listed, merged := registry, inputSchema
+	t.Cleanup(func() { registry, inputSchema = listed, merged })
+	registry = func() []entry { return append(slices.Clone(listed()), register(greet)) }
+	inputSchema = mergeInputs
+
+	command := Command{Name: "agora"}
+	want := greetInput{FirstName: "Ada", Greeting: "good morning", HowOften: 2}
+	for surface, call := range map[string]func() (Reply, error){
+		"tool": func() (Reply, error) {
+			return Call(t.Context(), Env{}, map[string]any{"action": "greet_someone", "first_name": "Ada", "greeting": "good morning", "how_often": 2.0})
+		},
+		"command": func() (Reply, error) {
+			return command.Run(t.Context(), Env{}, "greet-someone Ada good --times 2 morning")
+		},
+		"Host API": func() (Reply, error) {
+			return CallEndpoint(t.Context(), Env{}, "greet-someone", map[string]any{"firstName": "Ada", "greeting": "good morning", "howOften": 2.0})
+		},
+	} {
+		if reply, err := call(); err != nil || reply.Data != want {
+			t.Errorf("%s: %+v, %v; want %+v", surface, reply, err, want)
+		}
+	}
+	for text, want := range map[string]string{
+		Description():                  "- greet_someone(first_name, greeting, how_often?): Greet a person.",
+		string(InputSchema()):          `"how_often":{"type":"integer"`,
+		command.help():                 "greet-someone [flags] <first-name> <greeting>  Greet a person\n",
+		strings.Join(Endpoints(), " "): "greet-someone",
+	} {
+		if !strings.Contains(text, want) {
+			t.Errorf("%q is not in:\n%s", want, text)
+		}
+	}
+}
+
+func TestSplitWords(t *testing.T) {
+	for typed, want := range map[string][]word{
+		" \t":                    nil,
+		" a\u3000b\n":            {{"a", false}, {"b", false}},
+		`"a b"c ''`:              {{"a bc", true}, {"", true}},
+		`'a\b "c"' "d\"e 'f'"`:   {{`a\b "c"`, true}, {`d"e 'f'`, true}},
+		`a\ b \--c it\'s 核验"仓库"`: {{"a b", false}, {"--c", true}, {"it's", false}, {"核验仓库", false}},
+	} {
+		if got, err := splitWords(typed); err != nil || !slices.Equal(got, want) {
+			t.Errorf("splitWords(%q) = %v, %v; want %v", typed, got, err, want)
+		}
+	}
+}
