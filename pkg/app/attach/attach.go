@@ -28,6 +28,8 @@ type Options struct {
 	// AsClient makes the token from the home that of a client with this name,
 	// not the admin's. It is issued on first use and kept in the home.
 	AsClient string
+	// AsNode does the same with a credential for the node of this id.
+	AsNode string
 	// CACert is a PEM file of certificates to trust beside the system's.
 	CACert string
 	// StartCommand is what to tell a user to run when the home has no server.

@@ -11,21 +11,45 @@ import (
 	"github.com/agora/agora/pkg/config"
 )
 
+// holder is a client or a node whose token is kept in the home.
+type holder struct {
+	name string
+	// file holds the credential's id, a space, and the token.
+	file    string
+	request agora.CredentialIssueParams
+	// command issues a token by hand, and variable takes it.
+	command, variable string
+}
+
+func (o Options) holder() (holder, bool) {
+	const label = "kept in the server's home"
+	if id := o.AsNode; id != "" {
+		scopes := []agora.Scope{agora.ScopeHeartbeat, agora.ScopeDispatch, agora.ScopeDelivery}
+		return holder{
+			name: "node " + id, file: id + ".node-token", request: agora.CredentialIssueParams{NodeID: id, Scopes: scopes, Label: label},
+			command: "agora node-credentials issue " + id, variable: config.EnvNodeToken,
+		}, true
+	}
+	return holder{
+		name: "client " + o.AsClient, file: o.AsClient + ".token", request: agora.CredentialIssueParams{Client: o.AsClient, Label: label},
+		command: "agora tokens issue " + o.AsClient, variable: config.EnvAPIToken,
+	}, o.AsClient != ""
+}
+
 // homeToken returns the home's token for its own server.
 func (f *finder) homeToken(ctx context.Context, w *way) (string, error) {
-	if f.opts.AsClient == "" {
+	h, limited := f.opts.holder()
+	if !limited {
 		return f.adminToken(w)
 	}
-	// The file holds the credential's id, a space, and the token.
-	file := f.opts.AsClient + ".token"
-	kept, err := f.opts.Home.UpdateSecret(file, func(kept string) (string, error) {
+	kept, err := f.opts.Home.UpdateSecret(h.file, func(kept string) (string, error) {
 		id, token, _ := strings.Cut(kept, " ")
 		if token != "" {
 			if err := check(ctx, w, token); !errors.Is(err, agora.ErrBadToken) {
 				return kept, err
 			}
 		}
-		return f.issue(ctx, w, id, f.opts.Home.Path(file))
+		return f.issue(ctx, w, h, id)
 	})
 	_, token, _ := strings.Cut(kept, " ")
 	return token, err
@@ -46,9 +70,9 @@ func check(ctx context.Context, w *way, token string) error {
 	return err
 }
 
-// issue makes the client's token. If the store knows the one before, that was
+// issue makes the holder's token. If the store knows the one before, that was
 // ended on purpose and stays so; if not, the database has been replaced.
-func (f *finder) issue(ctx context.Context, w *way, formerID, path string) (string, error) {
+func (f *finder) issue(ctx context.Context, w *way, h holder, formerID string) (string, error) {
 	adminToken, err := f.adminToken(w)
 	if err != nil {
 		return "", err
@@ -57,19 +81,19 @@ func (f *finder) issue(ctx context.Context, w *way, formerID, path string) (stri
 	if err != nil {
 		return "", err
 	}
-	known, err := Credentials(ctx, admin, "")
+	known, err := Credentials(ctx, admin, h.request.NodeID)
 	if errors.Is(err, agora.ErrNoToken) {
-		return "", agora.Errorf(agora.ErrForbidden, "the home does not hold this server's admin token, so it cannot issue one; run `agora tokens issue %s`, and give this program the token in %s",
-			f.opts.AsClient, config.EnvAPIToken)
+		return "", agora.Errorf(agora.ErrForbidden, "the home does not hold this server's admin token, so it cannot issue one; run `%s`, and give this program the token in %s",
+			h.command, h.variable)
 	}
 	if err != nil {
 		return "", err
 	}
 	if i := slices.IndexFunc(known, func(c agora.Credential) bool { return c.ID == formerID }); i >= 0 {
-		return "", agora.Errorf(agora.ErrBadToken, "the token of client %s is %s; to let it back in, delete %s, or give it another token in %s",
-			f.opts.AsClient, known[i].Status, path, config.EnvAPIToken)
+		return "", agora.Errorf(agora.ErrBadToken, "the token of %s is %s; to let it back in, delete %s, or give it another token in %s",
+			h.name, known[i].Status, f.opts.Home.Path(h.file), h.variable)
 	}
-	issued, err := admin.CredentialIssue(ctx, agora.CredentialIssueParams{Client: f.opts.AsClient, Label: "kept in the server's home"})
+	issued, err := admin.CredentialIssue(ctx, h.request)
 	return issued.Credential.ID + " " + issued.Token, err
 }
 
