@@ -28,6 +28,7 @@ type Store interface {
 	DispatchGet(context.Context, agora.DispatchGetParams) (agora.Dispatch, error)
 	DispatchCancel(context.Context, agora.DispatchCancelParams) (agora.Dispatch, error)
 	ProgressList(context.Context, agora.ProgressListParams) (agora.ProgressList, error)
+	ContextReset(context.Context, agora.ContextResetParams) (agora.ContextsReset, error)
 	Lister
 	agora.Follower
 }

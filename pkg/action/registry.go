@@ -34,6 +34,7 @@ var registry = sync.OnceValue(func() []entry {
 		register(Dispatches),
 		register(Wait),
 		register(Cancel),
+		register(ContextReset),
 	}
 })
 

@@ -141,3 +141,25 @@ func TestEndpointsSpeakCamelCase(t *testing.T) {
 		}
 	})
 }
+
+func TestContextReset(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		// converse returns the session that the node was asked to continue.
+		converse := func() agora.Optional {
+			f.typed("dispatch --context talk hello")
+			d, outcome := f.worker.Claim(), testkit.Answer("hi")
+			outcome.SessionID = "s1"
+			f.worker.Finish(d, outcome)
+			return d.SessionID
+		}
+		converse()
+		mentions(t, f.typed("context-reset other").Text, "nothing was reset")
+		if session := converse(); session != "s1" {
+			t.Fatalf("before the reset, the session is %q", session)
+		}
+		mentions(t, f.typed("context-reset --to coder talk").Text, `"talk" starts afresh`)
+		if session := converse(); session != "" {
+			t.Errorf("after the reset, the session is %q", session)
+		}
+	})
+}
