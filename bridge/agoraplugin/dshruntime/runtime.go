@@ -1,0 +1,127 @@
+// Package dshruntime runs dispatches in sessions of the DSH that hosts the plugin.
+package dshruntime
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/agora/agora/bridge"
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/runtime"
+)
+
+// stopWait bounds each wait for DSH to stop a session. DSH goes on by itself, and
+// the session's next dispatch waits for it. Two fit in [bridge.StopTimeout].
+const stopWait = 1500 * time.Millisecond
+
+// Settings say how an agent's sessions run.
+type Settings struct {
+	// Provider, Model and Preset each follow DSH's default when empty. A
+	// dispatch's agent_preset comes before Preset.
+	Provider, Model, Preset string
+	// Cwd is the folder to work in. The default is the job's workspace.
+	Cwd string
+}
+
+// Options configure the runtime of one agent.
+type Options struct {
+	// Settings is called for each dispatch, concurrently. Nil means none are set.
+	Settings func() Settings
+	// BarePrompt sends the caller's words alone. Otherwise they are wrapped in the
+	// dispatch's ids and the instructions for an evidence block.
+	BarePrompt bool
+}
+
+// New returns a runtime that gives each dispatch a new or resumed session of
+// host. Nobody watches those, so their approvals and questions are refused.
+func New(host *bridge.Host, opts Options) runtime.Runtime {
+	if opts.Settings == nil {
+		opts.Settings = func() Settings { return Settings{} }
+	}
+	return &agent{host, opts}
+}
+
+type agent struct {
+	host *bridge.Host
+	opts Options
+}
+
+func (a *agent) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (runtime.Result, error) {
+	sink.Emit(runtime.Progress("claimed", 0))
+	session, err := a.open(ctx, job)
+	if errors.Is(err, bridge.ErrNotResumable) {
+		return runtime.Result{}, err // naming no session makes the store start the context afresh
+	}
+	if err != nil {
+		return runtime.Result{SessionID: job.SessionID}, err // a mistyped preset must not end a conversation
+	}
+	defer release(ctx, session)
+	ready := runtime.Progress("session_ready", 10)
+	ready.Progress.Details = agora.ObjectOf(map[string]string{"session_id": session.ID})
+	sink.Emit(ready)
+
+	prompt := job.Prompt
+	if !a.opts.BarePrompt {
+		prompt = wrap(job)
+	}
+	report := &report{sink: sink, model: session.Model}
+	if err = session.Prompt(ctx, prompt); err == nil {
+		sink.Emit(runtime.Progress("prompt_accepted", 25))
+		err = report.follow(ctx, session)
+	}
+	switch {
+	case err == nil:
+		sink.Emit(runtime.Progress("response_completed", 90))
+		sink.Emit(runtime.Progress("finalizing", 95))
+	case ctx.Err() != nil:
+		cancel(ctx, session, report)
+	}
+	return report.result(session.ID), err
+}
+
+func (a *agent) open(ctx context.Context, job runtime.Job) (*bridge.Session, error) {
+	settings := a.opts.Settings()
+	opts := bridge.SessionOptions{
+		Resume: job.SessionID, Provider: settings.Provider, Model: settings.Model,
+		Preset: cmp.Or(string(job.AgentPreset), settings.Preset),
+		Cwd:    a.host.Abs(cmp.Or(settings.Cwd, job.Dir)),
+		Title:  title(job),
+	}
+	session, err := a.host.OpenSession(ctx, opts)
+	// A session cannot move, so a context follows its agent to another folder in a new one.
+	if err == nil && opts.Resume != "" && job.ContextID != "" && !sameFolder(session.Cwd, opts.Cwd) {
+		release(ctx, session)
+		opts.Resume = ""
+		return a.host.OpenSession(ctx, opts)
+	}
+	return session, err
+}
+
+func sameFolder(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
+func title(job runtime.Job) string {
+	return "Agora: " + strings.Join(strings.Fields(agora.Clip(job.Prompt, 72)), " ")
+}
+
+// cancel stops the work, and reads its last events for what they cost.
+func cancel(ctx context.Context, session *bridge.Session, report *report) {
+	ctx, done := context.WithTimeout(context.WithoutCancel(ctx), stopWait)
+	defer done()
+	if session.Cancel(ctx) == nil && !report.ended {
+		_ = report.follow(ctx, session) // it says that the turn was aborted
+	}
+}
+
+func release(ctx context.Context, session *bridge.Session) {
+	ctx, done := context.WithTimeout(context.WithoutCancel(ctx), stopWait)
+	defer done()
+	_ = session.Release(ctx) // DSH is still at it, or has gone
+}

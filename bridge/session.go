@@ -1,0 +1,212 @@
+package bridge
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+)
+
+// ErrNoTurn means that DSH took a prompt and never gave it to the model.
+var ErrNoTurn = errors.New("DSH started no turn for the prompt")
+
+// ErrNotResumable means that a session's log is missing, damaged or of a format
+// that this DSH cannot read.
+var ErrNotResumable = errors.New("it cannot be resumed")
+
+// SessionOptions say which session to open, and how it runs. All are optional.
+type SessionOptions struct {
+	// Resume is the id of a session to continue. Empty creates one.
+	Resume string
+	// Provider and Model each follow DSH's default when empty.
+	Provider, Model string
+	// Preset picks the tools. Empty is the one that the session was created with,
+	// or DSH's default. It is ignored by a profile that has no presets, and for a
+	// session that is loaded in the web app.
+	Preset string
+	// Cwd is the folder of a new session. It is taken from [Host.Cwd] when it is
+	// relative or empty, and must exist.
+	Cwd string
+	// Title names a new session in the web app.
+	Title string
+
+	// Approve decides whether a tool call that needs approval may run. Nil
+	// refuses every one. The context ends if the turn does.
+	Approve func(context.Context, Approval) bool
+	// Ask answers the model's questions. The model is shown an error instead, and
+	// nil tells it that nobody is there.
+	Ask func(context.Context, []Question) ([]Answer, error)
+}
+
+// Session is a DSH conversation that this program holds until
+// [Session.Release], or until it ends. One goroutine may call [Session.Next]
+// while others call the rest.
+type Session struct {
+	ID       string `json:"id"`
+	Cwd      string `json:"cwd"`
+	Provider string `json:"provider"`
+	Model    string `json:"model"`
+
+	host    *Host
+	channel string
+	format  int // the version of the session's log
+
+	mu    sync.Mutex
+	run   sessionRun
+	grown chan struct{}
+}
+
+type openRequest struct {
+	Channel  string   `json:"channel"`
+	Events   []string `json:"events"`
+	Resume   string   `json:"resume"`
+	Provider string   `json:"provider"`
+	Model    string   `json:"model"`
+	Preset   string   `json:"preset"`
+	Cwd      string   `json:"cwd"`
+	Title    string   `json:"title"`
+}
+
+type sessionRequest struct {
+	Channel string            `json:"channel"`
+	Text    string            `json:"text,omitzero"`
+	Source  map[string]string `json:"source,omitzero"`
+}
+
+// OpenSession creates or resumes a session. It waits while an earlier [Session]
+// with the same id is held or is being released. A session that cannot be
+// resumed is [ErrNotResumable], and is never replaced by a new one.
+func (h *Host) OpenSession(ctx context.Context, opts SessionOptions) (*Session, error) {
+	s := &Session{host: h, channel: "session/" + strconv.FormatInt(h.callbacks.Add(1), 10), grown: make(chan struct{}, 1)}
+	if err := s.open(ctx, opts); err != nil {
+		return nil, fmt.Errorf("open DSH session %s: %w", cmp.Or(opts.Resume, "(new)"), err)
+	}
+	return s, nil
+}
+
+func (s *Session) open(ctx context.Context, opts SessionOptions) error {
+	request := openRequest{
+		Channel: s.channel, Events: sessionEventTypes, Resume: opts.Resume,
+		Provider: opts.Provider, Model: opts.Model, Preset: opts.Preset, Cwd: s.host.Abs(opts.Cwd), Title: opts.Title,
+	}
+	if opts.Resume == "" {
+		// DSH would accept it, and then fail every tool.
+		if info, err := os.Stat(request.Cwd); err != nil || !info.IsDir() {
+			return cmp.Or(err, fmt.Errorf("%s is not a folder", request.Cwd))
+		}
+	}
+	peer := s.host.peer
+	peer.listen(s.channel, s.hear)
+	handle(peer, s.channel+"/approve", opts.approve)
+	handle(peer, s.channel+"/ask", opts.ask)
+
+	opened := struct {
+		*Session
+		Format      int    `json:"format"`
+		Unresumable string `json:"unresumable"`
+	}{Session: s}
+	err := peer.call(ctx, "session/open", request, &opened)
+	if opened.Unresumable != "" {
+		err = fmt.Errorf("%w: %s", ErrNotResumable, opened.Unresumable)
+	}
+	s.format = opened.Format
+	if err != nil {
+		// DSH may be opening it still.
+		_ = peer.notify("session/release", sessionRequest{Channel: s.channel})
+		s.forget()
+	}
+	return err
+}
+
+// Abs resolves a path against the folder in which DSH was started.
+func (h *Host) Abs(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(h.Cwd, path)
+}
+
+// Prompt queues a message, after any turn that a user is taking in the session.
+// Read what follows with [Session.Next], up to [SessionIdle], before the next one.
+func (s *Session) Prompt(ctx context.Context, text string) error {
+	return s.host.peer.call(ctx, "session/prompt", sessionRequest{s.channel, text, promptSource(s.format, s.host.id)}, nil)
+}
+
+// promptSource marks a prompt as a plugin's, so that it has none of a user's
+// authority. From log format 4 on, DSH silently drops the older form.
+func promptSource(format int, plugin string) map[string]string {
+	if format >= 4 {
+		return map[string]string{"kind": "plugin:" + plugin}
+	}
+	return map[string]string{"kind": "plugin", "plugin": plugin}
+}
+
+// Next waits for the next event of the work that [Session.Prompt] started.
+// Events are kept until they are read. It returns [ErrNoTurn] in place of
+// [SessionIdle] if the prompt never reached the model.
+func (s *Session) Next(ctx context.Context) (SessionEvent, error) {
+	for {
+		if err := ctx.Err(); err != nil {
+			return SessionEvent{}, err
+		}
+		s.mu.Lock()
+		event, ok := s.run.take()
+		s.mu.Unlock()
+		if ok && event.Kind == sessionFailed {
+			return SessionEvent{}, event.Err
+		}
+		if ok {
+			return event, nil
+		}
+		select {
+		case <-s.grown:
+		case <-ctx.Done():
+		case <-s.host.peer.gone:
+			return SessionEvent{}, ErrHostGone
+		}
+	}
+}
+
+func (s *Session) hear(body json.RawMessage) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.run.read(string(body))
+	select {
+	case s.grown <- struct{}{}:
+	default:
+	}
+}
+
+// Cancel stops the turn, the subagents and the background jobs that this
+// Session's prompts started, and withdraws a prompt that is still queued. A
+// user's turn goes on.
+func (s *Session) Cancel(ctx context.Context) error {
+	return s.host.peer.call(ctx, "session/cancel", sessionRequest{Channel: s.channel}, nil)
+}
+
+// Release does what [Session.Cancel] does, saves the session, and unloads it
+// unless a user has opened it in the web app. If ctx ends first, DSH finishes by
+// itself. It may be called again.
+func (s *Session) Release(ctx context.Context) error {
+	defer s.forget()
+	request := sessionRequest{Channel: s.channel}
+	err := s.host.peer.call(ctx, "session/release", request, nil)
+	if err != nil {
+		_ = s.host.peer.notify("session/release", request) // the call is not sent if ctx has ended
+	}
+	return err
+}
+
+func (s *Session) forget() {
+	p := s.host.peer
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.listeners, s.channel)
+	delete(p.handlers, s.channel+"/approve")
+	delete(p.handlers, s.channel+"/ask")
+}
