@@ -49,11 +49,15 @@ type Env struct {
 	// MaxWait shortens longer waits, and gives up on a store that has not
 	// answered a few seconds after that. Zero sets no limit.
 	MaxWait time.Duration
+	// AnswerBytes takes the place of [AnswerWindow].
+	AnswerBytes int
 	// Progress, if set, is told in one line what a dispatch is doing, as often
 	// as that changes during a wait. It must not block.
 	Progress func(message string)
 	// Metadata, if set, gives the metadata of a dispatch that is about to be made.
 	Metadata func(ctx context.Context, presentationMode string) agora.Object
+	// IdempotencyKey, if set, is that of a dispatch whose input names none.
+	IdempotencyKey string
 
 	command string // as typed, such as "/agora", if the text answers a [Command]
 }

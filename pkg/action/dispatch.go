@@ -43,6 +43,7 @@ var Dispatch = &Action[DispatchInput, agora.Dispatch]{
 			return Result[agora.Dispatch]{}, err
 		}
 		deadline := time.Now().Add(wait)
+		in.IdempotencyKey = cmp.Or(in.IdempotencyKey, env.IdempotencyKey)
 		params := in.params()
 		if env.Metadata != nil {
 			params.Metadata = env.Metadata(ctx, mode)

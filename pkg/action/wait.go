@@ -115,7 +115,7 @@ func describe(env Env, d agora.Dispatch) Result[agora.Dispatch] { return describ
 func describeFrom(env Env, d agora.Dispatch, offset int) Result[agora.Dispatch] {
 	var next string
 	if env.Surface == Tool {
-		d, next = window(d, offset)
+		d, next = window(d, offset, cmp.Or(env.AnswerBytes, AnswerWindow))
 	}
 	if !d.Status.Terminal() {
 		next = "It has not ended yet. " + waitAdvice(env, d.ID)

@@ -11,17 +11,17 @@ import (
 // whole one could overflow a model's context, or its client's buffer.
 const AnswerWindow = 48 << 10
 
-// window returns d with only the stretch of its answer that starts at offset,
+// window returns d with only the size bytes of its answer that start at offset,
 // and says how to read on if that is not all. The copies of long text go too.
-func window(d agora.Dispatch, offset int) (agora.Dispatch, string) {
-	d.Prompt = agora.Clip(d.Prompt, AnswerWindow)
+func window(d agora.Dispatch, offset, size int) (agora.Dispatch, string) {
+	d.Prompt = agora.Clip(d.Prompt, size)
 	answer := d.Answer()
-	if offset == 0 && len(answer) <= AnswerWindow {
+	if offset == 0 && len(answer) <= size {
 		return d, ""
 	}
 	start := len(agora.Clip(answer, offset))
 	envelope := *cmp.Or(d.ResultEnvelope, &agora.Envelope{Schema: agora.EnvelopeSchema})
-	envelope.Answer = agora.Clip(answer[start:], AnswerWindow)
+	envelope.Answer = agora.Clip(answer[start:], size)
 	d.ResultEnvelope, d.Result, d.Prompt = &envelope, nil, agora.Clip(d.Prompt, agora.BriefPromptBytes)
 
 	end := start + len(envelope.Answer)

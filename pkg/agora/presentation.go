@@ -11,7 +11,7 @@ const (
 
 // ChatOrigin is the metadata of a dispatch that was sent from a chat.
 type ChatOrigin struct {
-	SourceSessionID string             `json:"source_session_id"`
+	SourceSessionID string             `json:"source_session_id,omitzero"`
 	Target          PresentationTarget `json:"presentation_target"`
 }
 
