@@ -29,7 +29,6 @@ type report struct {
 	replies    []string
 	spoke      bool // some text was passed on
 	midReply   bool // and it was of the reply that is being written
-	ended      bool
 	model      string
 	tokens     *bridge.TokenUsage
 	toolCalls  *int64
@@ -41,14 +40,13 @@ func (r *report) follow(ctx context.Context, session *bridge.Session) error {
 	for {
 		event, err := session.Next(ctx)
 		if err != nil {
-			r.ended = ctx.Err() == nil
 			return err
 		}
 		r.count(event)
 		if event.Subagent == "" {
 			r.pass(event)
 		}
-		if r.ended = event.Kind == bridge.SessionIdle || event.Err != nil; r.ended {
+		if event.Kind == bridge.SessionIdle || event.Err != nil {
 			return event.Err
 		}
 	}

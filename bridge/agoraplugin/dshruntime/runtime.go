@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -14,9 +15,11 @@ import (
 	"github.com/agora/agora/pkg/runtime"
 )
 
-// stopWait bounds each wait for DSH to stop a session. DSH goes on by itself, and
-// the session's next dispatch waits for it. Two fit in [bridge.StopTimeout].
-const stopWait = 1500 * time.Millisecond
+// Past these bounds DSH goes on by itself, and the session's next dispatch waits for it.
+const (
+	cancelWait  = bridge.StopTimeout / 2
+	releaseWait = 10 * time.Second
+)
 
 // Settings say how an agent's sessions run.
 type Settings struct {
@@ -68,16 +71,16 @@ func (a *agent) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (ru
 	if !a.opts.BarePrompt {
 		prompt = wrap(job)
 	}
-	report := &report{sink: sink, model: session.Model}
-	if err = session.Prompt(ctx, prompt); err == nil {
-		sink.Emit(runtime.Progress("prompt_accepted", 25))
-		err = report.follow(ctx, session)
+	if err := session.Prompt(ctx, prompt); err != nil {
+		return runtime.Result{SessionID: session.ID}, fmt.Errorf("give DSH the prompt: %w", err)
 	}
-	switch {
+	sink.Emit(runtime.Progress("prompt_accepted", 25))
+	report := &report{sink: sink, model: session.Model}
+	switch err = report.follow(ctx, session); {
 	case err == nil:
 		sink.Emit(runtime.Progress("response_completed", 90))
 		sink.Emit(runtime.Progress("finalizing", 95))
-	case ctx.Err() != nil:
+	case errors.Is(err, ctx.Err()):
 		cancel(ctx, session, report)
 	}
 	return report.result(session.ID), err
@@ -113,15 +116,16 @@ func title(job runtime.Job) string {
 
 // cancel stops the work, and reads its last events for what they cost.
 func cancel(ctx context.Context, session *bridge.Session, report *report) {
-	ctx, done := context.WithTimeout(context.WithoutCancel(ctx), stopWait)
+	ctx, done := context.WithTimeout(context.WithoutCancel(ctx), cancelWait)
 	defer done()
-	if session.Cancel(ctx) == nil && !report.ended {
+	if session.Cancel(ctx) == nil {
 		_ = report.follow(ctx, session) // it says that the turn was aborted
 	}
 }
 
+// release waits for the session to be saved, unless the job was cancelled.
 func release(ctx context.Context, session *bridge.Session) {
-	ctx, done := context.WithTimeout(context.WithoutCancel(ctx), stopWait)
+	ctx, done := context.WithTimeout(ctx, releaseWait)
 	defer done()
 	_ = session.Release(ctx) // DSH is still at it, or has gone
 }

@@ -91,7 +91,7 @@ class Hold {
       agentOptions: { provider: this.route.provider, model: this.route.model },
       /** @param {Dsh} agentCtx @param {Dsh} [agent] */
       setup: async (agentCtx, agent = 'agent' in agentCtx ? agentCtx.agent : undefined) => {
-        await this.ctx.get('agentPresets')?.mount(agentCtx, preset ?? agent?.session.header.agentPreset)
+        await this.ctx.get('agentPresets')?.mount(agentCtx, preset ?? (agent && presetOf(agent.session)))
       },
     }
     if (!resume) return agents.create({ ...options, sessionId: this.id, meta: { cwd, ...(preset && { agentPreset: preset }) } })
@@ -126,7 +126,7 @@ class Hold {
       this.ours = false
       this.send('bridge/taken')
     } else if (this.ours && this.stopping) {
-      this.#cancel() // the notice that a subagent was stopped
+      this.#cancel() // before the model is told that a subagent was stopped
     }
   }
 
@@ -135,7 +135,6 @@ class Hold {
     this.stopping = true
     if (this.promptId) this.agent.inbox?.remove(this.promptId)
     if (!this.ours) return
-    withdrawQueued(this.agent)
     this.#cancel()
     for (const id of this.#jobs()) {
       if (!this.earlierJobs.has(id)) this.ctx.get('jobs').kill(id, this.agent, 'the work that started it has ended')
@@ -146,6 +145,8 @@ class Hold {
       if (child.session.header.parentSession === this.id) direct.push(child.id)
     }
     if (direct.length) await this.ctx.get('subagents').drainContinuableChildren?.(this.agent, direct)
+    if (!this.ours) return
+    this.#cancel() // a plugin that is being reloaded no longer hears of claims
     // A user's queued message may start a turn that is not ours to wait for.
     if (!this.agent.inbox?.nextTurn.some(fromUser)) await this.agent.whenIdle()
   }
@@ -159,6 +160,7 @@ class Hold {
   }
 
   #cancel() {
+    withdrawQueued(this.agent)
     this.agent.cancel({ kind: 'user' }, { keepInbox: true })
   }
 
@@ -182,6 +184,13 @@ class Hold {
 /** @param {Dsh} message */
 function fromUser(message) {
   return message.source?.kind === 'user'
+}
+
+/** A user may have picked another preset than the header names. @param {Dsh} session */
+function presetOf(session) {
+  /** @type {Dsh[]} */
+  const events = session.snapshotEvents?.() ?? session.events ?? []
+  return events.findLast((event) => event.type === 'agent-preset/selected')?.data.agentPreset ?? session.header.agentPreset
 }
 
 /** Removes the queued prompts that no user wrote. @param {Dsh} agent */
@@ -211,7 +220,9 @@ function serveGo(bridge, holds) {
   }
   /** @param {Hold} hold @param {AbortSignal} signal */
   const open = async (hold, signal) => {
-    for (let earlier; (earlier = holds.get(hold.id)); ) await unlessAborted(earlier.released.promise, signal)
+    for (let earlier = holds.get(hold.id); earlier; earlier = holds.get(hold.id)) {
+      await unlessAborted(earlier.released.promise, signal)
+    }
     holds.set(hold.id, hold)
     return hold.attach()
   }
@@ -227,7 +238,8 @@ function serveGo(bridge, holds) {
   bridge.handle('session/open', (/** @type {OpenRequest} */ request, { peer, signal }) => {
     const hold = new Hold(bridge, peer, request)
     channels.set(request.channel, hold)
-    return (hold.opening = open(hold, signal))
+    hold.opening = open(hold, signal)
+    return hold.opening
   })
   bridge.handle('session/prompt', ({ channel, text, source }) => held(channel).prompt(text, source))
   bridge.handle('session/cancel', async ({ channel }) => {
@@ -236,7 +248,10 @@ function serveGo(bridge, holds) {
     if (!hold.ours) hold.send('bridge/taken')
   })
   bridge.handle('session/release', ({ channel }) => (channels.has(channel) ? release(channel) : undefined))
-  bridge.onGone(() => Promise.all([...channels.keys()].map(release)))
+  bridge.onGone(async () => {
+    await Promise.all([...channels.keys()].map(release))
+    await Promise.all([...holds.values()].map((hold) => hold.released.promise)) // Go had begun to release these
+  })
 }
 
 /** @param {Bridge} bridge @param {Map<string, Hold>} holds */

@@ -1,0 +1,1 @@
+- insert: [{id: later, name: later-dsh}]
