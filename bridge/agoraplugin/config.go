@@ -1,0 +1,120 @@
+package agoraplugin
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/node"
+)
+
+// The variables that only this plugin reads.
+const (
+	envNodeID       = "DSH_AGORA_NODE_ID"
+	envHostAPIToken = "DSH_AGORA_API_TOKEN"
+)
+
+// rowConfig is the config of the plugin's row, with the keys of dsh-agora 0.6.
+type rowConfig struct {
+	ServerURL      string `json:"serverUrl"`
+	APIToken       string `json:"apiToken" bridge:"secret"`
+	NodeAPIToken   string `json:"nodeApiToken" bridge:"secret"`
+	APIAccessToken string `json:"apiAccessToken" bridge:"secret"`
+	CommandName    string `json:"commandName" jsonschema:"pattern=^[a-z][a-z0-9_-]*$"`
+
+	NodeEnabled           bool           `json:"nodeEnabled"`
+	NodeID                string         `json:"nodeId"`
+	NodeMetadata          map[string]any `json:"nodeMetadata"`
+	RuntimeAgents         []agentConfig  `json:"runtimeAgents"`
+	MaxConcurrent         int            `json:"maxConcurrent" jsonschema:"minimum=1,maximum=1000"`
+	RuntimeReplyTimeoutMs int            `json:"runtimeReplyTimeoutMs" jsonschema:"minimum=10000,maximum=86400000"`
+	HeartbeatIntervalMs   int            `json:"heartbeatIntervalMs" jsonschema:"minimum=100,maximum=3600000"`
+	NodeLeaseSeconds      int            `json:"nodeLeaseSeconds" jsonschema:"minimum=15,maximum=600"`
+	DispatchLeaseSeconds  int            `json:"dispatchLeaseSeconds" jsonschema:"minimum=15,maximum=600"`
+
+	DeliveryPollIntervalMs int      `json:"deliveryPollIntervalMs" jsonschema:"minimum=100,maximum=3600000"`
+	DeliveryLeaseSeconds   int      `json:"deliveryLeaseSeconds" jsonschema:"minimum=15,maximum=600"`
+	IMBridgeServices       []string `json:"imBridgeServices"`
+	IMGatewayServices      []string `json:"imGatewayServices"`
+
+	// These have no effect, and are accepted so that a row for dsh-agora still loads.
+	RequestTimeoutMs        int            `json:"requestTimeoutMs"`
+	DispatchPollIntervalMs  int            `json:"dispatchPollIntervalMs"`
+	DispatchRenewIntervalMs int            `json:"dispatchRenewIntervalMs"`
+	DefaultCreator          string         `json:"defaultCreator"`
+	ExtensionSecurity       map[string]any `json:"extensionSecurity"`
+}
+
+type agentConfig struct {
+	ID             string   `json:"id" jsonschema:"required"`
+	DisplayName    string   `json:"displayName"`
+	Preset         string   `json:"preset"`
+	Provider       string   `json:"provider"`
+	Model          string   `json:"model"`
+	Workspace      string   `json:"workspace"`
+	WorkspaceAlias string   `json:"workspaceAlias"`
+	Roles          []string `json:"roles"`
+	Capabilities   []string `json:"capabilities"`
+}
+
+func defaultConfig() rowConfig {
+	return rowConfig{
+		NodeEnabled:            true,
+		MaxConcurrent:          1,
+		RuntimeReplyTimeoutMs:  600_000,
+		HeartbeatIntervalMs:    30_000,
+		NodeLeaseSeconds:       90,
+		DispatchLeaseSeconds:   120,
+		DeliveryPollIntervalMs: int(node.DefaultOutboxPoll.Milliseconds()),
+		DeliveryLeaseSeconds:   node.DefaultOutboxLeaseSeconds,
+		IMBridgeServices:       []string{"dshImBridge", "dshImAgoraBridge"},
+		IMGatewayServices:      []string{"dshImCommandGateway", "dshImGateway"},
+	}
+}
+
+// Validate finds what the schema cannot.
+func (c rowConfig) Validate() error {
+	seen := map[string]bool{}
+	for i, a := range c.RuntimeAgents {
+		field := fmt.Sprintf("runtimeAgents.%d.id", i)
+		if err := agora.CheckAgentRef(field, a.ID); err != nil {
+			return err
+		}
+		if seen[a.ID] {
+			return agora.Invalidf(field, "%q is listed twice", a.ID)
+		}
+		seen[a.ID] = true
+	}
+	return nil
+}
+
+// withEnvironment fills what the row leaves blank from the environment.
+func (c rowConfig) withEnvironment() (rowConfig, error) {
+	for variable, value := range map[string]*string{
+		config.EnvServerURL: &c.ServerURL,
+		config.EnvAPIToken:  &c.APIToken,
+		config.EnvNodeToken: &c.NodeAPIToken,
+		envHostAPIToken:     &c.APIAccessToken,
+		envNodeID:           &c.NodeID,
+	} {
+		*value = cmp.Or(strings.TrimSpace(*value), config.Env(variable))
+	}
+	if c.NodeID = strings.ToLower(c.NodeID); c.NodeID == "" {
+		hostName, err := os.Hostname()
+		if err != nil {
+			return c, fmt.Errorf("read the host name: %w; set nodeId in the row %s", err, rowID)
+		}
+		c.NodeID = nodeIDOf(hostName)
+	}
+	return c, agora.CheckName("nodeId (or "+envNodeID+")", c.NodeID)
+}
+
+var notInNodeID = regexp.MustCompile(`[^a-z0-9._-]+`)
+
+func nodeIDOf(hostName string) string {
+	return strings.Trim(notInNodeID.ReplaceAllString(strings.ToLower(hostName), "-"), "._-")
+}

@@ -1,0 +1,94 @@
+// Package agoraplugin is Agora's plugin for DeepSeek Harness (DSH). It makes DSH
+// a node, and gives it the tool agora_task, the /agora command and the Host API.
+//
+// The operations are those of package action, and the worker is package node.
+// This package adds what only DSH has: its config row, its routes and the chat
+// services of other plugins.
+package agoraplugin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/agora/agora/bridge"
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/client"
+	"github.com/agora/agora/pkg/logs"
+)
+
+const (
+	packageName        = "dsh-agora-plugin"
+	rowID              = "agora"
+	defaultCommandName = "agora"
+)
+
+// plugin is the state of one run of the program. What Setup sets never changes.
+type plugin struct {
+	host   *bridge.Host
+	config rowConfig
+	log    *slog.Logger
+	server server
+	// store is the client that the tool, the command and the Host API act as.
+	store *client.Client
+
+	worker   atomic.Pointer[worker] // nil until the node is first started
+	services atomic.Pointer[chatServices]
+	events   eventResults
+}
+
+// New returns the plugin, to generate its package or to serve it once.
+func New() *bridge.Plugin {
+	p := new(plugin)
+	row := bridge.NewConfig(defaultConfig())
+	declared := &bridge.Plugin{
+		Package:     packageName,
+		ID:          rowID,
+		Title:       "Agora",
+		Description: "Makes DSH an Agora node, and lets it hand work to other agents.",
+		Fix:         "run `agora bridge install --profile $PROFILE`",
+		Config:      row,
+		Tools:       []bridge.Tool{p.tool()},
+		Commands:    []bridge.Command{p.command()},
+		Routes:      []bridge.Route{p.hostAPI()},
+		Setup:       func(_ context.Context, host *bridge.Host) error { return p.setup(host, row.Get()) },
+		Start:       p.start,
+	}
+	if version, released := strings.CutPrefix(agora.Version(), "v"); released {
+		declared.Version = version
+	}
+	return declared
+}
+
+// setup contacts no server, so DSH boots as quickly whether or not there is one.
+func (p *plugin) setup(host *bridge.Host, row rowConfig) (err error) {
+	p.host, p.log = host, logs.Throttled(slog.New(slog.NewTextHandler(os.Stderr, nil))).With("plugin", packageName)
+	p.services.Store(new(noChatServices()))
+	if p.config, err = row.withEnvironment(); err != nil {
+		return err
+	}
+	if p.server, err = newServer(p.config); err != nil {
+		return err
+	}
+	if p.store, err = p.server.client(); err != nil {
+		return fmt.Errorf("%w; check serverUrl and apiToken in the row %s, and their variables", err, rowID)
+	}
+	return nil
+}
+
+func (p *plugin) start(ctx context.Context, _ *bridge.Host) error {
+	var loops sync.WaitGroup
+	loops.Go(func() { p.watchChatServices(ctx) })
+	if p.config.NodeEnabled {
+		loops.Go(func() { p.keepWorking(ctx) })
+	}
+	loops.Wait()
+	return nil
+}
+
+func (p *plugin) commandName() string { return cmp.Or(p.config.CommandName, defaultCommandName) }

@@ -1,0 +1,49 @@
+package agoraplugin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/agora/agora/bridge"
+	"github.com/agora/agora/pkg/action"
+	"github.com/agora/agora/pkg/agora"
+)
+
+const (
+	// maxWait is all that may be asked for, since DSH puts no limit on this tool's calls.
+	maxWait = action.MaxWaitSeconds * time.Second
+	// toolAnswerBytes leaves room for claims and evidence in the 50,000 bytes past
+	// which DSH moves a tool's result to a file.
+	toolAnswerBytes = 32 << 10
+)
+
+func (p *plugin) tool() bridge.Tool {
+	return bridge.Tool{
+		Name: action.ToolName, Description: action.Description(), Schema: action.InputSchema(),
+		ChecksOwnInput: true,
+		// Several dispatches of one step then run side by side.
+		Concurrent: true,
+		Run:        p.runTool,
+	}
+}
+
+func (p *plugin) runTool(ctx context.Context, call bridge.Call, arguments json.RawMessage) (bridge.Result, error) {
+	var args map[string]any
+	if agora.DecodeJSON(arguments, &args) != nil {
+		return bridge.Result{}, errors.New(`the arguments must be a JSON object, such as {"action": "agents"}`)
+	}
+	env := p.env(p.sessionRoute(call.SessionID, call.ParentSessionID))
+	env.Surface, env.AnswerBytes = action.Tool, toolAnswerBytes
+	reply, err := action.Call(ctx, env, args)
+	if err != nil {
+		return bridge.Result{}, errors.New(p.server.explain(err))
+	}
+	return bridge.Result{Text: reply.Text, Value: reply}, nil
+}
+
+// env returns what actions run with, for a caller whose chat origin finds.
+func (p *plugin) env(origin chatRoute) action.Env {
+	return action.Env{Store: p.store, MaxWait: maxWait, Metadata: origin.metadata}
+}

@@ -1,0 +1,156 @@
+package agoraplugin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agora/agora/bridge/agoraplugin/dshruntime"
+	"github.com/agora/agora/pkg/action"
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/app/attach"
+	"github.com/agora/agora/pkg/node"
+)
+
+// A node that cannot start is tried again, since its folder may be mounted, its
+// token mended, or its state unlocked by the DSH before it.
+const (
+	firstRestart = time.Second
+	lastRestart  = 30 * time.Second
+)
+
+// worker is the plugin's node, or why there is none.
+type worker struct {
+	node *node.Node
+	err  error
+}
+
+// keepWorking runs the node until ctx ends.
+func (p *plugin) keepWorking(ctx context.Context) {
+	var logged string
+	for pause := firstRestart; ; pause = min(2*pause, lastRestart) {
+		err := p.work(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		p.worker.Store(&worker{err: err})
+		if err.Error() != logged {
+			logged = err.Error()
+			p.log.Error("this DSH takes no work, and keeps trying to", "error", err)
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// work returns nil only once ctx has ended.
+func (p *plugin) work(ctx context.Context) error {
+	opts, err := p.nodeOptions()
+	if err != nil {
+		return err
+	}
+	store, err := attach.Client(p.server.asNode)
+	if err != nil {
+		return err
+	}
+	n, err := node.New(store, opts)
+	if err != nil {
+		return err
+	}
+	p.worker.Store(&worker{node: n})
+	// There is no drain: DSH ends its sessions as it stops, and allows five seconds.
+	defer context.AfterFunc(ctx, n.Abort)()
+	return n.Run(context.WithoutCancel(ctx))
+}
+
+func (p *plugin) nodeOptions() (node.Options, error) {
+	c := p.config
+	opts := node.Options{
+		ID:                c.NodeID,
+		StateDir:          filepath.Join(p.host.DataDir, "nodes", c.NodeID),
+		MaxConcurrent:     c.MaxConcurrent,
+		RunTimeout:        milliseconds(c.RuntimeReplyTimeoutMs),
+		LeaseSeconds:      c.NodeLeaseSeconds,
+		ClaimLeaseSeconds: c.DispatchLeaseSeconds,
+		HeartbeatInterval: milliseconds(c.HeartbeatIntervalMs),
+		Outbox:            &node.Outbox{Chat: p.chat, Poll: milliseconds(c.DeliveryPollIntervalMs), LeaseSeconds: c.DeliveryLeaseSeconds},
+		Logger:            p.log,
+	}
+	if len(c.NodeMetadata) > 0 {
+		opts.Metadata = agora.ObjectOf(c.NodeMetadata)
+	}
+	listed := c.RuntimeAgents
+	if len(listed) == 0 {
+		listed = []agentConfig{{ID: "default"}}
+	}
+	// If no agent says where it works, the node uses the folder in which DSH was started.
+	placed := slices.ContainsFunc(listed, func(a agentConfig) bool { return a.Workspace != "" || a.WorkspaceAlias != "" })
+	for _, a := range listed {
+		agent := p.agent(a)
+		if placed {
+			w := node.Workspace{Name: cmp.Or(a.WorkspaceAlias, strings.ReplaceAll(a.ID, "/", "-")), Dir: filepath.Clean(p.host.Abs(a.Workspace))}
+			switch i := slices.IndexFunc(opts.Workspaces, func(other node.Workspace) bool { return other.Name == w.Name }); {
+			case i < 0:
+				opts.Workspaces = append(opts.Workspaces, w)
+			case opts.Workspaces[i] != w:
+				return opts, fmt.Errorf("runtimeAgents gives the workspace %q two folders; give agent %s another workspaceAlias", w.Name, a.ID)
+			}
+			agent.WorkspaceAlias = agora.Optional(w.Name)
+		}
+		opts.Agents = append(opts.Agents, agent)
+	}
+	return opts, nil
+}
+
+func milliseconds(n int) time.Duration { return time.Duration(n) * time.Millisecond }
+
+var defaultCapabilities = []string{"session.cancel", "session.create", "session.prompt", "session.resume"}
+
+func (p *plugin) agent(a agentConfig) node.Agent {
+	if len(a.Capabilities) == 0 {
+		a.Capabilities = defaultCapabilities
+	}
+	settings := func() dshruntime.Settings {
+		return dshruntime.Settings{Provider: a.Provider, Model: a.Model, Preset: a.Preset}
+	}
+	return node.Agent{
+		Agent: agora.Agent{
+			AgentRef: a.ID, DisplayName: agora.Optional(a.DisplayName), Preset: agora.Optional(a.Preset), Model: agora.Optional(a.Model),
+			Roles: a.Roles, Capabilities: a.Capabilities,
+		},
+		Runtime: dshruntime.New(p.host, dshruntime.Options{Settings: settings}),
+	}
+}
+
+// nodeStatus is the node in the snapshot.
+type nodeStatus struct {
+	State           string     `json:"state"`
+	NodeID          string     `json:"nodeId"`
+	LastHeartbeatAt agora.Time `json:"lastHeartbeatAt,omitzero"`
+	Error           string     `json:"error,omitzero"`
+}
+
+func (p *plugin) nodeStatus() nodeStatus {
+	w := cmp.Or(p.worker.Load(), new(worker))
+	link := node.Status{Err: w.err}
+	if w.node != nil {
+		link = w.node.Status()
+	}
+	status := nodeStatus{State: "connecting", NodeID: p.config.NodeID}
+	switch {
+	case !p.config.NodeEnabled:
+		status.State = "disabled"
+	case link.Err != nil:
+		status.State, status.Error = "error", action.Sanitize(link.Err.Error())
+	case link.LastHeartbeat != 0:
+		status.State, status.LastHeartbeatAt = "online", link.LastHeartbeat
+	}
+	return status
+}
