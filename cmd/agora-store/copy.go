@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -66,7 +65,9 @@ func copyEnds(globals *cli.Globals, cmd *cobra.Command, from, to string) (source
 		return "", "", err
 	}
 	for _, db := range []string{config.Env(envDB), inFile.DB} {
-		if config.IsPostgres(db) {
+		if err := config.CheckDB(db); err != nil {
+			return "", "", err
+		} else if config.IsPostgres(db) {
 			to = cmp.Or(to, db)
 		} else {
 			sqlite.DB = cmp.Or(sqlite.DB, db)
@@ -78,7 +79,7 @@ func copyEnds(globals *cli.Globals, cmd *cobra.Command, from, to string) (source
 	if from == "" {
 		from, err = home.Database(&sqlite)
 	}
-	if strings.Contains(from, "://") { // not repeated, since it may hold a password
+	if config.IsPostgres(from) || config.CheckDB(from) != nil {
 		err = errors.New("the store to copy is not a SQLite file; name one with --from PATH")
 	}
 	return from, to, err

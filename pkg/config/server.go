@@ -1,6 +1,8 @@
 package config
 
 import (
+	"errors"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -52,4 +54,22 @@ type Server struct {
 // IsPostgres reports whether a [Server.DB] names a PostgreSQL database and not a SQLite file.
 func IsPostgres(db string) bool {
 	return strings.HasPrefix(db, "postgres://") || strings.HasPrefix(db, "postgresql://")
+}
+
+var (
+	libpqKeywords = regexp.MustCompile(`(^|\s)(host|hostaddr|port|user|password|dbname|sslmode|service)\s*=`)
+	// An unescaped / ? or # in a password ends the host early, and the rest would be shown as a path.
+	spiltPassword = regexp.MustCompile(`^[a-z]+://[^/?#]*[/?#][^=]*@`)
+)
+
+// CheckDB refuses a [Server.DB] that is neither a path nor a well-formed
+// postgres:// URL. Its error does not repeat db, which may hold a password.
+func CheckDB(db string) error {
+	switch {
+	case IsPostgres(db) && spiltPassword.MatchString(db):
+		return errors.New("--db has a password with / ? or # in it; percent-encode those")
+	case !IsPostgres(db) && (strings.Contains(db, "://") || libpqKeywords.MatchString(db)):
+		return errors.New("--db must be the path of a SQLite file, or a postgres:// URL")
+	}
+	return nil
 }

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -94,11 +93,9 @@ func parseWorkspace(flag string) (Workspace, error) {
 // resolvePaths makes every relative path relative to base.
 func (s *Settings) resolvePaths(base string) error {
 	paths := []*string{&s.TLSCert, &s.TLSKey}
-	switch {
-	case IsPostgres(s.DB):
-	case strings.Contains(s.DB, "://") || strings.Contains(s.DB, "dbname="): // not repeated, since it may hold a password
-		return errors.New("--db must be the path of a SQLite file, or a postgres:// URL")
-	default:
+	if err := CheckDB(s.DB); err != nil {
+		return err
+	} else if !IsPostgres(s.DB) {
 		paths = append(paths, &s.DB)
 	}
 	for i := range s.Workspaces {

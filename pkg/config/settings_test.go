@@ -130,3 +130,14 @@ func TestIgnoredKeys(t *testing.T) {
 	must(t, err)
 	equal(t, s.IgnoredKeys(), []string{"Listen", "agents.0.cmd", "api_auth.tokn", "workspaces.0.path"})
 }
+
+func TestADatabaseThatCouldShowItsPasswordIsRefused(t *testing.T) {
+	for db, good := range map[string]bool{
+		"/data/a=b/store.db": true, "postgres://me:secret@db/agora?user=me@corp": true, "postgresql:///agora?host=/run": true,
+		"host=db user=me password=secret": false, "postgres://me:/secret@db/agora": false, "postgres://me:1?secret@db": false, "mysql://me:secret@db": false,
+	} {
+		if err := config.CheckDB(db); (err == nil) != good || (err != nil && strings.Contains(err.Error(), "secret")) {
+			t.Errorf("CheckDB(%q) = %v", db, err)
+		}
+	}
+}

@@ -79,5 +79,6 @@ func TestARemovedNodesDeliveriesBecomeDeadLetters(t *testing.T) {
 		ok(s.Admin().NodeRemove(t.Context(), agora.NodeParams{NodeID: "n"}))
 		d := ok(s.Admin().DeliveryList(t.Context(), agora.DeliveryListParams{})).Deliveries[0]
 		equal(t, "delivery", []any{d.Status, string(d.Error)}, []any{agora.DeliveryFailed, "its node was removed"})
+		wantError(t, second(s.Admin().DeliveryRetry(t.Context(), agora.IDParams{ID: d.ID})), agora.ErrConflict, "removed")
 	})
 }

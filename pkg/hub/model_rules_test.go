@@ -587,7 +587,7 @@ func (m *model) completeDelivery(s *modelSender, p agora.DeliveryCompleteParams,
 }
 
 func (m *model) retryDelivery(v *modelDelivery) error {
-	if v.status != agora.DeliveryFailed {
+	if v.status != agora.DeliveryFailed || !v.dispatch.node.registered {
 		m.reached[deliveryNotDead]++
 		return agora.ErrConflict
 	}

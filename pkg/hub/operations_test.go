@@ -47,6 +47,19 @@ func TestPruneSparesWhatIsUnfinishedOrRecent(t *testing.T) {
 	})
 }
 
+func TestADispatchFromTheFutureDoesNotStopPruning(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w := s.Worker("n")
+		for _, jump := range []time.Duration{1000 * time.Hour, -1000 * time.Hour} {
+			s.Advance(jump)
+			send(t, s.Admin(), "p")
+			w.Complete(w.Claim(), "done")
+		}
+		s.Advance(time.Hour)
+		equal(t, "pruned", ok(s.Admin().Prune(t.Context(), agora.PruneParams{OlderThanSeconds: 60})).Dispatches, 1)
+	})
+}
+
 func TestRetention(t *testing.T) {
 	for keep, left := range map[time.Duration]int{0: 1, time.Hour: 0} {
 		t.Run(keep.String(), func(t *testing.T) {
@@ -79,11 +92,11 @@ func TestRetryingADispatchMakesANewOne(t *testing.T) {
 		d := ok(create(t, alice, agora.Request{Prompt: "p", IdempotencyKey: "k", ContextID: "c"}))
 		p := agora.IDParams{ID: d.ID}
 		wantError(t, second(alice.DispatchRetry(t.Context(), p)), agora.ErrConflict, "pending")
-		w.Fail(w.Claim(), "broke")
+		w.Finish(w.Claim(), agora.Outcome{Status: agora.Failed, SessionID: "broken"})
 		wantError(t, second(s.Client("bob").DispatchRetry(t.Context(), p)), agora.ErrNotFound)
 
 		again := ok(s.Admin().DispatchRetry(t.Context(), p))
-		equal(t, "the retry", []any{again.Owner, again.Prompt, again.ContextID, again.Status}, []any{d.Owner, d.Prompt, d.ContextID, agora.Pending})
+		equal(t, "the retry", []any{again.Owner, again.Prompt, again.ContextID, again.SessionID, again.Status}, []any{d.Owner, d.Prompt, d.ContextID, d.SessionID, agora.Pending})
 		equal(t, "a repeat", ok(alice.DispatchRetry(t.Context(), p)).ID, again.ID)
 		equal(t, "alice's", allIDs(t, alice), []string{again.ID, d.ID})
 		equal(t, "the first", get(t, alice, d.ID).Status, agora.Failed)
@@ -119,7 +132,7 @@ func TestAuditLog(t *testing.T) {
 			ok(admin.NodeRemove(ctx, agora.NodeParams{NodeID: "n"}))
 		}
 		ok(admin.Prune(ctx, agora.PruneParams{OlderThanSeconds: 1, DryRun: true}))
-		ok(admin.Prune(ctx, agora.PruneParams{OlderThanSeconds: 1}))
+		ok(admin.Prune(ctx, agora.PruneParams{OlderThanSeconds: 1, Cursor: "0"}))
 
 		log := ok(admin.AuditList(ctx, agora.Page{}))
 		var deeds []string

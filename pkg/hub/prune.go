@@ -52,7 +52,7 @@ func (c *Caller) Prune(ctx context.Context, p agora.PruneParams) (agora.Pruned, 
 		return agora.Pruned{}, err
 	}
 	cutoff := c.hub.db.Now().Add(-time.Duration(p.OlderThanSeconds) * time.Second)
-	if !p.DryRun && p.Cursor == "" {
+	if !p.DryRun {
 		if err := c.hub.db.Write(store.Cost{}, func(tx *store.Tx) error {
 			c.Audit(tx, "history.prune", "", map[string]any{"ended_before": cutoff})
 			return nil
@@ -79,7 +79,7 @@ func (h *Hub) ApplyRetention(ctx context.Context, keep time.Duration) (int64, er
 func (h *Hub) prune(ctx context.Context, cutoff agora.Time, after int64, dryRun bool) (total agora.Pruned, err error) {
 	for more := true; more; more = ctx.Err() == nil {
 		var batch []prunable
-		batch, after, err = findPrunable(h.db.Reader(ctx), cutoff, after)
+		batch, after, err = findPrunable(h.db.Reader(ctx), h.db.Now(), cutoff, after)
 		if err == nil && !dryRun && len(batch) > 0 {
 			batch, err = h.deleteDispatches(batch)
 		}
@@ -98,7 +98,7 @@ func (h *Hub) prune(ctx context.Context, cutoff agora.Time, after int64, dryRun 
 }
 
 // findPrunable returns one step's dispatches, and where to go on, or 0 at the end.
-func findPrunable(q store.Querier, cutoff agora.Time, after int64) (batch []prunable, next int64, err error) {
+func findPrunable(q store.Querier, now, cutoff agora.Time, after int64) (batch []prunable, next int64, err error) {
 	total := 0
 	err = q.Query(selectPrunable, func(row store.Row) error {
 		var d prunable
@@ -108,7 +108,8 @@ func findPrunable(q store.Querier, cutoff agora.Time, after int64) (batch []prun
 		if err := row.Scan(&next, &d.id, &createdAt, &d.events, &size, &old); err != nil {
 			return err
 		}
-		if agora.Time(createdAt) >= cutoff {
+		// One from a time when the clock was ahead says nothing about those after it.
+		if at := agora.Time(createdAt); at >= cutoff && at <= now {
 			next = 0
 			return store.ErrEnough
 		}

@@ -7,6 +7,11 @@ import (
 	"github.com/agora/agora/pkg/store"
 )
 
+var (
+	selectRequestedSession = store.SQL(`SELECT r.session_id` + withRequests + ` WHERE d.id = ?`)
+	selectNodeExists       = store.SQL(`SELECT EXISTS (SELECT 1 FROM nodes WHERE id = ?)`)
+)
+
 // DispatchRetry sends a failed or cancelled dispatch's request again, as a new
 // dispatch of the same owner, since an ended one never changes.
 func (c *Caller) DispatchRetry(ctx context.Context, p agora.IDParams) (agora.Dispatch, error) {
@@ -18,8 +23,8 @@ func (c *Caller) DispatchRetry(ctx context.Context, p agora.IDParams) (agora.Dis
 		return agora.Dispatch{}, agora.Errorf(agora.ErrConflict, "%s is %s, and only a failed or cancelled dispatch can be retried", old.ID, old.Status)
 	}
 	again := agora.DispatchCreateParams{Request: old.Request}
-	if old.ContextID == "" { // a context knows its own session, and whether that still resumes
-		again.SessionID = old.SessionID
+	if err := c.hub.db.Reader(ctx).Query(selectRequestedSession, store.Into((*string)(&again.SessionID)), old.ID); err != nil {
+		return agora.Dispatch{}, err
 	}
 	again.IdempotencyKey = agora.Optional("retry:" + old.ID)
 	return c.create(ctx, old.Owner, again)
@@ -39,6 +44,12 @@ func (c *Caller) DeliveryRetry(_ context.Context, p agora.IDParams) (agora.Deliv
 			return agora.Errorf(agora.ErrNotFound, "there is no delivery %s", p.ID)
 		case d.Status != agora.DeliveryFailed:
 			return agora.Errorf(agora.ErrConflict, "%s is %s, and only a failed delivery can be retried", d.ID, d.Status)
+		}
+		var exists bool
+		if err := tx.Query(selectNodeExists, store.Into(&exists), d.NodeID); err != nil {
+			return err
+		} else if !exists {
+			return agora.Errorf(agora.ErrConflict, "only node %s can send %s, and it has been removed; start that node again first", d.NodeID, d.ID)
 		}
 		d.Attempt, d.ClaimedBy, d.ClaimToken = 0, "", ""
 		d.requeue(tx.Now(), string(d.Error))

@@ -53,6 +53,8 @@ func (h *Hub) sweepLeases(ctx context.Context) (swept Swept, err error) {
 	}
 	const reason = "its node stopped renewing the lease"
 	err = h.db.Write(store.Cost{Urgent: true}, func(tx *store.Tx) (err error) {
+		// This write may have waited out a stall, beside the renewals that it would overrule.
+		uptime := now - int64(h.db.UpSince())
 		swept.Dispatches, err = h.changeAll(tx, func(r *record) { r.release(tx.Now(), reason) }, lockExpiredDispatches, now, uptime)
 		if err != nil {
 			return err

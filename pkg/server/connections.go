@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // connections bounds the open connections without ever refusing to accept one,
@@ -13,20 +14,25 @@ import (
 // that has been idle longest; once the limit is all in use, requests are shed.
 //
 // A connection that has not sent a request yet is not in use, or a port scan
-// could have real work shed. The header timeout ends it.
+// could have real work shed. It too makes way, once it has had a moment to speak.
 type connections struct {
 	limit int
 	inUse atomic.Int64
 
 	mu   sync.Mutex
 	open map[net.Conn]connection
-	idle list.List // of net.Conn, oldest first
+	// Both hold net.Conn, oldest first.
+	idle, silent list.List
 }
 
 type connection struct {
 	inUse bool
-	idle  *list.Element
+	place *list.Element // in idle or silent
+	since time.Time
 }
+
+// silencePatience is how long a new connection is spared, since its first request may be on the way.
+const silencePatience = time.Second
 
 func (c *connections) overLimit() bool { return c.inUse.Load() > int64(c.limit) }
 
@@ -46,23 +52,34 @@ func (c *connections) track(conn net.Conn, state http.ConnState) {
 	c.forget(conn)
 	switch state {
 	case http.StateNew:
-		for c.idle.Len() > 0 && len(c.open) >= c.limit {
-			oldest := c.idle.Front().Value.(net.Conn)
+		for oldest := c.spare(); oldest != nil && len(c.open) >= c.limit; oldest = c.spare() {
 			c.forget(oldest)
 			go oldest.Close() // closing TLS may block, and this is the accept loop
 		}
-		c.open[conn] = connection{}
+		c.open[conn] = connection{place: c.silent.PushBack(conn), since: time.Now()}
 	case http.StateIdle:
-		c.open[conn] = connection{idle: c.idle.PushBack(conn)}
+		c.open[conn] = connection{place: c.idle.PushBack(conn)}
 	case http.StateActive:
 		c.open[conn] = connection{inUse: true}
 		c.inUse.Add(1)
 	}
 }
 
+// spare returns the connection that is best closed, or nil.
+func (c *connections) spare() net.Conn {
+	if oldest := c.silent.Front(); oldest != nil && time.Since(c.open[oldest.Value.(net.Conn)].since) >= silencePatience {
+		return oldest.Value.(net.Conn)
+	}
+	if oldest := c.idle.Front(); oldest != nil {
+		return oldest.Value.(net.Conn)
+	}
+	return nil
+}
+
 func (c *connections) forget(conn net.Conn) {
-	if was := c.open[conn]; was.idle != nil {
-		c.idle.Remove(was.idle)
+	if was := c.open[conn]; was.place != nil {
+		c.idle.Remove(was.place) // whichever list does not hold it ignores it
+		c.silent.Remove(was.place)
 	} else if was.inUse {
 		c.inUse.Add(-1)
 	}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/api/route"
@@ -49,6 +50,10 @@ func (s *Server) serveAdmitted(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	s.mux.ServeHTTP(w, r)
+	if verdict.err != nil && r.ContentLength != 0 {
+		// net/http waits for the rest of a body. A stranger must not hold a connection in use that way.
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(silencePatience))
+	}
 }
 
 // matches reports whether r is for a REST route that passes the test.

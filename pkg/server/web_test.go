@@ -175,7 +175,7 @@ func TestTimeouts(t *testing.T) {
 		},
 		"UnfinishedBodyOfARefusedRequest": func(s piped) {
 			s.send(request(create, "Content-Length: 100") + "{").readOn()
-			s.dropsAfter(30 * time.Second)
+			s.dropsAfter(silencePatience)
 		},
 		"UnreadAnswer": func(s piped) {
 			s.send(request("GET /api/health"))
@@ -211,6 +211,9 @@ func TestBounds(t *testing.T) {
 			s.send("")
 		}
 		s.send(request(whoami, admin)).answer(200)
+		time.Sleep(silencePatience)
+		s.send(request(whoami, admin)).answer(200)
+		s.hasOpen(2)
 	})
 	runPiped(t, "TheLongestIdleMakesWay", config.Server{MaxConnections: 2}, func(s piped) {
 		var peers []peer

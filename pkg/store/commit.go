@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"github.com/agora/agora/pkg/agora"
 )
@@ -81,10 +82,18 @@ func (db *DB) commitLoop() {
 	}
 }
 
+// stalledAfter is how long a commit may take before it counts as an outage.
+var stalledAfter = 2 * time.Second
+
 // commit runs batch in one transaction. Only if rolledBack is it certain that a
 // failure kept nothing.
 func (db *DB) commit(batch []*write) (rolledBack bool, err error) {
 	const tries = 3
+	defer func(started time.Time) {
+		if time.Since(started) > stalledAfter {
+			db.MarkDown() // no renewal could get through meanwhile
+		}
+	}(time.Now())
 	for range tries {
 		if rolledBack, err = db.tryCommit(batch); !db.engine.deadlocked(err) {
 			break

@@ -28,6 +28,7 @@ type postgresEngine struct {
 	writer  *pgx.Conn // replaced by the next begin once it is closed
 	clock   atomic.Pointer[clockReading]
 
+	version int    // of the tables, as this program left them
 	channel string // of notifications; one per schema
 	sender  string // marks this server's own
 	watches *watchSet
@@ -65,7 +66,7 @@ func Describe(location string) string {
 
 func parsePostgres(location string) (*pgxpool.Config, error) {
 	pool, err := pgxpool.ParseConfig(location)
-	if err != nil {
+	if err != nil || config.CheckDB(location) != nil {
 		// The parser's message may quote the password.
 		return nil, errors.New("the database URL must look like postgres://USER@HOST:5432/NAME?sslmode=require, " +
 			"with special characters percent-encoded and any files that it names readable")
@@ -98,6 +99,11 @@ func openPostgres(ctx context.Context, location string, watches *watchSet) (_ *p
 	if e.channel, err = migratePostgres(ctx, e.writer, Describe(location)); err != nil {
 		return nil, err
 	}
+	scripts, err := migrations()
+	if err != nil {
+		return nil, err
+	}
+	e.version = len(scripts)
 	if err := e.readClock(e.writer.QueryRow(ctx, selectClock)); err != nil {
 		return nil, err
 	}
@@ -162,6 +168,8 @@ func (e *postgresEngine) query(ctx context.Context, s *Statement, scan ScanFunc,
 	return scanAll(rows, scan)
 }
 
+const readOnly = "25006"
+
 func sqlState(err error) string {
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return failure.Code
@@ -177,7 +185,7 @@ func (e *postgresEngine) unavailable(err error) string {
 	switch state := sqlState(err); {
 	case state == "53100":
 		return "its disk is full"
-	case state == "25006":
+	case state == readOnly:
 		return "its database is read-only"
 	case strings.HasPrefix(state, "53"), strings.HasPrefix(state, "58"):
 		return "its database is out of resources"

@@ -210,3 +210,47 @@ func TestCommitsAreSyncedWhateverTheDefault(t *testing.T) {
 		t.Fatalf("synchronous_commit = %q, %v", setting, err)
 	}
 }
+
+func TestAFrozenServerLosesItsLocks(t *testing.T) {
+	defer func(usual time.Duration) { frozenAfter = usual }(frozenAfter)
+	frozenAfter = 150 * time.Millisecond
+	url := postgres.Database(t)
+	frozen, other := open(t, url), open(t, url)
+	stopped, thaw := make(chan struct{}), make(chan struct{})
+	stop := sync.OnceFunc(func() { close(stopped); <-thaw })
+	var write errgroup.Group
+	write.Go(func() error {
+		return frozen.Write(Cost{}, func(tx *Tx) error {
+			tx.Lock("node")
+			tx.Exec(insertName, "frozen")
+			// It stops with more of a result on the way than a socket holds.
+			return tx.Query(SQL(`SELECT repeat('x', 1000) FROM generate_series(1, 20000)`), func(Row) error { stop(); return nil })
+		})
+	})
+	<-stopped
+	err := other.Write(Cost{}, func(tx *Tx) error { tx.Lock("node"); tx.Exec(insertName, "other"); return nil })
+	close(thaw)
+	if thawed := write.Wait(); err != nil || !errors.Is(thawed, agora.ErrUnavailable) {
+		t.Fatalf("the other server: %v; the frozen one: %v", err, thawed)
+	}
+	wantNames(t, other, "other")
+}
+
+func TestAReadOnlySessionIsReplaced(t *testing.T) {
+	db := open(t, postgres.Database(t))
+	if err := db.Write(Cost{}, func(tx *Tx) error { tx.Exec(SQL(`SET default_transaction_read_only = on`)); return nil }); err != nil {
+		t.Fatal(err)
+	}
+	if first, second := put(db, "a"), put(db, "b"); !errors.Is(first, agora.ErrUnavailable) || second != nil {
+		t.Fatalf("the first write: %v; the second: %v", first, second)
+	}
+}
+
+func TestAServerStopsWritingAfterANewerOneMigrates(t *testing.T) {
+	url := postgres.Database(t)
+	db := open(t, url)
+	mustExec(t, url, `UPDATE agora_schema SET version = version + 1`)
+	if write, ready := put(db, "a"), db.Ready(t.Context()); !errors.Is(write, errMigrated) || !errors.Is(ready, errMigrated) {
+		t.Fatalf("write: %v; ready: %v", write, ready)
+	}
+}

@@ -2,8 +2,11 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/agora/agora/pkg/agora"
 )
 
 // postgresTx sends its queued statements in one trip.
@@ -13,6 +16,9 @@ type postgresTx struct {
 	failure error
 }
 
+// errMigrated stops a server whose rules no longer fit the tables.
+var errMigrated error = agora.Errorf(agora.ErrUnavailable, "a newer Agora has migrated the database; upgrade this server")
+
 // begin reads the database's clock. That first trip also finds out whether the
 // connection has died since the last commit, while trying again is still safe.
 func (e *postgresEngine) begin() (transaction, error) {
@@ -20,7 +26,6 @@ func (e *postgresEngine) begin() (transaction, error) {
 		if tx, err := e.beginOnWriter(); err == nil {
 			return tx, nil
 		}
-		hangUp(e.writer)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), roundTripLimit)
 	defer cancel()
@@ -36,7 +41,18 @@ func (e *postgresEngine) beginOnWriter() (transaction, error) {
 	tx := &postgresTx{engine: e}
 	tx.pending.Queue(`BEGIN`)
 	tx.pending.Queue(selectClock).QueryRow(e.readClock)
-	return tx, tx.sync()
+	tx.pending.Queue(`SELECT version FROM agora_schema`).QueryRow(func(row pgx.Row) error {
+		var version int
+		if err := row.Scan(&version); err != nil || version == e.version {
+			return err
+		}
+		return errMigrated
+	})
+	err := tx.sync()
+	if err != nil {
+		hangUp(e.writer)
+	}
+	return tx, err
 }
 
 func (tx *postgresTx) queue(s *Statement, scan ScanFunc, args []any) {
@@ -59,6 +75,8 @@ func (tx *postgresTx) sync() error {
 	if tx.failure == nil && batch.Len() > 0 {
 		ctx, cancel := context.WithTimeout(context.Background(), roundTripLimit)
 		defer cancel()
+		writer := tx.engine.writer.PgConn().PID()
+		defer time.AfterFunc(frozenAfter, func() { tx.engine.evictFrozen(ctx, writer) }).Stop()
 		tx.failure = tx.engine.writer.SendBatch(ctx, &batch).Close()
 	}
 	return tx.failure
@@ -75,7 +93,28 @@ func (tx *postgresTx) commit(news []publication) error {
 func (tx *postgresTx) rollback() {
 	ctx, cancel := context.WithTimeout(context.Background(), roundTripLimit)
 	defer cancel()
-	if _, err := tx.engine.writer.Exec(ctx, `ROLLBACK`); err != nil {
+	if _, err := tx.engine.writer.Exec(ctx, `ROLLBACK`); err != nil || sqlState(tx.failure) == readOnly {
+		// A session stays read-only, as on a former primary, however the database changes.
 		hangUp(tx.engine.writer)
+	}
+}
+
+// frozenAfter is how long another server may hold up this one's writes while the
+// database waits for it. It is well under a node's patience with a call.
+var frozenAfter = 3 * time.Second
+
+// evictFrozen ends, until ctx does, the sessions of frozen servers that block the
+// writer. The database's idle timeout misses one that stopped in the middle of
+// receiving a result. Its transaction is rolled back, and it has acknowledged nothing.
+func (e *postgresEngine) evictFrozen(ctx context.Context, writer uint32) {
+	for tick := time.Tick(frozenAfter / 3); ; {
+		_, _ = e.readers.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+			WHERE pid = ANY (pg_blocking_pids($1)) AND application_name = current_setting('application_name')
+			AND wait_event_type = 'Client' AND state_change < clock_timestamp() - $2::interval`, int32(writer), frozenAfter)
+		select {
+		case <-tick:
+		case <-ctx.Done():
+			return
+		}
 	}
 }

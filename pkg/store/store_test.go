@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 
@@ -166,6 +167,18 @@ func testAClosedStoreIsUnavailable(t *testing.T, db *DB) {
 	for _, err := range []error{put(db, "a"), db.Reader(t.Context()).Query(selectNames, Into())} {
 		if !errors.Is(err, agora.ErrUnavailable) {
 			t.Errorf("error = %v, want unavailable", err)
+		}
+	}
+}
+
+func TestAStalledCommitCountsAsAnOutage(t *testing.T) {
+	defer func(usual time.Duration) { stalledAfter = usual }(stalledAfter)
+	db := openTemp(t)
+	for limit, down := range map[time.Duration]bool{time.Hour: false, 0: true} {
+		stalledAfter = limit
+		db.upSince.Store(1)
+		if err := put(db, limit.String()); err != nil || (db.UpSince() > 1) != down {
+			t.Errorf("with a limit of %s: up since %d, %v", limit, db.UpSince(), err)
 		}
 	}
 }

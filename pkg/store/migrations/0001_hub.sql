@@ -77,6 +77,7 @@ CREATE TABLE requests (
     workspace_alias        TEXT NOT NULL,
     agent_preset           TEXT NOT NULL,
     context_id             TEXT NOT NULL,
+    session_id             TEXT NOT NULL DEFAULT '', -- as asked for; the dispatch has the one that was used
     prompt                 BLOB NOT NULL,
     metadata               BLOB
 ) STRICT;
