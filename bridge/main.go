@@ -2,9 +2,11 @@ package bridge
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Main is a whole program for the plugin, and does not return:
@@ -34,6 +36,9 @@ func (p *Plugin) generateForSelf(out string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
+	}
+	if strings.Contains(self, string(filepath.Separator)+"go-build") {
+		return errors.New("the package would name a temporary program; use go build or go install, not go run")
 	}
 	if out, err = filepath.Abs(out); err != nil {
 		return err

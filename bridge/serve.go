@@ -104,7 +104,10 @@ func (s *server) setup(ctx context.Context, in setupRequest) (none struct{}, err
 
 	err = s.configure(ctx, host, in.Config)
 	if err == nil && p.Setup != nil {
-		err = p.Setup(ctx, host)
+		err = recovered(func() error { return p.Setup(ctx, host) })
+	}
+	if err != nil && ctx.Err() != nil {
+		err = fmt.Errorf("its setup did not finish within %v: %w", p.setupTimeout(), err)
 	}
 	if err != nil {
 		s.problem.Store(new(err.Error()))

@@ -153,7 +153,7 @@ func (s *Settings[T]) reload(ctx context.Context) error {
 
 	next, err := s.resolveUsable()
 	if err != nil {
-		return s.host.invalidRow(err)
+		return s.blame(err)
 	}
 	previous := s.current.Swap(next)
 	close(previous.outdated)
@@ -163,6 +163,16 @@ func (s *Settings[T]) reload(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// blame names the source of a value that is invalid without any override.
+func (s *Settings[T]) blame(invalid error) error {
+	for _, field := range s.form.fields {
+		if _, err := decodeLayer[T](s.form, merge(s.row, without(s.env, []string{field.Key}))); err == nil {
+			return fmt.Errorf("invalid config: %w. Correct the environment variable %s", invalid, field.Env)
+		}
+	}
+	return s.host.invalidRow(invalid)
 }
 
 func (s *Settings[T]) overrides() layer { return merge(s.own, s.form.pick(s.stored.Values)) }

@@ -40,11 +40,11 @@ export async function apply(ctx, config) {
  * @param {Context} ctx
  * @param {Dsh} config
  * @param {Bridge['warn']} warn
- * @param {() => void} recovered
+ * @param {() => void} forgetWarnings
  */
-async function start(ctx, config, warn, recovered) {
+async function start(ctx, config, warn, forgetWarnings) {
   const booted = async () => ctx.get('loader')?.await?.()
-  const supervisor = new Supervisor({ manifest, config, host: describeHost(ctx), booted, warn, recovered })
+  const supervisor = new Supervisor({ manifest, config, host: describeHost(ctx), booted, warn, forgetWarnings })
   /** @type {Bridge} */
   const bridge = {
     ctx,

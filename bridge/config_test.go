@@ -1,0 +1,71 @@
+package bridge
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+type sampleLimits struct {
+	Low  int `json:"low"`
+	High int `json:"high"`
+}
+
+type sampleConfig struct {
+	Name   string       `json:"name" jsonschema:"required"`
+	On     bool         `json:"on"`
+	Limits sampleLimits `json:"limits"`
+	Tags   []string     `json:"tags"`
+}
+
+func (c sampleConfig) Validate() error {
+	if c.Limits.Low > c.Limits.High {
+		return errors.New("low is above high")
+	}
+	return nil
+}
+
+func TestRowIsLaidOverTheDefaults(t *testing.T) {
+	for row, want := range map[string]string{
+		`{"name":"a"}`:                         "{a true {1 9} [x y]}",
+		`{"name":"a","on":false,"tags":["z"]}`: "{a false {1 9} [z]}",
+		`{"name":"a","on":null}`:               "{a true {1 9} [x y]}",
+		`{"name":"a","limits":{"high":2}}`:     "{a true {1 2} [x y]}",
+		`{}`:                                   "missing property 'name'",
+		`{"name":"a","limits":{"hihg":2}}`:     "limits: additional properties 'hihg' not allowed",
+		`{"name":"a","tags":["z",1]}`:          "tags.1: got number, want string",
+		`{"name":"a","limits":{"low":10}}`:     "low is above high",
+	} {
+		var keys layer
+		if err := agora.DecodeJSON([]byte(row), &keys); err != nil {
+			t.Fatal(err)
+		}
+		config := NewConfig(sampleConfig{On: true, Limits: sampleLimits{1, 9}, Tags: []string{"x", "y"}})
+		err := config.load(keys)
+		got := fmt.Sprint(config.Get())
+		if err != nil {
+			got = err.Error()
+		}
+		if got != want {
+			t.Errorf("%s gave %s, want %s", row, got, want)
+		}
+	}
+}
+
+func TestRecursiveInputIsChecked(t *testing.T) {
+	type tree struct {
+		Name     string `json:"name"`
+		Children []tree `json:"children,omitempty"`
+	}
+	run, err := NewTool[tree]("walk", "Walks a tree.", nil).checked()
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = run(t.Context(), Call{}, []byte(`{"name":"a","children":[{"name":"b","children":[{}]}]}`))
+	if err == nil || !strings.HasSuffix(err.Error(), "children.0.children.0: missing property 'name'") {
+		t.Errorf("got %v, want the inner node's fault", err)
+	}
+}
