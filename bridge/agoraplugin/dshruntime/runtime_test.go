@@ -11,12 +11,14 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit/dsh"
+	"github.com/agora/agora/pkg/testkit/proc"
 )
 
 func TestOnRealDSH(t *testing.T) {
@@ -244,6 +246,7 @@ func leavesNothingRunning(t *testing.T, s *site) {
 		t.Fatal(err)
 	}
 	defer output.Close()
+	_ = output.SetReadDeadline(time.Now().Add(proc.Patience)) // macOS has none for a named pipe
 	gate.AwaitReached(t)
 	asked := len(s.Model.Requests())
 
