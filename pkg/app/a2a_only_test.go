@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -24,6 +25,10 @@ const (
 
 func getTaskCall(id string) string {
 	return `{"jsonrpc":"2.0","id":1,"method":"GetTask","params":{"id":"` + id + `"}}`
+}
+
+func fixedToken() *app.SharedToken {
+	return app.NewSharedToken("peer", func() string { return token })
 }
 
 // serveA2AOnly runs an app whose agent works until it is stopped.
@@ -71,7 +76,9 @@ func readAll(t *testing.T, r io.Reader) string {
 }
 
 func TestChangingTheSharedTokenEndsItsStreamsAndKeepsItsTasks(t *testing.T) {
-	shared := app.NewSharedToken("peer", "1")
+	var current atomic.Value
+	current.Store("1")
+	shared := app.NewSharedToken("peer", func() string { return current.Load().(string) })
 	a := serveA2AOnly(t, config.Server{Listen: "127.0.0.1:0"}, shared)
 	_, stream := request(t, a.URL(), streamCall, "Authorization", "Bearer 1")
 	listed, err := a.As(agora.Admin()).DispatchList(t.Context(), agora.DispatchListParams{})
@@ -82,7 +89,7 @@ func TestChangingTheSharedTokenEndsItsStreamsAndKeepsItsTasks(t *testing.T) {
 	id := listed.Dispatches[0].ID
 
 	for _, text := range []string{"change-me", "two words", "口令", `"\`} {
-		shared.Set(text)
+		current.Store(text)
 		if _, task := request(t, a.URL(), getTaskCall(id), "Authorization", "Bearer "+text); gjson.Get(readAll(t, task), "result.id").Str != id {
 			t.Errorf("the token %q does not find the task", text)
 		}
@@ -90,7 +97,7 @@ func TestChangingTheSharedTokenEndsItsStreamsAndKeepsItsTasks(t *testing.T) {
 	if frames := readAll(t, stream); !strings.Contains(frames, "token has been changed; task "+id+" is kept") {
 		t.Errorf("the old token's stream was:\n%s", frames)
 	}
-	shared.Set("")
+	current.Store("")
 	for _, header := range []string{"Bearer 1", "Bearer ", ""} {
 		if status, _ := request(t, a.URL(), getTaskCall(id), "Authorization", header); status != http.StatusUnauthorized {
 			t.Errorf("%q got status %d", header, status)
@@ -99,7 +106,7 @@ func TestChangingTheSharedTokenEndsItsStreamsAndKeepsItsTasks(t *testing.T) {
 }
 
 func TestA2AOnlyServesNothingElse(t *testing.T) {
-	a := serveA2AOnly(t, config.Server{Listen: "127.0.0.1:0"}, app.NewSharedToken("peer", token))
+	a := serveA2AOnly(t, config.Server{Listen: "127.0.0.1:0"}, fixedToken())
 	for _, path := range []string{"/api/health", "/api/runtime-nodes", "/ready", "/metrics", app.MCPPath} {
 		if status, _ := request(t, a.URL()+path, "", "Authorization", "Bearer "+token); status != http.StatusNotFound {
 			t.Errorf("%s has status %d", path, status)
@@ -118,7 +125,7 @@ func TestA2AOnlyHostChecksFollowTheAddress(t *testing.T) {
 		{"127.0.0.1:0", "https://box.example", "other.example", http.StatusForbidden},
 		{"0.0.0.0:0", "", "box.example:1", http.StatusOK},
 	} {
-		a := serveA2AOnly(t, config.Server{Listen: c.listen, PublicURL: c.publicURL}, app.NewSharedToken("peer", token))
+		a := serveA2AOnly(t, config.Server{Listen: c.listen, PublicURL: c.publicURL}, fixedToken())
 		if status, _ := request(t, a.URL()+cardPath, "", "Host", c.host); status != c.want {
 			t.Errorf("%+v: status %d", c, status)
 		}

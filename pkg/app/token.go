@@ -6,7 +6,6 @@ import (
 	"crypto/subtle"
 	"net/http"
 	"sync"
-	"sync/atomic"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/httpx"
@@ -22,41 +21,45 @@ var (
 // stands for one client, so work and conversations outlive a change of it.
 // It is safe for concurrent use.
 type SharedToken struct {
-	holder  agora.Principal
-	setting sync.Mutex
-	current atomic.Pointer[tokenText]
+	holder agora.Principal
+	text   func() string
+
+	mu      sync.Mutex
+	current tokenText
 }
 
 type tokenText struct {
+	text string
 	hash [sha256.Size]byte
 	// life ends when the text is replaced.
 	life context.Context
 	end  context.CancelFunc
 }
 
-// NewSharedToken returns the token of the named client. Empty text lets nobody in.
-func NewSharedToken(client, text string) *SharedToken {
-	t := &SharedToken{holder: agora.Principal{Name: agora.ClientName(client), Scopes: []agora.Scope{agora.ScopeClient}}}
-	t.Set(text)
-	return t
+// NewSharedToken returns the token of the named client. Each request is checked
+// against what text returns then. Empty text lets nobody in.
+func NewSharedToken(client string, text func() string) *SharedToken {
+	return &SharedToken{text: text, holder: agora.Principal{Name: agora.ClientName(client), Scopes: []agora.Scope{agora.ScopeClient}}}
 }
 
 // Holder returns the client that the token stands for.
 func (t *SharedToken) Holder() agora.Principal { return t.holder }
 
-// Set changes the text, and ends the streams and waits that the old one opened.
-// Their work goes on. Setting the same text again does nothing.
-func (t *SharedToken) Set(text string) {
-	t.setting.Lock()
-	defer t.setting.Unlock()
-	old, next := t.current.Load(), &tokenText{hash: sha256.Sum256([]byte(text))}
-	if old != nil && old.hash == next.hash {
-		return
+// Refresh ends the streams and waits that an earlier text opened, without waiting
+// for the next request. Their work goes on.
+func (t *SharedToken) Refresh() { t.latest() }
+
+func (t *SharedToken) latest() tokenText {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if text := t.text(); t.current.life == nil || text != t.current.text {
+		if t.current.life != nil {
+			t.current.end()
+		}
+		t.current = tokenText{text: text, hash: sha256.Sum256([]byte(text))}
+		t.current.life, t.current.end = context.WithCancel(context.Background())
 	}
-	next.life, next.end = context.WithCancel(context.Background())
-	if t.current.Store(next); old != nil {
-		old.end()
-	}
+	return t.current
 }
 
 // bind ends each request when the text changes. It comes before identify, so
@@ -65,7 +68,7 @@ func (t *SharedToken) bind(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithCancelCause(r.Context())
 		defer cancel(nil)
-		defer context.AfterFunc(t.current.Load().life, func() { cancel(errTokenChanged) })()
+		defer context.AfterFunc(t.latest().life, func() { cancel(errTokenChanged) })()
 		next.ServeHTTP(w, r.WithContext(ctx))
 	})
 }
@@ -75,7 +78,7 @@ func (t *SharedToken) identify(r *http.Request) (agora.Principal, error) {
 	if sent == "" {
 		return agora.Principal{}, errNoToken
 	}
-	if hash := sha256.Sum256([]byte(sent)); subtle.ConstantTimeCompare(hash[:], t.current.Load().hash[:]) != 1 {
+	if got, want := sha256.Sum256([]byte(sent)), t.latest().hash; subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
 		return agora.Principal{}, errWrongToken
 	}
 	return t.holder, nil
