@@ -1,0 +1,111 @@
+package profile
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/agora/agora/bridge"
+)
+
+// Row is the user's row that gives a plugin its config.
+type Row struct {
+	Path string `json:"file"`
+	Line int    `json:"line"`
+
+	config *yaml.Node
+}
+
+// Place returns file:line.
+func (r Row) Place() string { return fmt.Sprintf("%s:%d", r.Path, r.Line) }
+
+// Setting returns the text of a key of the config. It is "" if the key is unset,
+// or is computed by a tag such as !!js.
+func (r Row) Setting(key string) string {
+	if r.config == nil {
+		return ""
+	}
+	if value := child(r.config, key); value != nil && value.ShortTag() == "!!str" {
+		return value.Value
+	}
+	return ""
+}
+
+// Problem is something in a profile that keeps a plugin from working as meant.
+type Problem struct {
+	Message string `json:"message"`
+	Fix     string `json:"fix"`
+	// MayBeMeant says that the user may want it so.
+	MayBeMeant bool `json:"-"`
+}
+
+// readPatches returns the profile's rows, then the home's, which outrank them.
+func (p Profile) readPatches() (patches []*patch, err error) {
+	for _, path := range []string{p.PatchPath(), filepath.Join(p.Home, patchName)} {
+		next, err := readPatch(path)
+		if err != nil {
+			return nil, err
+		}
+		patches = append(patches, next)
+	}
+	return patches, nil
+}
+
+// findRow returns the row whose config DSH uses, else any that has the plugin's
+// ID, else nil; and what is wrong with those rows.
+func findRow(plugin *bridge.Plugin, patches []*patch) (found *Row, problems []Problem) {
+	for _, p := range patches {
+		for _, node := range p.rows() {
+			if textOf(node, "id") != plugin.ID {
+				continue
+			}
+			row := &Row{Path: p.path, Line: node.Line, config: child(node, "config")}
+			complain := func(what, fix string) {
+				problems = append(problems, Problem{Message: "the row at " + row.Place() + " " + what, Fix: fix})
+			}
+			if strings.EqualFold(textOf(node, "disabled"), "true") {
+				complain("disables the plugin", "to run it, delete the disabled key")
+				problems[len(problems)-1].MayBeMeant = true
+			}
+			switch name := textOf(node, "name"); {
+			case name != "" && name != plugin.Package:
+				complain(fmt.Sprintf("is for the package %s, so DSH ignores its config", name), "delete its name key")
+				row.config = nil
+			case row.config != nil && !slices.Contains([]string{"!!map", "!!null", "!!js"}, row.config.ShortTag()):
+				complain("has a config that is not a mapping", `write one "key: value" on each line under config`)
+			case strayKey(node) != "":
+				complain(fmt.Sprintf("has %s beside config, where the plugin does not see it", strayKey(node)), "indent it under config")
+			}
+			if found == nil || row.config != nil {
+				found = row
+			}
+		}
+	}
+	return found, problems
+}
+
+// strayKey returns the first key of a row that means nothing to DSH's loader.
+func strayKey(row *yaml.Node) string {
+	known := []string{"id", "name", "config", "disabled", "group", "inject", "insert", "intercept", "isolate", "<<"}
+	for i, key := range resolve(row).Content {
+		if i%2 == 0 && !slices.Contains(known, key.Value) {
+			return key.Value
+		}
+	}
+	return ""
+}
+
+// inserted returns the entry with this id that the file adds to DSH, or nil.
+func (p *patch) inserted(id string) *yaml.Node {
+	for _, row := range p.rows() {
+		if list := child(row, "insert"); list != nil {
+			if i := slices.IndexFunc(list.Content, func(entry *yaml.Node) bool { return textOf(entry, "id") == id }); i >= 0 {
+				return list.Content[i]
+			}
+		}
+	}
+	return nil
+}
