@@ -16,8 +16,8 @@ import (
 func (p *program) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the settings, server, tokens, nodes and agents, and name each fix",
-		Long: `Check the settings, server, tokens, nodes and agents, and name each fix.
+		Short: "Check the settings, server, tokens, nodes, agents and DSH plugins, and name each fix",
+		Long: `Check the settings, server, tokens, nodes, agents and DSH plugins, and name each fix.
 It changes nothing and runs no agent. It exits 1 if a check fails; warnings do not count.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

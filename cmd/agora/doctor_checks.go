@@ -34,6 +34,7 @@ type examination struct {
 // run stops where a failure would only repeat itself in the later checks.
 func (e *examination) run(ctx context.Context) {
 	e.checkSettings()
+	e.checkProfiles(ctx)
 	if !e.checkServer(ctx) {
 		return
 	}

@@ -71,6 +71,21 @@ func Self(name string) []string {
 	return []string{exe}
 }
 
+// Executable returns this program's file by the name that it was started with,
+// since an upgrade moves the target of a link such as Homebrew's. A temporary one
+// was built by go run.
+func Executable() (path string, temporary bool, err error) {
+	if path, err = os.Executable(); err != nil {
+		return "", false, err
+	}
+	temporary = goRunPath.MatchString(filepath.ToSlash(path))
+	if named, err := exec.LookPath(os.Args[0]); err == nil && sameFile(named, path) {
+		path = named
+	}
+	path, err = filepath.Abs(path)
+	return path, temporary, err
+}
+
 // ShortSelf is like [Self], but uses a bare name where PATH finds the same file.
 func ShortSelf(name string) []string {
 	words := Self(name)

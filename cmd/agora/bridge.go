@@ -1,0 +1,115 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agora/agora/bridge"
+	"github.com/agora/agora/bridge/agoraplugin"
+	"github.com/agora/agora/bridge/agoraplugin/a2aserver"
+	"github.com/agora/agora/bridge/profile"
+	"github.com/agora/agora/cmd/internal/cli"
+)
+
+// flavor is one of the DSH plugins that this program serves. It is a flag's value.
+type flavor struct {
+	name    string
+	declare func() *bridge.Plugin
+	// replaces names the packages of the original plugin.
+	replaces []string
+	// firstStep says what to do in DSH once it runs the plugin.
+	firstStep string
+}
+
+// flavors starts with the default.
+var flavors = []flavor{
+	{"agora", agoraplugin.New, []string{"dsh-agora-plugin", "dsh-agora"},
+		"type /agora health. It needs a server: `agora start` here, or serverUrl and tokens in the row"},
+	{"a2a-server", a2aserver.New, []string{"@artomyuan/dsh-a2a-server"},
+		"type /a2a for the server's address and the place of its token"},
+}
+
+func flavorNames() (names []string) {
+	for _, f := range flavors {
+		names = append(names, f.name)
+	}
+	return names
+}
+
+func (f *flavor) String() string { return f.name }
+func (f *flavor) Type() string   { return "string" }
+
+func (f *flavor) Set(name string) error {
+	i := slices.Index(flavorNames(), name)
+	if i < 0 {
+		return fmt.Errorf("the flavors are %s", strings.Join(flavorNames(), ", "))
+	}
+	*f = flavors[i]
+	return nil
+}
+
+func (f *flavor) plugin() profile.Plugin {
+	return profile.Plugin{Plugin: f.declare(), Replaces: f.replaces}
+}
+
+// args returns the arguments of a bridge command for this flavor.
+func (f *flavor) args(command string, flags ...string) []string {
+	args := append([]string{"bridge", command}, flags...)
+	if f.name != flavors[0].name {
+		args = append(args, "--flavor", f.name)
+	}
+	return args
+}
+
+// program returns this program as the server of the flavor.
+func (f *flavor) program() (profile.Program, error) {
+	path, temporary, err := cli.Executable()
+	return profile.Program{Program: bridge.Program{Path: path, Args: f.args("serve")}, Temporary: temporary}, err
+}
+
+func (p *program) bridgeCommand() *cobra.Command {
+	f := new(flavors[0])
+	cmd := parentCommand(&cobra.Command{
+		Use:   "bridge",
+		Short: "Install Agora's plugin into DeepSeek Harness (DSH)",
+		Long: `Install Agora's plugin into DeepSeek Harness (DSH). The plugin runs this program.
+
+  --flavor agora        DSH is a node of an Agora server, and can send work to others
+  --flavor a2a-server   DSH is an A2A server by itself
+
+DSH's home is $DSH_HOME, else ~/.dsh.`,
+		Example: `  agora bridge install --profile web
+  agora bridge install --profile web --flavor a2a-server`,
+	}, p.bridgeInstallCommand(f), p.bridgeUninstallCommand(f), p.bridgeGenerateCommand(f), bridgeServeCommand(f))
+	cmd.PersistentFlags().Var(f, "flavor", "`NAME` of the plugin: "+strings.Join(flavorNames(), " or "))
+	_ = cmd.RegisterFlagCompletionFunc("flavor", cobra.FixedCompletions(flavorNames(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	return cmd
+}
+
+// digestFlag makes serve print what a package must match, which is how doctor asks.
+const digestFlag = "digest"
+
+func bridgeServeCommand(f *flavor) *cobra.Command {
+	var digestOnly bool
+	cmd := &cobra.Command{
+		Use:    "serve",
+		Short:  "Serve the plugin on stdin and stdout; DSH runs this",
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !digestOnly {
+				return f.declare().Serve(cmd.Context())
+			}
+			digest, err := f.declare().Digest()
+			if err == nil {
+				_, err = fmt.Println(digest)
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&digestOnly, digestFlag, false, "print the digest of the package that this program serves, and exit")
+	return cmd
+}
