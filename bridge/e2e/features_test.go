@@ -42,6 +42,12 @@ func TestFeatures(t *testing.T) {
 		wantIn(t, got[2], "Error: the guard shell could not check this call: no answer within 2000 ms")
 		wantIn(t, got[3], `{"a":"forbidden"}`)
 	})
+	t.Run("GuardsCoverSubagents", func(t *testing.T) {
+		session := web.NewSession(t)
+		task := dsh.Script(dsh.Bash("echo forbidden"), dsh.Say("refused"))
+		results(t, session, dsh.Call("subagent", object{"description": "try it", "prompt": task, "run_in_background": false}))
+		wantIn(t, host.Model.LastRequest(t, "(child of "+session.ID+")").Texts("tool")[0], "Error: no bash like that")
+	})
 	t.Run("Routes", func(t *testing.T) { testRoutes(t, web) })
 	t.Run("RouteChecks", func(t *testing.T) { testRouteChecks(t, web) })
 	t.Run("ServiceThatAppearsLater", func(t *testing.T) {

@@ -139,7 +139,7 @@ func (f *fixture) tools() []bridge.Tool {
 func guardShell(ctx context.Context, call bridge.Call, use bridge.ToolUse) error {
 	switch arguments := string(use.Arguments); {
 	case strings.Contains(arguments, "forbidden"):
-		return fmt.Errorf("no %s like that in %s", use.Tool, call.SessionID)
+		return fmt.Errorf("no %s like that in %s (child of %s)", use.Tool, call.SessionID, call.ParentSessionID)
 	case strings.Contains(arguments, "ponder"):
 		<-ctx.Done()
 	}
