@@ -80,6 +80,10 @@ func TestCommandSendsWorkAndTellsItsStory(t *testing.T) {
 		status := f.typed("dispatch-status " + action.ShortID(d.ID))
 		mentions(t, status.Text, "- prompt_accepted 25%\n- response_completed 90%", "green", "c1: tests pass [e1]", "e1 (command): go test", "12 input tokens")
 
+		f.env.AnswerBytes = 3
+		mentions(t, f.typed("wait "+d.ID).Text, "Answer:\ngre\n", "`/team dispatch-status --offset 3 "+d.ID+"`")
+		mentions(t, f.typed("dispatch-status --offset 3 "+d.ID).Text, "Answer:\nen\n")
+
 		broken := f.dispatch("p")
 		f.worker.Fail(f.worker.Claim(), "no disk")
 		failure := f.typed("dispatch-status " + broken.DispatchID)

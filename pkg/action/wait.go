@@ -111,11 +111,11 @@ func narrate(ctx context.Context, env Env, d agora.Dispatch) {
 // describe is the result for one dispatch.
 func describe(env Env, d agora.Dispatch) Result[agora.Dispatch] { return describeFrom(env, d, 0) }
 
-// describeFrom is describe, with a tool's answer starting at offset.
+// describeFrom is describe, with a tool's or a command's answer starting at offset.
 func describeFrom(env Env, d agora.Dispatch, offset int) Result[agora.Dispatch] {
 	var next string
-	if env.Surface == Tool {
-		d, next = window(d, offset, cmp.Or(env.AnswerBytes, AnswerWindow))
+	if env.Surface == Tool || env.command != "" {
+		d, next = window(env, d, offset)
 	}
 	if !d.Status.Terminal() {
 		next = "It has not ended yet. " + waitAdvice(env, d.ID)
