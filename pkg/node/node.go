@@ -148,7 +148,7 @@ func (n *Node) start(ctx context.Context) error {
 
 // drain returns when no attempt is left, and ends n.alive.
 func (n *Node) drain() {
-	if held := n.holding.len(); held > 0 {
+	if held := n.holding.len(); held > 0 && n.alive.Err() == nil {
 		n.log.Info("draining", "dispatches", held, "timeout", n.opts.DrainTimeout)
 	}
 	deadline, cancel := context.WithTimeout(n.alive, n.opts.DrainTimeout)
