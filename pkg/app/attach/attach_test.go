@@ -14,6 +14,7 @@ import (
 	"github.com/agora/agora/pkg/client"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/httpx"
+	"github.com/agora/agora/pkg/testkit"
 )
 
 func must(t *testing.T, err error) {
@@ -86,5 +87,34 @@ func TestTokenIsNotSentPastAnotherCertificate(t *testing.T) {
 	_, err := store.Health(t.Context(), agora.None{})
 	if err == nil || !strings.Contains(err.Error(), "certificate is not the one") || l.tokens.Load() != 0 {
 		t.Errorf("error is %v, and %d tokens were sent", err, l.tokens.Load())
+	}
+}
+
+func TestNodeGetsOneCredentialAndStaysOutOnceThatIsRevoked(t *testing.T) {
+	s := testkit.StartStore(t)
+	home, _ := setup(t)
+	tenancy, err := home.Occupy(new(config.Settings))
+	must(t, err)
+	defer tenancy.Close()
+	must(t, os.WriteFile(home.Path(config.AdminTokenFile), []byte(s.AdminToken), 0o600))
+	must(t, tenancy.Publish(s.URL))
+	whoami := func() (agora.Principal, error) {
+		store, err := attach.Client(attach.Options{Home: home, AsNode: "box"})
+		must(t, err)
+		return store.Whoami(t.Context(), agora.None{})
+	}
+	for range 2 {
+		if self, err := whoami(); err != nil || self.Name != "node:box" || len(self.Scopes) != 3 {
+			t.Fatalf("Whoami = %+v, %v", self, err)
+		}
+	}
+	issued, err := attach.Credentials(t.Context(), s.Admin(), "box")
+	if err != nil || len(issued) != 1 {
+		t.Fatalf("credentials = %+v, %v", issued, err)
+	}
+	_, err = s.Admin().CredentialRevoke(t.Context(), agora.CredentialParams{NodeID: "box", ID: issued[0].ID})
+	must(t, err)
+	if _, err := whoami(); !errors.Is(err, agora.ErrBadToken) || !strings.Contains(err.Error(), "delete "+home.Path("box.node-token")) {
+		t.Errorf("after the revocation, the error is %v", err)
 	}
 }
