@@ -1,0 +1,1 @@
+- insert: [{id: chat, name: test-chat}]

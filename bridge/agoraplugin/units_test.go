@@ -1,0 +1,77 @@
+package agoraplugin
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+
+	"github.com/agora/agora/bridge"
+)
+
+func TestNodeIDOfAHostName(t *testing.T) {
+	for hostName, want := range map[string]string{"Build-Box.local": "build-box.local", "_Team's PC": "team-s-pc"} {
+		if got := nodeIDOf(hostName); got != want {
+			t.Errorf("nodeIDOf(%q) = %q, want %q", hostName, got, want)
+		}
+	}
+}
+
+func TestAgentsShareAWorkspaceOnlyInOneFolder(t *testing.T) {
+	p := &plugin{host: &bridge.Host{Cwd: t.TempDir()}, config: defaultConfig()}
+	p.config.RuntimeAgents = []agentConfig{{ID: "a", Workspace: "repo", WorkspaceAlias: "main"}, {ID: "b", Workspace: "./repo/", WorkspaceAlias: "main"}}
+	if opts, err := p.nodeOptions(); err != nil || len(opts.Workspaces) != 1 || opts.Workspaces[0].Dir != p.host.Abs("repo") {
+		t.Errorf("workspaces = %v, %v", opts.Workspaces, err)
+	}
+	p.config.RuntimeAgents[1].Workspace = "other"
+	if _, err := p.nodeOptions(); err == nil || !strings.Contains(err.Error(), "give agent b another workspaceAlias") {
+		t.Errorf("error = %v", err)
+	}
+}
+
+func TestRepeatedEventsShareOneRunThatWasNotCutShort(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var results eventResults
+		var callers sync.WaitGroup
+		leaving, leave := context.WithCancel(t.Context())
+		callers.Go(func() {
+			_, _ = results.once(leaving, "k", func() eventResult { <-leaving.Done(); return eventResult{Protocol: "cut short"} })
+		})
+		synctest.Wait()
+		var runs atomic.Int32
+		for range 5 {
+			callers.Go(func() {
+				got, err := results.once(t.Context(), "k", func() eventResult { runs.Add(1); return eventResult{Protocol: "whole"} })
+				if err != nil || got.Protocol != "whole" {
+					t.Errorf("once = %+v, %v", got, err)
+				}
+			})
+		}
+		synctest.Wait()
+		waiting := runs.Load()
+		leave()
+		callers.Wait()
+		if waiting != 0 || runs.Load() != 1 {
+			t.Errorf("%d runs beside the first and %d in all, want 0 and 1", waiting, runs.Load())
+		}
+	})
+}
+
+func TestOldestEventResultsAreForgotten(t *testing.T) {
+	for text, kept := range map[string]int{"short": maxEventResults, strings.Repeat("x", maxEventResultBytes/4): 4} {
+		var results eventResults
+		runs := func(key int) (ran bool) {
+			_, _ = results.once(t.Context(), strconv.Itoa(key), func() eventResult { ran = true; return eventResult{Result: commandResult{Text: text}} })
+			return ran
+		}
+		for key := range kept + 1 {
+			runs(key)
+		}
+		if runs(1) || !runs(0) {
+			t.Errorf("with %d bytes each, other than the last %d results are kept", len(text), kept)
+		}
+	}
+}
