@@ -1,0 +1,130 @@
+package signing_test
+
+import (
+	"crypto/ed25519"
+	"encoding/json"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/agora/agora/signing"
+)
+
+func Example() {
+	public, private, _ := ed25519.GenerateKey(nil)
+	signature, _ := signing.Sign(private, []byte(`{"b": 2, "a": 1}`))
+
+	trust := signing.Trust{}
+	_ = trust.Add("acme:1", public, time.Time{})
+	key, _ := trust.Key("acme:1")
+	fmt.Println(signing.Verify(key, []byte(`{"a":1,"b":2}`), signature))
+	fmt.Println(errors.Is(signing.Verify(key, []byte(`{"a":1,"b":3}`), signature), signing.ErrMismatch))
+	// Output:
+	// <nil>
+	// true
+}
+
+func newKey() (ed25519.PublicKey, ed25519.PrivateKey) {
+	public, private, _ := ed25519.GenerateKey(nil)
+	return public, private
+}
+
+func wantError(t *testing.T, err error, mention string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), mention) {
+		t.Errorf("error = %v, want one with %q", err, mention)
+	}
+}
+
+func TestAmbiguousDocumentsHaveNoCanonicalForm(t *testing.T) {
+	for _, document := range []string{`{"a":1,"a":2}`, `{"a":1} {}`, `{"a":"\ud800"}`, "{\"a\":\"\xff\"}", ``} {
+		if canonical, err := signing.Canonical([]byte(document)); err == nil {
+			t.Errorf("Canonical(%q) = %s", document, canonical)
+		}
+	}
+}
+
+func TestKeyFiles(t *testing.T) {
+	public, private := newKey()
+	encrypted, err := signing.MarshalPrivateKey(private, []byte("口令"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if back, err := signing.ParsePrivateKey(encrypted, []byte("口令")); err != nil || !back.Equal(private) {
+		t.Errorf("the encrypted key did not come back: %v", err)
+	}
+	block, _ := pem.Decode(encrypted)
+	block.Bytes = block.Bytes[:len(block.Bytes)-1]
+	for _, c := range []struct {
+		text       []byte
+		passphrase string
+		want       string
+	}{
+		{encrypted, "", "needs its passphrase"},
+		{encrypted, "wrong", "passphrase is wrong"},
+		{pem.EncodeToMemory(block), "口令", "damaged"},
+		{signing.MarshalPublicKey(public), "", "holds a public key"},
+		{append(encrypted, encrypted...), "", "more than one"},
+		{[]byte("ssh-ed25519 AAAA"), "", "not a key in PEM form"},
+	} {
+		_, err := signing.ParsePrivateKey(c.text, []byte(c.passphrase))
+		wantError(t, err, c.want)
+	}
+	_, err = signing.ParsePublicKey(encrypted)
+	wantError(t, err, "not a public key")
+}
+
+func TestTrust(t *testing.T) {
+	stolen, _ := newKey()
+	old, _ := newKey()
+	good, _ := newKey()
+	trust := signing.Trust{}
+	if err := errors.Join(
+		trust.Add("acme:1", stolen, time.Time{}), trust.Add("alias:1", stolen, time.Time{}), trust.Revoke("acme:1", "laptop stolen"),
+		trust.Add("acme:2", old, time.Now().Add(-time.Second)), trust.Add("acme:3", good, time.Now().Add(time.Hour)),
+	); err != nil {
+		t.Fatal(err)
+	}
+	text, err := trust.Marshal()
+	if err == nil {
+		trust, err = signing.ParseTrust(text)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]error{
+		"acme:1": signing.ErrRevoked, "alias:1": signing.ErrRevoked, "acme:2": signing.ErrExpired, "acme:3": nil, "acme:4": signing.ErrUntrusted,
+	} {
+		if key, err := trust.Key(name); !errors.Is(err, want) || (key != nil) != (want == nil) {
+			t.Errorf("Key(%s) = %x, %v; want %v", name, key, err, want)
+		}
+	}
+	wantError(t, trust.Add("acme:1", stolen, time.Time{}), "laptop stolen")
+	wantError(t, trust.Add("new:1", stolen, time.Time{}), "revoked")
+	wantError(t, trust.Add("acme:3", old, time.Time{}), "another key")
+	wantError(t, trust.Add("acme", good, time.Time{}), "publisher-id:key-id")
+}
+
+func TestTrustFiles(t *testing.T) {
+	public, _ := newKey()
+	key, _ := json.Marshal(string(signing.MarshalPublicKey(public)))
+	parse := func(text string) (signing.Trust, error) {
+		return signing.ParseTrust([]byte(strings.ReplaceAll(text, "KEY", string(key))))
+	}
+	if trust, err := parse(`{"acme:1": KEY}`); err != nil || !trust["acme:1"].Key.Equal(public) {
+		t.Errorf("the form of trustedPublicKeys: %v", err)
+	}
+	for text, want := range map[string]string{
+		`{"acme:1": {"public_key": KEY, "revoked": true}}`:      "revoked is not valid",
+		`{"acme:1": {"public_key": KEY, "expires_at": "soon"}}`: "expires_at is not valid",
+		"{\"acme:1\": KEY,\n\"acme:1\": KEY}":                   "line 2",
+		`{"acme:1": null}`:                                      "PEM",
+		`[KEY]`:                                                 "JSON object",
+	} {
+		_, err := parse(text)
+		wantError(t, err, want)
+	}
+}
