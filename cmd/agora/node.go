@@ -49,6 +49,11 @@ Ctrl-C or SIGTERM lets running jobs finish; a second one stops them.`,
 			if err := home.Create(); err != nil {
 				return err
 			}
+			unload, err := app.LoadExtensions(drain, home, settings.Node, opts)
+			if err != nil {
+				return err
+			}
+			defer unload()
 			worker, err := node.New(store, *opts)
 			if err != nil {
 				return err

@@ -43,8 +43,13 @@ func (p *program) start(cmd *cobra.Command, settings *config.Settings) error {
 		if worker, err = app.NodeOptions(home, settings.LocalNode, settings.Node, logger); err != nil {
 			return err
 		}
-	} else if cmd.Flags().Changed("agent") {
-		return cli.Usagef("--agent needs a node, and no-node is set; leave one out, or pass --no-node=false")
+		unload, err := app.LoadExtensions(drain, home, settings.Node, worker)
+		if err != nil {
+			return err
+		}
+		defer unload()
+	} else if cmd.Flags().Changed("agent") || cmd.Flags().Changed("extension") {
+		return cli.Usagef("--agent or --extension needs a node, and no-node is set; leave one out, or pass --no-node=false")
 	}
 	tenancy, err := home.Occupy(settings)
 	if err != nil {

@@ -16,7 +16,7 @@ var withVariables = []string{
 	"listen", "db", "public-url", "allowed-host", "tls-cert", "tls-key", "default-target",
 	"context-ttl", "retention", "max-pending", "max-streams", "max-connections",
 	"no-node", "local-node", "max-concurrent", "run-timeout", "drain-timeout", "lease-seconds",
-	"log-format", "log-level",
+	"trust", "allow-unsigned", "log-format", "log-level",
 }
 
 // ServerFlags adds the flags of a central store.
@@ -40,6 +40,9 @@ func (s *Settings) ServerFlags(flags *pflag.FlagSet) {
 func (s *Settings) NodeFlags(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&s.agentFlags, "agent", nil, "an agent, as `NAME=exec:COMMAND`; repeatable (default echo)")
 	flags.StringArrayVar(&s.workspaceFlags, "workspace", nil, "a folder to work in, as `NAME=DIR`; repeatable, the first is the default (default the current folder)")
+	flags.StringArrayVar(&s.extensionFlags, "extension", nil, "a signed extension: `PACKAGE`.tgz, with PACKAGE.manifest.json beside it; repeatable")
+	flags.StringVar(&s.Trust, "trust", s.Trust, "trust `FILE` of the keys that may sign extensions (default "+TrustFile+" in the home)")
+	flags.BoolVar(&s.AllowUnsigned, "allow-unsigned", s.AllowUnsigned, "also load extensions whose manifest has no signature")
 	flags.IntVar(&s.MaxConcurrent, "max-concurrent", s.MaxConcurrent, "run at most `N` jobs at once")
 	flags.Var(&s.RunTimeout, "run-timeout", "stop a job that runs longer than this")
 	flags.Var(&s.DrainTimeout, "drain-timeout", "when told to stop, wait this long for running jobs")
@@ -89,6 +92,9 @@ func (s *Settings) Load(h Home, flags *pflag.FlagSet) error {
 	}
 	if err := replaceList(&s.Workspaces, s.workspaceFlags, parseWorkspace); err != nil {
 		return err
+	}
+	if len(s.extensionFlags) > 0 {
+		s.Extensions = s.extensionFlags
 	}
 	return s.resolvePaths(".")
 }

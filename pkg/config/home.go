@@ -26,6 +26,9 @@ const (
 	EnvCACert    = "AGORA_CA_CERT"
 )
 
+// TrustFile is the file in the home that says whose extensions may be loaded.
+const TrustFile = "trust.json"
+
 // Env returns a variable without the space that pasting or $(cat) leaves around it.
 func Env(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 

@@ -36,18 +36,23 @@ type Settings struct {
 
 	Unknown unknownKeys `json:",embed"`
 
-	agentFlags, workspaceFlags []string
+	agentFlags, workspaceFlags, extensionFlags []string
 }
 
 // Node holds the settings of a worker.
 type Node struct {
 	Agents []Agent `json:"agents"`
 	// Workspaces are the folders that agents work in. The first is the default.
-	Workspaces    []Workspace `json:"workspaces"`
-	MaxConcurrent int         `json:"max_concurrent"`
-	RunTimeout    Duration    `json:"run_timeout"`
-	DrainTimeout  Duration    `json:"drain_timeout"`
-	LeaseSeconds  int         `json:"lease_seconds"`
+	Workspaces []Workspace `json:"workspaces"`
+	// Extensions are packages, each with its manifest beside it.
+	Extensions []string `json:"extensions"`
+	// Trust is the file of keys that may sign them. Default [TrustFile] in the home.
+	Trust         string   `json:"trust"`
+	AllowUnsigned bool     `json:"allow_unsigned"`
+	MaxConcurrent int      `json:"max_concurrent"`
+	RunTimeout    Duration `json:"run_timeout"`
+	DrainTimeout  Duration `json:"drain_timeout"`
+	LeaseSeconds  int      `json:"lease_seconds"`
 }
 
 // Agent says how to run one agent. NAME=KIND:COMMAND is its short form.
@@ -92,11 +97,14 @@ func parseWorkspace(flag string) (Workspace, error) {
 
 // resolvePaths makes every relative path relative to base.
 func (s *Settings) resolvePaths(base string) error {
-	paths := []*string{&s.TLSCert, &s.TLSKey}
+	paths := []*string{&s.TLSCert, &s.TLSKey, &s.Trust}
 	if err := CheckDB(s.DB); err != nil {
 		return err
 	} else if !IsPostgres(s.DB) {
 		paths = append(paths, &s.DB)
+	}
+	for i := range s.Extensions {
+		paths = append(paths, &s.Extensions[i])
 	}
 	for i := range s.Workspaces {
 		paths = append(paths, &s.Workspaces[i].Dir)

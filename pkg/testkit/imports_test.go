@@ -18,8 +18,8 @@ var layers = [][]string{
 	{"a2a", "mcp", "pkg/node", "pkg/server"},
 	{"pkg/api", "pkg/client", "pkg/action", "pkg/runtime"},
 	{"pkg/hub", "pkg/api/route", "pkg/metrics"},
-	{"pkg/store"},
-	{"pkg/config"},
+	{"pkg/store", "manifest"},
+	{"pkg/config", "signing"},
 	{"bridge"},
 	{"pkg/httpx", "pkg/logs", "pkg/textfile"},
 	{"pkg/agora"},
@@ -27,13 +27,14 @@ var layers = [][]string{
 
 // neverLinks lists what must not be among a package's dependencies, however indirectly.
 var neverLinks = map[string][]string{
-	"a2a":             {"pkg/hub", "pkg/store"},
-	"mcp":             {"pkg/hub", "pkg/store"},
-	"pkg/action":      {"pkg/hub", "pkg/store"},
-	"pkg/client":      {"pkg/hub", "pkg/store", "github.com/prometheus", "github.com/invopop"},
-	"pkg/node":        {"pkg/hub", "pkg/store"},
-	"cmd/agora":       {"pkg/testkit"},
-	"cmd/agora-store": {"pkg/testkit", "bridge", "a2a", "mcp", "pkg/node", "github.com/a2aproject", "github.com/mark3labs"},
+	"a2a":                {"pkg/hub", "pkg/store"},
+	"mcp":                {"pkg/hub", "pkg/store"},
+	"pkg/action":         {"pkg/hub", "pkg/store"},
+	"pkg/client":         {"pkg/hub", "pkg/store", "github.com/prometheus", "github.com/invopop"},
+	"pkg/node":           {"pkg/hub", "pkg/store"},
+	"cmd/agora-manifest": {"pkg/testkit", "pkg/store", "modernc.org", "github.com/jackc"},
+	"cmd/agora":          {"pkg/testkit"},
+	"cmd/agora-store":    {"pkg/testkit", "bridge", "a2a", "mcp", "pkg/node", "github.com/a2aproject", "github.com/mark3labs"},
 }
 
 func within(pkg, root string) bool { return pkg == root || strings.HasPrefix(pkg, root+"/") }

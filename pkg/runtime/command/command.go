@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/agora/agora/pkg/runtime"
@@ -23,8 +25,15 @@ const (
 	pipePatience = 2 * time.Second
 )
 
-// Runtime runs one command line for each job.
-type Runtime struct{ line string }
+// Runtime runs one command for each job.
+type Runtime struct{ command func() *exec.Cmd }
+
+// Of returns the runtime that runs a command from newCommand for each job, with
+// the job's folder and ids and without Agora's tokens.
+func Of(newCommand func() *exec.Cmd) *Runtime { return &Runtime{newCommand} }
+
+// ErrKilled is in the error of a cancelled run whose command ignored the request to stop.
+var ErrKilled = errors.New("the agent had to be killed")
 
 // New returns the runtime for commandLine, which is the operator's own text and
 // goes to the platform's shell as it is. No part of a job is ever put into it.
@@ -35,7 +44,7 @@ func New(commandLine string) (*Runtime, error) {
 	if strings.ContainsRune(commandLine, 0) {
 		return nil, errors.New("the command has a NUL character")
 	}
-	return &Runtime{line: commandLine}, nil
+	return Of(func() *exec.Cmd { return proctree.Shell(commandLine) }), nil
 }
 
 // Run implements [runtime.Runtime]. A non-zero exit is an error that ends with
@@ -45,7 +54,7 @@ func (r *Runtime) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (
 }
 
 func (r *Runtime) run(ctx context.Context, job runtime.Job, sink runtime.Sink) error {
-	cmd := proctree.Shell(r.line)
+	cmd := r.command()
 	cmd.Dir = job.Dir
 	cmd.Env = job.Environ(cmd.Environ())
 	streams, err := attach(cmd, job.Prompt)
@@ -68,7 +77,10 @@ func (r *Runtime) run(ctx context.Context, job runtime.Job, sink runtime.Sink) e
 	outputEnded := streams.pump(io.MultiWriter(&answerWriter{sink: sink}, &stdout), &stderr)
 	select {
 	case <-ctx.Done():
-		return errors.Join(context.Cause(ctx), tree.Kill())
+		if err := tree.Kill(); err != nil || !killed(tree.Wait()) {
+			return errors.Join(context.Cause(ctx), err)
+		}
+		return fmt.Errorf("%w; %w", context.Cause(ctx), ErrKilled)
 	case <-tree.Exited():
 	}
 	if !closedWithin(outputEnded, outputGrace) {
@@ -89,6 +101,11 @@ func (r *Runtime) run(ctx context.Context, job runtime.Job, sink runtime.Sink) e
 	default:
 		return fmt.Errorf("the agent ended with %w and wrote nothing to stderr", err)
 	}
+}
+
+func killed(waitErr error) bool {
+	exit, ok := errors.AsType[*exec.ExitError](waitErr)
+	return ok && exit.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL
 }
 
 func closedWithin(c <-chan struct{}, d time.Duration) bool {

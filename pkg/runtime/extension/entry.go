@@ -1,0 +1,54 @@
+// Package extension packs, verifies and runs packaged extensions.
+//
+// A package is a .tgz with one folder, package/, that holds the entry file. For
+// a runtime, that names a command. Given the argument "describe" the command
+// prints a [conformance.Description] as JSON. Given "execute" and an agent's
+// name it is an exec agent: the prompt on stdin, the answer on stdout.
+package extension
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/agora/agora/manifest/conformance"
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/textfile"
+)
+
+// EntryFile says what a package is and what to run. The manifest has no field
+// for that, and its digest covers this file like any other.
+const EntryFile = "agora-extension.json"
+
+// Entry is the content of the [EntryFile].
+type Entry struct {
+	conformance.Shape
+	Version string `json:"version"`
+	// Command is the program and its first arguments. A word that starts with ./
+	// is a path in the package. Only a runtime has one.
+	Command []string `json:"command,omitempty"`
+}
+
+// ErrBadEntry says that there is an entry file, and it is malformed.
+var ErrBadEntry = errors.New(EntryFile + " is not valid")
+
+func readEntry(r io.Reader) (Entry, error) {
+	var e Entry
+	text, err := textfile.ReadAll(r, 1<<20)
+	if err == nil {
+		err = agora.DecodeStrictJSON(text, &e)
+	}
+	if err != nil {
+		return e, fmt.Errorf("%w: %s", ErrBadEntry, strings.TrimPrefix(err.Error(), "body "))
+	}
+	return e, nil
+}
+
+// ManifestPath returns where the manifest of a package is looked for:
+// hello-1.0.0.manifest.json beside hello-1.0.0.tgz.
+func ManifestPath(packagePath string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(packagePath, ".tgz"), ".tar.gz") + manifestSuffix
+}
+
+const manifestSuffix = ".manifest.json"

@@ -1,0 +1,156 @@
+package extension
+
+import (
+	"cmp"
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/agora/agora/manifest"
+	"github.com/agora/agora/manifest/conformance"
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/runtime"
+	"github.com/agora/agora/signing"
+)
+
+// Policy is an operator's word on what may be loaded.
+type Policy struct {
+	// Keys is asked at loading and again before each dispatch, so that revoking
+	// a key stops a running extension.
+	Keys manifest.Keys
+	// AllowUnsigned admits a manifest with no signature. All else is still checked.
+	AllowUnsigned bool
+}
+
+// Verify returns nil if the policy admits a package with this manifest.
+func (p Policy) Verify(m *manifest.Manifest, pkg io.Reader) error {
+	if p.AllowUnsigned {
+		return m.VerifyIfSigned(p.Keys, pkg)
+	}
+	return m.Verify(p.Keys, pkg)
+}
+
+// Permit returns nil if the extension that m describes may be handed work for a target now.
+func (p Policy) Permit(m *manifest.Manifest, targetRef string) error {
+	if !m.Allows(manifest.Execute, targetRef) {
+		return fmt.Errorf("extension %s may not run %s: its manifest permits only %s",
+			m.ID, targetRef, cmp.Or(strings.Join(m.Resources(manifest.Execute), ", "), "nothing"))
+	}
+	if m.Signature == nil && p.AllowUnsigned {
+		return nil
+	}
+	if err := m.VerifySignature(p.Keys); err != nil {
+		return fmt.Errorf("extension %s is no longer trusted: %w", m.ID, err)
+	}
+	return nil
+}
+
+// TrustFile is the [manifest.Keys] in the file at that path, as it is at each use.
+// A file that does not exist trusts nobody.
+type TrustFile string
+
+// Key implements [manifest.Keys].
+func (path TrustFile) Key(name string) (ed25519.PublicKey, error) {
+	trust, err := signing.ReadTrust(string(path))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	key, err := trust.Key(name)
+	if errors.Is(err, signing.ErrUntrusted) {
+		err = fmt.Errorf("%w in %s; get the publisher's public key, and add it with `agora-manifest trust add`", err, path)
+	}
+	return key, err
+}
+
+// Extension is a package that has been verified and admitted.
+type Extension struct {
+	*Package
+	Manifest *manifest.Manifest
+	// Agents are all that it offers, whether or not a node may run them.
+	Agents []conformance.Agent
+	policy Policy
+}
+
+// Load verifies a package against its manifest and the policy, unpacks it under
+// parent as [Unpack] does, and runs [conformance.Admit] on it. No code of the
+// package runs before it is verified. The caller must Close the extension.
+func Load(ctx context.Context, packagePath, manifestPath, parent string, policy Policy) (*Extension, error) {
+	source, err := os.Open(packagePath)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	m, err := manifest.Read(manifestPath)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("it is not signed: there is no manifest %s; its publisher makes one with `agora-manifest init` and `sign`", manifestPath)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s is refused:\n%w", manifestPath, err)
+	}
+	p, err := unpackVerified(source, parent, func(pkg io.Reader) error {
+		if err := policy.Verify(m, pkg); err != nil {
+			return fmt.Errorf("%s is refused:\n%w", manifestPath, err)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	// An extension that is not what was signed for is not even asked for its agents.
+	var report *conformance.Report
+	if err = m.Describes(p.ID, p.Kind, p.Capabilities); err == nil {
+		report = conformance.Admit(ctx, p.Extension(), &conformance.Options{Manifest: m})
+		err = report.Err()
+	}
+	if err != nil {
+		p.Close()
+		return nil, fmt.Errorf("it does not conform:\n%w", err)
+	}
+	return &Extension{Package: p, Manifest: m, Agents: report.Description.Agents, policy: policy}, nil
+}
+
+// unpackVerified reads source once, into a private copy. So the bytes that are
+// unpacked are those that verify saw, whatever happens to the source meanwhile.
+func unpackVerified(source io.Reader, parent string, verify func(io.Reader) error) (*Package, error) {
+	holder, err := reserve(parent)
+	if err != nil {
+		return nil, err
+	}
+	defer holder.Close()
+	private, err := os.CreateTemp(holder.home, "")
+	if err != nil {
+		return nil, err
+	}
+	defer private.Close()
+	limited := &io.LimitedReader{R: source, N: 2 * MaxBytes} // room for what archiving adds
+	err = verify(io.TeeReader(limited, private))
+	if limited.N == 0 {
+		err = fmt.Errorf("the package is larger than %d MiB", 2*MaxBytes>>20)
+	}
+	if err == nil {
+		_, err = private.Seek(0, io.SeekStart)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return Unpack(private, parent)
+}
+
+// Permit returns nil if one of the extension's agents may run on a node.
+func (e *Extension) Permit(nodeID, agentRef string) error {
+	return e.policy.Permit(e.Manifest, agora.TargetRef(nodeID, agentRef))
+}
+
+// Run implements [runtime.Runtime].
+func (e *Extension) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (runtime.Result, error) {
+	if err := e.Permit(job.NodeID, job.AgentRef); err != nil {
+		return runtime.Result{}, err
+	}
+	result, err := e.program("execute", job.AgentRef).Run(ctx, job, sink)
+	result.Provider = e.ID
+	return result, err
+}
