@@ -32,7 +32,7 @@ func lockSQLite(path string) (string, *flock.Flock, error) {
 	}
 	resolved, lock, err := keepServersOut(path)
 	if errors.Is(err, ErrInUse) {
-		err = fmt.Errorf("another server is using %s; stop it first, or give this one its own --home or --db", path)
+		err = fmt.Errorf("%s %w by another server; stop it first, or give this one its own --home or --db", path, ErrInUse)
 	}
 	if err != nil {
 		return "", nil, err
