@@ -32,9 +32,10 @@ type manifest struct{ file }
 
 func (p Profile) readManifest() (*manifest, error) {
 	initial := agora.ObjectOf(struct {
-		Name    string `json:"name"`
-		Private bool   `json:"private"`
-	}{"dsh-profile-" + p.Name, true})
+		Name         string   `json:"name"`
+		Private      bool     `json:"private"`
+		Dependencies struct{} `json:"dependencies"`
+	}{Name: "dsh-profile-" + p.Name, Private: true})
 	f, err := readFile(p.path(manifestName), string(initial))
 	if err != nil {
 		return nil, err

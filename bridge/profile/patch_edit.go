@@ -44,14 +44,11 @@ func (p *patch) withRow(id string) []string {
 			p.text[:at+1] + flowRow(id) + p.text[at+1:],
 		}
 	}
-	first := p.rows()[0]
-	at := p.offset(first.Line, first.Column)
-	if p.list.Style&yaml.FlowStyle != 0 {
+	if first := p.rows()[0]; p.list.Style&yaml.FlowStyle != 0 {
+		at := p.offset(first.Line, first.Column)
 		return []string{p.text[:at] + flowRow(id) + ", " + p.text[at:]}
 	}
-	dash := max(strings.LastIndex(p.text[:at], "-"), 0)
-	line := strings.LastIndexAny(p.text[:dash], "\r\n") + 1
-	row := p.blockRow(id, dash-line+1)
+	row, line := p.blockRow(id, p.list.Column), p.offset(p.list.Line, 1)
 	// The end is no place for it after "...", or in a block of text with no last newline.
 	return []string{p.appended(row), p.text[:line] + row + p.withLineEndings("\n") + p.text[line:]}
 }

@@ -1,0 +1,228 @@
+package profile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/agora/agora/bridge"
+)
+
+var program = Program{Program: bridge.Program{Path: filepath.Join(os.TempDir(), "demo"), Args: []string{"serve"}}}
+
+func demo() Plugin {
+	return Plugin{Plugin: &bridge.Plugin{Package: "dsh-demo", ID: "demo", Version: "1.0.0"}, Replaces: []string{"old-demo"}}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Fatalf("(-want +got):\n%s", diff)
+	}
+}
+
+func contains(t *testing.T, text, part string) {
+	t.Helper()
+	if !strings.Contains(text, part) {
+		t.Fatalf("%q is missing from:\n%s", part, text)
+	}
+}
+
+func newProfile(t *testing.T) Profile { return Profile{Home: t.TempDir(), Name: "web"} }
+
+func write(t *testing.T, path, text string) {
+	t.Helper()
+	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	must(t, os.WriteFile(path, []byte(text), 0o600))
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	must(t, err)
+	return string(data)
+}
+
+// snapshot returns the text of each file under dir, and "" for each folder.
+func snapshot(t *testing.T, dir string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	must(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if files[path] = ""; err == nil && !entry.IsDir() {
+			files[path] = read(t, filepath.Join(dir, path))
+		}
+		return err
+	}))
+	return files
+}
+
+// writePackage writes a package that adds a row with this id.
+func writePackage(t *testing.T, dir, name, id string) {
+	t.Helper()
+	write(t, filepath.Join(dir, manifestName), `{"name": "`+name+`", "version": "0.6.0", "dsh": {"bundle": {"patch": "./rows.yml"}}}`)
+	write(t, filepath.Join(dir, "rows.yml"), "- insert: [{id: "+id+", name: '"+name+"'}]\n")
+}
+
+func install(t *testing.T, p Profile) Installation {
+	t.Helper()
+	done, err := p.Install(demo(), program)
+	must(t, err)
+	return done
+}
+
+func uninstall(t *testing.T, p Profile) Removal {
+	t.Helper()
+	done, err := p.Uninstall(demo().Plugin)
+	must(t, err)
+	return done
+}
+
+func inspect(t *testing.T, p Profile) State {
+	t.Helper()
+	state, err := p.Inspect(demo())
+	must(t, err)
+	return state
+}
+
+const usersManifest = `{
+  "scripts": {
+    "z": "a && b <c>"
+  },
+  "dsh": {
+    "profile": {
+      "bundles": [
+        "@deepseek-ai/dsh-base",
+        "@a/b.c"
+      ]
+    }
+  },
+  "dependencies": {
+    "@a/b.c": "^1.0.0"
+  },
+  "big": 12345678901234567890
+}
+`
+
+func TestUninstallUndoesInstallAndKeepsData(t *testing.T) {
+	for _, manifest := range []string{usersManifest, crlf(usersManifest)} {
+		p := newProfile(t)
+		write(t, p.path(manifestName), manifest)
+		write(t, p.PatchPath(), "[]\n")
+		write(t, filepath.Join(p.Home, "storages", "demo", "store.db"), "data")
+		before := snapshot(t, p.Home)
+		equal(t, uninstall(t, p), Removal{})
+
+		if done := install(t, p); done.CreatedProfile || done.Upgraded || !done.AddedRow {
+			t.Errorf("installed %+v", done)
+		}
+		equal(t, inspect(t, p).Package.Program, program.Program)
+		equal(t, uninstall(t, p), Removal{Removed: true})
+		equal(t, snapshot(t, p.Home), before)
+	}
+}
+
+func TestInstallingAgainUpgradesAndRepairs(t *testing.T) {
+	p := newProfile(t)
+	install(t, p)
+	manifest, stale := read(t, p.path(manifestName)), p.path(modulesDir, "dsh-demo", "stale.js")
+	write(t, stale, "")
+	must(t, os.Remove(p.path(modulesDir, "dsh-demo", bridge.ManifestFile)))
+	contains(t, inspect(t, p).Absent, "damaged")
+
+	newer := demo()
+	newer.Version = "2.0.0"
+	done, err := p.Install(newer, program)
+	must(t, err)
+	equal(t, done.Upgraded, true)
+	equal(t, inspect(t, p).Package.Version, "2.0.0")
+	equal(t, exists(stale), false)
+	equal(t, read(t, p.path(manifestName)), manifest)
+}
+
+func TestATemporaryProgramIsCopied(t *testing.T) {
+	p, built := newProfile(t), filepath.Join(t.TempDir(), "demo")
+	write(t, built, "the program")
+	done, err := p.Install(demo(), Program{Program: bridge.Program{Path: built}, Temporary: true})
+	must(t, err)
+	must(t, os.Remove(built))
+	equal(t, read(t, inspect(t, p).Package.Program.Path), "the program")
+
+	_, err = p.Install(demo(), Program{Program: bridge.Program{Path: done.Program}})
+	must(t, err)
+	equal(t, exists(done.Program), true)
+	install(t, p)
+	equal(t, exists(done.Program), false)
+}
+
+func TestAnotherPluginInItsPlaceIsFoundFirst(t *testing.T) {
+	for _, c := range []struct{ name, rowID, fix string }{
+		{"dsh-demo", "demo", "dsh plugin --profile web remove dsh-demo"},
+		{"@fork/demo", "demo", "dsh plugin --profile web remove @fork/demo"},
+		{"old-demo", "", "dsh plugin --profile web remove old-demo"}, // listed, and not fetched yet
+		{"old-demo", "unrelated", ""},
+	} {
+		p := newProfile(t)
+		write(t, p.path(manifestName), strings.ReplaceAll(usersManifest, "@a/b.c", c.name))
+		if c.rowID != "" {
+			writePackage(t, p.path(modulesDir, c.name), c.name, c.rowID)
+		}
+		before := snapshot(t, p.Home)
+		equal(t, uninstall(t, p), Removal{})
+		if c.fix == "" {
+			install(t, p)
+			continue
+		}
+		_, err := p.Install(demo(), program)
+		if clashes, _ := errors.AsType[ClashError](err); len(clashes) != 1 || !strings.Contains(clashes[0].Fix, c.fix) {
+			t.Errorf("%+v gave %v", c, err)
+		}
+		equal(t, snapshot(t, p.Home), before)
+	}
+}
+
+func TestARowThatInsertsTheIDClashes(t *testing.T) {
+	p := newProfile(t)
+	write(t, p.PatchPath(), "- insert:\n  - {id: other}\n  - {id: demo, name: /src/demo.js}\n")
+	_, err := p.Install(demo(), program)
+	clashes, _ := errors.AsType[ClashError](err)
+	contains(t, clashes.Error(), p.PatchPath()+":3 inserts")
+}
+
+func TestInspectReadsTheRowThatDSHUses(t *testing.T) {
+	p := newProfile(t)
+	write(t, p.PatchPath(), "- {id: demo, config: {url: a}}\n- {id: demo, config: {url: b, code: !!js x}}\n- {id: demo, disabled: false}\n")
+	state := inspect(t, p)
+	equal(t, []any{state.Row.Line, state.Row.Setting("url"), state.Row.Setting("code"), len(state.Problems)}, []any{2, "b", "", 0})
+	write(t, filepath.Join(p.Home, patchName), "- {id: demo, config: {url: c}}\n")
+	equal(t, inspect(t, p).Row.Setting("url"), "c")
+
+	for row, problem := range map[string]string{
+		"{id: demo, name: old-demo, config: {a: 1}}": "is for the package old-demo",
+		"{id: demo, disabled: true}":                 "disables",
+		"{id: demo, config: 'url=a'}":                "not a mapping",
+		"{id: demo, config: , url: a}":               "url beside config",
+	} {
+		write(t, p.PatchPath(), "- "+row)
+		contains(t, install(t, p).Problems[0].Message, problem)
+	}
+}
+
+func TestNames(t *testing.T) {
+	for _, name := range []string{"", ".", "..", "a/b", `a\b`, "node_modules"} {
+		if _, err := Named(t.TempDir(), name); err == nil {
+			t.Errorf("%q was accepted", name)
+		}
+	}
+}
