@@ -20,16 +20,22 @@ type flavor struct {
 	declare func() *bridge.Plugin
 	// replaces names the packages of the original plugin.
 	replaces []string
+	// standalone says that it needs no central server.
+	standalone bool
 	// firstStep says what to do in DSH once it runs the plugin.
 	firstStep string
 }
 
 // flavors starts with the default.
 var flavors = []flavor{
-	{"agora", agoraplugin.New, []string{"dsh-agora-plugin", "dsh-agora"},
-		"type /agora health. It needs a server: `agora start` here, or serverUrl and tokens in the row"},
-	{"a2a-server", a2aserver.New, []string{"@artomyuan/dsh-a2a-server"},
-		"type /a2a for the server's address and the place of its token"},
+	{
+		name: "agora", declare: agoraplugin.New, replaces: []string{"dsh-agora-plugin", "dsh-agora"},
+		firstStep: "type /agora health. It needs a server: `agora start` here, or serverUrl and tokens in the row",
+	},
+	{
+		name: "a2a-server", declare: a2aserver.New, replaces: []string{"@artomyuan/dsh-a2a-server"}, standalone: true,
+		firstStep: "type /a2a for the server's address and the place of its token",
+	},
 }
 
 func flavorNames() (names []string) {

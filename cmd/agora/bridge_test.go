@@ -20,15 +20,15 @@ func withDSH(t *testing.T, folder string) (m proc.Machine, program string) {
 	return m, program
 }
 
-// doctorOn returns doctor's report. It fails in any case, since no server runs.
-func doctorOn(m proc.Machine) string { return m.Start("agora", "doctor").Exits(1).Stdout.String() }
+// complaints returns the report of a doctor that must fail.
+func complaints(m proc.Machine) string { return m.Start("agora", "doctor").Exits(1).Stdout.String() }
 
 func TestThePluginOutlivesGoRun(t *testing.T) {
 	m, temporary := withDSH(t, "go-build123/b001/exe")
 	contains(t, m.Run(temporary, "bridge", "install"), "a copy")
 	generated := proc.RunJSON[map[string]string](m, temporary, "bridge", "generate", "--out", "plugin", "--json")
 	must(t, os.Remove(temporary))
-	contains(t, doctorOn(m), "ok    dsh")
+	contains(t, complaints(m), "ok    dsh", "fail  server")
 	m.Run(generated["program"], "--version")
 }
 
@@ -41,14 +41,14 @@ func TestThePluginFollowsALinkThroughUpgrades(t *testing.T) {
 	const fix = "Fix: run `agora bridge install --profile web --flavor a2a-server`"
 	second := filepath.Join(m.Dir, "2.0")
 	must(t, os.Rename(first, second))
-	contains(t, doctorOn(m), "agora is missing", fix)
+	contains(t, complaints(m), "agora is missing", fix)
 
 	must(t, os.Remove(link))
 	must(t, os.Symlink(second, link))
-	contains(t, doctorOn(m), "ok    dsh")
+	contains(t, m.Run("agora", "doctor"), "ok    dsh", "needs none")
 
 	// A version that serves another package.
 	must(t, os.Remove(second))
 	must(t, os.WriteFile(second, []byte("#!/bin/sh\necho another-digest\n"), 0o700))
-	contains(t, doctorOn(m), "is another version", fix)
+	contains(t, complaints(m), "is another version", fix)
 }

@@ -34,7 +34,10 @@ type examination struct {
 // run stops where a failure would only repeat itself in the later checks.
 func (e *examination) run(ctx context.Context) {
 	e.checkSettings()
-	e.checkProfiles(ctx)
+	if e.checkProfiles(ctx) && e.hasNoServer() {
+		e.report(pass, "server", "none is set up, and the DSH plugin needs none", "")
+		return
+	}
 	if !e.checkServer(ctx) {
 		return
 	}

@@ -18,22 +18,32 @@ import (
 
 const dshCheck = "dsh"
 
-// checkProfiles examines each DSH profile that has one of our plugins.
-func (e *examination) checkProfiles(ctx context.Context) {
+// checkProfiles examines each DSH profile that has one of our plugins. It reports
+// whether there are some, and none of them needs a server.
+func (e *examination) checkProfiles(ctx context.Context) (standalone bool) {
 	home, err := profile.Home()
 	if err != nil {
-		return // without a home there is no DSH
+		return false // without a home there is no DSH
 	}
 	profiles, err := profile.List(home)
 	e.failed(dshCheck, err)
+	needsServer := false
 	for _, target := range profiles {
 		for _, f := range flavors {
 			if plugin := f.plugin(); target.Has(plugin.Plugin) {
 				install := cli.Invocation{Program: e.self.Program}.Line(f.args("install", "--profile", target.Name)...)
 				e.checkPlugin(ctx, target, plugin, "run `"+install+"`, then restart DSH")
+				standalone, needsServer = true, needsServer || !f.standalone
 			}
 		}
 	}
+	return standalone && !needsServer
+}
+
+// hasNoServer reports whether this user has neither set up a server nor named one.
+func (e *examination) hasNoServer() bool {
+	_, err := os.Stat(e.opts.Home.SettingsPath())
+	return e.opts.ServerURL == "" && errors.Is(err, fs.ErrNotExist)
 }
 
 func (e *examination) checkPlugin(ctx context.Context, target profile.Profile, plugin profile.Plugin, reinstall string) {
