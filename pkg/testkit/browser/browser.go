@@ -1,0 +1,86 @@
+// Package browser drives a web page in headless Chromium. Elements are named by XPath.
+package browser
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+)
+
+const patience = time.Minute
+
+// Page is an open tab. Its methods fail the test.
+type Page struct {
+	t   testing.TB
+	ctx context.Context
+}
+
+// Open loads url in a new browser, or skips the test.
+func Open(t testing.TB, url string) Page {
+	t.Helper()
+	program, err := exec.LookPath("chromium")
+	if err != nil {
+		t.Skip("needs chromium on PATH")
+	}
+	ctx, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(program), chromedp.WindowSize(1200, 1300), chromedp.StartTimeout(patience), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("lang", "en-US"))...)
+	t.Cleanup(stop)
+	p := Page{t: t}
+	p.ctx, stop = chromedp.NewContext(ctx)
+	t.Cleanup(stop)
+	p.check(chromedp.Do(p.ctx, chromedp.Navigate(url)))
+	return p
+}
+
+func (p Page) check(err error) {
+	p.t.Helper()
+	if err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+// when waits until the element exists, and then runs a statement on it as "it".
+func (p Page) when(xpath, statement string) {
+	p.t.Helper()
+	script := fmt.Sprintf(`(it => { if (it) { %s }; return it !== null })(document.evaluate(%q, document, null, 9).singleNodeValue)`, statement, xpath)
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		found, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool](script))
+		if p.check(err); found {
+			return
+		}
+	}
+	p.t.Fatalf("the page never had %s", xpath)
+}
+
+// Await waits until the element exists.
+func (p Page) Await(xpath string) {
+	p.t.Helper()
+	p.when(xpath, "")
+}
+
+// Click waits until the element is enabled, and clicks it.
+func (p Page) Click(xpath string) {
+	p.t.Helper()
+	p.when(xpath+"[not(@disabled)]", "it.click()")
+}
+
+// Type waits until the input is enabled, and types over its text.
+func (p Page) Type(xpath, text string) {
+	p.t.Helper()
+	p.when(xpath+"[not(@disabled)]", "it.focus(); it.select?.()")
+	p.check(chromedp.Do(p.ctx, chromedp.KeyEvent(text)))
+}
+
+// HTML returns the document as it is now.
+func (p Page) HTML() string {
+	p.t.Helper()
+	html, err := chromedp.Run(p.ctx, chromedp.Evaluate[string]("document.documentElement.outerHTML"))
+	p.check(err)
+	return html
+}
