@@ -1,0 +1,108 @@
+package a2aserver
+
+import (
+	"context"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/agora/agora/bridge"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Fatalf("(-want +got):\n%s", diff)
+	}
+}
+
+func contains(t *testing.T, text, part string) {
+	t.Helper()
+	if !strings.Contains(text, part) {
+		t.Fatalf("%q is missing from:\n%s", part, text)
+	}
+}
+
+func newHost(t *testing.T) *bridge.Host {
+	home := t.TempDir()
+	return &bridge.Host{Home: home, Cwd: t.TempDir(), DataDir: filepath.Join(home, "storages", rowID)}
+}
+
+// open opens a server that is never called, with ports in place of the usual ones.
+func open(t *testing.T, host *bridge.Host, s settings, ports ...int) (*server, error) {
+	opened, err := openServer(t.Context(), host, func() settings { return s }, ports)
+	if err == nil {
+		t.Cleanup(func() { _ = opened.app.Run(t.Context(), func() error { return context.Canceled }) })
+	}
+	return opened, err
+}
+
+func takenPort(t *testing.T) int {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(func() { listener.Close() })
+	return listener.Addr().(*net.TCPAddr).Port
+}
+
+func TestTheFirstFreePortIsTakenUnlessOneIsSet(t *testing.T) {
+	equal(t, usualPorts, []int{8092, 8093, 8094})
+	first, second, host, s := takenPort(t), takenPort(t), newHost(t), defaultSettings()
+	_, err := open(t, host, s, first, second)
+	contains(t, err.Error(), "set port or host")
+
+	s.Port = &first
+	_, err = open(t, host, s, 0)
+	contains(t, err.Error(), strconv.Itoa(first))
+
+	s.Port, s.Host = nil, ""
+	opened, err := open(t, host, s, first, 0, second)
+	must(t, err)
+	contains(t, opened.app.URL(), "http://127.0.0.1:")
+	equal(t, s.host(), defaultHost)
+}
+
+func TestASecondDSHOnOneStoreIsToldWhatToSet(t *testing.T) {
+	host, s := newHost(t), defaultSettings()
+	_, err := open(t, host, s, 0)
+	must(t, err)
+	_, err = open(t, host, s, 0)
+	contains(t, err.Error(), "a contextMapPath of its own")
+	s.ContextMapPath = "second.json"
+	_, err = open(t, host, s, 0)
+	must(t, err)
+}
+
+func TestTheStoreLivesBesideTheContextMap(t *testing.T) {
+	host := newHost(t)
+	user, err := os.UserHomeDir()
+	must(t, err)
+	for path, want := range map[string]string{
+		"":                 filepath.Join(host.Home, "storages", "a2a-context-map.store"),
+		"maps/a.json":      filepath.Join(host.Cwd, "maps", "a.store"),
+		"~/a.json":         filepath.Join(user, "a.store"),
+		host.Home + "/no/": filepath.Join(host.Home, "no.store"),
+	} {
+		equal(t, settings{ContextMapPath: path}.storeDir(host), want)
+	}
+}
+
+func TestValidate(t *testing.T) {
+	for _, s := range []settings{{Host: "::"}, {Host: "[::1]"}, {Host: "box.lan"}, {AuthToken: " a b\n"}, {PublicURL: "https://a.example/dsh"}} {
+		must(t, s.Validate())
+	}
+	for field, s := range map[string]settings{"host": {Host: "0.0.0.0:80"}, "authToken": {AuthToken: "a\nb"}, "publicUrl": {PublicURL: "a.example"}} {
+		contains(t, s.Validate().Error(), field)
+	}
+}
