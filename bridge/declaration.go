@@ -28,6 +28,7 @@ type declaration struct {
 	ID             string            `json:"id"`
 	SetupTimeoutMs int64             `json:"setupTimeoutMs"`
 	Features       []string          `json:"features"`
+	Exports        []string          `json:"exports"`
 	Tools          []Tool            `json:"tools"`
 	Commands       []Command         `json:"commands"`
 	Routes         []declaredRoute   `json:"routes"`
@@ -99,6 +100,14 @@ func (p *Plugin) declare() (declaration, map[string][]byte, error) {
 		scripts[inPackage], err = javascript.ReadFile(name)
 		return err
 	})
+	for _, m := range p.Modules {
+		scripts[m.path()] = []byte(m.Source)
+		if m.Exported {
+			d.Exports = append(d.Exports, m.Name)
+		} else {
+			d.Features = append(d.Features, m.path())
+		}
+	}
 	return d, scripts, err
 }
 
@@ -160,6 +169,9 @@ func (p *Plugin) check() error {
 	}
 	for _, panel := range p.Panels {
 		require("panel", panel.ID, anyName, panel.Slot != "" && panel.Script != "", "a Slot and a Script")
+	}
+	for _, m := range p.Modules {
+		require("module", m.Name, rowID, m.Source != "" && m.Name != "client", `a Source, and a name other than "client"`)
 	}
 	for _, f := range p.forms() {
 		found = append(found, f.err)

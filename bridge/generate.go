@@ -68,6 +68,9 @@ func (p *Plugin) Files(program Program) (map[string][]byte, error) {
 	files["cordis.patch.yml"] = fmt.Appendf(nil, "- insert:\n    - id: %q\n      name: %q\n", p.ID, p.Package)
 
 	exports := map[string]string{".": "./index.js", "./package.json": "./package.json"}
+	for _, name := range d.Exports {
+		exports["./"+name] = "./" + Module{Name: name}.path()
+	}
 	dsh := map[string]any{"bundle": map[string]string{"patch": "./cordis.patch.yml"}}
 	if len(d.Panels) > 0 || d.Settings != nil {
 		exports["./client"], dsh["client"] = "./client.js", map[string]string{"platform": "web"}

@@ -134,3 +134,23 @@ func TestMistakesInADeclarationAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnExportedModuleCanBeImported(t *testing.T) {
+	plugin := samplePlugin()
+	plugin.Modules = []bridge.Module{{Name: "inner", Source: "export function install() {}"}, {Name: "sdk", Source: "export {}", Exported: true}}
+	files, err := plugin.Files(sampleProgram())
+	if err != nil {
+		t.Fatal(err)
+	}
+	exports := gjson.GetBytes(files["package.json"], "exports").Map()
+	if _, leaked := exports["./inner"]; leaked || exports["./sdk"].Str != "./modules/sdk.js" {
+		t.Errorf("exports = %v", exports)
+	}
+	if installed := gjson.GetBytes(files[bridge.ManifestFile], `declaration.features.#(%"modules/*")#`).Raw; installed != `["modules/inner.js"]` {
+		t.Errorf("installed modules = %s", installed)
+	}
+	plugin.Modules[0].Name = "../index"
+	if _, err := plugin.Files(sampleProgram()); err == nil {
+		t.Error("a module was written outside its folder")
+	}
+}

@@ -42,6 +42,7 @@ type Plugin struct {
 	Guards   []Guard
 	Sections []Section
 	Panels   []Panel
+	Modules  []Module
 
 	// Setup runs after Config and Settings are read and before anything else is
 	// called. DSH's boot waits for it, and its context ends at SetupTimeout. Other

@@ -7,6 +7,7 @@ export type Dsh = any
 export interface Context {
   baseUrl?: string
   get(name: string): Dsh
+  provide(name: string, service: object): unknown
   on(event: string, listener: (...args: Dsh[]) => unknown, options?: { prepend?: boolean }): () => void
   effect(start: () => () => unknown): unknown
   inject(services: string[], apply: (ctx: Context & Record<string, Dsh>) => void): unknown
@@ -39,6 +40,7 @@ export interface Declaration {
   id: string
   setupTimeoutMs: number
   features: string[]
+  exports: string[]
   tools: { name: string; description: string; schema: object; concurrent: boolean }[]
   commands: { name: string; nameKey?: string; description: string; hint?: string }[]
   routes: Route[]
@@ -75,7 +77,7 @@ export interface Peer {
 /** Answers Go. `signal` is aborted when Go cancels the request or goes away. */
 export type Handler = (body: any, request: { signal: AbortSignal; peer: Peer }) => unknown
 
-/** What each module in features/ gets: `export function install(bridge)`. */
+/** What each module in features/, and each installed Module, gets: `export function install(bridge)`. */
 export interface Bridge {
   readonly ctx: Context
   readonly declaration: Declaration
