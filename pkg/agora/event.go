@@ -76,9 +76,8 @@ func (e *Event) problem() string {
 		return fmt.Sprintf("has type %.40q, which a worker cannot report", e.Type)
 	}
 	if e.Progress != nil {
-		var c checker
-		if c.progress(*e.Progress); c.err != nil {
-			return c.err.Error()
+		if err := e.Progress.Validate(); err != nil {
+			return err.Error()
 		}
 	}
 	switch {

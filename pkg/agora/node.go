@@ -106,6 +106,9 @@ type NodeHeartbeatParams struct {
 	Leaving bool `json:"leaving,omitzero"`
 }
 
+// MaxAgents is how many agents one node may have.
+const MaxAgents = 1000
+
 // Validate reports the first bad field.
 func (p NodeHeartbeatParams) Validate() error {
 	var c checker
@@ -115,7 +118,7 @@ func (p NodeHeartbeatParams) Validate() error {
 	oneOf(&c, "runtime_provider", p.RuntimeProvider, RuntimeProvider)
 	c.id("instance_id", p.InstanceID)
 	c.id("plugin_version", p.PluginVersion)
-	c.that(len(p.Agents) >= 1 && len(p.Agents) <= 1000, "agents", "must list 1 to 1000 agents")
+	c.that(len(p.Agents) >= 1 && len(p.Agents) <= MaxAgents, "agents", "must list 1 to %d agents", MaxAgents)
 	seen := map[string]bool{}
 	for i, a := range p.Agents {
 		field := fmt.Sprintf("agents.%d.agent_ref", i)

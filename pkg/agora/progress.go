@@ -18,6 +18,13 @@ func (n ProgressNote) Clipped() ProgressNote {
 	return n
 }
 
+// Validate reports the first bad field.
+func (n ProgressNote) Validate() error {
+	var c checker
+	c.progress(n)
+	return c.err
+}
+
 func (c *checker) progress(n ProgressNote) {
 	c.that(n.Phase != "", "phase", "is required")
 	c.that(n.Percent == nil || (*n.Percent >= 0 && *n.Percent <= 100), "percent", "must be from 0 to 100")

@@ -79,6 +79,7 @@ func (n *Node) execute(ctx context.Context, d *agora.Dispatch, sink *transcript)
 		run.result, run.took, run.err = n.runInSlot(ctx, run.agent.Runtime, run.job, sink)
 	}
 	run.answer, run.block = sink.close(run.result.Answer)
+	run.block = cmp.Or(run.block, run.result.Evidence)
 
 	switch cause := context.Cause(ctx); {
 	case cause == nil:
@@ -96,7 +97,7 @@ func (n *Node) execute(ctx context.Context, d *agora.Dispatch, sink *transcript)
 // prepare resolves the names in a dispatch. The job holds the ids even with an error.
 func (n *Node) prepare(d *agora.Dispatch) (Agent, runtime.Job, error) {
 	_, agentRef, _ := agora.SplitTargetRef(d.RuntimeTargetRef)
-	agent, agentErr := n.opts.agent(agentRef)
+	agent, agentErr := n.current().agent(agentRef)
 	workspace, workspaceErr := n.opts.workspace(cmp.Or(d.WorkspaceAlias, agent.WorkspaceAlias))
 	if n.opts.implicitWorkspace && workspaceErr == nil {
 		workspace.Dir = n.state.folderAt(d.CreatedAt)

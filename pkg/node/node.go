@@ -41,6 +41,7 @@ type Node struct {
 	holding  holding
 	attempts sync.WaitGroup // attempts and everything that they start
 
+	agents  atomic.Pointer[[]Agent] // takes the place of opts.Agents
 	status  atomic.Pointer[Status]
 	bots    atomic.Pointer[[]agora.Bot] // as the chat service last listed them
 	beatNow wakeup
@@ -76,6 +77,7 @@ func New(store Store, opts Options) (*Node, error) {
 		sendNow: newWakeup(),
 		ready:   make(chan struct{}),
 	}
+	n.agents.Store(&opts.Agents)
 	n.status.Store(new(Status))
 	n.bots.Store(new([]agora.Bot))
 	n.alive, n.abort = context.WithCancel(context.Background())
@@ -84,6 +86,26 @@ func New(store Store, opts Options) (*Node, error) {
 
 // Ready is closed once the store has accepted the node's first heartbeat.
 func (n *Node) Ready() <-chan struct{} { return n.ready }
+
+// SetAgents replaces the node's agents, and tells the store at once. Work that
+// has begun goes on. With an error, the agents stay as they were.
+func (n *Node) SetAgents(agents []Agent) error {
+	trial := n.opts
+	trial.Agents = agents
+	if err := trial.check(); err != nil {
+		return err
+	}
+	n.agents.Store(&agents)
+	n.beatNow.ring()
+	return nil
+}
+
+// current returns the options with the agents that the node has now.
+func (n *Node) current() *Options {
+	o := n.opts
+	o.Agents = *n.agents.Load()
+	return &o
+}
 
 // Abort makes [Node.Run] stop as if its drain had timed out. It does not wait.
 func (n *Node) Abort() { n.abort() }

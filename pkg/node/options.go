@@ -90,20 +90,25 @@ func (o Options) resolved() (Options, error) {
 	if o.Workspaces, err = resolveWorkspaces(o.Workspaces); err != nil {
 		return o, err
 	}
+	return o, o.check()
+}
+
+// check finds what the store would refuse, and agents that could not run.
+func (o *Options) check() error {
 	for _, a := range o.Agents {
 		if a.Runtime == nil {
-			return o, fmt.Errorf("agent %q has no runtime", a.AgentRef)
+			return fmt.Errorf("agent %q has no runtime", a.AgentRef)
 		}
 		if _, err := o.workspace(a.WorkspaceAlias); err != nil {
-			return o, fmt.Errorf("agent %q: %w", a.AgentRef, err)
+			return fmt.Errorf("agent %q: %w", a.AgentRef, err)
 		}
 	}
 	self := identity{InstanceID: "unassigned"}
-	err = cmp.Or(o.heartbeat(self).Validate(), agora.DispatchClaimParams{NodeID: o.ID, InstanceID: self.InstanceID, LeaseSeconds: o.ClaimLeaseSeconds}.Validate())
+	err := cmp.Or(o.heartbeat(self).Validate(), agora.DispatchClaimParams{NodeID: o.ID, InstanceID: self.InstanceID, LeaseSeconds: o.ClaimLeaseSeconds}.Validate())
 	if err == nil && o.Outbox != nil {
 		err = o.deliveryClaim(self).Validate()
 	}
-	return o, err
+	return err
 }
 
 func resolveWorkspaces(given []Workspace) ([]Workspace, error) {

@@ -37,6 +37,9 @@ type Result struct {
 	// Answer is the final answer. When it is empty, the answer is the text that
 	// was emitted. When no text was emitted, the node logs Answer as the text.
 	Answer string
+	// Evidence is the JSON of an evidence block, from a runtime that has it apart
+	// from the answer. A block in the answer beats it.
+	Evidence string
 	// SessionID names the session that a later job can resume.
 	SessionID string
 	// Reason says why the agent stopped. The default is "completed".
