@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/agora/agora/bridge/agoraplugin/extensions"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/node"
@@ -41,12 +43,13 @@ type rowConfig struct {
 	IMBridgeServices       []string `json:"imBridgeServices"`
 	IMGatewayServices      []string `json:"imGatewayServices"`
 
+	ExtensionSecurity extensions.Security `json:"extensionSecurity"`
+
 	// These have no effect, and are accepted so that a row for dsh-agora still loads.
-	RequestTimeoutMs        int            `json:"requestTimeoutMs"`
-	DispatchPollIntervalMs  int            `json:"dispatchPollIntervalMs"`
-	DispatchRenewIntervalMs int            `json:"dispatchRenewIntervalMs"`
-	DefaultCreator          string         `json:"defaultCreator"`
-	ExtensionSecurity       map[string]any `json:"extensionSecurity"`
+	RequestTimeoutMs        int    `json:"requestTimeoutMs"`
+	DispatchPollIntervalMs  int    `json:"dispatchPollIntervalMs"`
+	DispatchRenewIntervalMs int    `json:"dispatchRenewIntervalMs"`
+	DefaultCreator          string `json:"defaultCreator"`
 }
 
 type agentConfig struct {
@@ -89,7 +92,23 @@ func (c rowConfig) Validate() error {
 		}
 		seen[a.ID] = true
 	}
-	return nil
+	_, err := c.ExtensionSecurity.Policy("")
+	return err
+}
+
+// agents returns the agents that DSH's sessions run. Each has a workspace alias,
+// unless none says where it works: the node then uses the folder in which DSH was started.
+func (c rowConfig) agents() []agentConfig {
+	if len(c.RuntimeAgents) == 0 {
+		return []agentConfig{{ID: "default"}}
+	}
+	agents := slices.Clone(c.RuntimeAgents)
+	if slices.ContainsFunc(agents, func(a agentConfig) bool { return a.Workspace != "" || a.WorkspaceAlias != "" }) {
+		for i, a := range agents {
+			agents[i].WorkspaceAlias = cmp.Or(a.WorkspaceAlias, strings.ReplaceAll(a.ID, "/", "-"))
+		}
+	}
+	return agents
 }
 
 // withEnvironment fills what the row leaves blank from the environment.

@@ -17,8 +17,10 @@ import (
 	"sync/atomic"
 
 	"github.com/agora/agora/bridge"
+	"github.com/agora/agora/bridge/agoraplugin/extensions"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/client"
+	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/logs"
 )
 
@@ -35,7 +37,8 @@ type plugin struct {
 	log    *slog.Logger
 	server server
 	// store is the client that the tool, the command and the Host API act as.
-	store *client.Client
+	store      *client.Client
+	extensions *extensions.Registry
 
 	worker   atomic.Pointer[worker] // nil until the node is first started
 	services atomic.Pointer[chatServices]
@@ -56,6 +59,7 @@ func New() *bridge.Plugin {
 		Tools:       []bridge.Tool{p.tool()},
 		Commands:    []bridge.Command{p.command()},
 		Routes:      []bridge.Route{p.hostAPI()},
+		Modules:     extensions.Modules(),
 		Setup:       func(_ context.Context, host *bridge.Host) error { return p.setup(host, row.Get()) },
 		Start:       p.start,
 	}
@@ -78,12 +82,18 @@ func (p *plugin) setup(host *bridge.Host, row rowConfig) (err error) {
 	if p.store, err = p.server.client(); err != nil {
 		return fmt.Errorf("%w; check serverUrl and apiToken in the row %s, and their variables", err, rowID)
 	}
+	policy, err := p.config.ExtensionSecurity.Policy(p.server.asNode.Home.Path(config.TrustFile))
+	if err != nil {
+		return err
+	}
+	p.extensions = extensions.New(host, extensions.Options{NodeID: p.config.NodeID, Policy: policy, BuiltIn: p.builtInAgents(), Logger: p.log})
 	return nil
 }
 
 func (p *plugin) start(ctx context.Context, _ *bridge.Host) error {
 	var loops sync.WaitGroup
 	loops.Go(func() { p.watchChatServices(ctx) })
+	loops.Go(func() { p.extensions.Serve(ctx) })
 	if p.config.NodeEnabled {
 		loops.Go(func() { p.keepWorking(ctx) })
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/agora/agora/bridge/agoraplugin/dshruntime"
@@ -61,16 +60,51 @@ func (p *plugin) work(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// Else the built-in runtime could be handed work that an extension is about to claim.
+	if !p.extensions.AwaitFirst(ctx) {
+		return nil
+	}
+	var changed <-chan struct{}
+	opts.Agents, changed = p.agents()
 	n, err := node.New(store, opts)
 	if err != nil {
 		return err
 	}
 	p.worker.Store(&worker{node: n})
+	following, stop := context.WithCancel(ctx)
+	defer stop()
+	go p.followExtensions(following, n, changed)
 	// There is no drain: DSH ends its sessions as it stops, and allows five seconds.
 	defer context.AfterFunc(ctx, n.Abort)()
 	return n.Run(context.WithoutCancel(ctx))
 }
 
+// agents returns the node's agents, and a channel that is closed when they may have changed.
+func (p *plugin) agents() ([]node.Agent, <-chan struct{}) {
+	agents, changed := p.extensions.Agents()
+	for i, a := range agents {
+		agents[i].Runtime = excuseStop(a.Runtime)
+	}
+	return agents, changed
+}
+
+// followExtensions keeps the node's agents in step as extensions come and go.
+func (p *plugin) followExtensions(ctx context.Context, n *node.Node, changed <-chan struct{}) {
+	for {
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return
+		}
+		var agents []node.Agent
+		agents, changed = p.agents()
+		if err := n.SetAgents(agents); err != nil {
+			p.log.Error("the node keeps the agents that it had", "error", err)
+		}
+	}
+}
+
+// nodeOptions returns all but the agents.
 func (p *plugin) nodeOptions() (node.Options, error) {
 	c := p.config
 	opts := node.Options{
@@ -87,27 +121,26 @@ func (p *plugin) nodeOptions() (node.Options, error) {
 	if len(c.NodeMetadata) > 0 {
 		opts.Metadata = agora.ObjectOf(c.NodeMetadata)
 	}
-	listed := c.RuntimeAgents
-	if len(listed) == 0 {
-		listed = []agentConfig{{ID: "default"}}
-	}
-	// If no agent says where it works, the node uses the folder in which DSH was started.
-	placed := slices.ContainsFunc(listed, func(a agentConfig) bool { return a.Workspace != "" || a.WorkspaceAlias != "" })
-	for _, a := range listed {
-		agent := p.agent(a)
-		if placed {
-			w := node.Workspace{Name: cmp.Or(a.WorkspaceAlias, strings.ReplaceAll(a.ID, "/", "-")), Dir: filepath.Clean(p.host.Abs(a.Workspace))}
-			switch i := slices.IndexFunc(opts.Workspaces, func(other node.Workspace) bool { return other.Name == w.Name }); {
-			case i < 0:
-				opts.Workspaces = append(opts.Workspaces, w)
-			case opts.Workspaces[i] != w:
-				return opts, fmt.Errorf("runtimeAgents gives the workspace %q two folders; give agent %s another workspaceAlias", w.Name, a.ID)
-			}
-			agent.WorkspaceAlias = agora.Optional(w.Name)
+	for _, a := range c.agents() {
+		if a.WorkspaceAlias == "" {
+			continue
 		}
-		opts.Agents = append(opts.Agents, agent)
+		w := node.Workspace{Name: a.WorkspaceAlias, Dir: filepath.Clean(p.host.Abs(a.Workspace))}
+		switch i := slices.IndexFunc(opts.Workspaces, func(other node.Workspace) bool { return other.Name == w.Name }); {
+		case i < 0:
+			opts.Workspaces = append(opts.Workspaces, w)
+		case opts.Workspaces[i] != w:
+			return opts, fmt.Errorf("runtimeAgents gives the workspace %q two folders; give agent %s another workspaceAlias", w.Name, a.ID)
+		}
 	}
 	return opts, nil
+}
+
+func (p *plugin) builtInAgents() (agents []node.Agent) {
+	for _, a := range p.config.agents() {
+		agents = append(agents, p.agent(a))
+	}
+	return agents
 }
 
 func milliseconds(n int) time.Duration { return time.Duration(n) * time.Millisecond }
@@ -124,9 +157,9 @@ func (p *plugin) agent(a agentConfig) node.Agent {
 	return node.Agent{
 		Agent: agora.Agent{
 			AgentRef: a.ID, DisplayName: agora.Optional(a.DisplayName), Preset: agora.Optional(a.Preset), Model: agora.Optional(a.Model),
-			Roles: a.Roles, Capabilities: a.Capabilities,
+			WorkspaceAlias: agora.Optional(a.WorkspaceAlias), Roles: a.Roles, Capabilities: a.Capabilities,
 		},
-		Runtime: excuseStop(dshruntime.New(p.host, dshruntime.Options{Settings: settings})),
+		Runtime: dshruntime.New(p.host, dshruntime.Options{Settings: settings}),
 	}
 }
 

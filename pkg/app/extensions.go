@@ -25,7 +25,7 @@ func LoadExtensions(ctx context.Context, home config.Home, s config.Node, opts *
 			e.Close()
 		}
 	}
-	policy := extension.Policy{Keys: extension.TrustFile(cmp.Or(s.Trust, home.Path(config.TrustFile))), AllowUnsigned: s.AllowUnsigned}
+	policy := extension.Policy{Keys: extension.TrustFile{Path: cmp.Or(s.Trust, home.Path(config.TrustFile))}, AllowUnsigned: s.AllowUnsigned}
 	var shapes []conformance.Shape
 	for _, path := range s.Extensions {
 		e, err := extension.Load(ctx, path, extension.ManifestPath(path), filepath.Join(opts.StateDir, "extensions"), policy)
@@ -63,9 +63,7 @@ func addAgents(opts *node.Options, e *extension.Extension) error {
 		if slices.ContainsFunc(opts.Agents, func(other node.Agent) bool { return other.AgentRef == a.AgentRef }) {
 			return fmt.Errorf("this node already has an agent %s", a.AgentRef)
 		}
-		opts.Agents = append(opts.Agents, node.Agent{Runtime: e, Agent: agora.Agent{
-			AgentRef: a.AgentRef, DisplayName: agora.Optional(a.DisplayName), Model: agora.Optional(a.Model), Roles: a.Roles, Capabilities: a.Capabilities,
-		}})
+		opts.Agents = append(opts.Agents, node.Agent{Runtime: e, Agent: extension.Published(a)})
 	}
 	if len(refusals) == len(e.Agents) {
 		return errors.Join(refusals...)

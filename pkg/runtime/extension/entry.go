@@ -52,3 +52,10 @@ func ManifestPath(packagePath string) string {
 }
 
 const manifestSuffix = ".manifest.json"
+
+// Published returns an extension's agent as its node shows it to callers.
+func Published(a conformance.Agent) agora.Agent {
+	return agora.Agent{
+		AgentRef: a.AgentRef, DisplayName: agora.Optional(a.DisplayName), Model: agora.Optional(a.Model), Roles: a.Roles, Capabilities: a.Capabilities,
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"strings"
 
@@ -50,19 +51,26 @@ func (p Policy) Permit(m *manifest.Manifest, targetRef string) error {
 	return nil
 }
 
-// TrustFile is the [manifest.Keys] in the file at that path, as it is at each use.
-// A file that does not exist trusts nobody.
-type TrustFile string
+// TrustFile is the [manifest.Keys] in a file, as it is at each use. A file that
+// does not exist trusts nobody.
+type TrustFile struct {
+	Path string
+	// Also holds keys from elsewhere. The file overrules them, so it can revoke them.
+	Also signing.Trust
+}
 
 // Key implements [manifest.Keys].
-func (path TrustFile) Key(name string) (ed25519.PublicKey, error) {
-	trust, err := signing.ReadTrust(string(path))
+func (f TrustFile) Key(name string) (ed25519.PublicKey, error) {
+	inFile, err := signing.ReadTrust(f.Path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
+	trust := signing.Trust{}
+	maps.Copy(trust, f.Also)
+	maps.Copy(trust, inFile)
 	key, err := trust.Key(name)
 	if errors.Is(err, signing.ErrUntrusted) {
-		err = fmt.Errorf("%w in %s; get the publisher's public key, and add it with `agora-manifest trust add`", err, path)
+		err = fmt.Errorf("%w in %s; get the publisher's public key, and add it with `agora-manifest trust add`", err, f.Path)
 	}
 	return key, err
 }
@@ -85,11 +93,9 @@ func Load(ctx context.Context, packagePath, manifestPath, parent string, policy 
 		return nil, err
 	}
 	defer source.Close()
-	m, err := manifest.Read(manifestPath)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("it is not signed: there is no manifest %s; its publisher makes one with `agora-manifest init` and `sign`", manifestPath)
-	} else if err != nil {
-		return nil, fmt.Errorf("%s is refused:\n%w", manifestPath, err)
+	m, err := ReadManifest(manifestPath)
+	if err != nil {
+		return nil, err
 	}
 	p, err := unpackVerified(source, parent, func(pkg io.Reader) error {
 		if err := policy.Verify(m, pkg); err != nil {
@@ -112,6 +118,20 @@ func Load(ctx context.Context, packagePath, manifestPath, parent string, policy 
 	}
 	return &Extension{Package: p, Manifest: m, Agents: report.Description.Agents, policy: policy}, nil
 }
+
+// ReadManifest is [manifest.Read] with errors for an operator.
+func ReadManifest(path string) (*manifest.Manifest, error) {
+	m, err := manifest.Read(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w: there is no manifest %s; its publisher makes one with `agora-manifest init` and `sign`", ErrNoManifest, path)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s is refused:\n%w", path, err)
+	}
+	return m, nil
+}
+
+// ErrNoManifest is the refusal of an extension that comes without one.
+var ErrNoManifest = errors.New("it is not signed")
 
 // unpackVerified reads source once, into a private copy. So the bytes that are
 // unpacked are those that verify saw, whatever happens to the source meanwhile.

@@ -1,0 +1,1 @@
+- insert: [{id: shout, name: dsh-shout}]

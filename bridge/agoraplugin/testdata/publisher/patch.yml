@@ -1,0 +1,1 @@
+- insert: [{id: publisher, name: test-publisher}]
