@@ -99,7 +99,7 @@ var build = sync.OnceValue(func() error {
 		return err
 	}
 	// go test repeats a cached result unless a folder that the test read has changed.
-	for _, sources := range []string{"cmd", "pkg"} {
+	for _, sources := range []string{"a2a", "bridge", "cmd", "manifest", "mcp", "pkg", "signing"} {
 		if err := filepath.WalkDir(filepath.Join(dir, sources), func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
 			return err
 		}
