@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/agora/agora/pkg/testkit/browser"
 	"github.com/agora/agora/pkg/testkit/dsh"
 )
 
@@ -106,11 +107,11 @@ func TestSettingsWithoutDSHsStore(t *testing.T) {
 	web.Stderr.Await(`(?s)set up: pid \d+, port 14.*Token:kept`)
 
 	t.Run("InBrowser", func(t *testing.T) {
-		page := openPage(t, web)
-		page.click(`//button[.="Settings"]`)
-		page.click(`//button[.="Fixture"]`)
-		page.fill("port", "15")
-		page.save()
+		page := browser.Open(t, web.URL)
+		page.Click(`//button[.="Settings"]`)
+		page.Click(`//button[.="Fixture"]`)
+		page.Type(input("port"), "15")
+		page.Click(saveButton)
 		awaitLog(t, web, "settings: {Port:15 ")
 	})
 }

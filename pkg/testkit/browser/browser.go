@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -83,4 +84,13 @@ func (p Page) HTML() string {
 	html, err := chromedp.Run(p.ctx, chromedp.Evaluate[string]("document.documentElement.outerHTML"))
 	p.check(err)
 	return html
+}
+
+// Screenshot scrolls to an element and saves the window, which is kept when the test runs with -artifacts.
+func (p Page) Screenshot(xpath, name string) {
+	p.t.Helper()
+	p.when(xpath, "it.scrollIntoView()")
+	image, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
+	p.check(err)
+	p.check(os.WriteFile(filepath.Join(p.t.ArtifactDir(), name), image, 0o600))
 }
