@@ -155,7 +155,8 @@ class Hold {
     await this.opening.catch(() => {}) // Go was told
     if (!this.agent) return
     await this.#attempt('stop', () => this.stop())
-    await this.#attempt('save', () => this.ctx.get('sessions').flush(this.agent.session))
+    // A DSH that is stopping may have closed its sessions already.
+    await this.#attempt('save', () => this.ctx.get('sessions')?.flush(this.agent.session))
     await this.#attempt('unload', () => this.dispose?.())
   }
 
