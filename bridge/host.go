@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+
+	"github.com/agora/agora/pkg/textfile"
 )
 
 // Host is the DSH process that runs the plugin.
@@ -25,6 +27,16 @@ type Host struct {
 	id        string
 	peer      *peer
 	callbacks atomic.Int64
+}
+
+// Abs resolves a path against the folder in which DSH was started, and a leading
+// ~ to the user's home, if there is one.
+func (h *Host) Abs(path string) string {
+	abs, err := textfile.Abs(h.Cwd, path)
+	if err != nil {
+		return filepath.Join(h.Cwd, path)
+	}
+	return abs
 }
 
 // warn tells the user, once, on DSH's standard error.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"sync"
 )
@@ -121,14 +120,6 @@ func (s *Session) open(ctx context.Context, opts SessionOptions) error {
 		s.forget()
 	}
 	return err
-}
-
-// Abs resolves a path against the folder in which DSH was started.
-func (h *Host) Abs(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(h.Cwd, path)
 }
 
 // Prompt queues a message, after any turn that a user is taking in the session.

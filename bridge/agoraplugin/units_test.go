@@ -2,6 +2,8 @@ package agoraplugin
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -73,5 +75,17 @@ func TestOldestEventResultsAreForgotten(t *testing.T) {
 		if runs(1) || !runs(0) {
 			t.Errorf("with %d bytes each, other than the last %d results are kept", len(text), kept)
 		}
+	}
+}
+
+func TestAWorkspaceMayBeUnderTheUsersHome(t *testing.T) {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := &plugin{host: &bridge.Host{Cwd: t.TempDir()}, config: defaultConfig()}
+	p.config.RuntimeAgents = []agentConfig{{ID: "a", Workspace: "~/repo"}}
+	if opts, err := p.nodeOptions(); err != nil || opts.Workspaces[0].Dir != filepath.Join(home, "repo") {
+		t.Errorf("workspaces = %v, %v", opts.Workspaces, err)
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/app/attach"
 	"github.com/agora/agora/pkg/node"
-	"github.com/agora/agora/pkg/runtime"
 )
 
 // A node that cannot start is tried again, since its folder may be mounted, its
@@ -83,7 +82,7 @@ func (p *plugin) work(ctx context.Context) error {
 func (p *plugin) agents() ([]node.Agent, <-chan struct{}) {
 	agents, changed := p.extensions.Agents()
 	for i, a := range agents {
-		agents[i].Runtime = excuseStop(a.Runtime)
+		agents[i].Runtime = dshruntime.ExcuseStop(a.Runtime)
 	}
 	return agents, changed
 }
@@ -161,24 +160,6 @@ func (p *plugin) agent(a agentConfig) node.Agent {
 		},
 		Runtime: dshruntime.New(p.host, dshruntime.Options{Settings: settings}),
 	}
-}
-
-// stopNotice is how much later than its sessions' end the news of DSH's stop may come.
-const stopNotice = 250 * time.Millisecond
-
-// excuseStop holds a failure back for a moment. If DSH turns out to be stopping,
-// the node then leaves the dispatch to be run again, and does not fail it for good.
-func excuseStop(sessions runtime.Runtime) runtime.Runtime {
-	return runtime.Func(func(ctx context.Context, job runtime.Job, sink runtime.Sink) (runtime.Result, error) {
-		result, err := sessions.Run(ctx, job, sink)
-		if err != nil {
-			select {
-			case <-ctx.Done():
-			case <-time.After(stopNotice):
-			}
-		}
-		return result, err
-	})
 }
 
 // nodeStatus is the node in the snapshot.

@@ -14,6 +14,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/agora/agora/pkg/textfile"
 )
 
 // EnvHome names DSH's home folder.
@@ -21,15 +23,11 @@ const EnvHome = "DSH_HOME"
 
 // Home returns the home that DSH would use: $DSH_HOME, else ~/.dsh.
 func Home() (string, error) {
-	dir := cmp.Or(strings.TrimSpace(os.Getenv(EnvHome)), "~/.dsh")
-	if rest, ok := strings.CutPrefix(dir, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
-		user, err := os.UserHomeDir()
-		if err != nil {
-			return "", fmt.Errorf("find DSH's home: %w; set %s", err, EnvHome)
-		}
-		dir = user + rest
+	dir, err := textfile.Abs(".", cmp.Or(strings.TrimSpace(os.Getenv(EnvHome)), "~/.dsh"))
+	if err != nil {
+		return "", fmt.Errorf("find DSH's home: %w; set %s", err, EnvHome)
 	}
-	return filepath.Abs(dir)
+	return dir, nil
 }
 
 // Profile is one of DSH's profiles. It need not exist.

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agora/agora/pkg/agora"
-	"github.com/agora/agora/pkg/app"
 	"github.com/agora/agora/pkg/app/attach"
 )
 
@@ -65,14 +64,14 @@ func (p *program) credentialIssueCommand() *cobra.Command {
 			params.Scopes = append(params.Scopes, agora.Scope(scope))
 		}
 		if !cmd.Flags().Changed("scope") {
-			params.Scopes = app.NodeScopes()
+			params.Scopes = agora.NodeScopes()
 		}
 		return store.CredentialIssue(cmd.Context(), params)
 	})
 	cmd.Flags().StringSliceVar(&scopes, "scope", nil, "allow only this `SCOPE`: heartbeat, dispatch or delivery; repeatable (default all three)")
 	cmd.Flags().Bool(tokenOnly, false, tokenOnlyUsage)
 	issueFlags(cmd.Flags(), &params)
-	completeFlag(cmd, "scope", oneOf(app.NodeScopes()...))
+	completeFlag(cmd, "scope", oneOf(agora.NodeScopes()...))
 	return cmd
 }
 

@@ -83,6 +83,8 @@ func state(d agora.Dispatch) string {
 		return fmt.Sprintf("pending (node %s is full; the work starts when it has room)", cell(d.NodeID))
 	case d.Waiting == agora.WaitAgentMissing:
 		return fmt.Sprintf("pending (node %s was started without this agent; start it again with the --agent that it had)", cell(d.NodeID))
+	case d.Waiting == agora.WaitContextBusy:
+		return "pending (earlier work of its context has yet to end)"
 	case d.Waiting != "":
 		return fmt.Sprintf("%s (%s)", cell(d.Status), cell(d.Waiting))
 	default:

@@ -17,10 +17,11 @@ const (
 	ScopeDelivery  Scope = "delivery"
 )
 
+// NodeScopes returns all that a node can be allowed to do.
+func NodeScopes() []Scope { return []Scope{ScopeHeartbeat, ScopeDispatch, ScopeDelivery} }
+
 // ForNodes reports whether s is one of a node's scopes.
-func (s Scope) ForNodes() bool {
-	return s == ScopeHeartbeat || s == ScopeDispatch || s == ScopeDelivery
-}
+func (s Scope) ForNodes() bool { return slices.Contains(NodeScopes(), s) }
 
 // Principal is a caller. Work, sessions and idempotency keys belong to its
 // Name, which outlives any one token.
@@ -127,7 +128,7 @@ func (p CredentialIssueParams) Validate() error {
 		c.add(CheckName("node", p.NodeID))
 		c.that(len(p.Scopes) > 0, "scopes", "must list one or more of: heartbeat, dispatch, delivery")
 		for i, s := range p.Scopes {
-			oneOf(&c, fmt.Sprintf("scopes.%d", i), s, ScopeHeartbeat, ScopeDispatch, ScopeDelivery)
+			oneOf(&c, fmt.Sprintf("scopes.%d", i), s, NodeScopes()...)
 		}
 		c.that(p.Client == "", "client", "is not for node credentials")
 		c.that(len(p.Targets) == 0, "targets", "is not for node credentials")

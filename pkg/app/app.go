@@ -53,7 +53,7 @@ func assemble(ctx context.Context, settings config.Server, worker *node.Options,
 	}
 	app := &App{server: srv}
 	if worker != nil {
-		self := agora.Principal{Name: agora.NodeName(worker.ID), Scopes: NodeScopes()}
+		self := agora.Principal{Name: agora.NodeName(worker.ID), Scopes: agora.NodeScopes()}
 		if app.node, err = node.New(srv.As(self), *worker); err != nil {
 			return nil, errors.Join(err, srv.Close())
 		}

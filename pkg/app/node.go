@@ -21,11 +21,6 @@ var kinds = map[string]func(config.Agent) (runtime.Runtime, error){
 	"exec": func(a config.Agent) (runtime.Runtime, error) { return command.New(a.Command) },
 }
 
-// NodeScopes returns all that a node can be allowed to do.
-func NodeScopes() []agora.Scope {
-	return []agora.Scope{agora.ScopeHeartbeat, agora.ScopeDispatch, agora.ScopeDelivery}
-}
-
 // NodeDefaults returns the settings of a node about which nothing is said.
 func NodeDefaults() config.Node {
 	return config.Node{

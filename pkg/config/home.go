@@ -43,7 +43,7 @@ type Home struct {
 // FindHome returns the home named by a flag's value, else by AGORA_HOME, else ~/.agora.
 func FindHome(flag string) (Home, error) {
 	chosen := cmp.Or(flag, Env(EnvHome))
-	dir, err := absolute(".", cmp.Or(chosen, "~/.agora"))
+	dir, err := textfile.Abs(".", cmp.Or(chosen, "~/.agora"))
 	if err != nil {
 		return Home{}, fmt.Errorf("find the home: %w; name one with --home or %s", err, EnvHome)
 	}
@@ -124,17 +124,4 @@ func (h Home) UpdateSecret(name string, update func(current string) (string, err
 		return next, err
 	}
 	return next, textfile.WritePrivate(h.Path(name), []byte(next+"\n"))
-}
-
-// absolute resolves a path against base. It expands a leading ~, which no shell
-// does in a file, and not every shell does after NAME=.
-func absolute(base, path string) (string, error) {
-	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
-		dir, err := os.UserHomeDir()
-		return filepath.Join(dir, rest), err
-	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(base, path)
-	}
-	return filepath.Abs(path)
 }

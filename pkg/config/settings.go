@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/agora/agora/pkg/textfile"
 )
 
 // Settings is agora.json, with the environment and the flags laid over it by
@@ -113,7 +115,7 @@ func (s *Settings) resolvePaths(base string) error {
 		if *path == "" {
 			continue
 		}
-		resolved, err := absolute(base, *path)
+		resolved, err := textfile.Abs(base, *path)
 		if err != nil {
 			return fmt.Errorf("resolve %s: %w", *path, err)
 		}

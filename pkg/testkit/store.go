@@ -208,7 +208,7 @@ func (s *Store) ClientToken(name string, targets ...string) string {
 
 // NodeToken issues a token with all of a node's scopes.
 func (s *Store) NodeToken(id string) string {
-	return s.issue(agora.CredentialIssueParams{NodeID: id, Scopes: []agora.Scope{agora.ScopeHeartbeat, agora.ScopeDispatch, agora.ScopeDelivery}})
+	return s.issue(agora.CredentialIssueParams{NodeID: id, Scopes: agora.NodeScopes()})
 }
 
 func (s *Store) issue(p agora.CredentialIssueParams) string {

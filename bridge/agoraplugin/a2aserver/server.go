@@ -68,10 +68,10 @@ func openServer(ctx context.Context, host *bridge.Host, current func() settings,
 		ID: nodeID, StateDir: filepath.Join(s.storeDir, "node"), Logger: logger,
 		DrainTimeout: time.Nanosecond, // DSH does not wait for its agents; their work runs again at the next start
 		Workspaces:   []node.Workspace{{Name: node.DefaultWorkspace, Dir: host.Cwd}},
-		Agents: []node.Agent{{Agent: agora.Agent{AgentRef: agentName}, Runtime: dshruntime.New(host, dshruntime.Options{
+		Agents: []node.Agent{{Agent: agora.Agent{AgentRef: agentName}, Runtime: dshruntime.ExcuseStop(dshruntime.New(host, dshruntime.Options{
 			BarePrompt: true,
 			Settings:   func() dshruntime.Settings { return current().agent(host) },
-		})}},
+		}))}},
 	}
 	embedded := config.Server{
 		DB: filepath.Join(s.storeDir, "store.db"), PublicURL: start.PublicURL, ContextTTL: start.contextTTL(), Retention: retention,

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -67,21 +66,11 @@ func (s settings) contextTTL() time.Duration {
 }
 
 func (s settings) agent(host *bridge.Host) dshruntime.Settings {
-	return dshruntime.Settings{Provider: s.Provider, Model: s.Model, Preset: s.Preset, Cwd: absolute(host, s.Cwd)}
+	return dshruntime.Settings{Provider: s.Provider, Model: s.Model, Preset: s.Preset, Cwd: host.Abs(s.Cwd)}
 }
 
 // storeDir is beside the context map, which is dsh-a2a-server's and is never opened.
 func (s settings) storeDir(host *bridge.Host) string {
 	contextMap := cmp.Or(s.ContextMapPath, filepath.Join(host.Home, "storages", "a2a-context-map.json"))
-	return strings.TrimSuffix(filepath.Clean(absolute(host, contextMap)), ".json") + ".store"
-}
-
-// absolute also expands a leading ~, which no shell does in a row or on the card.
-func absolute(host *bridge.Host, path string) string {
-	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
-		if user, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(user, rest)
-		}
-	}
-	return host.Abs(path)
+	return strings.TrimSuffix(filepath.Clean(host.Abs(contextMap)), ".json") + ".store"
 }

@@ -24,9 +24,8 @@ type holder struct {
 func (o Options) holder() (holder, bool) {
 	const label = "kept in the server's home"
 	if id := o.AsNode; id != "" {
-		scopes := []agora.Scope{agora.ScopeHeartbeat, agora.ScopeDispatch, agora.ScopeDelivery}
 		return holder{
-			name: "node " + id, file: id + ".node-token", request: agora.CredentialIssueParams{NodeID: id, Scopes: scopes, Label: label},
+			name: "node " + id, file: id + ".node-token", request: agora.CredentialIssueParams{NodeID: id, Scopes: agora.NodeScopes(), Label: label},
 			command: "agora node-credentials issue " + id, variable: config.EnvNodeToken,
 		}, true
 	}
