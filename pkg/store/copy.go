@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,7 +63,7 @@ func Copy(ctx context.Context, path, target string, progress func(table Table, c
 		}
 		for _, t := range tables {
 			if err := t.copy(ctx, source, tx, progress); err != nil {
-				return source.explain("copy the table "+t.Name+" of", err)
+				return source.explain("copy the table "+t.Name+" of", cmp.Or(ctx.Err(), err)) // a cancel can show as a closed connection
 			}
 		}
 		return nil
