@@ -20,6 +20,12 @@ const IDRule = "must be 1 to 128 lower-case letters, digits, dots, dashes or und
 // ValidID reports whether id can name an extension or a publisher.
 func ValidID(id string) bool { return idPattern.MatchString(id) }
 
+// VersionRule says in words what [ValidVersion] accepts.
+const VersionRule = "must look like 1.2.3, 1.2.3-rc.1 or 1.2.3+build"
+
+// ValidVersion reports whether a manifest can have this version.
+func ValidVersion(version string) bool { return versionPattern.MatchString(version) }
+
 func blank(s string) bool { return strings.TrimSpace(s) == "" }
 
 // Check returns the [Problems] with m's own values, or nil. It looks at neither
@@ -33,8 +39,8 @@ func (m *Manifest) check() (ps Problems) {
 	if !ValidID(m.ID) {
 		ps.addf("$.id", IDRule)
 	}
-	if !versionPattern.MatchString(m.Version) {
-		ps.addf("$.version", "must look like 1.2.3, 1.2.3-rc.1 or 1.2.3+build")
+	if !ValidVersion(m.Version) {
+		ps.addf("$.version", VersionRule)
 	}
 	if !slices.Contains(Kinds, m.Kind) {
 		ps.addf("$.kind", "must be one of: %s", strings.Join(Kinds, ", "))

@@ -128,3 +128,20 @@ func TestTrustFiles(t *testing.T) {
 		wantError(t, err, want)
 	}
 }
+
+func TestAnyOfSeveralTrustsCanEndAKey(t *testing.T) {
+	key, _, _ := ed25519.GenerateKey(nil)
+	past := time.Now().Add(-time.Hour)
+	open := signing.Trust{"acme:1": {Key: key}}
+	for want, ended := range map[error]signing.Trust{
+		signing.ErrRevoked: {"alias:1": {Key: key, RevokedAt: past}},
+		signing.ErrExpired: {"acme:1": {Key: key, ExpiresAt: past}},
+		nil:                {},
+	} {
+		for _, both := range []signing.Trusts{{open, ended}, {ended, open}} {
+			if _, err := both.Key("acme:1"); !errors.Is(err, want) {
+				t.Errorf("Key = %v, want %v", err, want)
+			}
+		}
+	}
+}

@@ -38,18 +38,30 @@ var (
 
 // Key returns the key of that name, if it may sign now. A signature carries no
 // date, so an expired or revoked key fails whenever it signed.
-func (t Trust) Key(name string) (ed25519.PublicKey, error) {
-	entry, known := t[name]
-	if !known {
+func (t Trust) Key(name string) (ed25519.PublicKey, error) { return Trusts{t}.Key(name) }
+
+// Trusts is trust from several places.
+type Trusts []Trust
+
+// Key is [Trust.Key] of the first that has the name, but any of them can revoke
+// that key, or have it expire.
+func (ts Trusts) Key(name string) (ed25519.PublicKey, error) {
+	first := slices.IndexFunc(ts, func(t Trust) bool { return t[name].Key != nil })
+	if first < 0 {
 		return nil, fmt.Errorf("%q %w", name, ErrUntrusted)
 	}
-	if err := t.checkNotRevoked(name, entry.Key); err != nil {
-		return nil, err
+	key := ts[first][name].Key
+	for _, t := range ts {
+		if err := t.checkNotRevoked(name, key); err != nil {
+			return nil, err
+		}
 	}
-	if !entry.ExpiresAt.IsZero() && !time.Now().Before(entry.ExpiresAt) {
-		return nil, fmt.Errorf("%q %w, on %s", name, ErrExpired, entry.ExpiresAt.UTC().Format(time.RFC3339))
+	for _, t := range ts {
+		if entry := t[name]; entry.Key.Equal(key) && !entry.ExpiresAt.IsZero() && !time.Now().Before(entry.ExpiresAt) {
+			return nil, fmt.Errorf("%q %w, on %s", name, ErrExpired, entry.ExpiresAt.UTC().Format(time.RFC3339))
+		}
 	}
-	return entry.Key, nil
+	return key, nil
 }
 
 // checkNotRevoked goes by the key itself, since a stolen key is stolen under every name.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/signing"
 )
 
@@ -21,6 +22,9 @@ func (p *program) keygenCommand() *cobra.Command {
 		Example: "  agora-manifest keygen --out acme --ask-passphrase",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
+			if name = strings.TrimSuffix(name, ".key"); name == "" || os.IsPathSeparator(name[len(name)-1]) {
+				return cli.Usagef("--out needs a name, such as --out acme")
+			}
 			read := source.given
 			if ask {
 				read = askNewPassphrase
@@ -29,7 +33,7 @@ func (p *program) keygenCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return p.keygen(strings.TrimSuffix(name, ".key"), passphrase)
+			return p.keygen(name, passphrase)
 		},
 	}
 	cmd.Flags().StringVar(&name, "out", "", "write `NAME`.key and NAME.pub")

@@ -14,14 +14,19 @@ import (
 
 func main() {
 	var failure error
-	code := cli.Execute(rootCommand(), func(err error) string {
+	p := new(program)
+	code := cli.Execute(p.rootCommand(), func(err error) string {
 		failure = err
 		return action.Sanitize(err.Error())
 	})
 	// Exit code 1 is a verdict, so a script never takes a missing file for one.
 	_, problems := errors.AsType[manifest.Problems](failure)
-	if _, refused := errors.AsType[rejection](failure); code == cli.ExitFailure && !problems && !refused {
+	_, refused := errors.AsType[rejection](failure)
+	if code == cli.ExitFailure && !problems && !refused {
 		code = cli.ExitUsage
+	}
+	if refused && p.JSON && !p.printed {
+		_ = cli.PrintJSON(map[string]string{"error": failure.Error()}) // the exit code says it too
 	}
 	os.Exit(code)
 }
@@ -29,10 +34,12 @@ func main() {
 // rejection is a verdict against the input, other than [manifest.Problems].
 type rejection struct{ error }
 
-type program struct{ cli.Globals }
+type program struct {
+	cli.Globals
+	printed bool
+}
 
-func rootCommand() *cobra.Command {
-	p := new(program)
+func (p *program) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "agora-manifest",
 		Short: "Pack, sign and check Agora extensions",
@@ -49,7 +56,10 @@ Exit code 0 means valid, 1 rejected, and 2 a mistake in the command or a file th
 }
 
 // print is [cli.Globals.Print] for text that holds a publisher's words.
-func (p *program) print(data any, text string) error { return p.Print(data, action.Sanitize(text)) }
+func (p *program) print(data any, text string) error {
+	p.printed = true
+	return p.Print(data, action.Sanitize(text))
+}
 
 // require marks flags that must be given.
 func require(cmd *cobra.Command, names ...string) {

@@ -20,7 +20,7 @@ func (p *program) packCommand() *cobra.Command {
 		Use:   "pack FOLDER",
 		Short: "Pack an extension's folder into a reproducible .tgz",
 		Long: `Pack an extension's folder into a .tgz. The same files give the same bytes.
-It leaves out .git and .env files, and refuses links and private keys.`,
+It leaves out .git, .npmrc and .env files, and refuses links and private keys.`,
 		Example: "  agora-manifest pack hello",
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(_ *cobra.Command, args []string) error { return p.pack(args[0], out) },
@@ -68,6 +68,9 @@ func (p *program) pack(folder, out string) error {
 		return err
 	}
 	out = cmp.Or(out, idFrom(entry.ID+"-"+entry.Version)+".tgz")
+	if _, err := os.Lstat(out); err == nil && !extension.IsPackage(os.DirFS(filepath.Dir(out)), filepath.Base(out)) {
+		return fmt.Errorf("%s exists and is not a package, so it is left as it is; choose another name with --out", out)
+	}
 	digest, err := manifest.Digest(f)
 	if err := errors.Join(err, f.Chmod(0o644), f.Sync(), f.Close()); err != nil {
 		return err

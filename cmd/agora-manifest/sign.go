@@ -4,11 +4,14 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/agora/agora/manifest"
+	"github.com/agora/agora/pkg/runtime/extension"
 	"github.com/agora/agora/pkg/textfile"
 	"github.com/agora/agora/signing"
 )
@@ -67,6 +70,12 @@ func (p *program) sign(m *manifest.Manifest, path, packagePath string, key ed255
 	defer pkg.Close()
 	if err := m.Sign(key, pkg); err != nil {
 		return p.reject(path, m, err)
+	}
+	// A package with an entry file says what it is, and a node will hold the manifest to that.
+	if entry, err := extension.PackageEntry(io.NewSectionReader(pkg, 0, math.MaxInt64)); err == nil {
+		if err := entry.Matches(m); err != nil {
+			return p.reject(path, m, err)
+		}
 	}
 	text, err := m.Marshal()
 	if err != nil {

@@ -1,15 +1,18 @@
 package main
 
 import (
+	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
 
 	"github.com/agora/agora/cmd/internal/cli"
+	"github.com/agora/agora/manifest"
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/signing"
@@ -40,17 +43,25 @@ func (p *program) trustCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return file.change(args[0], func(t signing.Trust) error { return t.Add(args[0], key, until) })
+			if publisher, _, _ := strings.Cut(args[0], ":"); !manifest.ValidID(publisher) {
+				return cli.Usagef("no manifest can have the publisher %q: it %s", publisher, manifest.IDRule)
+			}
+			return file.change(args[0], func(t signing.Trust) error {
+				if expires == "" {
+					until = t[args[0]].ExpiresAt
+				}
+				return t.Add(args[0], key, until)
+			})
 		},
 	}
-	add.Flags().StringVar(&expires, "expires", "", "stop trusting it at this `TIME`: 2030-01-31 (UTC), 2030-01-31T12:00:00Z, or 365d from now")
+	add.Flags().StringVar(&expires, "expires", "", "stop trusting it at this `TIME`: 2030-01-31 (UTC), 2030-01-31T12:00:00Z, 365d from now, or never")
 	revoke := &cobra.Command{
-		Use:     "revoke PUBLISHER:KEY_ID",
+		Use:     "revoke PUBLISHER:KEY_ID [PUBLIC_KEY]",
 		Short:   "Stop trusting a key for good, under any name",
 		Example: "  agora-manifest trust revoke acme:1 --reason 'laptop stolen'",
-		Args:    cobra.ExactArgs(1),
+		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(_ *cobra.Command, args []string) error {
-			return file.change(args[0], func(t signing.Trust) error { return t.Revoke(args[0], reason) })
+			return file.revoke(args[0], args[1:], reason)
 		},
 	}
 	revoke.Flags().StringVar(&reason, "reason", "", "`TEXT` to show when the key is refused")
@@ -62,7 +73,7 @@ func (p *program) trustCommand() *cobra.Command {
 }
 
 func parseExpiry(text string) (time.Time, error) {
-	if text == "" {
+	if text == "" || text == "never" {
 		return time.Time{}, nil
 	}
 	var fromNow config.Duration
@@ -74,7 +85,7 @@ func parseExpiry(text string) (time.Time, error) {
 			return t, nil
 		}
 	}
-	return time.Time{}, cli.Usagef("--expires must look like 2030-01-31, 2030-01-31T12:00:00Z or 365d, not %q", text)
+	return time.Time{}, cli.Usagef("--expires must look like 2030-01-31, 2030-01-31T12:00:00Z, 365d or never, not %q", text)
 }
 
 type trustFile struct {
@@ -127,7 +138,29 @@ func (f *trustFile) change(name string, edit func(signing.Trust) error) error {
 		return err
 	}
 	key := listKey(t, name)
-	return f.print(key, fmt.Sprintf("%s is %s in %s\nIts fingerprint is %s", shown(name), key.Status, f.path, key.Fingerprint))
+	return f.print(key, fmt.Sprintf("%s is %s in %s\nFingerprint  %s\nExpires      %s", shown(name), key.Status, f.path, key.Fingerprint, key.expires()))
+}
+
+// revoke takes the key's file for a name that is trusted elsewhere, as in a DSH row.
+func (f *trustFile) revoke(name string, keyFiles []string, reason string) (err error) {
+	var key ed25519.PublicKey
+	if len(keyFiles) > 0 {
+		if key, err = readPublicKey(keyFiles[0]); err != nil {
+			return err
+		}
+	}
+	return f.change(name, func(t signing.Trust) error {
+		entry, known := t[name]
+		switch {
+		case key == nil && !known:
+			return fmt.Errorf("it has no key %q; to revoke one that is trusted elsewhere, add its .pub file to the command", name)
+		case key != nil && !key.Equal(entry.Key):
+			if err := t.Add(name, key, time.Time{}); err != nil {
+				return err
+			}
+		}
+		return t.Revoke(name, reason)
+	})
 }
 
 type listedKey struct {
@@ -138,6 +171,13 @@ type listedKey struct {
 	ExpiresAt   time.Time `json:"expires_at,omitzero"`
 	RevokedAt   time.Time `json:"revoked_at,omitzero"`
 	Reason      string    `json:"reason,omitzero"`
+}
+
+func (k listedKey) expires() string {
+	if k.ExpiresAt.IsZero() {
+		return "never"
+	}
+	return k.ExpiresAt.UTC().Format(time.RFC3339)
 }
 
 func listKey(t signing.Trust, name string) listedKey {
@@ -162,11 +202,8 @@ func (f *trustFile) list() error {
 	var keys []listedKey
 	rows := [][]string{{"NAME", "STATUS", "EXPIRES", "FINGERPRINT", "REASON"}}
 	for _, name := range t.Names() {
-		key, expires := listKey(t, name), "never"
-		if !key.ExpiresAt.IsZero() {
-			expires = key.ExpiresAt.UTC().Format(time.RFC3339)
-		}
-		keys, rows = append(keys, key), append(rows, []string{name, key.Status, expires, key.Fingerprint, key.Reason})
+		key := listKey(t, name)
+		keys, rows = append(keys, key), append(rows, []string{name, key.Status, key.expires(), key.Fingerprint, key.Reason})
 	}
 	if len(keys) == 0 {
 		return f.print(keys, f.path+" trusts no key. Add one with: "+suggest("trust", "add", "PUBLISHER:KEY_ID", "KEY.pub"))

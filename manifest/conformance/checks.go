@@ -23,6 +23,9 @@ const (
 // cancelAfter lets a run get under way before it is cancelled.
 const cancelAfter = time.Second
 
+// maxDescriptionBytes leaves room in the heartbeats that carry the agents.
+const maxDescriptionBytes = 64 << 10
+
 type subject struct {
 	Extension
 	Options
@@ -60,13 +63,11 @@ func within[T any](ctx context.Context, timeout time.Duration, call func(context
 }
 
 func (s *subject) checkShape() error {
-	switch {
-	case s.Protocol != ExtensionProtocol:
-		return fmt.Errorf("protocol must be %s, not %.80q", ExtensionProtocol, s.Protocol)
-	case !manifest.ValidID(s.ID):
-		return errors.New("id " + manifest.IDRule)
-	case !slices.Contains(manifest.Kinds, s.Kind):
-		return fmt.Errorf("kind must be one of: %s", strings.Join(manifest.Kinds, ", "))
+	switch err := s.Check(); {
+	case err != nil:
+		return err
+	case s.Version != "" && !manifest.ValidVersion(s.Version):
+		return errors.New("version " + manifest.VersionRule)
 	case s.Runtime == nil && (s.Kind == manifest.KindRuntime || slices.Contains(manifest.CapabilitySet(s.Capabilities), manifest.Execute)):
 		return errors.New("it is meant to run agents, but has no runtime")
 	}
@@ -109,6 +110,9 @@ func (s *subject) checkAgents() error {
 	if len(s.description.Agents) == 0 {
 		return errors.New("it has no agents")
 	}
+	if len(agora.ObjectOf(s.description)) > maxDescriptionBytes {
+		return fmt.Errorf("the description of its agents is larger than %d KiB", maxDescriptionBytes>>10)
+	}
 	seen := map[string]bool{}
 	for _, a := range s.description.Agents {
 		if err := agora.CheckAgentRef(fmt.Sprintf("agent_ref %.130q", a.AgentRef), a.AgentRef); err != nil {
@@ -126,7 +130,26 @@ func (s *subject) checkManifest() error {
 	if s.Manifest == nil {
 		return skip("no manifest was given")
 	}
-	return errors.Join(s.Manifest.Check(), s.Manifest.Describes(s.ID, s.Kind, s.Capabilities))
+	if err := errors.Join(s.Manifest.Check(), s.Matches(s.Manifest)); err != nil {
+		return err
+	}
+	if agents := s.description.Agents; s.Executes() && len(agents) > 0 && !slices.ContainsFunc(agents, s.permittedSomewhere) {
+		return fmt.Errorf("no node may run its agent %.130q, or any other: its manifest permits only %s",
+			agents[0].AgentRef, strings.Join(s.Manifest.Resources(manifest.Execute), ", "))
+	}
+	return nil
+}
+
+// permittedSomewhere tries the agent on each node that a part of a resource could name.
+func (s *subject) permittedSomewhere(a Agent) bool {
+	for _, resource := range s.Manifest.Resources(manifest.Execute) {
+		for nodeID := range strings.SplitSeq(strings.ReplaceAll(resource, "*", "n"), ":") {
+			if s.Manifest.Allows(manifest.Execute, agora.TargetRef(nodeID, a.AgentRef)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (s *subject) execute(prompt string) func(context.Context) (string, error) {

@@ -28,6 +28,24 @@ type Shape struct {
 	Capabilities []string `json:"capabilities"`
 }
 
+// Check returns what is wrong with the protocol, the id or the kind.
+func (s Shape) Check() error {
+	switch {
+	case s.Protocol != ExtensionProtocol:
+		return fmt.Errorf("protocol must be %s, not %.80q", ExtensionProtocol, s.Protocol)
+	case !manifest.ValidID(s.ID):
+		return errors.New("id " + manifest.IDRule)
+	case !slices.Contains(manifest.Kinds, s.Kind):
+		return fmt.Errorf("kind must be one of: %s", strings.Join(manifest.Kinds, ", "))
+	}
+	return nil
+}
+
+// Executes reports whether a host hands the extension dispatches.
+func (s Shape) Executes() bool {
+	return s.Kind == manifest.KindRuntime && slices.Contains(manifest.CapabilitySet(s.Capabilities), manifest.Execute)
+}
+
 // Description is what a runtime says it offers.
 type Description struct {
 	Protocol string  `json:"protocol"`
@@ -60,7 +78,21 @@ var ErrForced = errors.New("it did not stop when asked to, and was killed")
 // Extension is what is checked. Runtime is nil for the other kinds.
 type Extension struct {
 	Shape
+	// Version is empty for an extension that states none.
+	Version string
 	Runtime Runtime
+}
+
+// Matches returns the [manifest.Problems] with taking m for e's manifest, or nil.
+func (e Extension) Matches(m *manifest.Manifest) error {
+	problems, _ := errors.AsType[manifest.Problems](m.Describes(e.ID, e.Kind, e.Capabilities))
+	if e.Version != "" && e.Version != m.Version {
+		problems = append(problems, manifest.Problem{Path: "$.version", Message: fmt.Sprintf("is %.80q, but the extension's is %.80q", m.Version, e.Version)})
+	}
+	if len(problems) == 0 {
+		return nil
+	}
+	return problems
 }
 
 // Options adjusts the checks. It may be nil.

@@ -43,7 +43,7 @@ func (j Job) ContextKey() string {
 }
 
 // AGORA_DB is among them because it may hold the password of the store.
-var tokenVariables = []string{"AGORA_DB", "AGORA_API_TOKEN", "AGORA_NODE_API_TOKEN", "DSH_AGORA_API_TOKEN", "A2A_SERVER_TOKEN"}
+var tokenVariables = []string{"AGORA_DB", "AGORA_API_TOKEN", "AGORA_NODE_API_TOKEN", "DSH_AGORA_API_TOKEN", "A2A_SERVER_TOKEN", "AGORA_KEY_PASSPHRASE"}
 
 // Environ returns the environment for the job's processes: inherited, without
 // Agora's tokens and with the job's ids. An id that the job lacks is unset.

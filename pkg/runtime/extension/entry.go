@@ -12,6 +12,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/agora/agora/manifest"
 	"github.com/agora/agora/manifest/conformance"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/textfile"
@@ -30,8 +31,13 @@ type Entry struct {
 	Command []string `json:"command,omitempty"`
 }
 
+// Matches returns the [manifest.Problems] with taking m for the manifest of e's package, or nil.
+func (e Entry) Matches(m *manifest.Manifest) error {
+	return conformance.Extension{Shape: e.Shape, Version: e.Version}.Matches(m)
+}
+
 // ErrBadEntry says that there is an entry file, and it is malformed.
-var ErrBadEntry = errors.New(EntryFile + " is not valid")
+var ErrBadEntry = errors.New(EntryFile + " cannot be used")
 
 func readEntry(r io.Reader) (Entry, error) {
 	var e Entry
@@ -40,7 +46,7 @@ func readEntry(r io.Reader) (Entry, error) {
 		err = agora.DecodeStrictJSON(text, &e)
 	}
 	if err != nil {
-		return e, fmt.Errorf("%w: %s", ErrBadEntry, strings.TrimPrefix(err.Error(), "body "))
+		return e, fmt.Errorf("%w: %s", ErrBadEntry, strings.Replace(err.Error(), "body ", "it ", 1))
 	}
 	return e, nil
 }

@@ -36,8 +36,8 @@ func packed(t *testing.T, from fs.FS) []byte {
 
 func TestPackIsReproducibleAndLeavesSecretsOut(t *testing.T) {
 	long := "lib/" + strings.Repeat("长", 60) + ".js"
-	plain := folder(long, "code")
-	cluttered := folder(long, "code", ".git/config", "x", "lib/.env", "x", ".env.local", "x", "e-1.0.0.tgz", "x", "e-1.0.0.manifest.json", "x", PartialPrefix+"1", "x")
+	plain := folder(long, "code", "pem.js", `"-----BEGIN PRIVATE KEY-----"`)
+	cluttered := folder(long, "code", "pem.js", `"-----BEGIN PRIVATE KEY-----"`, ".git/config", "x", "lib/.env", "x", ".env.local", "x", "e-1.0.0.tgz", string(packed(t, plain)), "e-1.0.0.manifest.json", "x", PartialPrefix+"1", "x")
 	cluttered[long].ModTime, cluttered[long].Mode = time.Now(), 0o600
 	if !bytes.Equal(packed(t, plain), packed(t, cluttered)) {
 		t.Error("the same files gave other bytes")
@@ -54,7 +54,7 @@ func TestPackIsReproducibleAndLeavesSecretsOut(t *testing.T) {
 	linked := folder()
 	linked["link"] = &fstest.MapFile{Mode: fs.ModeSymlink, Data: []byte(EntryFile)}
 	for want, from := range map[string]fs.FS{
-		"private key": folder("keys/acme", "-----BEGIN ENCRYPTED PRIVATE KEY-----\n"), "is a link": linked, "comand is not": folder(EntryFile, `{"comand":[]}`),
+		"private key": folder("keys/acme", "-----BEGIN ENCRYPTED PRIVATE KEY-----\n"+strings.Repeat("A", 64)), "is a link": linked, "comand is not": folder(EntryFile, `{"comand":[]}`),
 	} {
 		if err := Pack(io.Discard, from); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Pack = %v, want %q", err, want)

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"strings"
 
@@ -55,7 +54,7 @@ func (p Policy) Permit(m *manifest.Manifest, targetRef string) error {
 // does not exist trusts nobody.
 type TrustFile struct {
 	Path string
-	// Also holds keys from elsewhere. The file overrules them, so it can revoke them.
+	// Also holds keys from elsewhere. Either side can revoke the other's.
 	Also signing.Trust
 }
 
@@ -65,10 +64,7 @@ func (f TrustFile) Key(name string) (ed25519.PublicKey, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	trust := signing.Trust{}
-	maps.Copy(trust, f.Also)
-	maps.Copy(trust, inFile)
-	key, err := trust.Key(name)
+	key, err := signing.Trusts{inFile, f.Also}.Key(name)
 	if errors.Is(err, signing.ErrUntrusted) {
 		err = fmt.Errorf("%w in %s; get the publisher's public key, and add it with `agora-manifest trust add`", err, f.Path)
 	}
@@ -108,7 +104,7 @@ func Load(ctx context.Context, packagePath, manifestPath, parent string, policy 
 	}
 	// An extension that is not what was signed for is not even asked for its agents.
 	var report *conformance.Report
-	if err = m.Describes(p.ID, p.Kind, p.Capabilities); err == nil {
+	if err = p.Matches(m); err == nil {
 		report = conformance.Admit(ctx, p.Extension(), &conformance.Options{Manifest: m})
 		err = report.Err()
 	}
@@ -116,7 +112,11 @@ func Load(ctx context.Context, packagePath, manifestPath, parent string, policy 
 		p.Close()
 		return nil, fmt.Errorf("it does not conform:\n%w", err)
 	}
-	return &Extension{Package: p, Manifest: m, Agents: report.Description.Agents, policy: policy}, nil
+	e := &Extension{Package: p, Manifest: m, policy: policy}
+	if p.Executes() {
+		e.Agents = report.Description.Agents
+	}
+	return e, nil
 }
 
 // ReadManifest is [manifest.Read] with errors for an operator.

@@ -14,6 +14,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/agora/agora/manifest"
+	"github.com/agora/agora/pkg/textfile"
 )
 
 // topFolder is the one that npm's packages have too, so one file can serve DSH and a node.
@@ -32,12 +35,17 @@ func ReadEntry(folder fs.FS) (Entry, error) {
 // Pack writes a folder as a package. The bytes depend only on the names and
 // contents of its files, and on which are executable.
 //
-// It leaves out .git, .env files, and the packages and manifests of earlier runs
+// It leaves out .git, .npmrc, .env files, and the packages and manifests of earlier runs
 // at the top. It refuses links and private keys.
 func Pack(w io.Writer, folder fs.FS) error {
 	entry, err := ReadEntry(folder)
 	if err != nil {
 		return err
+	}
+	if err := entry.Check(); err != nil {
+		return fmt.Errorf("%w: %w", ErrBadEntry, err)
+	} else if !manifest.ValidVersion(entry.Version) {
+		return fmt.Errorf("%w: version %s", ErrBadEntry, manifest.VersionRule)
 	}
 	zipped := gzip.NewWriter(w)
 	archive := tar.NewWriter(zipped)
@@ -46,9 +54,9 @@ func Pack(w io.Writer, folder fs.FS) error {
 		switch {
 		case err != nil:
 			return err
-		case leftOut(name) && d.IsDir():
+		case leftOut(folder, name) && d.IsDir():
 			return fs.SkipDir
-		case leftOut(name) || d.IsDir():
+		case leftOut(folder, name) || d.IsDir():
 			return nil
 		case !d.Type().IsRegular():
 			return fmt.Errorf("%s is a link or a special file, which a package cannot hold; replace it with a copy", name)
@@ -66,13 +74,29 @@ func Pack(w io.Writer, folder fs.FS) error {
 // PartialPrefix starts the name of a package that is being written, perhaps into the very folder that is packed.
 const PartialPrefix = ".agora-pack-"
 
-func leftOut(name string) bool {
+func leftOut(folder fs.FS, name string) bool {
 	base := path.Base(name)
-	isOutput := name == base && (strings.HasSuffix(name, ".tgz") || strings.HasSuffix(name, manifestSuffix))
-	return isOutput || strings.HasPrefix(base, PartialPrefix) || slices.Contains([]string{".git", ".DS_Store", ".env"}, base) || strings.HasPrefix(base, ".env.")
+	isOutput := name == base && (strings.HasSuffix(name, manifestSuffix) || (strings.HasSuffix(name, ".tgz") && IsPackage(folder, name)))
+	return isOutput || strings.HasPrefix(base, PartialPrefix) || strings.HasPrefix(base, ".env.") ||
+		slices.Contains([]string{".git", ".DS_Store", ".env", ".npmrc"}, base)
 }
 
-var privateKeyStart = regexp.MustCompile(`\A-----BEGIN [A-Z ]*PRIVATE KEY-----`)
+// IsPackage reports whether a file is an extension's package.
+func IsPackage(folder fs.FS, name string) bool {
+	f, err := folder.Open(name)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	_, err = PackageEntry(f)
+	return err == nil
+}
+
+// keyFileBytes is more than any key file has.
+const keyFileBytes = 64 << 10
+
+// privateKey needs a body, so that code which only names the marker can be packed.
+var privateKey = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----\s+(Proc-Type:|[A-Za-z0-9+/]{32})`)
 
 func addFile(archive *tar.Writer, folder fs.FS, name string, executable bool, total *budget) error {
 	f, err := folder.Open(name)
@@ -87,9 +111,10 @@ func addFile(archive *tar.Writer, folder fs.FS, name string, executable bool, to
 	if err != nil {
 		return err
 	}
-	content := bufio.NewReader(f)
-	if start, _ := content.Peek(128); privateKeyStart.Match(bytes.TrimLeft(start, "\ufeff \r\n")) {
-		return fmt.Errorf("%s is a private key, and packing would publish it; move it out of the folder", name)
+	content := bufio.NewReaderSize(f, int(min(info.Size(), keyFileBytes)))
+	start, _ := content.Peek(content.Size()) // a fault shows again in the copy
+	if text, _ := textfile.ReadAll(bytes.NewReader(start), 4*keyFileBytes); privateKey.Match(text) {
+		return fmt.Errorf("%s holds a private key, and packing would publish it; move it out of the folder", name)
 	}
 	header := &tar.Header{Name: path.Join(topFolder, name), Size: info.Size(), Mode: 0o644, ModTime: time.Unix(0, 0)}
 	if executable || info.Mode()&0o100 != 0 {

@@ -103,7 +103,7 @@ func (p *Package) Close() {
 
 // Extension returns the package as something to check.
 func (p *Package) Extension() conformance.Extension {
-	e := conformance.Extension{Shape: p.Shape}
+	e := conformance.Extension{Shape: p.Shape, Version: p.Version}
 	if len(p.Command) > 0 {
 		e.Runtime = p
 	}

@@ -21,6 +21,8 @@ import (
 	"time"
 )
 
+const memoryLimitMiB = 32
+
 func main() {
 	mebibytes := flag.Int64("mib", 1024, "size of the package in MiB")
 	runs := flag.Int("runs", 5, "runs of each program, interleaved")
@@ -71,6 +73,9 @@ func run(size int64, runs int) error {
 	fmt.Printf("A package of %d MiB, medians of %d runs.\n\n| Program | Time | Peak memory | Its time over ours |\n|---|---:|---:|---:|\n", size>>20, runs)
 	for _, c := range []*contender{ours, peer} {
 		fmt.Printf("| `%s` | %.2f s | %.1f MiB | %.2f |\n", c.name, c.median(), float64(c.peakKiB)/1024, c.median()/ours.median())
+	}
+	if ours.peakKiB >= memoryLimitMiB<<10 {
+		return fmt.Errorf("it must stay under %d MiB", memoryLimitMiB)
 	}
 	return nil
 }
