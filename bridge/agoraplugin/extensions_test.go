@@ -131,7 +131,7 @@ func TestExtensionsInDSH(t *testing.T) {
 		"no package, so its digest cannot be checked":          x.runtime(t, "empty", "*", "package", nil),
 		"$.integrity_sha256: does not match the package":       x.runtime(t, "tampered", "*", "package", x.example),
 		`lacks "secrets.read", which the extension has`:        x.runtime(t, "greedy", "*", "capabilities", []string{manifest.Execute, "secrets.read"}),
-		"may not run dsh:solo:impostor":                        x.runtime(t, "impostor", "dsh:*:other"),
+		"may not run dsh:solo:impostor":                        x.runtime(t, "impostor", "dsh:other:*"),
 		"it gave two different answers":                        x.runtime(t, "fickle", "*", "fickle", true),
 		"dsh-runtime is refused: an extension with that id":    x.runtime(t, "dsh-runtime", "*"),
 		"shout is refused: an extension with that id":          x.runtime(t, "shout", "*"),
@@ -147,7 +147,9 @@ func TestExtensionsInDSH(t *testing.T) {
 	}
 
 	t.Log("another kind is listed for other plugins")
-	x.admit(t, x.signed(t, "audit", "policy", "policy.check", "*"))
+	audit := x.signed(t, "audit", "policy", manifest.Execute, "*")
+	audit["agents"], audit["claims"] = []string{"audit"}, true // and it is handed nothing all the same
+	x.admit(t, audit)
 	picks(t, x.publisher(t, "list", nil), "#.[id,kind,metadata.of]", `[["audit","policy","audit"],["shout","runtime"]]`)
 
 	t.Log("a runtime with no supportsTarget runs its own agents")
@@ -159,6 +161,11 @@ func TestExtensionsInDSH(t *testing.T) {
 	picks(t, x.ask(t, "plain", "throw"), "error", `"extension plain: out of order"`)
 	picks(t, x.ask(t, "plain", "mumble"), "error", `"extension plain: execute must return an object with an answer"`)
 	byModel := dsh.Script(dsh.Say("from the model"))
+	picks(t, x.ask(t, "default", byModel), "result.answer", `"from the model"`)
+
+	t.Log("a broken supportsTarget stops only its own agent")
+	x.admit(t, x.runtime(t, "broken", "*", "broken", true))
+	mentions(t, x.ask(t, "broken", "hi").Get("error").Str, "supportsTarget of extension broken failed: out of order")
 	picks(t, x.ask(t, "default", byModel), "result.answer", `"from the model"`)
 
 	t.Log("a cancel reaches the runtime")
@@ -175,7 +182,7 @@ func TestExtensionsInDSH(t *testing.T) {
 
 	t.Log("one that claims every target gets only those in its manifest")
 	x.admit(t, x.runtime(t, "taker", "dsh:solo:default", "claims", true, "agents", []string{"default", "extra"}))
-	mentions(t, x.ask(t, "default", "mine").Get("result.answer").Str, "taker: mine")
+	mentions(t, x.ask(t, "default", "mine").Get("result.answer").Str, "taker: mine in null")
 	mentions(t, x.ask(t, "plain", "not mine").Get("result.answer").Str, "plain: not mine")
 	picks(t, x.publisher(t, "calls", nil), `#(%"*is asked*")#`, `["taker is asked about dsh:solo:default"]`)
 	x.awaitAgent(t, "extra", false)
@@ -187,11 +194,10 @@ func TestExtensionsInDSH(t *testing.T) {
 	x.awaitAgent(t, "plain", false)
 
 	t.Log("a revoked key stops new work, even if the row trusts it")
-	m.Run("agora-manifest", "trust", "add", "row:1", m.WriteFile("row.pub", string(signing.MarshalPublicKey(public))))
-	m.Run("agora-manifest", "trust", "revoke", "row:1")
+	m.Run("agora-manifest", "trust", "revoke", "row:1", m.WriteFile("row.pub", string(signing.MarshalPublicKey(public))))
 	m.Run("agora-manifest", "trust", "revoke", "acme:1")
 	mentions(t, x.ask(t, "shout", "hello").Get("error").Str, "extension shout is no longer trusted", "has been revoked")
-	mentions(t, m.Run("agora", "run", "--to", "dsh:solo:default", byModel), "from the model")
+	picks(t, x.ask(t, "default", byModel), "result.answer", `"from the model"`)
 	mentions(t, x.publisher(t, "register", x.runtime(t, "late", "*")).Str, `"row:1" has been revoked`)
 
 	t.Log("an operator can admit unsigned extensions, but not a bad signature")

@@ -62,14 +62,10 @@ func (e *entry) admit(ctx context.Context, s *state) error {
 	if err := report.Err(); err != nil {
 		return fmt.Errorf("it does not conform:\n%w", err)
 	}
-	if !e.executes() {
+	if !e.shape.Executes() {
 		return nil
 	}
 	return e.takeAgents(report.Description.Agents, s)
-}
-
-func (e *entry) executes() bool {
-	return slices.Contains(manifest.CapabilitySet(e.shape.Capabilities), manifest.Execute)
 }
 
 func (e *entry) verify(ctx context.Context) (err error) {

@@ -54,7 +54,7 @@ type dispatch struct {
 // execution is what it returns.
 type execution struct {
 	Answer    *string         `json:"answer"`
-	SessionID string          `json:"sessionId"`
+	SessionID json.RawMessage `json:"sessionId"`
 	Reason    string          `json:"reason"`
 	Envelope  json.RawMessage `json:"resultEnvelope"`
 }
@@ -75,7 +75,7 @@ func (e *entry) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (ru
 	if err != nil {
 		return result, fmt.Errorf("extension %s: %w", e.shape.ID, err)
 	}
-	result.Answer, result.SessionID, result.Reason = *done.Answer, done.SessionID, done.Reason
+	result.Answer, result.SessionID, result.Reason = *done.Answer, gjson.ParseBytes(done.SessionID).String(), done.Reason
 	if envelope := gjson.ParseBytes(done.Envelope); envelope.IsObject() {
 		result.Model = envelope.Get("environment.model").Str
 		result.Evidence = envelope.Get(`{confidence,claims,evidence,"revision":environment.revision}`).Raw

@@ -5,8 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/agora/agora/manifest/conformance"
+	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/node"
 	"github.com/agora/agora/pkg/runtime"
 	"github.com/agora/agora/pkg/runtime/extension"
@@ -46,27 +49,49 @@ func (r *Registry) run(ctx context.Context, job runtime.Job, sink runtime.Sink) 
 	if err != nil {
 		return runtime.Result{}, err
 	}
-	return chosen.Run(ctx, job, sink)
+	var ours string // how the chosen runtime's session ids start
+	if e, isExtension := chosen.(*entry); isExtension {
+		ours = sessionMark + e.shape.ID + ":"
+	}
+	if id, own := strings.CutPrefix(job.SessionID, ours); own && (ours != "" || !strings.HasPrefix(id, sessionMark)) {
+		job.SessionID = id
+	} else if job.ContextID != "" {
+		job.SessionID = "" // another runtime held the conversation, so it starts afresh
+	}
+	result, err := chosen.Run(ctx, job, sink)
+	if result.SessionID != "" {
+		result.SessionID = ours + result.SessionID
+	}
+	if len(result.SessionID) > agora.MaxKeyChars || strings.ContainsFunc(result.SessionID, unicode.IsControl) {
+		result.SessionID = "" // the store would refuse it, and the answer with it
+	}
+	return result, err
 }
+
+// sessionMark starts the id of a session that an extension made.
+const sessionMark = "extension:"
 
 // choose returns the first extension that claims the job's target, else the
 // built-in runtime, else the first without supportsTarget that has the agent.
 // An extension is not even asked about a target that it may not run.
 func (r *Registry) choose(ctx context.Context, job runtime.Job) (runtime.Runtime, error) {
 	var fallback runtime.Runtime
-	var distrust error
+	var obstacle error
 	for _, e := range r.state.Load().admitted() {
-		if !e.executes() {
+		if !e.shape.Executes() {
 			continue
 		}
 		has := slices.ContainsFunc(e.agents, func(a conformance.Agent) bool { return a.AgentRef == job.AgentRef })
 		switch err := e.permit(job.RuntimeTargetRef); {
 		case err != nil && has:
-			distrust = err
+			obstacle = err
 		case err != nil:
 		case e.Selective:
-			if claimed, err := e.supports(ctx, job.RuntimeTargetRef); claimed || err != nil {
-				return e, err
+			if claimed, err := e.supports(ctx, job.RuntimeTargetRef); claimed {
+				return e, nil
+			} else if err != nil {
+				r.opts.Logger.Warn("passed over an extension", "reason", err)
+				obstacle = err
 			}
 		case has && fallback == nil:
 			fallback = e
@@ -76,7 +101,7 @@ func (r *Registry) choose(ctx context.Context, job runtime.Job) (runtime.Runtime
 		return r.opts.BuiltIn[i].Runtime, nil
 	}
 	if fallback == nil {
-		return nil, cmp.Or(distrust, fmt.Errorf("no extension supports %s now", job.RuntimeTargetRef))
+		return nil, cmp.Or(obstacle, fmt.Errorf("no extension supports %s now", job.RuntimeTargetRef))
 	}
 	return fallback, nil
 }

@@ -85,7 +85,7 @@ export function install(bridge) {
       sessionId = note?.details?.session_id ?? sessionId
       return neverFatal(peer.call('extensions/progress', { run, note }).then(() => {}))
     }
-    return runtime.execute(dispatch, signal, { reportProgress })
+    return runtime.execute(dispatch, forgiving(signal, bridge.warn), { reportProgress })
   })
 }
 
@@ -113,6 +113,35 @@ function hold(handle, given, manifest, pkg) {
     hasBytes: Boolean(bytes),
   }
   return { extension: Object.freeze({ ...given, ...shape }), runtime: /** @type {Runtime} */ (runtime), bytes, described, decision, admitted: false }
+}
+
+/**
+ * Node ends the process when a listener throws. This signal reports that instead.
+ * @param {AbortSignal} source
+ * @param {Bridge['warn']} warn
+ */
+function forgiving(source, warn) {
+  const signal = AbortSignal.any([source])
+  const add = signal.addEventListener.bind(signal)
+  const remove = signal.removeEventListener.bind(signal)
+  /** @type {WeakMap<object, EventListener>} */
+  const guarded = new WeakMap()
+  /** @param {any} listener */
+  const guard = (listener) => {
+    if (!guarded.has(listener)) {
+      guarded.set(listener, async (event) => {
+        try {
+          await (typeof listener === 'function' ? listener.call(signal, event) : listener.handleEvent(event))
+        } catch (error) {
+          warn(`an extension's abort listener failed: ${error}`)
+        }
+      })
+    }
+    return /** @type {EventListener} */ (guarded.get(listener))
+  }
+  signal.addEventListener = (/** @type {string} */ type, /** @type {any} */ listener, /** @type {any} */ options) => add(type, listener && guard(listener), options)
+  signal.removeEventListener = (/** @type {string} */ type, /** @type {any} */ listener, /** @type {any} */ options) => remove(type, listener && guard(listener), options)
+  return signal
 }
 
 /**

@@ -7,6 +7,11 @@ import { readFileSync } from 'node:fs'
 export const name = 'test-publisher'
 export const inject = ['commands']
 
+/** @returns {never} */
+function fail() {
+  throw new Error('out of order')
+}
+
 /** @param {any} ctx */
 export function apply(ctx) {
   /** @type {string[]} */
@@ -14,19 +19,22 @@ export function apply(ctx) {
   const withdrawals = new Map()
   const registry = () => /** @type {Registry} */ (ctx.get('dshAgora'))
 
-  /** @param {{id: string, agents: string[], claims?: boolean, fickle?: boolean}} spec @returns {Runtime} */
-  const runtimeOf = ({ id, agents, claims, fickle }) => ({
+  /** @param {{id: string, agents: string[], claims?: boolean, broken?: boolean, fickle?: boolean}} spec @returns {Runtime} */
+  const runtimeOf = ({ id, agents, claims, broken, fickle }) => ({
     protocol: 'dsh-agora.runtime/v1',
     describeAgents() {
       calls.push(`${id} describes`)
       return agents.map((agent_ref) => ({ agent_ref, model: fickle ? `m${calls.length}` : 'm' }))
     },
-    supportsTarget: claims ? (target) => calls.push(`${id} is asked about ${target}`) > 0 : undefined,
+    supportsTarget: broken ? fail : claims ? (target) => calls.push(`${id} is asked about ${target}`) > 0 : undefined,
     cancel: (sessionId) => calls.push(`${id} cancels ${sessionId}`),
     async execute(dispatch, signal, { reportProgress }) {
-      if (dispatch.prompt === 'throw') throw new Error('out of order')
+      if (dispatch.prompt === 'throw') fail()
       if (dispatch.prompt === 'mumble') return /** @type {any} */ ({})
+      // Slips that must not end DSH.
       void reportProgress({ phase: '' })
+      signal.addEventListener('abort', fail)
+      signal.onabort = async () => fail()
       await reportProgress({ phase: 'thinking', percent: 50, details: { session_id: 'session-1' } })
       if (dispatch.prompt === 'hang') await new Promise((resolve) => signal.addEventListener('abort', () => resolve(calls.push(`${id} is aborted`))))
       const resultEnvelope = { claims: [{ id: 'c1', statement: 'It works' }], usage: { input_tokens: 7 }, environment: { model: 'm2' } }
