@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
@@ -12,7 +13,8 @@ import (
 )
 
 // A context is one caller's conversation with one target. Its dispatches run one
-// at a time, in order, and each continues the session of the one before.
+// at a time, in order, and each continues the session of the one before in its
+// workspace: a session works in one folder.
 
 // contextKey returns "" for a request that has no context.
 func contextKey(owner string, q agora.Request) string {
@@ -24,6 +26,25 @@ func contextKey(owner string, q agora.Request) string {
 	return hex.EncodeToString(sum[:16])
 }
 
+// contextWorkspace returns the workspace that a request with a context will run
+// in, so that naming the default one and naming none are one conversation.
+func contextWorkspace(node *agora.Node, q agora.Request) string {
+	if q.ContextID == "" {
+		return ""
+	}
+	name := string(q.WorkspaceAlias)
+	if agent := agentOf(node, q.RuntimeTargetRef); name == "" && agent != nil {
+		name = string(agent.WorkspaceAlias)
+	}
+	if name == "" && len(node.Workspaces) > 0 {
+		name = node.Workspaces[0]
+	}
+	return name
+}
+
+// bindingOfDispatch picks a row of contexts by a dispatch's context key and seq.
+const bindingOfDispatch = `key = ? AND workspace = (SELECT context_workspace FROM requests WHERE dispatch = ?)`
+
 // contextIsBusy is true of a dispatch d that must wait for another of its context.
 // The last test is for one that was created later but committed sooner.
 const contextIsBusy = `(d.context_key <> '' AND EXISTS (SELECT 1 FROM dispatches o
@@ -31,21 +52,23 @@ const contextIsBusy = `(d.context_key <> '' AND EXISTS (SELECT 1 FROM dispatches
 	AND (o.seq + 0 < d.seq OR o.status || '' = 'claimed')))`
 
 var (
-	selectContextIsBusy = store.SQL(`SELECT ` + contextIsBusy + ` FROM dispatches d WHERE d.id = ?`)
-	// A session works in one folder, so another workspace starts another session.
-	selectContextSession = store.SQL(`SELECT session_id FROM contexts WHERE key = ? AND workspace_alias = ? AND last_used_at > ?`)
-	// The condition keeps work that began before a reset from undoing it.
-	bindContext = store.SQL(`INSERT INTO contexts (key, owner, context_id, target, workspace_alias, session_id, last_used_at)
-		SELECT d.context_key, d.owner, r.context_id, r.target, r.workspace_alias, ?, ?` + withRequests + ` WHERE d.seq = ?
-		ON CONFLICT (key) DO UPDATE SET workspace_alias = excluded.workspace_alias, session_id = excluded.session_id,
+	selectContextIsBusy  = store.SQL(`SELECT ` + contextIsBusy + ` FROM dispatches d WHERE d.id = ?`)
+	selectContextSession = store.SQL(`SELECT session_id FROM contexts WHERE ` + bindingOfDispatch + ` AND last_used_at > ?`)
+	// The conditions keep work that began before a reset from undoing it: the first
+	// in a workspace that is new to the context, the second if the two commit at once.
+	bindContext = store.SQL(`INSERT INTO contexts (key, owner, context_id, target, workspace, session_id, last_used_at)
+		SELECT d.context_key, d.owner, r.context_id, r.target, r.context_workspace, ?, ?` + withRequests + ` WHERE d.seq = ?
+		AND NOT EXISTS (SELECT 1 FROM contexts c WHERE c.key = d.context_key AND c.session_id = '' AND c.last_used_at > ?)
+		ON CONFLICT (key, workspace) DO UPDATE SET session_id = excluded.session_id,
 		last_used_at = excluded.last_used_at WHERE contexts.last_used_at <= ?`)
-	forgetContextSession = store.SQL(`DELETE FROM contexts WHERE key = ? AND session_id = ?`)
+	forgetContextSession = store.SQL(`DELETE FROM contexts WHERE ` + bindingOfDispatch + ` AND session_id = ?`)
 
-	lockContexts = store.SQL(`SELECT key, owner, target FROM contexts WHERE context_id = ? AND session_id <> '' ORDER BY key FOR UPDATE`)
+	lockContexts = store.SQL(`SELECT key, owner, target FROM contexts WHERE context_id = ? AND session_id <> '' ORDER BY key, workspace FOR UPDATE`)
 	resetContext = store.SQL(`UPDATE contexts SET session_id = '', last_used_at = ? WHERE key = ?`)
 
 	selectAnyIdleContext = store.SQL(`SELECT EXISTS (SELECT 1 FROM contexts WHERE last_used_at <= ?)`)
-	deleteIdleContexts   = store.SQL(`DELETE FROM contexts WHERE key IN (SELECT key FROM contexts WHERE last_used_at <= ? LIMIT 1000 FOR UPDATE SKIP LOCKED)`)
+	deleteIdleContexts   = store.SQL(`DELETE FROM contexts WHERE (key, workspace) IN
+		(SELECT key, workspace FROM contexts WHERE last_used_at <= ? LIMIT 1000 FOR UPDATE SKIP LOCKED)`)
 )
 
 // SetContextTTL sets how long an idle context keeps its session. Zero asks for
@@ -62,7 +85,7 @@ func (h *Hub) contextCutoff(now agora.Time) int64 {
 // inheritSession queues giving j its context's session, unless it names its own.
 func (h *Hub) inheritSession(tx *store.Tx, j *job) {
 	if j.contextKey != "" && j.sessionID == "" {
-		tx.Fetch(selectContextSession, store.Into(&j.sessionID), j.contextKey, string(j.request.WorkspaceAlias), h.contextCutoff(tx.Now()))
+		tx.Fetch(selectContextSession, store.Into(&j.sessionID), j.contextKey, j.seq, h.contextCutoff(tx.Now()))
 	}
 }
 
@@ -72,9 +95,9 @@ func continueContext(tx *store.Tx, r *record, reported agora.Outcome) {
 	case r.contextKey == "" || r.sessionID == "":
 	case reported.Status == agora.Failed && reported.SessionID == "" && !r.reachedSession():
 		// The session may be past resuming, and must not wedge the conversation.
-		tx.Exec(forgetContextSession, r.contextKey, r.sessionID)
+		tx.Exec(forgetContextSession, r.contextKey, r.seq, r.sessionID)
 	default:
-		tx.Exec(bindContext, r.sessionID, int64(tx.Now()), r.seq, int64(r.claimedAt))
+		tx.Exec(bindContext, r.sessionID, int64(tx.Now()), r.seq, int64(r.claimedAt), int64(r.claimedAt))
 	}
 }
 
@@ -85,7 +108,7 @@ func (r *record) reachedSession() bool {
 	return p != nil && p.Phase != "claimed"
 }
 
-// ContextReset makes the matching contexts start afresh.
+// ContextReset makes the matching contexts start afresh, in every workspace.
 func (c *Caller) ContextReset(_ context.Context, p agora.ContextResetParams) (agora.ContextsReset, error) {
 	if err := admit(c, agora.ScopeClient, "", p); err != nil {
 		return agora.ContextsReset{}, err
@@ -101,6 +124,7 @@ func (c *Caller) ContextReset(_ context.Context, p agora.ContextResetParams) (ag
 			}
 			return err
 		}, p.ContextID)
+		keys = slices.Compact(keys)
 		for _, key := range keys {
 			tx.Exec(resetContext, int64(tx.Now()), key)
 		}

@@ -44,6 +44,51 @@ func TestAContextContinuesOneSession(t *testing.T) {
 	}, func(settings *config.Server) { settings.ContextTTL = time.Hour })
 }
 
+func TestAContextKeepsASessionInEachWorkspace(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w, alice := s.Worker("n", "a", "b"), s.Client("alice")
+		w.Beat.Workspaces, w.Beat.Agents[1].WorkspaceAlias = []string{"site", "docs", "new"}, "docs"
+		w.Heartbeat()
+		to := func(target string, workspace agora.Optional) agora.Request {
+			q := chat
+			q.RuntimeTargetRef, q.WorkspaceAlias = target, workspace
+			return q
+		}
+		equal(t, "the first", turn(t, w, alice, to("a", "site"), "s1"), "")
+		equal(t, "elsewhere", turn(t, w, alice, to("a", "docs"), "s2"), "")
+		equal(t, "back", turn(t, w, alice, to("a", "site"), "s1"), "s1")
+		equal(t, "the node's default", turn(t, w, alice, to("a", ""), "s1"), "s1")
+		turn(t, w, alice, to("b", ""), "s3")
+		equal(t, "the agent's default", turn(t, w, alice, to("b", "docs"), "s3"), "s3")
+
+		ok(alice.DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: to("a", "docs"), SessionID: "s1"}))
+		w.Fail(w.Claim(), "the session works in another folder")
+		equal(t, "after a failure elsewhere", turn(t, w, alice, to("a", "site"), "s1"), "s1")
+		equal(t, "where it failed", turn(t, w, alice, to("a", "docs"), "s2"), "s2")
+
+		ok(create(t, alice, to("a", "new")))
+		running := w.Claim()
+		s.Advance(time.Second)
+		equal(t, "contexts reset", ok(alice.ContextReset(t.Context(), agora.ContextResetParams{ContextID: "chat/1", RuntimeTargetRef: "a"})).Count, 1)
+		w.Finish(running, agora.Outcome{Status: agora.Completed, SessionID: "s4"})
+		for _, workspace := range w.Beat.Workspaces {
+			equal(t, "after a reset, in "+workspace, turn(t, w, alice, to("a", agora.Optional(workspace)), ""), "")
+		}
+	})
+}
+
+func TestAContextsWorkspacesExpireApart(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w, alice, elsewhere := s.Worker("n", "a"), s.Client("alice"), chat
+		elsewhere.WorkspaceAlias = "w"
+		turn(t, w, alice, chat, "s1")
+		s.Advance(40 * time.Minute)
+		turn(t, w, alice, elsewhere, "s2")
+		s.Advance(40 * time.Minute)
+		equal(t, "sessions", []agora.Optional{turn(t, w, alice, chat, ""), turn(t, w, alice, elsewhere, "")}, []agora.Optional{"", "s2"})
+	}, func(settings *config.Server) { settings.ContextTTL = time.Hour })
+}
+
 func TestAContextRunsInOrder(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w, alice := s.Worker("n", "a"), s.Client("alice")

@@ -99,13 +99,15 @@ type creation struct {
 	job     *job // whose seq is 0 unless a row was added
 	waiting agora.WaitReason
 	refusal error
+
+	contextWorkspace string
 }
 
 var (
 	insertDispatch = store.SQL(`INSERT INTO dispatches (id, owner, node_id, idempotency_key, context_key, created_at, max_attempts, session_id, updated_at)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`)
 	insertRequest = store.SQL(`INSERT INTO requests (dispatch, target, task_id, participant_binding_id, workspace_alias,
-		agent_preset, context_id, session_id, prompt, metadata) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+		agent_preset, context_id, context_workspace, session_id, prompt, metadata) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
 )
 
 func (h *Hub) applyCreations(tx *store.Tx, all []*creation) error {
@@ -126,7 +128,7 @@ func (h *Hub) applyCreations(tx *store.Tx, all []*creation) error {
 	for _, c := range all {
 		if j, q := c.job, &c.job.request; j.seq != 0 {
 			tx.Exec(insertRequest, j.seq, q.RuntimeTargetRef, string(q.TaskID), string(q.ParticipantBindingID), string(q.WorkspaceAlias),
-				string(q.AgentPreset), string(q.ContextID), j.sessionID, []byte(q.Prompt), []byte(q.Metadata))
+				string(q.AgentPreset), string(q.ContextID), c.contextWorkspace, j.sessionID, []byte(q.Prompt), []byte(q.Metadata))
 			tx.Publish(nodeTopic(j.nodeID), nil, 0)
 		}
 	}
@@ -156,7 +158,7 @@ func (c *creation) plan(tx *store.Tx, directory *directory) error {
 	}
 	c.job.request, c.waiting = p.Request, waitReason(node, ref)
 	c.job.request.RuntimeTargetRef = ref
-	c.job.contextKey = contextKey(c.owner, c.job.request)
+	c.job.contextKey, c.contextWorkspace = contextKey(c.owner, c.job.request), contextWorkspace(node, c.job.request)
 	return nil
 }
 

@@ -174,10 +174,16 @@ func couldMean(name, targetRef string) bool {
 	return name == "" || name == agentRef || name == targetRef
 }
 
-func hasAgent(node *agora.Node, targetRef string) bool {
+// agentOf returns nil if the node has no such agent.
+func agentOf(node *agora.Node, targetRef string) *agora.Agent {
 	_, agentRef, _ := agora.SplitTargetRef(targetRef)
-	return slices.ContainsFunc(node.Agents, func(a agora.Agent) bool { return a.AgentRef == agentRef })
+	if i := slices.IndexFunc(node.Agents, func(a agora.Agent) bool { return a.AgentRef == agentRef }); i >= 0 {
+		return &node.Agents[i]
+	}
+	return nil
 }
+
+func hasAgent(node *agora.Node, targetRef string) bool { return agentOf(node, targetRef) != nil }
 
 // waitReason says why a pending dispatch for a target of this node is not running.
 func waitReason(node *agora.Node, targetRef string) agora.WaitReason {

@@ -77,6 +77,7 @@ CREATE TABLE requests (
     workspace_alias        TEXT NOT NULL,
     agent_preset           TEXT NOT NULL,
     context_id             TEXT NOT NULL,
+    context_workspace      TEXT NOT NULL DEFAULT '', -- with a context: workspace_alias, or the target's default
     session_id             TEXT NOT NULL DEFAULT '', -- as asked for; the dispatch has the one that was used
     prompt                 BLOB NOT NULL,
     metadata               BLOB
@@ -106,15 +107,16 @@ CREATE TABLE sessions (
     PRIMARY KEY (node_id, session_id)
 ) STRICT;
 
--- The session that a context's next dispatch continues.
+-- The session that a context's next dispatch to a workspace continues.
 CREATE TABLE contexts (
-    key             TEXT PRIMARY KEY,
-    owner           TEXT NOT NULL,
-    context_id      TEXT NOT NULL,
-    target          TEXT NOT NULL,
-    workspace_alias TEXT NOT NULL,
-    session_id      TEXT NOT NULL,
-    last_used_at    INTEGER NOT NULL
+    key          TEXT NOT NULL,
+    workspace    TEXT NOT NULL,
+    owner        TEXT NOT NULL,
+    context_id   TEXT NOT NULL,
+    target       TEXT NOT NULL,
+    session_id   TEXT NOT NULL,
+    last_used_at INTEGER NOT NULL,
+    PRIMARY KEY (key, workspace)
 ) STRICT;
 CREATE INDEX contexts_by_id ON contexts (context_id);
 CREATE INDEX contexts_by_use ON contexts (last_used_at);
