@@ -28,7 +28,7 @@ type rowConfig struct {
 	APIAccessToken string `json:"apiAccessToken" bridge:"secret"`
 	CommandName    string `json:"commandName" jsonschema:"pattern=^[a-z][a-z0-9_-]*$"`
 
-	NodeEnabled           bool           `json:"nodeEnabled"`
+	NodeEnabled           *bool          `json:"nodeEnabled"` // nil leaves it to the kind of host
 	NodeID                string         `json:"nodeId"`
 	NodeMetadata          map[string]any `json:"nodeMetadata"`
 	RuntimeAgents         []agentConfig  `json:"runtimeAgents"`
@@ -56,6 +56,7 @@ type agentConfig struct {
 	ID             string   `json:"id" jsonschema:"required"`
 	DisplayName    string   `json:"displayName"`
 	Preset         string   `json:"preset"`
+	AllowedPresets []string `json:"allowedPresets"`
 	Provider       string   `json:"provider"`
 	Model          string   `json:"model"`
 	Workspace      string   `json:"workspace"`
@@ -66,7 +67,6 @@ type agentConfig struct {
 
 func defaultConfig() rowConfig {
 	return rowConfig{
-		NodeEnabled:            true,
 		MaxConcurrent:          1,
 		RuntimeReplyTimeoutMs:  600_000,
 		HeartbeatIntervalMs:    30_000,

@@ -5,6 +5,7 @@ package agoraplugin_test
 import (
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -49,7 +50,7 @@ func startNetwork(t *testing.T) *network {
 		"extensionSecurity": object{"requireSignedThirdParty": true},
 		"runtimeAgents": []object{
 			{"id": "default", "displayName": "General", "workspace": n.workspace, "roles": []string{"general"}, "capabilities": []string{"coding"}},
-			{"id": "other", "model": "other-model"},
+			{"id": "other", "model": "other-model", "allowedPresets": []string{"code"}},
 		},
 	})
 	for _, s := range []*site{n.a, n.b} {
@@ -65,6 +66,7 @@ func TestTwoNodes(t *testing.T) {
 	n := startNetwork(t)
 	t.Run("ModelOnAGetsAnAnswerFromB", n.testAcceptance)
 	t.Run("RowsDescribeTheNodes", n.testInventory)
+	t.Run("OnlyAllowedPresets", n.testPresets)
 	t.Run("FailuresAreErrors", n.testFailures)
 	t.Run("LongAnswerFitsDSH", n.testLongAnswer)
 	t.Run("ContextContinuesUntilItIsReset", n.testContext)
@@ -94,6 +96,14 @@ func (n *network) testAcceptance(t *testing.T) {
 		`["claimed","session_ready","prompt_accepted","response_started","response_completed","finalizing"]`)
 	picks(t, n.a.post(t, "dispatch-status", object{"dispatchId": id}), "[owner,metadata]", `["client:dsh-node-a",null]`)
 	mentions(t, strings.Join(n.b.Model.LastRequest(t, id).Texts("tool"), ""), n.workspace)
+}
+
+func (n *network) testPresets(t *testing.T) {
+	mentions(t, n.a.typed(t, "error", "/agora dispatch --to other --preset cordis --wait 120 hi"), "allowedPresets")
+	id := dispatchIn(t, n.a.typed(t, "success", "/agora dispatch --to other --preset code --wait 120 hi"))
+	if tools := n.b.Model.LastRequest(t, id).Tools; !slices.Equal(tools, []string{"run_code"}) {
+		t.Errorf("the model was offered %q", tools)
+	}
 }
 
 func (n *network) testInventory(t *testing.T) {

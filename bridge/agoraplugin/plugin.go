@@ -94,8 +94,10 @@ func (p *plugin) start(ctx context.Context, _ *bridge.Host) error {
 	var loops sync.WaitGroup
 	loops.Go(func() { p.watchChatServices(ctx) })
 	loops.Go(func() { p.extensions.Serve(ctx) })
-	if p.config.NodeEnabled {
+	if p.nodeEnabled(ctx) {
 		loops.Go(func() { p.keepWorking(ctx) })
+	} else {
+		p.worker.Store(&worker{disabled: true})
 	}
 	loops.Wait()
 	return nil

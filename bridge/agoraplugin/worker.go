@@ -3,11 +3,13 @@ package agoraplugin
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/agora/agora/bridge"
 	"github.com/agora/agora/bridge/agoraplugin/dshruntime"
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
@@ -24,8 +26,21 @@ const (
 
 // worker is the plugin's node, or why there is none.
 type worker struct {
-	node *node.Node
-	err  error
+	node     *node.Node
+	err      error
+	disabled bool
+}
+
+// nodeEnabled is false by default in a DSH that answers one task and exits, as
+// it would claim queued work only to use up its attempts. DSH must have booted.
+func (p *plugin) nodeEnabled(ctx context.Context) bool {
+	if p.config.NodeEnabled != nil {
+		return *p.config.NodeEnabled
+	}
+	// The service holds that task, whatever the profile is called. A run that was
+	// given none, as with --help, is known only by its profile.
+	_, err := p.host.Service(ctx, "headlessStartup")
+	return errors.Is(err, bridge.ErrNoService) && p.host.Profile != "headless"
 }
 
 // keepWorking runs the node until ctx ends.
@@ -151,7 +166,7 @@ func (p *plugin) agent(a agentConfig) node.Agent {
 		a.Capabilities = defaultCapabilities
 	}
 	settings := func() dshruntime.Settings {
-		return dshruntime.Settings{Provider: a.Provider, Model: a.Model, Preset: a.Preset}
+		return dshruntime.Settings{Provider: a.Provider, Model: a.Model, Preset: a.Preset, AllowedPresets: a.AllowedPresets}
 	}
 	return node.Agent{
 		Agent: agora.Agent{
@@ -178,7 +193,7 @@ func (p *plugin) nodeStatus() nodeStatus {
 	}
 	status := nodeStatus{State: "connecting", NodeID: p.config.NodeID}
 	switch {
-	case !p.config.NodeEnabled:
+	case w.disabled:
 		status.State = "disabled"
 	case link.Err != nil:
 		status.State, status.Error = "error", action.Sanitize(link.Err.Error())

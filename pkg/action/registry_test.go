@@ -59,11 +59,12 @@ func TestListingAnActionPutsItOnEverySurface(t *testing.T) {
 
 func TestSplitWords(t *testing.T) {
 	for typed, want := range map[string][]word{
-		" \t":                    nil,
-		" a\u3000b\n":            {{"a", false}, {"b", false}},
-		`"a b"c ''`:              {{"a bc", true}, {"", true}},
-		`'a\b "c"' "d\"e 'f'"`:   {{`a\b "c"`, true}, {`d"e 'f'`, true}},
-		`a\ b \--c it\'s 核验"仓库"`: {{"a b", false}, {"--c", true}, {"it's", false}, {"核验仓库", false}},
+		`C:\dir\x.txt \d+ "a\.b" c\\d e\`: {{`C:\dir\x.txt`, false}, {`\d+`, true}, {`a\.b`, true}, {`c\d`, false}, {`e\`, false}},
+		" \t":                             nil,
+		" a\u3000b\n":                     {{"a", false}, {"b", false}},
+		`"a b"c ''`:                       {{"a bc", true}, {"", true}},
+		`'a\b "c"' "d\"e 'f'"`:            {{`a\b "c"`, true}, {`d"e 'f'`, true}},
+		`a\ b \--c it\'s 核验"仓库"`:          {{"a b", false}, {`\--c`, true}, {"it's", false}, {"核验仓库", false}},
 	} {
 		if got, err := splitWords(typed); err != nil || !slices.Equal(got, want) {
 			t.Errorf("splitWords(%q) = %v, %v; want %v", typed, got, err, want)

@@ -28,7 +28,6 @@ func TestCommandRefusesBadLinesWithTheUsage(t *testing.T) {
 			"approve task-1":             {`"approve" is not a verb of /team`, "Usage: /team <verb>"},
 			"reject task-1":              {`"reject" is not a verb`},
 			"dispatch what's up":         {"' is never closed", "Usage:"},
-			`dispatch a\`:                {"ends in a backslash"},
 			"dispatch":                   {"<prompt> is missing", "Usage: /team dispatch [flags] <prompt>", "--to"},
 			"dispatch ' '":               {"<prompt> is missing"},
 			"dispatch --colour red p":    {"--colour is not a flag of dispatch", "Usage:"},

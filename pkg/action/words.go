@@ -13,8 +13,11 @@ type word struct {
 	literal bool
 }
 
+const quoting = `'"\`
+
 // splitWords splits a line at white space. Single quotes keep everything as it
-// is. Elsewhere, and inside double quotes too, a backslash keeps the next character.
+// is. Elsewhere, and inside double quotes too, a backslash escapes a quote,
+// white space or a backslash. Any other is text, as in a path or a pattern.
 func splitWords(typed string) ([]word, error) {
 	var (
 		words            []word
@@ -25,11 +28,14 @@ func splitWords(typed string) ([]word, error) {
 	for _, r := range typed {
 		if !started && !unicode.IsSpace(r) {
 			started = true
-			words = append(words, word{literal: strings.ContainsRune(`'"\`, r)})
+			words = append(words, word{literal: strings.ContainsRune(quoting, r)})
 		}
 		switch {
 		case escaped:
 			escaped = false
+			if !unicode.IsSpace(r) && !strings.ContainsRune(quoting, r) {
+				text.WriteByte('\\')
+			}
 			text.WriteRune(r)
 		case r == '\\' && quote != '\'':
 			escaped = true
@@ -44,9 +50,10 @@ func splitWords(typed string) ([]word, error) {
 			text.Reset()
 		}
 	}
+	if escaped {
+		text.WriteByte('\\')
+	}
 	switch {
-	case escaped:
-		return nil, errors.New(`the line ends in a backslash; write \\ to mean one`)
 	case quote != 0:
 		return nil, errors.New("a " + string(quote) + " is never closed; put a backslash before one that is part of the text")
 	case started:

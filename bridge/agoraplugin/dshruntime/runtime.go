@@ -23,9 +23,10 @@ const (
 
 // Settings say how an agent's sessions run.
 type Settings struct {
-	// Provider, Model and Preset each follow DSH's default when empty. A
-	// dispatch's agent_preset comes before Preset.
+	// Provider, Model and Preset each follow DSH's default when empty.
 	Provider, Model, Preset string
+	// AllowedPresets are the others that a dispatch's agent_preset may name.
+	AllowedPresets []string
 	// Cwd is the folder to work in. The default is the job's workspace.
 	Cwd string
 }
@@ -56,7 +57,7 @@ type agent struct {
 func (a *agent) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (runtime.Result, error) {
 	sink.Emit(runtime.Progress("claimed", 0))
 	session, err := a.open(ctx, job)
-	if errors.Is(err, bridge.ErrNotResumable) {
+	if errors.Is(err, bridge.ErrNotResumable) || errors.Is(err, errOtherFolder) {
 		return runtime.Result{}, err // naming no session makes the store start the context afresh
 	}
 	if err != nil {
@@ -88,6 +89,9 @@ func (a *agent) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (ru
 
 func (a *agent) open(ctx context.Context, job runtime.Job) (*bridge.Session, error) {
 	settings := a.opts.Settings()
+	if err := a.checkPreset(ctx, string(job.AgentPreset), settings); err != nil {
+		return nil, err
+	}
 	opts := bridge.SessionOptions{
 		Resume: job.SessionID, Provider: settings.Provider, Model: settings.Model,
 		Preset: cmp.Or(string(job.AgentPreset), settings.Preset),
@@ -95,14 +99,22 @@ func (a *agent) open(ctx context.Context, job runtime.Job) (*bridge.Session, err
 		Title:  title(job),
 	}
 	session, err := a.host.OpenSession(ctx, opts)
-	// A session cannot move, so a context follows its agent to another folder in a new one.
-	if err == nil && opts.Resume != "" && job.ContextID != "" && !sameFolder(session.Cwd, opts.Cwd) {
-		release(ctx, session)
-		opts.Resume = ""
-		return a.host.OpenSession(ctx, opts)
+	if err != nil || opts.Resume == "" || sameFolder(session.Cwd, opts.Cwd) {
+		return session, err
 	}
-	return session, err
+	release(ctx, session)
+	if _, err := os.Stat(opts.Cwd); err != nil {
+		return nil, err // the folder may come back, and the conversation with it
+	}
+	if job.ContextID == "" || job.WorkspaceAlias != "" {
+		return nil, fmt.Errorf("%w: session %s works in %s, but workspace %q is %s; name the session's workspace, or start a new session",
+			errOtherFolder, session.ID, session.Cwd, job.Workspace, opts.Cwd)
+	}
+	opts.Resume = "" // a context follows its agent to another folder
+	return a.host.OpenSession(ctx, opts)
 }
+
+var errOtherFolder = errors.New("a session cannot move to another folder")
 
 func sameFolder(a, b string) bool {
 	first, errA := os.Stat(a)

@@ -30,6 +30,8 @@ func TestOnRealDSH(t *testing.T) {
 		{"StreamsARunWithBash", streamsARunWithBash},
 		{"WrapsThePrompt", wrapsThePrompt},
 		{"FollowsSettings", followsSettings},
+		{"KeepsTheOperatorsPreset", keepsTheOperatorsPreset},
+		{"RefusesASessionOfAnotherFolder", refusesASessionOfAnotherFolder},
 		{"FailsWithTheReason", failsWithTheReason},
 		{"KeepsAContextThroughBadOptions", keepsAContextThroughBadOptions},
 		{"MovesAContextToAnotherFolder", movesAContextToAnotherFolder},
@@ -128,6 +130,7 @@ func wrapsThePrompt(t *testing.T, s *site) {
 func followsSettings(t *testing.T, s *site) {
 	o := job("first settings", dsh.Say("ok"))
 	o.Settings.Model, o.Settings.Preset, o.Job.AgentPreset = "model-one", "standard", "code"
+	o.Settings.AllowedPresets = []string{"code"}
 	id := s.start(t, o).completes().SessionID
 	if seen := s.Model.LastRequest(t, "first settings"); seen.Model != "model-one" || !slices.Equal(seen.Tools, []string{"run_code"}) {
 		t.Errorf("model %s was offered %q", seen.Model, seen.Tools)
@@ -137,6 +140,37 @@ func followsSettings(t *testing.T, s *site) {
 	s.start(t, o).completes()
 	if seen := s.Model.LastRequest(t, "second settings"); seen.Model != "model-two" || !slices.Equal(seen.Tools, []string{"run_code"}) {
 		t.Errorf("on resuming, model %s was offered %q", seen.Model, seen.Tools)
+	}
+}
+
+func keepsTheOperatorsPreset(t *testing.T, s *site) {
+	for _, c := range []struct{ own, asked, failure string }{
+		{"minimal", "cordis", "allowedPresets"},
+		{"minimal", "standard", "allowedPresets"},
+		{"", "cordis", "allowedPresets"},
+		{"minimal", "minimal", ""},
+		{"", "standard", ""},
+	} {
+		o := job("", dsh.Say("ok"))
+		o.Settings.Preset, o.Settings.AllowedPresets, o.Job.AgentPreset = c.own, []string{"code"}, agora.Optional(c.asked)
+		if r := s.start(t, o).fails(c.failure); (r.SessionID == "") != (c.failure != "") {
+			t.Errorf("%+v: session %q", c, r.SessionID)
+		}
+	}
+}
+
+func refusesASessionOfAnotherFolder(t *testing.T, s *site) {
+	id, dir := s.start(t, job("", dsh.Say("ok"))).completes().SessionID, t.TempDir()
+	for _, q := range []struct{ alias, context agora.Optional }{{"other", ""}, {"other", "chat"}, {"", ""}} {
+		o := job("", dsh.Say("ok")).in(id)
+		o.Job.WorkspaceAlias, o.Job.ContextID, o.Job.Workspace, o.Job.Dir = q.alias, q.context, "other", dir
+		if r := s.start(t, o).fails(s.Dir + `, but workspace "other" is ` + dir); r.SessionID != "" || len(r.events) != 1 {
+			t.Errorf("%+v: session %q, events %q", q, r.SessionID, r.outline())
+		}
+		o.Job.Dir = s.Dir
+		if r := s.start(t, o).completes(); r.SessionID != id {
+			t.Errorf("%+v: in its own folder, session %s became %s", q, id, r.SessionID)
+		}
 	}
 }
 
@@ -163,6 +197,7 @@ func keepsAContextThroughBadOptions(t *testing.T, s *site) {
 	id := s.start(t, job("", dsh.Say("ok"))).completes().SessionID
 	typo, nowhere := job("").in(id), job("").in(id)
 	typo.Job.AgentPreset, nowhere.Settings.Cwd = "standrad", "no-such-folder"
+	typo.Settings.AllowedPresets = []string{"standrad"}
 	for reason, o := range map[string]order{"standrad": typo, filepath.Join(s.Dir, "no-such-folder"): nowhere} {
 		if r := s.start(t, o).fails(reason); r.SessionID != id {
 			t.Errorf("%s: session %q, want %q", reason, r.SessionID, id)
@@ -176,10 +211,6 @@ func movesAContextToAnotherFolder(t *testing.T, s *site) {
 	o.Settings.Cwd = t.TempDir()
 	if r := s.start(t, o).completes(); r.SessionID == id || !strings.Contains(r.all(agora.EventToolResult)[0].Text, o.Settings.Cwd) {
 		t.Errorf("session %s followed %s, with events %+v", r.SessionID, id, r.events)
-	}
-	o.Job.ContextID = ""
-	if r := s.start(t, o).completes(); r.SessionID != id {
-		t.Errorf("a session named by the caller was replaced by %s", r.SessionID)
 	}
 }
 
