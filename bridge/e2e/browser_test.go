@@ -18,8 +18,8 @@ func input(key string) string { return row(key) + "//*[@name]" }
 func row(key string) string { return fmt.Sprintf(`//*[@data-key=%q]`, key) }
 
 func testCardAndPanel(t *testing.T, web *dsh.Web) {
+	web.SkipWelcome(t)
 	p := browser.Open(t, web.URL)
-	p.Click(`//button[.="Continue"]`)
 	p.Click(`//button[.="Settings"]`)
 	p.Click(`//button[.="Fixture page"]`)
 	p.Await(`//*[@id="fixture-panel"][.="Hello from Go"]`)

@@ -47,6 +47,7 @@ func (p Page) check(err error) {
 }
 
 // when waits until the element exists, and then runs a statement on it as "it".
+// The statement may return false to be tried again.
 func (p Page) when(xpath, statement string) {
 	p.t.Helper()
 	script := fmt.Sprintf(`(it => { if (it) { %s }; return it !== null })(document.evaluate(%q, document, null, 9).singleNodeValue)`, statement, xpath)
@@ -65,17 +66,22 @@ func (p Page) Await(xpath string) {
 	p.when(xpath, "")
 }
 
-// Click waits until the element is enabled, and clicks it.
+// usable is the test for what a user can reach. A modal dialog makes the rest of the page inert.
+const usable = "[not(@disabled)][not(ancestor-or-self::*[@inert])]"
+
+// Click waits until the element is usable, and clicks it.
 func (p Page) Click(xpath string) {
 	p.t.Helper()
-	p.when(xpath+"[not(@disabled)]", "it.click()")
+	p.when(xpath+usable, "it.click()")
 }
 
-// Type waits until the input is enabled, and types over its text.
+// Type waits until the input is usable, types over its text, and checks that the
+// keys arrived. In a select, text is the start of an option.
 func (p Page) Type(xpath, text string) {
 	p.t.Helper()
-	p.when(xpath+"[not(@disabled)]", "it.focus(); it.select?.()")
+	p.when(xpath+usable, "it.focus(); it.select?.(); if (document.activeElement !== it) return false")
 	p.check(chromedp.Do(p.ctx, chromedp.KeyEvent(text)))
+	p.when(xpath, fmt.Sprintf(`if (it.options ? !it.value.startsWith(%[1]q) : it.value !== %[1]q) throw new Error('the keys gave "' + it.value + '"')`, text))
 }
 
 // HTML returns the document as it is now.

@@ -53,6 +53,14 @@ func (w *Web) call(t testing.TB, id, method string, payload any) gjson.Result {
 	return gjson.GetBytes(answer, "result.value")
 }
 
+// SkipWelcome marks DSH's first-run notice as read. Call it before opening a page:
+// the notice comes late, or not at all once there is a session, and it takes the
+// keyboard until its dismissal has been saved.
+func (w *Web) SkipWelcome(t testing.TB) {
+	t.Helper()
+	w.Call(t, "settings.update", object{"ns": "ui-onboarding", "patch": object{"welcomeNoticeVersion": "2026-08-13.1"}})
+}
+
 // Session is a conversation, as the web page drives it.
 type Session struct {
 	ID string
