@@ -18,8 +18,15 @@ import (
 // Tokens that dsh-agora's default config and manual show, so everyone knows them.
 var placeholderTokens = []string{"change-me", "replace-with-a-long-random-token", "replace-with-server-bearer-token"}
 
-// minExposedToken is the shortest admin token for a server that other machines reach.
-const minExposedToken = 16
+// MinExposedToken is the shortest chosen token for a server that other machines reach.
+const MinExposedToken = 16
+
+// TokenIsTooShort reports whether other machines can reach a server with this
+// address and public URL, and token is below [MinExposedToken].
+func TokenIsTooShort(token, listen, publicURL string) bool {
+	exposed := !httpx.IsLoopback(listen) || publicURL != ""
+	return exposed && len(token) < MinExposedToken
+}
 
 const tokenAdvice = "unset AGORA_API_TOKEN and api_auth.token to have one generated"
 
@@ -35,7 +42,6 @@ func check(s config.Server) error {
 	if _, _, err := net.SplitHostPort(s.Listen); err != nil {
 		return fmt.Errorf("--listen must be HOST:PORT, such as %s, not %q", config.DefaultListen, s.Listen)
 	}
-	exposed := !httpx.IsLoopback(s.Listen) || s.PublicURL != ""
 	switch {
 	case s.DB == "":
 		return errors.New("no database is named; use --db")
@@ -49,8 +55,8 @@ func check(s config.Server) error {
 		return errors.New("the admin token is empty; " + tokenAdvice)
 	case slices.Contains(placeholderTokens, s.AdminToken):
 		return fmt.Errorf("the admin token is the placeholder %q, which anyone can guess; %s", s.AdminToken, tokenAdvice)
-	case exposed && len(s.AdminToken) < minExposedToken:
-		return fmt.Errorf("a server that other machines can reach needs an admin token of at least %d characters; %s", minExposedToken, tokenAdvice)
+	case TokenIsTooShort(s.AdminToken, s.Listen, s.PublicURL):
+		return fmt.Errorf("a server that other machines can reach needs an admin token of at least %d characters; %s", MinExposedToken, tokenAdvice)
 	}
 	if s.PublicURL != "" {
 		if u, err := url.Parse(s.PublicURL); err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || u.User != nil {
