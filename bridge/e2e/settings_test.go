@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -87,6 +88,40 @@ func TestSettings(t *testing.T) {
 		save(t, web, `{"clear":["port","tags","preset","region"]}`, http.StatusOK)
 	})
 	t.Run("InBrowser", func(t *testing.T) { testCardAndPanel(t, web) })
+}
+
+func TestSettingsOnLaterHosts(t *testing.T) {
+	t.Parallel()
+	host := install(t, "web", "{port: 7000, token: old}")
+	store := filepath.Join(host.Home, "settings.yaml")
+	if err := os.WriteFile(store, []byte("fixture: {token: rotated}\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	host.Setenv(
+		"NODE_OPTIONS=--import="+strconv.Quote(must(filepath.Abs("testdata/later_settings.mjs"))),
+		"LATER_SETTINGS_MODULE="+dsh.Installed(t, "@deepseek-ai/dsh-settings/lib/index.js"),
+	)
+
+	t.Run("InstallSection", func(t *testing.T) {
+		host.Setenv("LATER_INSTALL_SECTION=1")
+		web := host.Web()
+		defer web.Kill()
+		awaitLog(t, web, "settings: {Port:7000 Preset:standard Token:rotated ")
+		web.Call(t, "settings.update", object{"ns": "fixture", "patch": object{"token": "again"}})
+		awaitLog(t, web, "Token:again ")
+		wantIn(t, fieldOf(save(t, web, `{"set":{"preset":"code"}}`, http.StatusOK), "port"), `"overridden":false`)
+		wantIn(t, string(must(os.ReadFile(store))), "code")
+		if printed(web, "Token:old")() {
+			t.Error("the row's token was in force for a moment")
+		}
+	})
+	t.Run("NoSections", func(t *testing.T) {
+		host.Setenv("LATER_INSTALL_SECTION=")
+		web := host.Web()
+		awaitLog(t, web, "settings: {Port:7000 Preset:standard Token:old ")
+		wantIn(t, save(t, web, `{"set":{"port":7001}}`, http.StatusOK), `"listed":false`)
+		awaitLog(t, web, "settings: {Port:7001 ")
+	})
 }
 
 func TestSettingsWithoutDSHsStore(t *testing.T) {

@@ -22,15 +22,14 @@ export function install(bridge) {
   }
   bridge.using('settings', (service, ctx) => {
     appeared.resolve()
-    if (typeof service.register !== 'function') return
-    const scope = service.register(id, schemaHiding(settings.secrets))
+    const read = followSection(service, ctx, id, schemaHiding(settings.secrets), changed)
+    if (!read) return
     ctx.effect(() => {
-      store = { service, scope }
+      store = { service, read }
       return () => {
         store = undefined
       }
     })
-    scope.watch(changed)
     changed()
   })
 
@@ -39,12 +38,34 @@ export function install(bridge) {
   bridge.handle('settings/read', async () => {
     await settled
     const writable = typeof store?.service.mutate === 'function' && store.service.writable !== false
-    return { available: Boolean(store), writable, values: store?.scope.get() }
+    return { available: Boolean(store), writable, values: store?.read() }
   })
   bridge.handle('settings/write', async (/** @type {{set: object, clear: string[]}} */ { set, clear }) => {
     const edits = [...clear.map((key) => ({ op: 'unset', path: [key] })), ...Object.entries(set).map(([key, value]) => ({ op: 'set', path: [key], value }))]
     await store.service.mutate(id, edits)
   })
+}
+
+/**
+ * Claims a section in whichever way the host offers.
+ * @param {Dsh} service @param {Dsh} ctx @param {string} id @param {unknown} schema @param {() => void} onChange
+ * @returns {(() => unknown) | undefined} what reads the section, unless the host has no sections
+ */
+function followSection(service, ctx, id, schema, onChange) {
+  if (typeof service.installSection === 'function') {
+    /** @type {() => unknown} */
+    let source = () => ({})
+    const setSource = (/** @type {() => unknown} */ current) => {
+      source = current
+    }
+    // The base is empty, so that the section holds only overrides. Go has the row.
+    service.installSection(ctx, id, schema, {}, { setSource, onChange })
+    return () => source()
+  }
+  if (typeof service.register !== 'function') return undefined
+  const scope = service.register(id, schema)
+  scope.watch(onChange)
+  return () => scope.get()
 }
 
 /** @param {Bridge} bridge */

@@ -35,6 +35,12 @@ func Node(t testing.TB) string {
 	return required(t, "AGORA_TEST_NODE", "a Node.js program, 22.19 or later")
 }
 
+// Installed returns the path of a file in DSH's node_modules, or skips the test.
+func Installed(t testing.TB, name string) string {
+	t.Helper()
+	return filepath.Join(required(t, "AGORA_TEST_DSH", "a folder where testdata/dsh is installed with npm ci"), "node_modules", name)
+}
+
 func required(t testing.TB, variable, what string) string {
 	t.Helper()
 	value := os.Getenv(variable)
@@ -48,8 +54,7 @@ func required(t testing.TB, variable, what string) string {
 // own settings for DSH or Agora reach it, and HOME is a new folder.
 func New(t testing.TB) *Host {
 	t.Helper()
-	install := required(t, "AGORA_TEST_DSH", "a folder where testdata/dsh is installed with npm ci")
-	path := []string{filepath.Join(install, "node_modules", ".bin"), filepath.Dir(Node(t)), os.Getenv("PATH")}
+	path := []string{Installed(t, ".bin"), filepath.Dir(Node(t)), os.Getenv("PATH")}
 	user, err := filepath.EvalSymlinks(t.TempDir()) // DSH reports real paths
 	if err != nil {
 		t.Fatal(err)
