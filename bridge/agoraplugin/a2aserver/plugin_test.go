@@ -185,8 +185,9 @@ func testCommand(t *testing.T, s *site) {
 
 func testCard(t *testing.T, s *site) {
 	field := func(key string) string { return `//*[@data-key="` + key + `"]` }
+	s.web.SkipWelcome(t)
 	page := browser.Open(t, s.web.URL)
-	for _, label := range []string{"Continue", "Settings", "Plugins"} {
+	for _, label := range []string{"Settings", "Plugins"} {
 		page.Click(`//button[.="` + label + `"]`)
 	}
 	page.Click(`//summary[contains(., "A2A server")]`)
@@ -237,6 +238,13 @@ func TestWithNoTokenAndNoSettingsService(t *testing.T) {
 	equal(t, s.ask(s.caller(t, "from the variable"), "one", "In another store.").Saw("bullace"), false)
 	_, err = os.Stat(filepath.Join(s.Dir, "moved.store", "store.db"))
 	must(t, err)
+}
+
+func TestAShortTokenInTheVariableIsRefusedWhenExposed(t *testing.T) {
+	s := newSite(t)
+	s.WritePatch("web", "- {id: a2a-server, config: {port: 0, publicUrl: 'https://dsh.example.com'}}\n")
+	s.Setenv("A2A_SERVER_TOKEN=x")
+	s.Web().Stderr.Await("authToken needs at least 16 characters.*Correct the environment variable A2A_SERVER_TOKEN")
 }
 
 func TestATakenPortIsCorrectedOnTheCardAndWorkSurvivesAStop(t *testing.T) {

@@ -41,6 +41,8 @@ type server struct {
 	app      *app.App
 	token    *app.SharedToken
 	storeDir string
+	// start has the address that is served until a restart, whatever is saved meanwhile.
+	start settings
 	// tokenPath holds what generatedToken returns. It is written when first needed.
 	tokenPath      string
 	generatedToken func() (string, error)
@@ -50,7 +52,7 @@ type server struct {
 // current again for each request and each run.
 func openServer(ctx context.Context, host *bridge.Host, current func() settings, ports []int) (*server, error) {
 	start, data := current(), config.Home{Dir: host.DataDir}
-	s := &server{storeDir: start.storeDir(host), tokenPath: data.Path(tokenFile)}
+	s := &server{start: start, storeDir: start.storeDir(host), tokenPath: data.Path(tokenFile)}
 	s.generatedToken = sync.OnceValues(func() (string, error) { return keepToken(data) })
 	s.token = app.NewSharedToken(clientName, func() string {
 		text, _ := s.tokenText(current()) // without one nobody gets in, and the card says why
@@ -107,10 +109,14 @@ func keepToken(data config.Home) (token string, err error) {
 }
 
 func (s *server) tokenText(now settings) (string, error) {
-	if chosen := now.token(); chosen != "" {
-		return chosen, nil
+	chosen := now.token()
+	if chosen == "" {
+		return s.generatedToken()
 	}
-	return s.generatedToken()
+	if err := s.start.checkStrength(chosen); err != nil {
+		return "", err
+	}
+	return chosen, nil
 }
 
 func (s *server) tokenNote(now settings) string {

@@ -106,3 +106,23 @@ func TestValidate(t *testing.T) {
 		contains(t, s.Validate().Error(), field)
 	}
 }
+
+func TestAnExposedServerNeedsALongToken(t *testing.T) {
+	short, long := strings.Repeat("x", 15), strings.Repeat("x", 16)
+	for _, s := range []settings{{Host: "0.0.0.0"}, {Host: "::"}, {Host: "box.lan"}, {PublicURL: "https://a.example"}} {
+		s.AuthToken = short + " "
+		contains(t, s.Validate().Error(), "authToken needs at least 16 characters")
+		s.AuthToken = long
+		must(t, s.Validate())
+	}
+	for _, host := range []string{"", "localhost", "[::1]", "127.0.0.2"} {
+		must(t, settings{Host: host, AuthToken: "x"}.Validate())
+	}
+
+	// Taking publicUrl away closes nothing until a restart.
+	opened, err := open(t, newHost(t), settings{PublicURL: "https://a.example", AuthToken: long}, 0)
+	must(t, err)
+	text, _ := opened.tokenText(settings{AuthToken: short})
+	equal(t, text, "")
+	contains(t, opened.tokenNote(settings{AuthToken: short}), "Nobody can call: authToken needs at least 16")
+}

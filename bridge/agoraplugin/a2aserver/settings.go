@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"net/netip"
 	"net/url"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/agora/agora/bridge"
 	"github.com/agora/agora/bridge/agoraplugin/dshruntime"
+	central "github.com/agora/agora/pkg/server"
 )
 
 // settings has the fields of dsh-a2a-server, and publicUrl.
@@ -51,6 +53,14 @@ func (s settings) Validate() error {
 	}
 	if u, err := url.Parse(s.PublicURL); s.PublicURL != "" && (err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil) {
 		return errors.New("publicUrl must look like https://dsh.example.com")
+	}
+	return s.checkStrength(s.token())
+}
+
+// checkStrength refuses a chosen token that is too short for the address in s.
+func (s settings) checkStrength(token string) error {
+	if token != "" && central.TokenIsTooShort(token, net.JoinHostPort(s.host(), "0"), s.PublicURL) {
+		return fmt.Errorf("authToken needs at least %d characters, since host or publicUrl lets other machines in; choose a longer one, or unset it to have one generated", central.MinExposedToken)
 	}
 	return nil
 }
