@@ -24,6 +24,7 @@ type layer map[string]json.RawMessage
 // ConfigSource is a [*Config] of any type.
 type ConfigSource interface {
 	shape() *form
+	check(row layer) error
 	load(row layer) error
 }
 
@@ -36,8 +37,8 @@ type Config[T any] struct {
 
 // NewConfig declares a row's keys as the fields of the struct T, with the tags
 // of github.com/invopop/jsonschema. A key is optional unless it is tagged
-// `jsonschema:"required"`; null counts as unset. Errors never quote a field
-// tagged `bridge:"secret"`. If T has a method Validate() error, it must pass too.
+// `jsonschema:"required"`; null counts as unset, at any depth. Errors never quote
+// a field tagged `bridge:"secret"`. If T has a method Validate() error, it must pass too.
 func NewConfig[T any](defaults T) *Config[T] {
 	c := &Config[T]{form: newForm(defaults)}
 	c.value.Store(&defaults)
@@ -48,6 +49,8 @@ func NewConfig[T any](defaults T) *Config[T] {
 func (c *Config[T]) Get() T { return *c.value.Load() }
 
 func (c *Config[T]) shape() *form { return c.form }
+
+func (c *Config[T]) check(row layer) error { return checkLayer[T](c.form, row) }
 
 func (c *Config[T]) load(row layer) error {
 	value, err := decodeLayer[T](c.form, c.form.pick(row))
@@ -61,6 +64,7 @@ func (c *Config[T]) load(row layer) error {
 type form struct {
 	fields   []field
 	secrets  []string
+	required []string
 	defaults []byte
 	schema   schema
 	err      error // why the struct cannot be used
@@ -75,6 +79,8 @@ type field struct {
 	Secret      bool   `json:"secret"`
 	Restart     bool   `json:"restart"`
 	Env         string `json:"env,omitempty"`
+
+	shape *jsonschema.Schema
 }
 
 func newForm[T any](defaults T) *form {
@@ -91,9 +97,10 @@ func newForm[T any](defaults T) *form {
 	if f.schema, f.err = compileSchema(agora.ObjectOf(described)); f.err != nil {
 		return f
 	}
+	f.required = described.Required
 	tags := bridgeTags(t)
 	for key, property := range described.Properties.FromOldest() {
-		next := field{Key: key, Title: property.Title, Description: property.Description, Type: property.Type, Choices: property.Enum}
+		next := field{Key: key, Title: property.Title, Description: property.Description, Type: property.Type, Choices: property.Enum, shape: property}
 		if f.err = next.applyTag(tags[key]); f.err != nil {
 			return f
 		}
@@ -144,15 +151,73 @@ func (f *form) pick(from layer) layer {
 	for _, field := range f.fields {
 		value, ok := from[field.Key]
 		if ok && string(value) != "null" && (!field.Secret || !isBlank(value)) {
-			picked[field.Key] = value
+			picked[field.Key] = dropNulls(value, field.shape)
 		}
 	}
 	return picked
 }
 
+// dropNulls removes the blank keys of the structs in value. Free-form data keeps
+// its nulls, and what does not fit shape is left for the schema to refuse.
+func dropNulls(value json.RawMessage, shape *jsonschema.Schema) json.RawMessage {
+	var items []json.RawMessage
+	var members layer
+	switch {
+	case shape == nil || string(value) == "null":
+	case shape.Type == "array" && agora.DecodeJSON(value, &items) == nil:
+		for i, item := range items {
+			items[i] = dropNulls(item, shape.Items)
+		}
+		return json.RawMessage(agora.ObjectOf(items))
+	case shape.Type == "object" && agora.DecodeJSON(value, &members) == nil:
+		for key, member := range members {
+			inner, declared := shape.AdditionalProperties, false
+			if shape.Properties != nil {
+				inner, declared = shape.Properties.Get(key)
+			}
+			if members[key] = dropNulls(member, inner); declared && string(member) == "null" {
+				delete(members, key)
+			}
+		}
+		return json.RawMessage(agora.ObjectOf(members))
+	}
+	return value
+}
+
 func isBlank(value json.RawMessage) bool {
 	var text string
 	return agora.DecodeJSON(value, &text) == nil && strings.TrimSpace(text) == ""
+}
+
+// CheckConfig says why the plugin would refuse a row's config, without running
+// it. A nil value stands for one that only DSH can compute, and is not judged.
+// Overrides and the environment are not consulted.
+func (p *Plugin) CheckConfig(config map[string]json.RawMessage) error {
+	row := without(config, []string{ProgramKey})
+	err := refuseUnknown(slices.Sorted(maps.Keys(row)), p.forms()...)
+	if err == nil && p.Config != nil {
+		err = p.Config.check(row)
+	}
+	if err == nil && p.Settings != nil {
+		err = p.Settings.check(row)
+	}
+	return err
+}
+
+func checkLayer[T any](f *form, row layer) error {
+	known := layer{}
+	for key, value := range row {
+		if value != nil {
+			known[key] = value
+		} else if slices.Contains(f.required, key) {
+			return nil // the rest cannot be judged without it
+		}
+	}
+	if f.err != nil {
+		return f.err
+	}
+	_, err := decodeLayer[T](f, f.pick(known))
+	return err
 }
 
 // refuseUnknown names the first of keys that no form has.

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -34,6 +35,8 @@ func TestRowIsLaidOverTheDefaults(t *testing.T) {
 		`{"name":"a","on":false,"tags":["z"]}`: "{a false {1 9} [z]}",
 		`{"name":"a","on":null}`:               "{a true {1 9} [x y]}",
 		`{"name":"a","limits":{"high":2}}`:     "{a true {1 2} [x y]}",
+		`{"name":"a","limits":{"high":null}}`:  "{a true {1 9} [x y]}",
+		`{"name":"a","limits":{"hihg":null}}`:  "limits: additional properties 'hihg' not allowed",
 		`{}`:                                   "missing property 'name'",
 		`{"name":"a","limits":{"hihg":2}}`:     "limits: additional properties 'hihg' not allowed",
 		`{"name":"a","tags":["z",1]}`:          "tags.1: got number, want string",
@@ -51,6 +54,42 @@ func TestRowIsLaidOverTheDefaults(t *testing.T) {
 		}
 		if got != want {
 			t.Errorf("%s gave %s, want %s", row, got, want)
+		}
+	}
+}
+
+func TestBlankKeysAreUnsetAtAnyDepth(t *testing.T) {
+	type nested struct {
+		List  []sampleLimits          `json:"list"`
+		Named map[string]sampleLimits `json:"named"`
+		Free  map[string]any          `json:"free"`
+	}
+	config := NewConfig(nested{})
+	err := config.load(layer{"list": []byte(`[{"low":null,"high":2}]`), "named": []byte(`{"a":{"low":3,"high":null}}`), "free": []byte(`{"kept":null}`)})
+	if got, want := fmt.Sprint(config.Get()), "{[{0 2}] map[a:{3 0}] map[kept:<nil>]}"; err != nil || got != want {
+		t.Errorf("got %s (%v), want %s", got, err, want)
+	}
+}
+
+func TestCheckConfig(t *testing.T) {
+	type login struct {
+		Token string `json:"token" bridge:"secret"`
+	}
+	plugin := &Plugin{Config: NewConfig(sampleConfig{}), Settings: NewSettings(login{})}
+	name := json.RawMessage(`"a"`)
+	for _, test := range []struct {
+		row  layer
+		want string
+	}{
+		{layer{"name": name, "on": nil, "token": nil, ProgramKey: []byte(`{}`)}, "<nil>"},
+		{layer{"name": nil}, "<nil>"},
+		{layer{}, "missing property 'name'"},
+		{layer{"name": name, "limits": []byte(`{"low":1}`)}, "low is above high"},
+		{layer{"name": name, "token": []byte(`12345`)}, "token: must be text; put it in quotes"},
+		{layer{"name": name, "Token": nil}, `"Token" is not a known key; the keys are limits, name, on, tags, token`},
+	} {
+		if got := fmt.Sprint(plugin.CheckConfig(test.row)); got != test.want {
+			t.Errorf("%s gave %s, want %s", test.row, got, test.want)
 		}
 	}
 }

@@ -93,13 +93,13 @@ func indented(v any) []byte {
 }
 
 // Generate writes the package to out: a reproducible archive if out ends in
-// ".tgz", and else a folder, which must be empty or hold a generated package.
+// ".tgz" or ".tar.gz", and else a folder, which must be empty or hold a generated package.
 func (p *Plugin) Generate(out string, program Program) error {
 	files, err := p.Files(program)
 	if err != nil {
 		return err
 	}
-	if strings.HasSuffix(out, ".tgz") {
+	if strings.HasSuffix(out, ".tgz") || strings.HasSuffix(out, ".tar.gz") {
 		archive, err := pack(files)
 		if err != nil {
 			return err

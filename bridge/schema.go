@@ -11,6 +11,7 @@ import (
 
 	"github.com/invopop/jsonschema"
 	validator "github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
@@ -79,9 +80,12 @@ func problems(invalid *validator.ValidationError, secrets []string) (found []str
 	}
 	what := agora.Clip(invalid.ErrorKind.LocalizedString(message.NewPrinter(language.English)), 300)
 	where := invalid.InstanceLocation
+	mistyped, _ := invalid.ErrorKind.(*kind.Type)
 	switch {
 	case len(where) == 0:
 		return []string{what}
+	case slices.Contains(secrets, where[0]) && mistyped != nil && slices.Contains(mistyped.Want, "string"):
+		what = "must be text; put it in quotes"
 	case slices.Contains(secrets, where[0]):
 		what = "breaks the rule " + strings.Join(invalid.ErrorKind.KeywordPath(), ".")
 	}

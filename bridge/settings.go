@@ -21,6 +21,7 @@ import (
 // SettingsSource is a [*Settings] of any type.
 type SettingsSource interface {
 	shape() *form
+	check(row layer) error
 	open(ctx context.Context, host *Host, row layer) error
 	refresh(ctx context.Context) error
 	save(ctx context.Context, change settingsChange) error
@@ -101,6 +102,8 @@ func (s *Settings[T]) Watch(ctx context.Context, apply func(T)) {
 }
 
 func (s *Settings[T]) shape() *form { return s.form }
+
+func (s *Settings[T]) check(row layer) error { return checkLayer[T](s.form, row) }
 
 func (s *Settings[T]) file() string { return filepath.Join(s.host.DataDir, "settings.json") }
 

@@ -16,7 +16,11 @@ import (
 var program = Program{Program: bridge.Program{Path: filepath.Join(os.TempDir(), "demo"), Args: []string{"serve"}}}
 
 func demo() Plugin {
-	return Plugin{Plugin: &bridge.Plugin{Package: "dsh-demo", ID: "demo", Version: "1.0.0"}, Replaces: []string{"old-demo"}}
+	config := bridge.NewConfig(struct {
+		URL  string `json:"url"`
+		Code int    `json:"code"`
+	}{})
+	return Plugin{Plugin: &bridge.Plugin{Package: "dsh-demo", ID: "demo", Version: "1.0.0", Config: config}, Replaces: []string{"old-demo"}}
 }
 
 func must(t *testing.T, err error) {
@@ -207,12 +211,15 @@ func TestInspectReadsTheRowThatDSHUses(t *testing.T) {
 	equal(t, []any{state.Row.Line, state.Row.Setting("url"), state.Row.Setting("code"), len(state.Problems)}, []any{2, "b", "", 0})
 	write(t, filepath.Join(p.Home, patchName), "- {id: demo, config: {url: c}}\n")
 	equal(t, inspect(t, p).Row.Setting("url"), "c")
+	must(t, os.Remove(filepath.Join(p.Home, patchName)))
 
 	for row, problem := range map[string]string{
-		"{id: demo, name: old-demo, config: {a: 1}}": "is for the package old-demo",
-		"{id: demo, disabled: true}":                 "disables",
-		"{id: demo, config: 'url=a'}":                "not a mapping",
-		"{id: demo, config: , url: a}":               "url beside config",
+		"{id: demo, name: old-demo, config: {a: 1}}":  "is for the package old-demo",
+		"{id: demo, disabled: true}":                  "disables",
+		"{id: demo, config: 'url=a'}":                 "not a mapping",
+		"{id: demo, config: , url: a}":                "url beside config",
+		"{id: demo, config: {url: &a b, code: *a}}":   "code: got string, want integer",
+		"{id: demo, config: {url: &a [*a], Code: 1}}": `"Code" is not a known key`,
 	} {
 		write(t, p.PatchPath(), "- "+row)
 		contains(t, install(t, p).Problems[0].Message, problem)

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/agora/agora/bridge"
+	"github.com/agora/agora/pkg/agora"
 )
 
 // Row is the user's row that gives a plugin its config.
@@ -84,7 +86,47 @@ func findRow(plugin *bridge.Plugin, patches []*patch) (found *Row, problems []Pr
 			}
 		}
 	}
+	if found != nil {
+		if err := found.check(plugin); err != nil {
+			problems = append(problems, Problem{Message: fmt.Sprintf("the row at %s is invalid: %v", found.Place(), err), Fix: "correct its config"})
+		}
+	}
 	return found, problems
+}
+
+// check asks the plugin whether it would accept the config, as far as that is written out.
+func (r Row) check(plugin *bridge.Plugin) error {
+	var nodes map[string]yaml.Node
+	if r.config == nil || r.config.ShortTag() != "!!map" {
+		return nil
+	}
+	if err := r.config.Decode(&nodes); err != nil {
+		return err
+	}
+	config := map[string]json.RawMessage{}
+	for key, node := range nodes {
+		config[key] = literal(&node)
+	}
+	return plugin.CheckConfig(config)
+}
+
+// literal returns a value as JSON, or nil if only DSH can tell what it is.
+func literal(node *yaml.Node) json.RawMessage {
+	var value any
+	// Decode comes first, since it refuses an alias that holds itself.
+	if node.Decode(&value) != nil || isComputed(node) {
+		return nil
+	}
+	data, err := agora.EncodeJSON(value)
+	if err != nil {
+		return nil
+	}
+	return data
+}
+
+func isComputed(node *yaml.Node) bool {
+	node = resolve(node)
+	return node.ShortTag() == "!!js" || slices.ContainsFunc(node.Content, isComputed)
 }
 
 // strayKey returns the first key of a row that means nothing to DSH's loader.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/agora/agora/bridge/agoraplugin/a2aserver"
 	"github.com/agora/agora/bridge/profile"
 	"github.com/agora/agora/cmd/internal/cli"
+	"github.com/agora/agora/pkg/config"
 )
 
 // flavor is one of the DSH plugins that this program serves. It is a flag's value.
@@ -70,10 +72,38 @@ func (f *flavor) args(command string, flags ...string) []string {
 	return args
 }
 
-// program returns this program as the server of the flavor.
-func (f *flavor) program() (profile.Program, error) {
+// program returns this program as the server of the flavor. An empty home
+// leaves the choice to DSH's environment.
+func (f *flavor) program(home string) (profile.Program, error) {
+	args := f.args("serve")
+	if home != "" {
+		args = append(args, "--"+homeFlag, home)
+	}
 	path, temporary, err := cli.Executable()
-	return profile.Program{Program: bridge.Program{Path: path, Args: f.args("serve")}, Temporary: temporary}, err
+	return profile.Program{Program: bridge.Program{Path: path, Args: args}, Temporary: temporary}, err
+}
+
+const homeFlag = "home"
+
+// pluginHome returns the full path of --home, or "" if none is given or the flavor uses none.
+func pluginHome(cmd *cobra.Command, f *flavor) (string, error) {
+	given := cmd.Flag(homeFlag).Value.String()
+	if given == "" || f.standalone {
+		return "", nil
+	}
+	home, err := config.FindHome(given)
+	return home.Dir, err
+}
+
+// recordedHome returns the home that an earlier install gave the plugin, or "".
+func recordedHome(target profile.Profile, plugin profile.Plugin) string {
+	if state, err := target.Inspect(plugin); err == nil && state.Package != nil {
+		args := state.Package.Program.Args
+		if i := slices.Index(args, "--"+homeFlag); i >= 0 && i+1 < len(args) {
+			return args[i+1]
+		}
+	}
+	return ""
 }
 
 func (p *program) bridgeCommand() *cobra.Command {
@@ -106,6 +136,13 @@ func bridgeServeCommand(f *flavor) *cobra.Command {
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			home, err := pluginHome(cmd, f)
+			if home != "" {
+				err = os.Setenv(config.EnvHome, home) // where the plugin looks
+			}
+			if err != nil {
+				return err
+			}
 			if !digestOnly {
 				return f.declare().Serve(cmd.Context())
 			}

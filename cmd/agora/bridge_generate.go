@@ -19,13 +19,13 @@ func (p *program) bridgeGenerateCommand(f *flavor) *cobra.Command {
 step, and starts this program by its full path. "install" does both steps.`,
 		Example: "  agora bridge generate --out dsh-agora-plugin.tgz",
 		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return p.generate(f, out) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return p.generate(cmd, f, out) },
 	}
-	cmd.Flags().StringVar(&out, "out", "", "`PATH` of a new or empty folder, or of a .tgz file")
+	cmd.Flags().StringVar(&out, "out", "", "`PATH` of a new or empty folder, or of a .tgz or .tar.gz file")
 	return cmd
 }
 
-func (p *program) generate(f *flavor, out string) error {
+func (p *program) generate(cmd *cobra.Command, f *flavor, out string) error {
 	if out == "" {
 		return cli.Usagef("name a folder or a .tgz file with --out")
 	}
@@ -33,7 +33,11 @@ func (p *program) generate(f *flavor, out string) error {
 	if err != nil {
 		return err
 	}
-	server, err := f.program()
+	home, err := pluginHome(cmd, f)
+	if err != nil {
+		return err
+	}
+	server, err := f.program(home)
 	if err == nil && server.Temporary {
 		server.Path, err = p.keepInHome(server.Path)
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -43,7 +44,7 @@ type placement struct {
 }
 
 func (p *program) bridgeInstallCommand(f *flavor) *cobra.Command {
-	return onProfile(&cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "install",
 		Short: "Add the plugin to a DSH profile, or upgrade it",
 		Long: `Add the plugin to a DSH profile, or upgrade it. Run it again after upgrading agora.
@@ -51,15 +52,21 @@ func (p *program) bridgeInstallCommand(f *flavor) *cobra.Command {
 It adds an empty row to cordis.patch.yml unless you have one, and leaves your other
 rows and comments as they are. It needs neither pnpm nor the network.`,
 		Example: "  agora bridge install --profile web",
-	}, func(target profile.Profile) error { return p.install(f, target) })
+	}
+	return onProfile(cmd, func(target profile.Profile) error { return p.install(cmd, f, target) })
 }
 
-func (p *program) install(f *flavor, target profile.Profile) error {
-	server, err := f.program()
+func (p *program) install(cmd *cobra.Command, f *flavor, target profile.Profile) error {
+	plugin := f.plugin()
+	home, err := pluginHome(cmd, f)
 	if err != nil {
 		return err
 	}
-	plugin := f.plugin()
+	home = cmp.Or(home, recordedHome(target, plugin))
+	server, err := f.program(home)
+	if err != nil {
+		return err
+	}
 	done, err := target.Install(plugin, server)
 	if err != nil {
 		return err
@@ -81,6 +88,9 @@ func (p *program) install(f *flavor, target profile.Profile) error {
 		fmt.Sprintf("%s %s in %s %s.", verb, plugin.Package, where, target.Name),
 		fmt.Sprintf("  Program  %s%s", done.Program, copied),
 		fmt.Sprintf("  Row      %s (%s)", done.Row.Place(), row),
+	}
+	if home != "" {
+		lines = append(lines, "  Home     "+home)
 	}
 	for _, problem := range done.Problems {
 		lines = append(lines, fmt.Sprintf("Warning: %s; %s.", problem.Message, problem.Fix))

@@ -8,15 +8,16 @@ import (
 	"testing"
 
 	"github.com/agora/agora/bridge/profile"
+	"github.com/agora/agora/pkg/testkit/dsh"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
 // withDSH returns a machine with a DSH home, and a copy of agora in a folder below its own.
 func withDSH(t *testing.T, folder string) (m proc.Machine, program string) {
-	t.Parallel()
 	m = proc.NewMachine(t).With("DSH_HOME=" + t.TempDir())
 	program, err := profile.CopyProgram(filepath.Join(proc.Bin(t), "agora"), filepath.Join(m.Dir, folder))
 	must(t, err)
+	t.Parallel() // only now: a fork during the copy would hold it open, and it could not be run
 	return m, program
 }
 
@@ -30,6 +31,17 @@ func TestThePluginOutlivesGoRun(t *testing.T) {
 	must(t, os.Remove(temporary))
 	contains(t, complaints(m), "ok    dsh", "fail  server")
 	m.Run(generated["program"], "--version")
+}
+
+func TestThePluginUsesTheHomeOfInstall(t *testing.T) {
+	t.Parallel()
+	host, m, program := dsh.New(t), proc.NewMachine(t), filepath.Join(proc.Bin(t), "agora")
+	m.Serve(program, "--home", "chosen", "start", "--listen", "127.0.0.1:0")
+	host.Run(program, "--home", filepath.Join(m.Dir, "chosen"), "bridge", "install")
+	session := host.Web().NewSession(t)
+	if kind, text := session.Command(t, "/agora health"); kind != "success" {
+		t.Errorf("the plugin did not find the home's server: %s", text)
+	}
 }
 
 func TestThePluginFollowsALinkThroughUpgrades(t *testing.T) {
