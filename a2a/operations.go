@@ -26,7 +26,9 @@ type caller struct {
 	store Store
 	// target is the one target that the request's URL reaches, or "" for all.
 	target string
-	log    *slog.Logger
+	// lastEventID is the request's Last-Event-ID header.
+	lastEventID string
+	log         *slog.Logger
 }
 
 // sendMessage creates a task and, unless told not to, waits for its end.
