@@ -19,21 +19,26 @@ var withVariables = []string{
 	"trust", "allow-unsigned", "log-format", "log-level",
 }
 
-// ServerFlags adds the flags of a central store.
-func (s *Settings) ServerFlags(flags *pflag.FlagSet) {
+// PortFlags adds the flags of any program that serves HTTP.
+func (s *Settings) PortFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.Listen, "listen", cmp.Or(s.Listen, DefaultListen), "`HOST:PORT` to serve on; port 0 picks a free one")
-	flags.StringVar(&s.DB, "db", s.DB, "`PATH` of a SQLite file, or a postgres:// URL (default store.db in the home)")
 	flags.StringVar(&s.PublicURL, "public-url", s.PublicURL, "`URL` at which callers reach the server through a proxy or a tunnel")
 	flags.StringSliceVar(&s.AllowedHosts, "allowed-host", s.AllowedHosts, "another host `NAME` to answer to; repeatable")
 	flags.StringVar(&s.TLSCert, "tls-cert", s.TLSCert, "serve HTTPS with the certificate in this PEM `FILE`")
 	flags.StringVar(&s.TLSKey, "tls-key", s.TLSKey, "PEM `FILE` with the key of --tls-cert")
+	flags.IntVar(&s.MaxConnections, "max-connections", cmp.Or(s.MaxConnections, DefaultMaxConnections), "keep at most `N` connections open")
+	s.logFlags(flags)
+}
+
+// ServerFlags adds the flags of a central store.
+func (s *Settings) ServerFlags(flags *pflag.FlagSet) {
+	s.PortFlags(flags)
+	flags.StringVar(&s.DB, "db", s.DB, "`PATH` of a SQLite file, or a postgres:// URL (default store.db in the home)")
 	flags.StringVar(&s.DefaultTarget, "default-target", s.DefaultTarget, "`REF` of the agent that gets work which names none")
 	flags.Var(&s.ContextTTL, "context-ttl", "start a conversation afresh after it was idle this long (default 7d)")
 	flags.Var(&s.Retention, "retention", "delete finished work after this long, such as 30d (default keep it)")
 	flags.IntVar(&s.MaxPending, "max-pending", cmp.Or(s.MaxPending, DefaultMaxPending), "let one caller have `N` dispatches waiting")
 	flags.IntVar(&s.MaxStreams, "max-streams", cmp.Or(s.MaxStreams, DefaultMaxStreams), "let one caller have `N` streams and requests open")
-	flags.IntVar(&s.MaxConnections, "max-connections", cmp.Or(s.MaxConnections, DefaultMaxConnections), "keep at most `N` connections open")
-	s.logFlags(flags)
 }
 
 // NodeFlags adds the flags of a worker.

@@ -74,12 +74,16 @@ func (s *Server) authenticate(r *http.Request) (*hub.Caller, error) {
 	return verdict.caller, verdict.err
 }
 
+func errTooManyConnections() error {
+	return agora.Errorf(agora.ErrUnavailable, "the server is at its --max-connections; try again")
+}
+
 // shed records a refusal for load, and returns its error.
 func (s *Server) shed(verdict *admission) error {
 	s.metrics.Shed(verdict.over)
 	if verdict.over == metrics.Connections {
 		s.logger.Warn("refusing requests at the connection limit", "limit", s.connections.limit)
-		return agora.Errorf(agora.ErrUnavailable, "the server is at its --max-connections; try again")
+		return errTooManyConnections()
 	}
 	s.logger.Warn("refusing a caller that has too much open", "caller", verdict.caller.Name(), "limit", verdict.over)
 	if verdict.over == metrics.Bytes {

@@ -4,41 +4,34 @@
 package server
 
 import (
-	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"log/slog"
-	"net"
 	"net/http"
 	"sync"
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/api"
+	"github.com/agora/agora/pkg/api/route"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/httpx"
 	"github.com/agora/agora/pkg/hub"
-	"github.com/agora/agora/pkg/logs"
 	"github.com/agora/agora/pkg/metrics"
 	"github.com/agora/agora/pkg/store"
 )
 
 // Server is a central store with its port bound.
 type Server struct {
-	settings    config.Server
-	logger      *slog.Logger
-	db          *store.DB
-	hub         *hub.Hub
-	listener    net.Listener
-	tls         *tls.Config
-	mux         *http.ServeMux
-	readiness   *probe[agora.None]
-	metrics     *metrics.Metrics
-	connections connections
-	load        callerLoad
-	root        http.Handler // of paths that no route has
-	door        *Door        // nil unless dedicated
+	*edge
+	db        *store.DB
+	hub       *hub.Hub
+	mux       *http.ServeMux
+	readiness *probe[agora.None]
+	metrics   *metrics.Metrics
+	load      callerLoad
+	root      http.Handler // of paths that no route has
+	door      *Door        // nil unless dedicated
 }
 
 // Open checks the settings, opens the database and binds the port. The caller
@@ -53,27 +46,17 @@ func OpenWithClock(ctx context.Context, settings config.Server, logger *slog.Log
 	if err := check(settings); err != nil {
 		return nil, err
 	}
-	s := &Server{
-		settings: settings, logger: logs.Throttled(cmp.Or(logger, slog.New(slog.DiscardHandler))),
-		mux: http.NewServeMux(), root: http.HandlerFunc(api.NotFound),
-	}
-	certificate, err := settings.Certificate()
+	edge, err := newEdge(settings, logger)
 	if err != nil {
 		return nil, err
-	} else if certificate != nil {
-		s.tls = &tls.Config{Certificates: []tls.Certificate{*certificate}}
 	}
+	s := &Server{edge: edge, mux: http.NewServeMux(), root: http.HandlerFunc(api.NotFound)}
+	s.load.byName = map[string]usage{}
 	if s.db, err = store.Open(ctx, settings.DB, &store.Options{Skew: skew}); err != nil {
 		return nil, err
 	}
 	if s.listener, err = listen(settings.Listen); err != nil {
 		return nil, errors.Join(err, s.db.Close())
-	}
-	s.connections.open, s.load.byName = map[net.Conn]connection{}, map[string]usage{}
-	s.connections.limit = connectionLimit(settings.MaxConnections, maxFiles())
-	if s.connections.limit < settings.MaxConnections && settings.MaxConnections != config.DefaultMaxConnections {
-		s.logger.Warn("--max-connections was lowered to fit the limit on open files; raise that with ulimit -n or LimitNOFILE",
-			"max_connections", s.connections.limit)
 	}
 	s.readiness = newReadiness(s.db.Ready)
 	s.metrics = metrics.New(metrics.Sources{Ready: s.ready, Stats: s.newStats().get, Connections: s.connections.count})
@@ -89,16 +72,19 @@ func OpenWithClock(ctx context.Context, settings config.Server, logger *slog.Log
 // SetContextTTL changes [config.Server.ContextTTL] while the server runs.
 func (s *Server) SetContextTTL(ttl time.Duration) { s.hub.SetContextTTL(ttl) }
 
-// URL returns the address at which this machine reaches the server.
-func (s *Server) URL() string {
-	address := *s.listener.Addr().(*net.TCPAddr)
-	if address.IP.IsUnspecified() {
-		address.IP = net.IPv4(127, 0, 0, 1)
+// Handler returns everything that Serve serves.
+func (s *Server) Handler() http.Handler {
+	guarded := httpx.Guard(allowedHosts(s.settings), http.HandlerFunc(s.serveAdmitted))
+	if s.door != nil {
+		guarded = s.door.Guard(http.HandlerFunc(s.serveAdmitted))
 	}
-	if s.tls != nil {
-		return "https://" + address.String()
-	}
-	return "http://" + address.String()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == route.Ready.Path {
+			s.mux.ServeHTTP(w, r) // load balancers send any Host, or none
+		} else {
+			guarded.ServeHTTP(w, r)
+		}
+	})
 }
 
 // Handle adds a route, as [http.ServeMux.Handle] does, before Serve is called.
@@ -139,15 +125,11 @@ func (s *Server) identify(r *http.Request) (*hub.Caller, error) {
 // As returns the store for a principal in this process, which needs no token.
 func (s *Server) As(who agora.Principal) agora.Service { return s.hub.As(who) }
 
-// shutdownGrace is how long requests get to finish once held ones have been ended.
-const shutdownGrace = 3 * time.Second
-
 // Serve answers requests until ctx ends. It then ends streams and held requests,
 // lets the other requests finish, and closes the database.
 func (s *Server) Serve(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	web := s.webServer(ctx)
 	s.logger.Info("serving", "url", s.URL(), "database", store.Describe(s.settings.DB), "max_connections", s.connections.limit, "version", agora.Version())
 	defer s.logger.Info("stopped serving")
 	var background sync.WaitGroup
@@ -156,23 +138,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	if s.settings.Retention > 0 {
 		background.Go(func() { s.every(ctx, min(s.settings.Retention, pruneEvery), "prune", s.ApplyRetention) })
 	}
-	background.Go(func() {
-		<-ctx.Done()
-		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
-		defer cancel()
-		if web.Shutdown(grace) != nil {
-			_ = web.Close()
-		}
-	})
-	var err error
-	if s.tls != nil {
-		err = web.ServeTLS(s.listener, "", "")
-	} else {
-		err = web.Serve(s.listener)
-	}
-	if errors.Is(err, http.ErrServerClosed) {
-		err = nil
-	}
+	err := s.serve(ctx, s.Handler())
 	stop()
 	background.Wait()
 	return errors.Join(err, s.db.Close())

@@ -38,9 +38,27 @@ func withDefaults(s config.Server) config.Server {
 	return s
 }
 
-func check(s config.Server) error {
+// checkAddresses checks the settings that a [Relay] has too.
+func checkAddresses(s config.Server) error {
 	if _, _, err := net.SplitHostPort(s.Listen); err != nil {
 		return fmt.Errorf("--listen must be HOST:PORT, such as %s, not %q", config.DefaultListen, s.Listen)
+	}
+	if s.PublicURL != "" {
+		if u, err := url.Parse(s.PublicURL); err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || u.User != nil {
+			return errors.New("--public-url must look like https://agora.example.com")
+		}
+	}
+	for _, host := range s.AllowedHosts {
+		if host == "" || strings.ContainsAny(host, "/* ") {
+			return fmt.Errorf("--allowed-host must be one host name, such as agora.example.com, not %q", host)
+		}
+	}
+	return nil
+}
+
+func check(s config.Server) error {
+	if err := checkAddresses(s); err != nil {
+		return err
 	}
 	switch {
 	case s.DB == "":
@@ -57,16 +75,6 @@ func check(s config.Server) error {
 		return fmt.Errorf("the admin token is the placeholder %q, which anyone can guess; %s", s.AdminToken, tokenAdvice)
 	case TokenIsTooShort(s.AdminToken, s.Listen, s.PublicURL):
 		return fmt.Errorf("a server that other machines can reach needs an admin token of at least %d characters; %s", MinExposedToken, tokenAdvice)
-	}
-	if s.PublicURL != "" {
-		if u, err := url.Parse(s.PublicURL); err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || u.User != nil {
-			return errors.New("--public-url must look like https://agora.example.com")
-		}
-	}
-	for _, host := range s.AllowedHosts {
-		if host == "" || strings.ContainsAny(host, "/* ") {
-			return fmt.Errorf("--allowed-host must be one host name, such as agora.example.com, not %q", host)
-		}
 	}
 	if ref := s.DefaultTarget; ref != "" {
 		if _, _, ok := agora.SplitTargetRef(ref); !ok && agora.CheckAgentRef("", ref) != nil {

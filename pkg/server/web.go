@@ -1,16 +1,20 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
+	"errors"
 	"log"
 	"log/slog"
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
-	"github.com/agora/agora/pkg/api/route"
-	"github.com/agora/agora/pkg/httpx"
+	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/logs"
 )
 
 // How long a peer may keep a connection waiting. There is no limit on a whole
@@ -24,36 +28,90 @@ const (
 	idleTimeout  = 2 * time.Minute
 )
 
-// Handler returns everything that Serve serves.
-func (s *Server) Handler() http.Handler {
-	guarded := httpx.Guard(allowedHosts(s.settings), http.HandlerFunc(s.serveAdmitted))
-	if s.door != nil {
-		guarded = s.door.Guard(http.HandlerFunc(s.serveAdmitted))
+// edge is a port with its TLS, its timeouts and its bound on connections.
+type edge struct {
+	settings    config.Server
+	logger      *slog.Logger
+	listener    net.Listener // set once nothing else can fail
+	tls         *tls.Config
+	connections connections
+}
+
+func newEdge(settings config.Server, logger *slog.Logger) (*edge, error) {
+	e := &edge{settings: settings, logger: logs.Throttled(cmp.Or(logger, slog.New(slog.DiscardHandler)))}
+	certificate, err := settings.Certificate()
+	if err != nil {
+		return nil, err
+	} else if certificate != nil {
+		e.tls = &tls.Config{Certificates: []tls.Certificate{*certificate}}
 	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == route.Ready.Path {
-			s.mux.ServeHTTP(w, r) // load balancers send any Host, or none
-		} else {
-			guarded.ServeHTTP(w, r)
+	e.connections.open = map[net.Conn]connection{}
+	e.connections.limit = connectionLimit(settings.MaxConnections, maxFiles())
+	if e.connections.limit < settings.MaxConnections && settings.MaxConnections != config.DefaultMaxConnections {
+		e.logger.Warn("--max-connections was lowered to fit the limit on open files; raise that with ulimit -n or LimitNOFILE",
+			"max_connections", e.connections.limit)
+	}
+	return e, nil
+}
+
+// URL returns the address at which this machine reaches the server.
+func (e *edge) URL() string {
+	address := *e.listener.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	if e.tls != nil {
+		return "https://" + address.String()
+	}
+	return "http://" + address.String()
+}
+
+// shutdownGrace is how long requests get to finish once held ones have been ended.
+const shutdownGrace = 3 * time.Second
+
+// serve returns once ctx has ended or the port has failed, and the requests are over.
+func (e *edge) serve(ctx context.Context, h http.Handler) (err error) {
+	ctx, stop := context.WithCancel(ctx)
+	web := e.webServer(ctx, h)
+	var shutdown sync.WaitGroup
+	defer shutdown.Wait()
+	defer stop()
+	shutdown.Go(func() {
+		<-ctx.Done()
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+		defer cancel()
+		if web.Shutdown(grace) != nil {
+			_ = web.Close()
 		}
-		// A short answer, and the end of a long one, are written after this returns.
-		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
 	})
+	if e.tls != nil {
+		err = web.ServeTLS(e.listener, "", "")
+	} else {
+		err = web.Serve(e.listener)
+	}
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
 }
 
 // webServer returns an HTTP server whose requests end with ctx.
-func (s *Server) webServer(ctx context.Context) *http.Server {
+func (e *edge) webServer(ctx context.Context, h http.Handler) *http.Server {
 	return &http.Server{
-		Handler:           s.Handler(),
-		TLSConfig:         s.tls,
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			h.ServeHTTP(w, r)
+			// A short answer, and the end of a long one, are written after this returns.
+			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
+		}),
+		TLSConfig:         e.tls,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
-		ConnState:         s.connections.track,
+		ConnState:         e.connections.track,
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       readTimeout,
 		IdleTimeout:       idleTimeout,
 		HTTP2:             &http.HTTP2Config{WriteByteTimeout: writeTimeout},
 		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          log.New(webLog{s.logger}, "", 0),
+		ErrorLog:          log.New(webLog{e.logger}, "", 0),
 	}
 }
 
