@@ -42,7 +42,7 @@ AGORA_SERVER_URL and AGORA_API_TOKEN.`,
 			root.AddCommand(cmd)
 		}
 	}
-	group("Serve", p.initCommand(), p.startCommand(), p.nodeCommand(), p.mcpCommand())
+	group("Serve", p.initCommand(), p.startCommand(), p.nodeCommand(), p.a2aCommand(), p.mcpCommand())
 	group("Send work", p.runCommand(), p.followCommand(), p.cancelCommand(), p.retryCommand(), p.contextResetCommand(), p.dispatchesCommand(), p.agentsCommand())
 	group("Manage", p.nodesCommand(), p.tokensCommand(), p.nodeCredentialsCommand(), p.deliveriesCommand(), p.auditCommand(), p.doctorCommand())
 	group("DeepSeek Harness", p.bridgeCommand())

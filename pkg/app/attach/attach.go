@@ -64,6 +64,18 @@ func Client(opts Options) (*client.Client, error) {
 	return client.NewDynamic(f.locate, over(f)), nil
 }
 
+// Bearers returns a way to call the named server with any caller's token, over
+// one pool of connections. It never uses a token from the home.
+func Bearers(opts Options) (func(token string) (*client.Client, error), error) {
+	transport, err := trusting(opts.CACert)
+	if err != nil {
+		return nil, err
+	}
+	as := func(token string) (*client.Client, error) { return client.New(opts.ServerURL, token, over(transport)) }
+	_, err = as("")
+	return as, err
+}
+
 func over(transport http.RoundTripper) *client.Options {
 	return &client.Options{HTTPClient: &http.Client{Transport: transport}}
 }

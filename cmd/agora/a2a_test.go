@@ -1,0 +1,104 @@
+//go:build unix
+
+package main
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/tidwall/gjson"
+
+	"github.com/agora/agora/pkg/testkit/peers"
+	"github.com/agora/agora/pkg/testkit/proc"
+)
+
+// startRelayed returns a store with a node, and agora a2a on another machine in front of it.
+func startRelayed(t *testing.T) (*cluster, proc.Server) {
+	c := startCluster(t, scriptAgent(t, "moody"))
+	return c, proc.NewMachine(t).Serve("agora", "a2a", "--server", c.relay.URL, "--listen", "127.0.0.1:0")
+}
+
+func TestA2AForARemoteStoreKeepsCallersApart(t *testing.T) {
+	t.Parallel()
+	c, front := startRelayed(t)
+	alice, bob := dialA2A(t, front.URL, clientToken(c.central, "alice")), dialA2A(t, front.URL, clientToken(c.central, "bob"))
+	task := alice.stream("moody", "hello")
+	equal(t, "answer", artifact(task, "Result"), "You said: hello")
+	contains(t, c.central.Run("agora", "dispatches", "--json"), `"owner":"client:alice"`)
+
+	get := &a2a.GetTaskRequest{ID: task.ID}
+	if _, err := bob.GetTask(t.Context(), get); !errors.Is(err, a2a.ErrTaskNotFound) {
+		t.Errorf("another caller's GetTask = %v", err)
+	}
+	c.killServer()
+	c.restartServer()
+	kept, err := alice.GetTask(t.Context(), get)
+	must(t, err)
+	equal(t, "answer after the store was killed", artifact(kept, "Result"), "You said: hello")
+}
+
+func TestA2AForARemoteStoreLendsNobodyItsMachinesRights(t *testing.T) {
+	t.Parallel()
+	m := proc.NewMachine(t)
+	m.Run("agora", "init")
+	must(t, os.WriteFile(filepath.Join(m.Home, "agora.json"), []byte(`{"api_auth": {"enabled": false}}`), 0o600))
+	store := m.Serve("agora", "start")
+	equal(t, "answer with no token, at the store", artifact(dialA2A(t, store.URL, "").stream("echo", "hi"), "Result"), "hi")
+
+	front := m.Serve("agora", "a2a", "--server", store.URL, "--listen", "127.0.0.1:0")
+	for _, token := range []string{"", "change-me"} {
+		_, err := dialA2A(t, front.URL, token).SendMessage(t.Context(), &a2a.SendMessageRequest{Message: a2a.NewMessage(a2a.MessageRoleUser, a2a.NewTextPart("hi"))})
+		if err == nil {
+			t.Fatalf("the token %q was admitted", token)
+		}
+		contains(t, err.Error(), "401")
+	}
+}
+
+func TestJavaScriptA2AClients(t *testing.T) {
+	t.Parallel()
+	peers.Modules(t)
+	c, front := startRelayed(t)
+	for name, url := range map[string]string{"server": c.server.URL, "relay": front.URL, "target": c.server.URL + "/agents/far/moody/"} {
+		t.Run(name, func(t *testing.T) {
+			for _, client := range []*proc.Process{
+				peers.Node(t, "testdata/a2a-client.mjs", url, clientToken(c.central, name+"-rpc"), "JSONRPC"),
+				peers.Node(t, "testdata/a2a-client.mjs", url, clientToken(c.central, name+"-rest"), "HTTP+JSON"),
+				peers.Node(t, "testdata/a2a-client-0.3.mjs", url, clientToken(c.central, name+"-old")),
+			} {
+				equal(t, "output", client.Exits(0).Stdout.String(), "passed\n")
+			}
+		})
+	}
+}
+
+func TestHermesGetsItsAnswer(t *testing.T) {
+	t.Parallel()
+	if _, err := exec.LookPath("python3"); err != nil {
+		t.Skip("needs python3 on PATH")
+	}
+	m := proc.NewMachine(t)
+	url := m.Serve("agora", "start", scriptAgent(t, "moody")).URL
+	m = m.With("TOKEN=" + clientToken(m, "hermes"))
+	script := filepath.Join(proc.Root(t), "cmd", "agora", "testdata", "hermes.py")
+	// The timeout is the shortest that leaves room between two keep-alives.
+	ask := func(client, url, prompt string) *proc.Process {
+		return m.Start("python3", script, client, url, "15", prompt)
+	}
+	reply := func(p *proc.Process, path string) string { return gjson.Get(p.Exits(0).Stdout.String(), path).Raw }
+
+	slow := []*proc.Process{ask("plugin", url, "slow 16"), ask("bridge", url, "slow 16")}
+	for _, client := range []string{"plugin", "bridge"} {
+		for _, address := range []string{url + "/", url + "/agents/local/moody"} {
+			equal(t, client+"'s answer", reply(ask(client, address, "hello"), "[state,answer]"), `["TASK_STATE_COMPLETED","You said: hello"]`)
+		}
+		contains(t, reply(ask(client, url, "fail"), "[state,answer]"), `["TASK_STATE_FAILED",`, "out of order")
+	}
+	for _, p := range slow {
+		equal(t, "a long job", reply(p, "[answer,outlasted]"), `["You said: slow 16",true]`)
+	}
+}
