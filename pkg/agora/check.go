@@ -49,6 +49,18 @@ func (c *checker) optionalID(field, s string) {
 	c.that(utf8.ValidString(s) && !strings.ContainsFunc(s, unicode.IsControl), field, "must be printable text")
 }
 
+func (c *checker) targetRef(ref string) {
+	nodeID, agentRef, _ := strings.Cut(strings.TrimPrefix(ref, "dsh:"), ":")
+	c.optionalID("runtime_target_ref", nodeID)
+	c.optionalID("runtime_target_ref", agentRef)
+}
+
+func (c *checker) optionalStatus(s Status) {
+	if s != "" {
+		oneOf(c, "status", s, Pending, Claimed, Completed, Failed, Cancelled)
+	}
+}
+
 func (c *checker) between(field string, n, low, high int) {
 	if n < low || n > high {
 		c.add(Invalidf(field, "must be from %d to %d", low, high))

@@ -128,9 +128,7 @@ func (p DispatchCreateParams) Validate() error {
 		c.id("idempotency_key", string(p.IdempotencyKey))
 	}
 	c.text("prompt", p.Prompt, MaxPromptChars)
-	nodeID, agentRef, _ := strings.Cut(strings.TrimPrefix(p.RuntimeTargetRef, "dsh:"), ":")
-	c.optionalID("runtime_target_ref", nodeID)
-	c.optionalID("runtime_target_ref", agentRef)
+	c.targetRef(p.RuntimeTargetRef)
 	c.optionalID("idempotency_key", string(p.IdempotencyKey))
 	c.optionalID("task_id", string(p.TaskID))
 	c.optionalID("participant_binding_id", string(p.ParticipantBindingID))
@@ -181,9 +179,7 @@ func (p DispatchListParams) Validate() error {
 	var c checker
 	c.optionalID("node", p.NodeID)
 	c.optionalID("id_prefix", p.IDPrefix)
-	if p.Status != "" {
-		oneOf(&c, "status", p.Status, Pending, Claimed, Completed, Failed, Cancelled)
-	}
+	c.optionalStatus(p.Status)
 	return c.err
 }
 

@@ -28,6 +28,7 @@ type Service interface {
 	DispatchCreate(context.Context, DispatchCreateParams) (Dispatch, error)
 	DispatchGet(context.Context, DispatchGetParams) (Dispatch, error)
 	DispatchList(context.Context, DispatchListParams) (DispatchList, error)
+	DispatchSearch(context.Context, DispatchSearchParams) (DispatchMatches, error)
 	DispatchCancel(context.Context, DispatchCancelParams) (Dispatch, error)
 	// DispatchFollow yields events in order, in batches that are never empty,
 	// and stops after the last event of a dispatch that has ended, or after
@@ -51,6 +52,11 @@ type Service interface {
 	DeliveryList(context.Context, DeliveryListParams) (DeliveryList, error)
 	// DeliveryRetry returns a failed delivery to the outbox.
 	DeliveryRetry(context.Context, IDParams) (Delivery, error)
+
+	PushCheck(context.Context, PushCheckParams) (None, error)
+	PushSet(context.Context, PushSetParams) (Push, error)
+	PushList(context.Context, IDParams) (PushList, error)
+	PushDelete(context.Context, PushDeleteParams) (None, error)
 
 	CredentialIssue(context.Context, CredentialIssueParams) (IssuedCredential, error)
 	CredentialList(context.Context, CredentialListParams) (CredentialList, error)

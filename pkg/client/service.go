@@ -75,6 +75,11 @@ func (c *Client) DispatchCancel(ctx context.Context, p agora.DispatchCancelParam
 	return call(ctx, c, route.DispatchCancel, p)
 }
 
+// DispatchSearch implements [agora.Service].
+func (c *Client) DispatchSearch(ctx context.Context, p agora.DispatchSearchParams) (agora.DispatchMatches, error) {
+	return call(ctx, c, route.DispatchSearch, p)
+}
+
 // ProgressList implements [agora.Service].
 func (c *Client) ProgressList(ctx context.Context, p agora.ProgressListParams) (agora.ProgressList, error) {
 	return call(ctx, c, route.ProgressList, p)
@@ -174,4 +179,24 @@ func (c *Client) ContextReset(ctx context.Context, p agora.ContextResetParams) (
 func (c *Client) Ready(ctx context.Context) error {
 	_, err := call(ctx, c, route.Route[agora.None, route.Readiness]{Spec: route.Ready}, agora.None{})
 	return err
+}
+
+// PushCheck implements [agora.Service].
+func (c *Client) PushCheck(ctx context.Context, p agora.PushCheckParams) (agora.None, error) {
+	return call(ctx, c, route.PushCheck, p)
+}
+
+// PushSet implements [agora.Service].
+func (c *Client) PushSet(ctx context.Context, p agora.PushSetParams) (agora.Push, error) {
+	return call(ctx, c, route.PushSet, p)
+}
+
+// PushList implements [agora.Service].
+func (c *Client) PushList(ctx context.Context, p agora.IDParams) (agora.PushList, error) {
+	return call(ctx, c, route.PushList, p)
+}
+
+// PushDelete implements [agora.Service].
+func (c *Client) PushDelete(ctx context.Context, p agora.PushDeleteParams) (agora.None, error) {
+	return call(ctx, c, route.PushDelete, p)
 }

@@ -47,6 +47,12 @@ func (s *Stream) Add(id int64, data []byte) {
 	s.frames = append(append(append(s.frames, "data: "...), data...), "\n\n"...)
 }
 
+// AddWithID is like Add, for an id that is not just a number. It must hold no line break.
+func (s *Stream) AddWithID(id, data []byte) {
+	s.frames = append(append(append(s.frames, "id: "...), id...), '\n')
+	s.Add(0, data)
+}
+
 // Flush sends the buffered events in one write. An error means that the reader has gone.
 func (s *Stream) Flush() error {
 	err := s.write(s.frames)

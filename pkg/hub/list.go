@@ -40,9 +40,13 @@ func (c *Caller) DispatchList(ctx context.Context, p agora.DispatchListParams) (
 			return agora.DispatchList{}, err
 		}
 	}
-	list := agora.DispatchList{Dispatches: make([]agora.Dispatch, len(page.items)), NextCursor: page.next}
+	return directory.describePage(&page)
+}
+
+func (d *directory) describePage(page *pager[*job]) (list agora.DispatchList, err error) {
+	list = agora.DispatchList{Dispatches: make([]agora.Dispatch, len(page.items)), NextCursor: page.next}
 	for i, j := range page.items {
-		if list.Dispatches[i], err = directory.describe(j); err != nil {
+		if list.Dispatches[i], err = d.describe(j); err != nil {
 			return agora.DispatchList{}, err
 		}
 	}

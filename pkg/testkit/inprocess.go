@@ -75,6 +75,10 @@ func (s inProcess) DispatchCancel(ctx context.Context, p agora.DispatchCancelPar
 	return forward(ctx, s, agora.Service.DispatchCancel, p)
 }
 
+func (s inProcess) DispatchSearch(ctx context.Context, p agora.DispatchSearchParams) (agora.DispatchMatches, error) {
+	return forward(ctx, s, agora.Service.DispatchSearch, p)
+}
+
 func (s inProcess) ProgressList(ctx context.Context, p agora.ProgressListParams) (agora.ProgressList, error) {
 	return forward(ctx, s, agora.Service.ProgressList, p)
 }
@@ -149,4 +153,20 @@ func (s inProcess) Prune(ctx context.Context, p agora.PruneParams) (agora.Pruned
 
 func (s inProcess) ContextReset(ctx context.Context, p agora.ContextResetParams) (agora.ContextsReset, error) {
 	return forward(ctx, s, agora.Service.ContextReset, p)
+}
+
+func (s inProcess) PushCheck(ctx context.Context, p agora.PushCheckParams) (agora.None, error) {
+	return forward(ctx, s, agora.Service.PushCheck, p)
+}
+
+func (s inProcess) PushSet(ctx context.Context, p agora.PushSetParams) (agora.Push, error) {
+	return forward(ctx, s, agora.Service.PushSet, p)
+}
+
+func (s inProcess) PushList(ctx context.Context, p agora.IDParams) (agora.PushList, error) {
+	return forward(ctx, s, agora.Service.PushList, p)
+}
+
+func (s inProcess) PushDelete(ctx context.Context, p agora.PushDeleteParams) (agora.None, error) {
+	return forward(ctx, s, agora.Service.PushDelete, p)
 }

@@ -100,13 +100,19 @@ func work(t *testing.T, s agora.Service) agora.Dispatch {
 		Fence: fence, Outcome: outcome, DeliveryPayload: details,
 		Report: agora.Report{Offset: 1, Events: []agora.Event{{Type: agora.EventToolResult, Tool: "t", CallID: "1", Text: "x", IsError: true, Turn: 1}}},
 	}))
+	must(s.DispatchSearch(ctx, agora.DispatchSearchParams{Status: agora.Claimed, UpdatedSinceMS: 1}))
 	must(s.ProgressList(ctx, agora.ProgressListParams{ID: d.ID}))
 
 	other := must(s.DispatchCreate(ctx, agora.DispatchCreateParams{NodeID: "n", Request: agora.Request{RuntimeTargetRef: "dsh:n:a", Prompt: "p", IdempotencyKey: "k"}}))
 	must(s.DispatchClaim(ctx, agora.DispatchClaimParams{NodeID: "n", InstanceID: "i"}))
 	must(s.DispatchCancel(ctx, agora.DispatchCancelParams{ID: other.ID, Reason: "r"}))
 	must(s.DispatchCancel(ctx, agora.DispatchCancelParams{ID: other.ID}))
-	must(s.DispatchRetry(ctx, agora.IDParams{ID: other.ID}))
+	waiting := must(s.DispatchRetry(ctx, agora.IDParams{ID: other.ID})) // never ends, so nothing is pushed
+	push := agora.Push{ID: "p", PushReceiver: agora.PushReceiver{URL: "https://receiver.invalid", Authorization: "Bearer b", Token: "t"}}
+	must(s.PushCheck(ctx, agora.PushCheckParams{Push: push}))
+	must(s.PushSet(ctx, agora.PushSetParams{DispatchID: waiting.ID, Push: push, Bodies: agora.PushBodies{Completed: details, Failed: details, Cancelled: details}}))
+	must(s.PushList(ctx, agora.IDParams{ID: waiting.ID}))
+	must(s.PushDelete(ctx, agora.PushDeleteParams{DispatchID: waiting.ID, ID: push.ID}))
 	page := must(s.DispatchList(ctx, agora.DispatchListParams{Brief: true, Page: agora.Page{Limit: 1}}))
 	must(s.DispatchList(ctx, agora.DispatchListParams{NodeID: "n", Status: agora.Completed, IDPrefix: d.ID, Page: agora.Page{Cursor: string(page.NextCursor)}}))
 	return done

@@ -76,6 +76,10 @@ var rules = map[string]rule{
 	"ContextResetParams.context_id": required,
 	"DispatchFollowParams.after":    {min: "0", about: "The seq of the last event already seen."},
 
+	"DispatchSearchParams.key_prefix":       {about: "The start of the idempotency key."},
+	"DispatchSearchParams.updated_since_ms": {about: "The earliest updated_at that matches, in Unix milliseconds."},
+	"DispatchSearchParams.omit_results":     {about: "Leave out the results of completed dispatches."},
+
 	"Profile.protocol":         {required: true, enum: []any{agora.NodeProtocol}},
 	"Profile.host_framework":   {required: true, enum: []any{agora.HostFramework}},
 	"Profile.runtime_provider": {required: true, enum: []any{agora.RuntimeProvider}},
@@ -113,6 +117,13 @@ var rules = map[string]rule{
 	"DeliveryCompleteParams.status":              {required: true, accepts: []any{agora.DeliveryDelivered, agora.DeliveryRetry, agora.DeliveryFailed}},
 	"DeliveryCompleteParams.error":               {about: "Required unless status is delivered."},
 	"DeliveryCompleteParams.retry_delay_seconds": {min: "1", max: "3600", about: "Required when status is retry."},
+
+	"Push.id":              required,
+	"PushReceiver.url":     required,
+	"PushSetParams.bodies": {required: true, about: `What to POST for each ending. The strings "\u0000text" and "\u0000time" become the answer or the error, and the time.`},
+	"PushBodies.completed": required,
+	"PushBodies.failed":    required,
+	"PushBodies.cancelled": required,
 
 	"CredentialIssueParams.scopes":             {accepts: nodeScopes},
 	"CredentialIssueParams.expires_in_seconds": {min: "60", max: number(365 * 24 * 3600), about: "Without it the token never expires."},

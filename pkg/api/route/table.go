@@ -48,6 +48,8 @@ var (
 		Spec{Name: "DispatchList", Scope: agora.ScopeClient, Summary: "List dispatches"})
 	NodeDispatchList = define("GET "+node+"/dispatches", service.DispatchList,
 		Spec{Name: "NodeDispatchList", Scope: agora.ScopeClient, Summary: "List a node's dispatches"})
+	DispatchSearch = define("GET /api/runtime-dispatches/search", service.DispatchSearch,
+		Spec{Name: "DispatchSearch", Scope: agora.ScopeClient, Summary: "Find and count dispatches, latest change first"})
 	DispatchGet = define("GET "+dispatch, service.DispatchGet,
 		Spec{Name: "DispatchGet", Scope: agora.ScopeClient, Summary: "Show a dispatch, or wait for its end"})
 	DispatchCancel = define("POST "+dispatch+"/cancel", service.DispatchCancel,
@@ -87,6 +89,18 @@ var (
 		Spec{Name: "DeliveryList", Scope: agora.ScopeAdmin, Summary: "List the outbox"})
 	DeliveryRetry = define("POST /api/runtime-deliveries/{id}/retry", service.DeliveryRetry,
 		Spec{Name: "DeliveryRetry", Scope: agora.ScopeAdmin, Summary: "Try a failed delivery again"})
+)
+
+// Pushes.
+var (
+	PushCheck = define("POST /api/pushes/check", service.PushCheck,
+		Spec{Name: "PushCheck", Scope: agora.ScopeClient, Summary: "Check that a push would be accepted"})
+	PushSet = define("POST "+dispatch+"/pushes", service.PushSet,
+		Spec{Name: "PushSet", Scope: agora.ScopeClient, Summary: "Have a dispatch's end pushed to a URL"})
+	PushList = define("GET "+dispatch+"/pushes", service.PushList,
+		Spec{Name: "PushList", Scope: agora.ScopeClient, Summary: "List a dispatch's pushes"})
+	PushDelete = define("DELETE "+dispatch+"/pushes/{push}", service.PushDelete,
+		Spec{Name: "PushDelete", Scope: agora.ScopeClient, Summary: "Delete a push"})
 )
 
 // Node credentials and client tokens.
