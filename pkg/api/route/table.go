@@ -48,7 +48,7 @@ var (
 		Spec{Name: "DispatchList", Scope: agora.ScopeClient, Summary: "List dispatches"})
 	NodeDispatchList = define("GET "+node+"/dispatches", service.DispatchList,
 		Spec{Name: "NodeDispatchList", Scope: agora.ScopeClient, Summary: "List a node's dispatches"})
-	DispatchSearch = define("GET /api/runtime-dispatches/search", service.DispatchSearch,
+	DispatchSearch = define("GET /api/runtime-dispatch-search", service.DispatchSearch,
 		Spec{Name: "DispatchSearch", Scope: agora.ScopeClient, Summary: "Find and count dispatches, latest change first"})
 	DispatchGet = define("GET "+dispatch, service.DispatchGet,
 		Spec{Name: "DispatchGet", Scope: agora.ScopeClient, Summary: "Show a dispatch, or wait for its end"})
