@@ -1,9 +1,9 @@
-// Package a2a serves Agora's dispatches as A2A 1.0 tasks.
+// Package a2a serves Agora's dispatches as A2A tasks.
 //
 // A task is a dispatch and a stream is a reader of its event log, so the
 // handler keeps no state: any number of them may serve one store, and a task
 // outlives them all. The operations know nothing of the binding that carries
-// them; JSON-RPC is the one binding served.
+// them: JSON-RPC, in 1.0 or 0.3, or HTTP+JSON.
 package a2a
 
 import (
@@ -21,8 +21,11 @@ import (
 // Store is the part of [agora.Service] that A2A uses, acting for one caller.
 type Store interface {
 	agora.Follower
+	TargetList(context.Context, agora.Page) (agora.TargetList, error)
+	PushStore
 	DispatchCreate(context.Context, agora.DispatchCreateParams) (agora.Dispatch, error)
 	DispatchGet(context.Context, agora.DispatchGetParams) (agora.Dispatch, error)
+	DispatchSearch(context.Context, agora.DispatchSearchParams) (agora.DispatchMatches, error)
 	DispatchCancel(context.Context, agora.DispatchCancelParams) (agora.Dispatch, error)
 }
 
@@ -54,6 +57,7 @@ func NewHandler(connect func(*http.Request) (Store, error), opts *Options) http.
 	}
 	h := &handler{connect: connect, publicURL: opts.PublicURL, log: cmp.Or(opts.Logger, slog.Default())}
 	card := serve(h.serveCard, http.MethodGet, http.MethodHead)
+	oldCard := serve(h.serveLegacyCard, http.MethodGet, http.MethodHead)
 	rpc := serve(h.serveJSONRPC, http.MethodPost)
 
 	const oneTarget = "/agents/{node}/{agent}"
@@ -61,22 +65,28 @@ func NewHandler(connect func(*http.Request) (Store, error), opts *Options) http.
 	for _, base := range []string{"", oneTarget} {
 		mux.Handle(base+cardPath, card)
 		mux.Handle(base+cardPath+"/{$}", card)
-		mux.Handle(base+"/{$}", rpc)
+		mux.Handle(base+legacyCardPath, oldCard)
 		mux.Handle(base+rpcPath, rpc)
-		mux.Handle(base+rpcPath+"/{$}", rpc)
+		for _, root := range []string{base, base + rpcPath} {
+			depth := strings.Count(root, "/")
+			mux.Handle(root+"/{$}", rpc)
+			mux.Handle(root+"/", serve(func(w http.ResponseWriter, r *http.Request, target string) {
+				h.serveHTTPJSON(w, r, target, depth)
+			}))
+		}
 	}
 	mux.Handle(oneTarget, rpc)
-	mux.HandleFunc("/", serveNotFound)
 	return mux
 }
 
 const (
-	cardPath = "/.well-known/agent-card.json"
-	rpcPath  = "/a2a"
+	cardPath       = "/.well-known/agent-card.json"
+	legacyCardPath = "/.well-known/agent.json"
+	rpcPath        = "/a2a"
 )
 
-// serve checks a request's method and hands next the target that its path
-// names, or "" at the root.
+// serve checks a request's method, if any are given, and hands next the target
+// that its path names, or "" at the root.
 func serve(next func(w http.ResponseWriter, r *http.Request, target string), methods ...string) http.HandlerFunc {
 	allow := strings.Join(methods, ", ")
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -88,7 +98,7 @@ func serve(next func(w http.ResponseWriter, r *http.Request, target string), met
 			}
 			target = agora.TargetRef(node, agent)
 		}
-		if !slices.Contains(methods, r.Method) {
+		if methods != nil && !slices.Contains(methods, r.Method) {
 			w.Header().Set("Allow", allow)
 			httpx.WriteJSON(w, http.StatusMethodNotAllowed,
 				agora.Errorf(agora.ErrInvalid, "this A2A address takes %s; GET %s describes the agent", allow, cardPath))

@@ -2,11 +2,7 @@ package a2a
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
-
-	sdk "github.com/a2aproject/a2a-go/v2/a2a"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/agora/agora/pkg/agora"
 )
@@ -16,7 +12,8 @@ const (
 	// of the idempotency key and of the default context.
 	maxMessageIDBytes = 240
 	maxParts          = 1000
-	partSeparator     = "\n"
+	// keyPrefix starts the idempotency key of every dispatch made through A2A.
+	keyPrefix = "a2a:"
 )
 
 // dispatchMetadata is all the metadata of a dispatch made through A2A. Under
@@ -36,13 +33,6 @@ type origin struct {
 	ReferenceTaskIDs []string     `json:"reference_task_ids,omitempty"`
 }
 
-// span is the stretch of the prompt that one part supplied.
-type span struct {
-	Bytes  int  `json:"bytes"`
-	IsData bool `json:"is_data,omitzero"`
-	partLabels
-}
-
 // check reports the first fault in r, apart from the content of its parts.
 func (r *sendRequest) check() error {
 	switch m := &r.Message; {
@@ -54,8 +44,6 @@ func (r *sendRequest) check() error {
 		return agora.Invalidf("message.role", "must be %s", roleUser)
 	case len(m.Parts) == 0 || len(m.Parts) > maxParts:
 		return agora.Invalidf("message.parts", "must hold 1 to %d parts", maxParts)
-	case len(r.Configuration.Push) > 0:
-		return errNoPush
 	}
 	return checkHistoryLength("configuration.historyLength", r.Configuration.HistoryLength)
 }
@@ -113,54 +101,16 @@ func (r *sendRequest) dispatch(target string) (agora.Request, error) {
 	return agora.Request{
 		RuntimeTargetRef: target,
 		Prompt:           prompt,
-		IdempotencyKey:   agora.Optional("a2a:" + m.MessageID),
+		IdempotencyKey:   agora.Optional(keyPrefix + m.MessageID),
 		ContextID:        agora.Optional(cmp.Or(m.ContextID, "context-"+m.MessageID)),
 		Metadata:         metadata,
 	}, err
 }
 
-func joinParts(parts []part) (prompt string, spans []span, err error) {
-	texts, spans := make([]string, len(parts)), make([]span, len(parts))
-	for i, p := range parts {
-		if texts[i], err = p.promptText(i); err != nil {
-			return "", nil, err
-		}
-		spans[i] = span{Bytes: len(texts[i]), IsData: p.Data != nil, partLabels: p.partLabels}
-	}
-	prompt = strings.Join(texts, partSeparator)
-	if strings.TrimSpace(prompt) == "" {
-		return "", nil, agora.Invalidf("message.parts", "must hold some text or data")
-	}
-	return prompt, spans, nil
-}
-
-// promptText returns what the part at index adds to the prompt.
-func (p part) promptText(index int) (string, error) {
-	kinds := 0
-	for _, present := range []bool{p.Text != nil, p.Data != nil, p.Raw != nil, p.URL != nil} {
-		if present {
-			kinds++
-		}
-	}
-	switch {
-	case kinds == 1 && p.Text != nil:
-		return *p.Text, nil
-	case kinds == 1 && p.Data != nil:
-		err := p.Data.Compact()
-		return string(*p.Data), err
-	}
-	field := fmt.Sprintf("message.parts.%d", index)
-	if kinds != 1 {
-		return "", agora.Invalidf(field, "must hold exactly one of text, data, raw and url")
-	}
-	return "", &problem{kind: sdk.ErrUnsupportedContentType, field: field,
-		message: field + " is a file, which this server cannot give to an agent; send its content as a text or data part"}
-}
-
 // sentMessage returns the message that made d, if a message did.
 func sentMessage(d *agora.Dispatch) (message, bool) {
 	var metadata dispatchMetadata
-	if len(d.Metadata) == 0 || agora.DecodeJSON(d.Metadata, &metadata) != nil {
+	if !strings.HasPrefix(string(d.IdempotencyKey), keyPrefix) || agora.DecodeJSON(d.Metadata, &metadata) != nil {
 		return message{}, false
 	}
 	o := &metadata.Origin
@@ -169,24 +119,4 @@ func sentMessage(d *agora.Dispatch) (message, bool) {
 		MessageID: o.MessageID, ContextID: string(d.ContextID), TaskID: d.ID, Role: roleUser, Parts: parts,
 		Metadata: o.MessageMetadata, Extensions: o.Extensions, ReferenceTaskIDs: o.ReferenceTaskIDs,
 	}, ok && o.MessageID != ""
-}
-
-// splitPrompt is the inverse of joinParts. A REST caller can write any
-// metadata, so the spans may not fit.
-func splitPrompt(prompt string, spans []span) (parts []part, ok bool) {
-	parts = make([]part, len(spans))
-	for i, s := range spans {
-		if s.Bytes < 0 || s.Bytes > len(prompt) {
-			return nil, false
-		}
-		text := prompt[:s.Bytes]
-		prompt = strings.TrimPrefix(prompt[s.Bytes:], partSeparator)
-		parts[i].partLabels = s.partLabels
-		if s.IsData {
-			parts[i].Data = new(jsontext.Value(text))
-		} else {
-			parts[i].Text = &text
-		}
-	}
-	return parts, prompt == ""
 }

@@ -61,11 +61,23 @@ func (c *caller) sendMessage(ctx context.Context, r *sendRequest, stillWaiting f
 }
 
 // sendStreamingMessage creates a task and returns its stream from the start,
-// so a repeated message gets the same frames as the first.
+// so a repeated message gets the same frames as the first, or those after its
+// Last-Event-ID.
 func (c *caller) sendStreamingMessage(ctx context.Context, r *sendRequest) (*feed, error) {
+	from, err := c.resumePlace()
+	if err != nil {
+		return nil, err
+	}
 	j, err := c.create(ctx, r, false)
 	if err != nil {
 		return nil, err
+	}
+	if from != nil {
+		f, err := c.resume(ctx, j, from)
+		if err != nil { // and the message may have been a new one
+			return nil, c.explain(ctx, err).whileWatching(j.ID)
+		}
+		return f, nil
 	}
 	j.Outcome, j.Attempt, j.LastEvent = agora.Outcome{Status: agora.Pending}, 0, 0
 	j.UpdatedAt, j.CompletedAt = j.CreatedAt, 0
@@ -99,14 +111,21 @@ func (c *caller) cancelTask(ctx context.Context, r *taskRequest) (*task, error) 
 }
 
 func (c *caller) subscribeToTask(ctx context.Context, r *taskRequest) (*feed, error) {
+	from, err := c.resumePlace()
+	if err != nil {
+		return nil, err
+	}
 	j, err := c.find(ctx, r.ID)
 	if err != nil {
 		return nil, err
 	}
+	if from != nil {
+		return c.resume(ctx, j, from)
+	}
 	if j.Status.Terminal() {
 		return nil, problemf(sdk.ErrUnsupportedOperation, "task %s has ended; GetTask has its result", j.ID)
 	}
-	return &feed{caller: c, job: j}, nil
+	return &feed{caller: c, job: j, snapshot: snapshot{j.LastEvent, j.Attempt}}, nil
 }
 
 // find answers alike for a task that does not exist and for a dispatch that is
@@ -124,6 +143,9 @@ func (c *caller) find(ctx context.Context, id string) (*job, error) {
 }
 
 func (c *caller) create(ctx context.Context, r *sendRequest, hold bool) (*job, error) {
+	if r.Configuration.Push != nil {
+		return c.createWithPush(ctx, *r)
+	}
 	if err := r.check(); err != nil {
 		return nil, err
 	}

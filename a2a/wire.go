@@ -1,6 +1,8 @@
 package a2a
 
 import (
+	"cmp"
+
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -16,20 +18,37 @@ import (
 const (
 	mediaText = "text/plain"
 	mediaJSON = "application/json"
+	mediaA2A  = "application/a2a+json"
 
 	roleUser  = string(sdk.MessageRoleUser)
 	roleAgent = string(sdk.MessageRoleAgent)
 )
 
 type sendRequest struct {
-	Tenant        string  `json:"tenant"`
-	Message       message `json:"message"`
-	Configuration struct {
-		ReturnImmediately bool         `json:"returnImmediately,case:ignore"`
-		HistoryLength     *int         `json:"historyLength,case:ignore"`
-		Push              agora.Object `json:"taskPushNotificationConfig,case:ignore"`
-	} `json:"configuration"`
-	Metadata agora.Object `json:"metadata"`
+	Tenant        string            `json:"tenant"`
+	Message       message           `json:"message"`
+	Configuration sendConfiguration `json:"configuration"`
+	Metadata      agora.Object      `json:"metadata"`
+	ContextID     string            `json:"contextId,case:ignore"` // see respell
+}
+
+type sendConfiguration struct {
+	ReturnImmediately bool        `json:"returnImmediately,case:ignore"`
+	HistoryLength     *int        `json:"historyLength,case:ignore"`
+	Push              *pushConfig `json:"taskPushNotificationConfig,case:ignore"`
+	Blocking          *bool       `json:"blocking"` // see respell
+}
+
+// respell takes in the spellings of clients that were written before 1.0.
+// Where a request has both, 1.0's wins.
+func (r *sendRequest) respell() {
+	if r.Message.Role == "user" {
+		r.Message.Role = roleUser
+	}
+	r.Message.ContextID = cmp.Or(r.Message.ContextID, r.ContextID)
+	if blocking := r.Configuration.Blocking; blocking != nil && !*blocking {
+		r.Configuration.ReturnImmediately = true
+	}
 }
 
 // taskRequest is the input of GetTask, CancelTask and SubscribeToTask.
@@ -95,6 +114,8 @@ type support struct {
 	Confidence *float64         `json:"confidence,omitzero"`
 	Usage      *agora.Usage     `json:"usage,omitzero"`
 	Truncated  bool             `json:"truncated,omitzero"`
+	// Result is the whole result of a worker that sends no envelope.
+	Result agora.Object `json:"result,omitzero"`
 }
 
 // update is one frame of a stream, or the answer to a send. One field is set.

@@ -13,7 +13,7 @@ import (
 // withVariables are the flags that a variable can set too: --public-url is
 // AGORA_PUBLIC_URL. Agents and workspaces have none, since no separator is safe in them.
 var withVariables = []string{
-	"listen", "db", "public-url", "allowed-host", "tls-cert", "tls-key", "default-target",
+	"listen", "db", "public-url", "allowed-host", "allow-push-to", "tls-cert", "tls-key", "default-target",
 	"context-ttl", "retention", "max-pending", "max-streams", "max-connections",
 	"no-node", "local-node", "max-concurrent", "run-timeout", "drain-timeout", "lease-seconds",
 	"trust", "allow-unsigned", "log-format", "log-level",
@@ -24,6 +24,7 @@ func (s *Settings) PortFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.Listen, "listen", cmp.Or(s.Listen, DefaultListen), "`HOST:PORT` to serve on; port 0 picks a free one")
 	flags.StringVar(&s.PublicURL, "public-url", s.PublicURL, "`URL` at which callers reach the server through a proxy or a tunnel")
 	flags.StringSliceVar(&s.AllowedHosts, "allowed-host", s.AllowedHosts, "another host `NAME` to answer to; repeatable")
+	flags.StringSliceVar(&s.AllowPushTo, "allow-push-to", s.AllowPushTo, "let push notifications go to this private address or `NETWORK`, such as 10.0.0.0/8; repeatable")
 	flags.StringVar(&s.TLSCert, "tls-cert", s.TLSCert, "serve HTTPS with the certificate in this PEM `FILE`")
 	flags.StringVar(&s.TLSKey, "tls-key", s.TLSKey, "PEM `FILE` with the key of --tls-cert")
 	flags.IntVar(&s.MaxConnections, "max-connections", cmp.Or(s.MaxConnections, DefaultMaxConnections), "keep at most `N` connections open")

@@ -31,6 +31,8 @@ type Server struct {
 	PublicURL string
 	// AllowedHosts are further host names that the server answers to.
 	AllowedHosts []string
+	// AllowPushTo lists the addresses and networks, beside public ones, that pushes may go to.
+	AllowPushTo []string
 	// TLSCert and TLSKey are PEM files. With them the server speaks HTTPS.
 	TLSCert, TLSKey string
 	// DefaultTarget is where a dispatch goes when it names no target.

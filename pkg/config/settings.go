@@ -16,6 +16,7 @@ type Settings struct {
 	DB            string   `json:"db"`
 	PublicURL     string   `json:"public_url"`
 	AllowedHosts  []string `json:"allowed_hosts"`
+	AllowPushTo   []string `json:"allow_push_to"`
 	TLSCert       string   `json:"tls_cert"`
 	TLSKey        string   `json:"tls_key"`
 	DefaultTarget string   `json:"default_target"`
@@ -132,6 +133,7 @@ func (s *Settings) server(h Home, adminToken string) Server {
 		OpenLoopback:   s.APIAuth.off(),
 		PublicURL:      s.PublicURL,
 		AllowedHosts:   s.AllowedHosts,
+		AllowPushTo:    s.AllowPushTo,
 		TLSCert:        s.TLSCert,
 		TLSKey:         s.TLSKey,
 		DefaultTarget:  s.DefaultTarget,

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/outbox"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -25,6 +26,8 @@ type Options struct {
 	// MaxPending is how many pending dispatches one principal may have, give or
 	// take what other servers add. Zero means no limit.
 	MaxPending int
+	// PushPolicy says where a push may go.
+	PushPolicy outbox.Policy
 	// Observer may be nil.
 	Observer Observer
 }
@@ -39,6 +42,7 @@ type Hub struct {
 	contextTTL    atomic.Int64 // a time.Duration
 	backlogs      backlogs
 	observer      Observer
+	pushPolicy    outbox.Policy
 
 	changes *store.Batcher[*change]
 	creates *store.Batcher[*creation]
@@ -53,6 +57,7 @@ func New(db *store.DB, opts Options) *Hub {
 	h := &Hub{db: db, adminHash: hashToken(opts.AdminToken), defaultTarget: opts.DefaultTarget, observer: opts.Observer}
 	h.grants.byHash, h.grants.checkedAt = map[string]*grant{}, db.Now()
 	h.backlogs = backlogs{opts.MaxPending, map[string]*backlog{}}
+	h.pushPolicy = opts.PushPolicy
 	h.SetContextTTL(0)
 	// In this order, a claim sees the slots freed and the work queued by its own commit.
 	h.changes = store.NewBatcher(db, h.applyChanges)

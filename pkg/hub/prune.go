@@ -22,9 +22,12 @@ var (
 	// at the first dispatch that is too young.
 	selectPrunable = store.SQL(`SELECT d.seq, d.id, d.created_at, d.last_event, d.reported_bytes + coalesce(length(d.outcome), 0),
 		d.status <> 'pending' AND d.status <> 'claimed' AND d.updated_at < ? AND NOT EXISTS (` + liveDelivery + `)
+		AND NOT EXISTS (` + duePush + `)
 		FROM dispatches d WHERE d.seq > ? ORDER BY d.seq LIMIT ?`)
-	// The locks keep out a late result, and the retry of a dead letter.
+	// The locks keep out a late result, a new push, and the retry of a dead letter.
 	lockPrunable        = store.SQL(`SELECT d.seq FROM dispatches d WHERE d.id = ? FOR UPDATE`)
+	selectHasDuePush    = store.SQL(`SELECT EXISTS (` + duePush + `) FROM dispatches d WHERE d.id = ?`)
+	deleteItsPushes     = store.SQL(`DELETE FROM pushes WHERE dispatch_id = ?`)
 	lockItsDelivery     = store.SQL(`SELECT status FROM deliveries WHERE dispatch_id = ? FOR UPDATE`)
 	deleteItsDelivery   = store.SQL(`DELETE FROM deliveries WHERE dispatch_id = ?`)
 	deleteDispatchParts = []*store.Statement{
@@ -36,6 +39,8 @@ var (
 )
 
 const liveDelivery = `SELECT 1 FROM deliveries v WHERE v.dispatch_id = d.id AND (v.status = 'pending' OR v.status = 'claimed')`
+
+const duePush = `SELECT 1 FROM pushes p WHERE p.dispatch_id = d.id AND p.status = 'due'`
 
 type prunable struct {
 	id     string
@@ -129,19 +134,21 @@ func (h *Hub) deleteDispatches(batch []prunable) (deleted []prunable, err error)
 	slices.SortFunc(batch, func(a, b prunable) int { return strings.Compare(a.id, b.id) }) // the lock order
 	err = h.db.Write(store.Cost{Bytes: pruneStepBytes}, func(tx *store.Tx) error {
 		deleted = nil
-		seqs, deliveries := make([]int64, len(batch)), make([]string, len(batch))
+		seqs, deliveries, pushing := make([]int64, len(batch)), make([]string, len(batch)), make([]bool, len(batch))
 		for i, d := range batch {
 			tx.Fetch(lockPrunable, store.Into(&seqs[i]), d.id)
 			tx.Fetch(lockItsDelivery, store.Into(&deliveries[i]), d.id)
+			tx.Fetch(selectHasDuePush, store.Into(&pushing[i]), d.id)
 		}
 		if err := tx.Sync(); err != nil {
 			return err
 		}
 		for i, d := range batch {
-			if status := agora.DeliveryStatus(deliveries[i]); seqs[i] == 0 || status == agora.DeliveryPending || status == agora.DeliveryClaimed {
+			if status := agora.DeliveryStatus(deliveries[i]); seqs[i] == 0 || pushing[i] || status == agora.DeliveryPending || status == agora.DeliveryClaimed {
 				continue
 			}
 			tx.Exec(deleteItsDelivery, d.id)
+			tx.Exec(deleteItsPushes, d.id)
 			for _, part := range deleteDispatchParts {
 				tx.Exec(part, seqs[i])
 			}

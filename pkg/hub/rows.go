@@ -13,7 +13,7 @@ import (
 const (
 	stateColumns = `d.seq, d.id, d.owner, d.node_id, d.idempotency_key, d.context_key, d.created_at, d.max_attempts, d.status,
 		d.session_id, d.attempt, d.claimed_by, d.claim_tokens, d.claimed_at, d.claim_renewed_at, d.claim_expires_at,
-		d.reported_events, d.reported_bytes, d.last_event, d.updated_at, d.latest_progress`
+		d.reported_events, d.reported_bytes, d.last_event, d.updated_at, d.has_push, d.latest_progress`
 	recordColumns  = stateColumns + `, d.outcome`
 	routingColumns = `r.target, r.task_id, r.participant_binding_id, r.workspace_alias, r.agent_preset, r.context_id`
 	requestColumns = routingColumns + `, r.prompt, r.metadata`
@@ -43,7 +43,7 @@ func (r *record) fields() []any {
 		&r.seq, &r.id, &r.owner, &r.nodeID, &r.key, &r.contextKey, (*int64)(&r.createdAt), &r.maxAttempts, (*string)(&r.status),
 		&r.sessionID, &r.attempt, &r.claimedBy, &r.claimTokens, (*int64)(&r.claimedAt), (*int64)(&r.claimRenewedAt),
 		(*int64)(&r.claimExpiresAt), &r.reportedEvents, &r.reportedBytes, &r.lastEvent, (*int64)(&r.updatedAt),
-		&r.latestProgress, &r.outcome,
+		&r.hasPush, &r.latestProgress, &r.outcome,
 	}
 }
 
@@ -85,6 +85,7 @@ func (h *Hub) save(tx *store.Tx, r *record) {
 	for _, p := range r.newProgress {
 		tx.Exec(insertProgress, r.seq, p.Attempt, p.Sequence, []byte(agora.ObjectOf(p)))
 	}
+	releasePushes(tx, r)
 	if r.wakesNode {
 		tx.Publish(nodeTopic(r.nodeID), nil, 0)
 	}

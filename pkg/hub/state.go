@@ -42,6 +42,7 @@ type record struct {
 	reportedBytes  int
 	lastEvent      int64
 	updatedAt      agora.Time
+	hasPush        int    // 1 once a push has been set
 	latestProgress []byte // an agora.Progress
 	outcome        []byte // an agora.Outcome, once the dispatch has ended
 

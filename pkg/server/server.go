@@ -18,20 +18,22 @@ import (
 	"github.com/agora/agora/pkg/httpx"
 	"github.com/agora/agora/pkg/hub"
 	"github.com/agora/agora/pkg/metrics"
+	"github.com/agora/agora/pkg/outbox"
 	"github.com/agora/agora/pkg/store"
 )
 
 // Server is a central store with its port bound.
 type Server struct {
 	*edge
-	db        *store.DB
-	hub       *hub.Hub
-	mux       *http.ServeMux
-	readiness *probe[agora.None]
-	metrics   *metrics.Metrics
-	load      callerLoad
-	root      http.Handler // of paths that no route has
-	door      *Door        // nil unless dedicated
+	db         *store.DB
+	hub        *hub.Hub
+	pushPolicy outbox.Policy
+	mux        *http.ServeMux
+	readiness  *probe[agora.None]
+	metrics    *metrics.Metrics
+	load       callerLoad
+	root       http.Handler // of paths that no route has
+	door       *Door        // nil unless dedicated
 }
 
 // Open checks the settings, opens the database and binds the port. The caller
@@ -52,6 +54,9 @@ func OpenWithClock(ctx context.Context, settings config.Server, logger *slog.Log
 	}
 	s := &Server{edge: edge, mux: http.NewServeMux(), root: http.HandlerFunc(api.NotFound)}
 	s.load.byName = map[string]usage{}
+	if s.pushPolicy, err = outbox.ParsePolicy(settings.AllowPushTo); err != nil {
+		return nil, err
+	}
 	if s.db, err = store.Open(ctx, settings.DB, &store.Options{Skew: skew}); err != nil {
 		return nil, err
 	}
@@ -62,6 +67,7 @@ func OpenWithClock(ctx context.Context, settings config.Server, logger *slog.Log
 	s.metrics = metrics.New(metrics.Sources{Ready: s.ready, Stats: s.newStats().get, Connections: s.connections.count})
 	s.hub = hub.New(s.db, hub.Options{
 		AdminToken: settings.AdminToken, DefaultTarget: settings.DefaultTarget, MaxPending: settings.MaxPending, Observer: s.metrics,
+		PushPolicy: s.pushPolicy,
 	})
 	s.SetContextTTL(settings.ContextTTL)
 	(&api.API{Hub: s.hub, Authenticate: s.authenticate, Ready: s.ready, Metrics: s.metrics, Logger: s.logger}).Mount(s.mux)
@@ -135,6 +141,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	var background sync.WaitGroup
 	background.Go(func() { s.every(ctx, time.Second, "sweep leases", s.Sweep) })
 	background.Go(func() { s.every(ctx, time.Second, "check the store", func(context.Context) error { return s.ready() }) })
+	background.Go(func() { outbox.Run(ctx, s.hub, s.pushPolicy, s.logger) })
 	if s.settings.Retention > 0 {
 		background.Go(func() { s.every(ctx, min(s.settings.Retention, pruneEvery), "prune", s.ApplyRetention) })
 	}

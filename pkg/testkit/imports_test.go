@@ -18,7 +18,7 @@ var layers = [][]string{
 	{"a2a", "mcp", "pkg/node", "pkg/server"},
 	{"pkg/api", "pkg/client", "pkg/action", "pkg/runtime"},
 	{"pkg/hub", "pkg/api/route", "pkg/metrics"},
-	{"pkg/store", "manifest"},
+	{"pkg/store", "pkg/outbox", "manifest"},
 	{"pkg/config", "signing"},
 	{"bridge"},
 	{"pkg/httpx", "pkg/logs", "pkg/textfile"},

@@ -45,6 +45,7 @@ CREATE TABLE dispatches (
     reported_bytes   INTEGER NOT NULL DEFAULT 0,
     last_event       INTEGER NOT NULL DEFAULT 0,
     updated_at       INTEGER NOT NULL,
+    has_push         INTEGER NOT NULL DEFAULT 0, -- spares the others a look at pushes
     latest_progress  BLOB,
     outcome          BLOB
 ) STRICT;
@@ -141,6 +142,20 @@ CREATE TABLE deliveries (
 -- Without status in its key, the first would lose to the second in the planners.
 CREATE INDEX deliveries_pending ON deliveries (node_id, status, seq) WHERE status = 'pending';
 CREATE INDEX deliveries_by_status ON deliveries (status, seq);
+
+-- Unlike a delivery, a push is sent by a server, and a dispatch may have several.
+CREATE TABLE pushes (
+    dispatch_id TEXT NOT NULL,
+    id          TEXT NOT NULL,
+    status      TEXT NOT NULL DEFAULT 'waiting', -- then 'due', then 'done'
+    due_at      INTEGER NOT NULL DEFAULT 0,
+    attempt     INTEGER NOT NULL DEFAULT 0,
+    claim       TEXT NOT NULL DEFAULT '',
+    receiver    BLOB NOT NULL,
+    bodies      BLOB NOT NULL,
+    PRIMARY KEY (dispatch_id, id)
+) STRICT;
+CREATE INDEX pushes_due ON pushes (due_at) WHERE status = 'due';
 
 CREATE TABLE credentials (
     seq          INTEGER PRIMARY KEY,
