@@ -1,8 +1,15 @@
 package a2a
 
 import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
+	"time"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 
@@ -10,30 +17,92 @@ import (
 	"github.com/agora/agora/pkg/httpx"
 )
 
-// serveCard needs no token, so it never asks the store: a target's card repeats
-// the name in its URL, whether or not there is such a target.
-func (h *handler) serveCard(w http.ResponseWriter, r *http.Request, target string) {
-	name, base := "Agora", httpx.BaseURL(r, h.publicURL)
-	if node, agent, ok := agora.SplitTargetRef(target); ok {
-		name = agent + " on " + node
-		base += "/agents/" + node + "/" + url.PathEscape(agent)
-	}
-	w.Header().Set("Cache-Control", "max-age=300")
-	httpx.WriteJSON(w, http.StatusOK, newCard(name, base))
+// card is a 1.0 agent card.
+type card struct {
+	Name                 string                          `json:"name"`
+	Description          string                          `json:"description"`
+	Version              string                          `json:"version"`
+	SupportedInterfaces  []sdk.AgentInterface            `json:"supportedInterfaces,omitempty"`
+	Capabilities         capabilities                    `json:"capabilities"`
+	SecuritySchemes      map[string]securityScheme       `json:"securitySchemes"`
+	SecurityRequirements sdk.SecurityRequirementsOptions `json:"securityRequirements,omitzero"`
+	DefaultInputModes    []string                        `json:"defaultInputModes"`
+	DefaultOutputModes   []string                        `json:"defaultOutputModes"`
+	Skills               []sdk.AgentSkill                `json:"skills"`
 }
 
-func newCard(name, baseURL string) sdk.AgentCard {
-	const bearer = "bearerAuth"
-	return sdk.AgentCard{
-		Name:                name,
-		Description:         "Hands work to a coding agent on its own machine, streams it live and keeps the result.",
-		Version:             agora.Version(),
-		SupportedInterfaces: []*sdk.AgentInterface{sdk.NewAgentInterface(baseURL+rpcPath, sdk.TransportProtocolJSONRPC)},
-		Capabilities:        sdk.AgentCapabilities{Streaming: true},
-		SecuritySchemes: sdk.NamedSecuritySchemes{
-			bearer: sdk.HTTPAuthSecurityScheme{Scheme: "Bearer", Description: "A client token from this server's operator."},
+type capabilities struct {
+	Streaming         bool `json:"streaming"`
+	PushNotifications bool `json:"pushNotifications"`
+	ExtendedAgentCard bool `json:"extendedAgentCard,omitzero"`
+}
+
+type securityScheme struct {
+	HTTP *httpScheme `json:"httpAuthSecurityScheme,omitzero"`
+	// The same in 0.3.
+	Type string `json:"type,omitzero"`
+	httpScheme
+}
+
+type httpScheme struct {
+	Scheme      string `json:"scheme,omitzero"`
+	Description string `json:"description,omitzero"`
+}
+
+const bearerScheme = "bearerAuth"
+
+// serveCard answers in the version that was asked for. Clients of both
+// versions ask without naming one, and get a card that each can read.
+func (h *handler) serveCard(w http.ResponseWriter, r *http.Request, target string) {
+	w.Header().Add("Vary", sdk.SvcParamVersion)
+	switch c := h.newCard(r, target); askedVersion(r) {
+	case "":
+		h.writeCard(w, r, c.inBothVersions())
+	case legacyVersion:
+		h.writeCard(w, r, c.legacy())
+	default: // a client of an unknown version learns here which are served
+		h.writeCard(w, r, c)
+	}
+}
+
+func (h *handler) serveLegacyCard(w http.ResponseWriter, r *http.Request, target string) {
+	h.writeCard(w, r, h.newCard(r, target).legacy())
+}
+
+func (h *handler) writeCard(w http.ResponseWriter, r *http.Request, card any) {
+	body, header := agora.ObjectOf(card), w.Header()
+	if h.publicURL == "" {
+		header.Add("Vary", "X-Forwarded-Proto")
+	}
+	header.Set("Content-Type", mediaJSON)
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Cache-Control", "max-age=300")
+	header.Set("ETag", fmt.Sprintf(`"%.16x"`, sha256.Sum256(body)))
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
+}
+
+// newCard returns the public card. That needs no token, so it never asks the
+// store: a target's card repeats the name in its URL, whether or not there is
+// such a target.
+func (h *handler) newCard(r *http.Request, target string) *card {
+	name, base := "Agora", httpx.BaseURL(r, h.publicURL)
+	if node, agent, ok := agora.SplitTargetRef(target); ok {
+		name, base = agent+" on "+node, base+targetPath(node, agent)
+	}
+	return &card{
+		Name:        name,
+		Description: "Hands work to a coding agent on its own machine, streams it live and keeps the result.",
+		Version:     agora.Version(),
+		SupportedInterfaces: []sdk.AgentInterface{
+			{URL: base + rpcPath, ProtocolBinding: sdk.TransportProtocolJSONRPC, ProtocolVersion: sdk.Version},
+			{URL: base + rpcPath, ProtocolBinding: sdk.TransportProtocolHTTPJSON, ProtocolVersion: sdk.Version},
+			{URL: base + rpcPath, ProtocolBinding: sdk.TransportProtocolJSONRPC, ProtocolVersion: legacyVersion},
 		},
-		SecurityRequirements: sdk.SecurityRequirementsOptions{{bearer: {}}},
+		Capabilities: capabilities{Streaming: true, PushNotifications: true, ExtendedAgentCard: true},
+		SecuritySchemes: map[string]securityScheme{
+			bearerScheme: {HTTP: &httpScheme{Scheme: "Bearer", Description: "A client token from this server's operator."}},
+		},
+		SecurityRequirements: sdk.SecurityRequirementsOptions{{bearerScheme: {}}},
 		DefaultInputModes:    []string{mediaText, mediaJSON},
 		DefaultOutputModes:   []string{mediaText, mediaJSON},
 		Skills: []sdk.AgentSkill{{
@@ -43,5 +112,40 @@ func newCard(name, baseURL string) sdk.AgentCard {
 			Tags:        []string{"coding", "delegation"},
 			Examples:    []string{"Run the tests and explain any failure."},
 		}},
+	}
+}
+
+func targetPath(node, agent string) string { return "/agents/" + node + "/" + url.PathEscape(agent) }
+
+// extendedCard adds a skill for each target that the caller may use at this address.
+func (c *call) extendedCard(ctx context.Context, _ *struct{}) (*card, error) {
+	extended, base := c.handler.newCard(c.r, c.target), httpx.BaseURL(c.r, c.handler.publicURL)
+	for page := (agora.Page{}); ; {
+		list, err := c.store.TargetList(ctx, page)
+		if err != nil {
+			return nil, err
+		}
+		for i := range list.Targets {
+			if t := &list.Targets[i]; c.target == "" || c.target == t.RuntimeTargetRef {
+				extended.Skills = append(extended.Skills, targetSkill(t, base))
+			}
+		}
+		if page.Cursor = string(list.NextCursor); page.Cursor == "" {
+			return extended, nil
+		}
+	}
+}
+
+func targetSkill(t *agora.Target, baseURL string) sdk.AgentSkill {
+	tags := []string{"target", string(t.Presence)}
+	if t.Default {
+		tags = append(tags, "default")
+	}
+	return sdk.AgentSkill{
+		ID:   t.RuntimeTargetRef,
+		Name: cmp.Or(string(t.DisplayName), t.AgentRef) + " on " + t.NodeID,
+		Description: fmt.Sprintf("To use this agent, set tenant or %s to %s, or call %s/",
+			targetField, t.RuntimeTargetRef, baseURL+targetPath(t.NodeID, t.AgentRef)),
+		Tags: slices.Concat(tags, t.Roles, t.Capabilities),
 	}
 }

@@ -31,15 +31,33 @@ func problemf(kind error, format string, args ...any) *problem {
 	return &problem{kind: kind, message: fmt.Sprintf(format, args...)}
 }
 
-var (
-	errNoPush = problemf(sdk.ErrPushNotificationNotSupported,
-		"this server sends no push notifications; use SubscribeToTask or GetTask")
-	errMessageIDUsed = agora.Invalidf("message.messageId",
-		"was used before with other content, context or target; give each new message a new id")
-)
+var errMessageIDUsed = agora.Invalidf("message.messageId",
+	"was used before with other content, context or target; give each new message a new id")
 
-// details returns the error's google.rpc.ErrorInfo.
-func (p *problem) details() []*errordetails.Typed {
+// errorCodes names each kind of problem on each binding.
+var errorCodes = map[error]struct {
+	rpc, http int
+	grpc      string
+}{
+	sdk.ErrParseError:                   {-32700, http.StatusBadRequest, "INVALID_ARGUMENT"},
+	sdk.ErrInvalidRequest:               {-32600, http.StatusBadRequest, "INVALID_ARGUMENT"},
+	sdk.ErrMethodNotFound:               {-32601, http.StatusNotImplemented, "UNIMPLEMENTED"},
+	sdk.ErrInvalidParams:                {-32602, http.StatusBadRequest, "INVALID_ARGUMENT"},
+	sdk.ErrInternalError:                {-32603, http.StatusInternalServerError, "INTERNAL"},
+	sdk.ErrServerError:                  {-32000, http.StatusServiceUnavailable, "UNAVAILABLE"},
+	sdk.ErrTaskNotFound:                 {-32001, http.StatusNotFound, "NOT_FOUND"},
+	sdk.ErrTaskNotCancelable:            {-32002, http.StatusBadRequest, "FAILED_PRECONDITION"},
+	sdk.ErrPushNotificationNotSupported: {-32003, http.StatusBadRequest, "FAILED_PRECONDITION"},
+	sdk.ErrUnsupportedOperation:         {-32004, http.StatusBadRequest, "FAILED_PRECONDITION"},
+	sdk.ErrUnsupportedContentType:       {-32005, http.StatusBadRequest, "INVALID_ARGUMENT"},
+	sdk.ErrVersionNotSupported:          {-32009, http.StatusBadRequest, "FAILED_PRECONDITION"},
+	// The specification leaves these two JSON-RPC codes open; they are a2a-go's.
+	sdk.ErrUnauthenticated: {-31401, http.StatusUnauthorized, "UNAUTHENTICATED"},
+	sdk.ErrUnauthorized:    {-31403, http.StatusForbidden, "PERMISSION_DENIED"},
+}
+
+// info returns the error's google.rpc.ErrorInfo.
+func (p *problem) info() *errordetails.Typed {
 	metadata := map[string]string{}
 	if p.field != "" {
 		metadata["field"] = p.field
@@ -47,7 +65,7 @@ func (p *problem) details() []*errordetails.Typed {
 	if p.taskID != "" {
 		metadata["taskId"] = p.taskID
 	}
-	return []*errordetails.Typed{errordetails.NewErrorInfo(sdk.ErrorReason(p.kind), sdk.ProtocolDomain, metadata)}
+	return errordetails.NewErrorInfo(sdk.ErrorReason(p.kind), sdk.ProtocolDomain, metadata)
 }
 
 // whileWatching returns p as the end of a wait, which is not the end of the task.

@@ -53,13 +53,18 @@ func ReadBody(w http.ResponseWriter, r *http.Request, maxBytes int64) ([]byte, e
 
 // WriteJSON sends v as the whole reply, with the headers that its status calls for.
 func WriteJSON(w http.ResponseWriter, status int, v any) {
+	WriteJSONAs(w, "application/json", status, v)
+}
+
+// WriteJSONAs is [WriteJSON] for a protocol that has a media type of its own.
+func WriteJSONAs(w http.ResponseWriter, mediaType string, status int, v any) {
 	body, err := agora.EncodeJSON(v)
 	if err != nil {
 		WriteError(w, err)
 		return
 	}
 	header := w.Header()
-	header.Set("Content-Type", "application/json")
+	header.Set("Content-Type", mediaType)
 	header.Set("Content-Length", strconv.Itoa(len(body)))
 	header.Set("X-Content-Type-Options", "nosniff")
 	switch status {
