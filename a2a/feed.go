@@ -4,20 +4,21 @@ import (
 	"context"
 	"strconv"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/agora/agora/pkg/agora"
 )
 
 // feed is one reader's stream: a snapshot of the task, then its log as updates.
 //
-// The frames depend only on the snapshot and the log. An event's number is the
-// SSE id of its last frame, and any frame before that one is safe to repeat, so
-// the last id that a reader saw is an exact place in the log.
+// The frames depend only on the snapshot and the log, and each one's id is a
+// [place]. So any server can resume a stream: it reads the log from the start
+// again, and leaves out the frames that the reader has seen.
 type feed struct {
 	caller        *caller
-	job           *job // the snapshot
+	job           *job
+	snapshot      snapshot
 	historyLength *int
+	// seen is where a resumed stream goes on from. It is nil in a new one.
+	seen *place
 
 	out *frameWriter
 	// hasText says that the reader holds text of the current attempt.
@@ -28,9 +29,12 @@ type feed struct {
 // It returns the problem that cut the stream short, unless the reader has gone.
 func (f *feed) run(ctx context.Context, out *frameWriter) *problem {
 	f.out = out
-	out.add(0, update{Task: f.job.task(f.historyLength)})
+	if f.seen == nil {
+		f.seen = &place{snapshot: f.snapshot}
+		out.add(*f.seen, update{Task: f.job.task(f.historyLength)})
+	}
 	// An idle stream should not pin a long prompt.
-	f.job.Prompt, f.job.Metadata, f.job.sent = "", nil, message{}
+	f.job.Prompt, f.job.Metadata, f.job.sent, f.job.Outcome = "", nil, message{}, agora.Outcome{}
 	if !out.flush() {
 		return f.cutShort(ctx, out.err)
 	}
@@ -57,7 +61,7 @@ func (f *feed) cutShort(ctx context.Context, err error) *problem {
 
 func (f *feed) add(e *agora.Event) {
 	// The snapshot stands for all that came before it, except the answer so far.
-	if e.Seq <= f.job.LastEvent && (e.Type != agora.EventText || e.Attempt != f.job.Attempt) {
+	if e.Seq <= f.snapshot.lastEvent && (e.Type != agora.EventText || e.Attempt != f.snapshot.attempt) {
 		return
 	}
 	switch e.Type {
@@ -65,7 +69,7 @@ func (f *feed) add(e *agora.Event) {
 		f.addText(e)
 	case agora.EventStarted:
 		if f.hasText {
-			f.out.add(0, f.textUpdate("", false))
+			f.send(f.within(e, 1), f.textUpdate("", false))
 			f.hasText = false
 		}
 		f.addStatus(e, agora.Claimed, "")
@@ -74,26 +78,56 @@ func (f *feed) add(e *agora.Event) {
 	case agora.EventRequeued:
 		f.addStatus(e, agora.Pending, e.Reason)
 	case agora.EventFinished:
-		if a, ok := finalArtifact(e.Outcome); ok {
-			f.out.add(0, f.artifactUpdate(artifactUpdate{Artifact: a, LastChunk: true}))
+		for i, a := range finalArtifacts(e.Outcome) {
+			// Hermes's bridge looks for the answer in the last chunk.
+			f.send(f.within(e, i+1), f.artifactUpdate(artifactUpdate{Artifact: a, LastChunk: i == 0}))
 		}
 		f.addStatus(e, e.Outcome.Status, reason(e.Outcome))
 	case agora.EventThinking, agora.EventToolCall, agora.EventToolResult, agora.EventTurnStart, agora.EventTurnEnd:
-		f.out.add(e.Seq, f.artifactUpdate(artifactUpdate{Artifact: activityArtifact(e)}))
+		f.send(f.after(e), f.artifactUpdate(artifactUpdate{Artifact: activityArtifact(e)}))
+	}
+}
+
+// mostFrames returns the most frames that add gives for e.
+func mostFrames(e *agora.Event) int {
+	switch e.Type {
+	case agora.EventStarted:
+		return 2
+	case agora.EventFinished:
+		return len(finalArtifacts(e.Outcome)) + 1
+	default:
+		return 1
+	}
+}
+
+// after returns the place after e's last frame.
+func (f *feed) after(e *agora.Event) place { return place{event: e.Seq, snapshot: f.snapshot} }
+
+// within returns the place after some of e's frames, but not all.
+func (f *feed) within(e *agora.Event, frames int) place {
+	return place{event: e.Seq - 1, frames: frames, snapshot: f.snapshot}
+}
+
+// send adds a frame, unless the reader has it.
+func (f *feed) send(id place, u update) {
+	if id.isAfter(*f.seen) {
+		f.out.add(id, u)
 	}
 }
 
 func (f *feed) addText(e *agora.Event) {
-	if f.hasText {
-		f.out.addChunk(e.Seq, e.Text, f.textUpdate)
-		return
+	switch id := f.after(e); {
+	case !id.isAfter(*f.seen):
+	case f.hasText:
+		f.out.addChunk(id, e.Text, f.textUpdate)
+	default:
+		f.out.add(id, f.textUpdate(e.Text, false))
 	}
-	f.out.add(e.Seq, f.textUpdate(e.Text, false))
 	f.hasText = true
 }
 
 func (f *feed) addStatus(e *agora.Event, state agora.Status, note string) {
-	f.out.add(e.Seq, update{StatusUpdate: &statusUpdate{
+	f.send(f.after(e), update{StatusUpdate: &statusUpdate{
 		TaskID: f.job.ID, ContextID: string(f.job.ContextID), Status: f.job.status(state, note, e.Seq, e.At),
 	}})
 }
@@ -134,6 +168,6 @@ func activityArtifact(e *agora.Event) artifact {
 	return artifact{
 		ArtifactID: "event-" + strconv.FormatInt(e.Seq, 10),
 		Name:       "StreamEvent",
-		Parts:      []part{{Data: new(jsontext.Value(agora.ObjectOf(a))), partLabels: partLabels{MediaType: mediaJSON}}},
+		Parts:      []part{dataPart(a)},
 	}
 }

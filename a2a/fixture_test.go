@@ -32,12 +32,16 @@ type fixture struct {
 
 func setup(t *testing.T, store *testkit.Store) *fixture {
 	t.Helper()
-	connect := func(r *http.Request) (a2a.Store, error) { return store.Authenticate(r) }
 	return &fixture{
-		peer:   serve(t, a2a.NewHandler(connect, &a2a.Options{Logger: testLogger(t)})).as(store.ClientToken("alpha")),
+		peer:   serve(t, handlerOn(t, store)).as(store.ClientToken("alpha")),
 		store:  store,
 		worker: store.Worker("box", "coder"),
 	}
+}
+
+func handlerOn(t *testing.T, store *testkit.Store) http.Handler {
+	connect := func(r *http.Request) (a2a.Store, error) { return store.Authenticate(r) }
+	return a2a.NewHandler(connect, &a2a.Options{Logger: testLogger(t)})
 }
 
 // each runs a test in process and against a remote store.

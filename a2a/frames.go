@@ -16,13 +16,14 @@ type frameWriter struct {
 	// Frames that append text differ only in that text, so what surrounds it
 	// is encoded once.
 	chunkHead, chunkTail []byte
+	id                   []byte // reused for each frame
 
 	// err is the first update that could not be encoded. Nothing follows it.
 	err error
 }
 
-// add buffers a frame. An id of 0 is left out.
-func (w *frameWriter) add(id int64, u update) {
+// add buffers a frame, whose id is the place after it.
+func (w *frameWriter) add(id place, u update) {
 	var frame []byte
 	if w.err == nil {
 		frame, w.err = w.encode(u)
@@ -31,7 +32,7 @@ func (w *frameWriter) add(id int64, u update) {
 }
 
 // addChunk is a cheap add(id, textUpdate(text, true)).
-func (w *frameWriter) addChunk(id int64, text string, textUpdate func(text string, appended bool) update) {
+func (w *frameWriter) addChunk(id place, text string, textUpdate func(text string, appended bool) update) {
 	if w.chunkHead == nil && w.err == nil {
 		var blank []byte
 		blank, w.err = w.encode(textUpdate("", true))
@@ -44,9 +45,10 @@ func (w *frameWriter) addChunk(id int64, text string, textUpdate func(text strin
 	w.addEncoded(id, append(frame, w.chunkTail...))
 }
 
-func (w *frameWriter) addEncoded(id int64, frame []byte) {
+func (w *frameWriter) addEncoded(id place, frame []byte) {
 	if w.err == nil {
-		w.stream.Add(id, frame)
+		w.id = id.appendID(w.id[:0])
+		w.stream.AddWithID(w.id, frame)
 	}
 }
 

@@ -158,8 +158,8 @@ func TestAnswerCarriesItsEvidence(t *testing.T) {
 			}},
 		})
 		must(t, err)
-		equal(t, f.onTask("GetTask", id).result().Get("artifacts").Raw, `[{"artifactId":"result","name":"Result","parts":[{"text":"green"}],`+
-			`"metadata":{"claims":[{"id":"c","statement":"tests pass","evidence_ids":["e"]}],"evidence":[{"id":"e","kind":"log"}]}}]`)
+		equal(t, f.onTask("GetTask", id).result().Get("artifacts.0").Raw, `{"artifactId":"result","name":"Result","parts":[{"text":"green"}],`+
+			`"metadata":{"claims":[{"id":"c","statement":"tests pass","evidence_ids":["e"]}],"evidence":[{"id":"e","kind":"log"}]}}`)
 	})
 }
 
@@ -195,8 +195,11 @@ func TestBadInputIsRefusedInPlainJSON(t *testing.T) {
 		{parts(`[{"text":1}]`), -32602, "message.parts.0.text must be a string"},
 		{parts(`[{"text":"a"},null]`), -32602, "message.parts.1 must hold exactly one"},
 		{parts(`[{"text":"a","data":1}]`), -32602, "message.parts.0 must hold exactly one"},
-		{parts(`[{"text":"a"},{"raw":"aGk="}]`), -32005, "message.parts.1 is a file"},
-		{parts(`[{"text":"a"},{"url":"file:///notes.txt"}]`), -32005, "message.parts.1 is a file"},
+		{parts(`[{"text":"a"},{"raw":"iVBORw0KGgo=","mediaType":"image/png"}]`), -32005, `message.parts.1 is a file of type "image/png"`},
+		{parts(`[{"raw":"aABpAA=="}]`), -32005, "application/octet-stream"},
+		{parts(`[{"raw":"not base64"}]`), -32602, "message.parts.0.raw must be base64"},
+		{parts(`[{"raw":"` + strings.Repeat("YWFh", agora.MaxPromptChars/3+1) + `"}]`), -32602, "message.parts is longer than"},
+		{parts(`[{"text":"a"},{"url":"notes.txt"}]`), -32602, "message.parts.1.url must be an absolute URL"},
 		{parts(`[{"text":"` + strings.Repeat("a", agora.MaxPromptChars+1) + `"}]`), -32602, "message.parts is longer than 200000"},
 		{hi(`"contextId":"` + strings.Repeat("c", 257) + `"`), -32602, "message.contextId is longer"},
 		{hi(`"metadata":[]`), -32602, "message.metadata must be an object"},
@@ -216,16 +219,10 @@ func TestBadInputIsRefusedInPlainJSON(t *testing.T) {
 		{`{"jsonrpc":"1.0","id":1,"method":"GetTask"}`, 200, -32600, "jsonrpc"},
 		{`{"jsonrpc":"2.0","id":{},"method":"GetTask"}`, 200, -32600, "id must be"},
 		{`{"jsonrpc":"2.0","id":1}`, 200, -32600, "method is required"},
-		{`{"jsonrpc":"2.0","id":1,"method":"GetTask"}`, 200, -32602, "params"},
+		{`{"jsonrpc":"2.0","id":1,"method":"GetTask"}`, 200, -32602, "id is required"},
 		{rpc("GetTask", `{}`), 200, -32602, "id is required"},
 		{rpc("GetTask", `{"id":"x","historyLength":-1}`), 200, -32602, "historyLength"},
 		{rpc("Frobnicate", `{}`), 200, -32601, "Frobnicate"},
-		{rpc("ListTasks", `{}`), 200, -32004, "ListTasks"},
-		{rpc("GetExtendedAgentCard", `{}`), 200, -32004, "GetExtendedAgentCard"},
-		{rpc("CreateTaskPushNotificationConfig", `{}`), 200, -32003, "push"},
-		{rpc("GetTaskPushNotificationConfig", `{}`), 200, -32003, "push"},
-		{rpc("ListTaskPushNotificationConfigs", `{}`), 200, -32003, "push"},
-		{rpc("DeleteTaskPushNotificationConfig", `{}`), 200, -32003, "push"},
 		{strings.Repeat(" ", agora.MaxBodyBytes+1), 413, -32600, "body is larger"},
 	}
 	each(t, func(t *testing.T, f *fixture) {
@@ -250,14 +247,13 @@ func TestBadInputIsRefusedInPlainJSON(t *testing.T) {
 func TestVersionsContentTypesAndIDs(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		body := rpc("SendMessage", send("m1", noWait))
-		for _, version := range []string{"", "1.0", "1.0.1"} {
+		for _, version := range []string{"", "0.3", "1.0", "1.0.1"} {
 			f.do(http.MethodPost, body, "A2A-Version", version).result()
 		}
-		for _, version := range []string{"0.3", "1.1", "1.01", "2.0", "latest"} {
+		for _, version := range []string{"0.2", "1.1", "1.01", "2.0", "latest"} {
 			f.do(http.MethodPost, body, "A2A-Version", version).refused(200, -32009, "speaks 1.0")
 			f.at("?A2A-Version="+version).do(http.MethodPost, body, "A2A-Version", "").refused(200, -32009, version)
 		}
-		f.do(http.MethodPost, rpc("message/send", `{}`), "A2A-Version", "").refused(200, -32009, "0.3")
 
 		for _, contentType := range []string{"application/json; charset=utf-8", "application/a2a+json"} {
 			f.do(http.MethodPost, body, "Content-Type", contentType).result()

@@ -69,7 +69,7 @@ func TestStreamSequence(t *testing.T) {
 		for _, frame := range frames {
 			ids = append(ids, frame.id)
 		}
-		equal(t, strings.Join(ids, ","), ",1,2,3,4,5,6,7,8,9,10,,11")
+		equal(t, strings.Join(ids, ","), "0,1,2,3,4,5,6,7,8,9,10,10.1,11")
 		equal(t, f.dispatches()[0].LastEvent, 11)
 		ofTask := `{"artifactUpdate":{"taskId":"` + d.ID + `","contextId":"context-m1",`
 		equal(t, frames[2].data.Get("result").Raw, ofTask+

@@ -3,6 +3,7 @@ package a2a
 import (
 	"cmp"
 	"strconv"
+	"strings"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/go-json-experiment/json/jsontext"
@@ -36,9 +37,7 @@ func (j *job) task(historyLength *int) *task {
 		t.History = []message{j.sent}
 	}
 	t.Status = j.status(j.Status, j.note(), j.LastEvent, cmp.Or(j.CompletedAt, j.UpdatedAt))
-	if a, ok := finalArtifact(&j.Outcome); ok {
-		t.Artifacts = []artifact{a}
-	}
+	t.Artifacts = finalArtifacts(&j.Outcome)
 	return t
 }
 
@@ -92,19 +91,41 @@ func reason(o *agora.Outcome) string {
 	}
 }
 
-// finalArtifact returns the answer or, because some clients never show a
+// finalArtifacts starts with the answer or, because some clients never show a
 // status message, the reason for a failure.
-func finalArtifact(o *agora.Outcome) (artifact, bool) {
-	switch o.Status {
-	case agora.Completed:
-		a := artifact{ArtifactID: "result", Name: "Result", Parts: textParts(o.Answer())}
-		if e := o.ResultEnvelope; e != nil {
-			a.Metadata = &support{e.Claims, e.Evidence, e.Confidence, e.Usage, e.Truncated}
-		}
-		return a, true
-	case agora.Failed:
-		return artifact{ArtifactID: "error", Name: "Error", Parts: textParts(reason(o))}, true
-	default:
-		return artifact{}, false
+func finalArtifacts(o *agora.Outcome) []artifact {
+	if o.Status == agora.Failed {
+		return []artifact{{ArtifactID: "error", Name: "Error", Parts: textParts(reason(o))}}
 	}
+	if o.Status != agora.Completed {
+		return nil
+	}
+	answer, e := o.Answer(), o.ResultEnvelope
+	all := []artifact{{ArtifactID: "result", Name: "Result", Parts: textParts(answer)}}
+	if e == nil {
+		all[0].Metadata = &support{Result: o.Result}
+		return all
+	}
+	all[0].Metadata = &support{Claims: e.Claims, Evidence: e.Evidence, Confidence: e.Confidence, Usage: e.Usage, Truncated: e.Truncated}
+	// Hermes would pass over a blank answer and show the evidence in its place.
+	if len(e.Claims)+len(e.Evidence) > 0 && strings.TrimSpace(answer) != "" {
+		all = append(all, evidenceArtifact(e))
+	}
+	return all
+}
+
+// evidenceArtifact holds the claims and evidence as data, then a file for each
+// piece of evidence that has a URL. It has no text, which could pass for the answer.
+func evidenceArtifact(e *agora.Envelope) artifact {
+	parts := []part{dataPart(support{Claims: e.Claims, Evidence: e.Evidence})}
+	for _, v := range e.Evidence {
+		if isAbsoluteURL(v.URI) {
+			parts = append(parts, part{URL: &v.URI, partLabels: partLabels{Metadata: agora.ObjectOf(map[string]string{"evidenceId": v.ID})}})
+		}
+	}
+	return artifact{ArtifactID: "evidence", Name: "Evidence", Parts: parts}
+}
+
+func dataPart(v any) part {
+	return part{Data: new(jsontext.Value(agora.ObjectOf(v))), partLabels: partLabels{MediaType: mediaJSON}}
 }

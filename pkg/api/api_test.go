@@ -72,6 +72,7 @@ var mayCall = map[string]string{
 	"POST /api/runtime-dispatches":                            "client",
 	"POST /api/runtime-nodes/{node}/dispatches":               "client",
 	"GET /api/runtime-dispatches":                             "client",
+	"GET /api/runtime-dispatch-search":                        "client",
 	"GET /api/runtime-nodes/{node}/dispatches":                "client",
 	"GET /api/runtime-dispatches/{id}":                        "client",
 	"POST /api/runtime-dispatches/{id}/cancel":                "client",
