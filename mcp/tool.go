@@ -26,6 +26,10 @@ type Store = action.Store
 // give up on a call.
 const DefaultMaxWait = 50 * time.Second
 
+// AnswerWindow is how many bytes of an answer one result holds. They are in both
+// its text and its structured part, and some clients give a model both.
+const AnswerWindow = 24 << 10
+
 // Options adjusts a server. A nil *Options gives the defaults.
 type Options struct {
 	// Logger receives failures that are not the caller's. Default slog.Default().
@@ -63,7 +67,7 @@ func call(ctx context.Context, store Store, maxWait time.Duration, req mcpgo.Cal
 	if !isObject && req.Params.Arguments != nil {
 		return nil, agora.Invalidf("arguments", "must be an object")
 	}
-	env := action.Env{Store: store, Surface: action.Tool, MaxWait: maxWait}
+	env := action.Env{Store: store, Surface: action.Tool, MaxWait: maxWait, AnswerBytes: AnswerWindow}
 	if meta := req.Params.Meta; meta != nil && meta.ProgressToken != nil {
 		progress := newPacer(notifier(ctx, meta.ProgressToken))
 		defer progress.stop()

@@ -10,7 +10,6 @@ import (
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/agora/agora/mcp"
-	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 )
 
@@ -159,13 +158,13 @@ func TestProgress(t *testing.T) {
 func TestALongAnswerIsReadInWindows(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture, connect func() peer) {
 		w := f.Worker("n")
-		p, whole := connect(), "x"+strings.Repeat("字<", action.AnswerWindow/2)
+		p, whole := connect(), "x"+strings.Repeat("字<", mcp.AnswerWindow/2)
 		id := p.dispatch("p")
 		w.Complete(w.Claim(), whole)
 		read := p.call(args{"action": "wait", "dispatch_id": id}).says(false, "To read on").dispatch().Answer()
 		for len(read) < len(whole) {
 			more := p.call(args{"action": "dispatch_status", "dispatch_id": id, "offset": len(read)}).dispatch().Answer()
-			if more == "" || len(more) > action.AnswerWindow {
+			if more == "" || len(more) > mcp.AnswerWindow {
 				t.Fatalf("%d bytes at offset %d", len(more), len(read))
 			}
 			read += more

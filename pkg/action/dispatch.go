@@ -104,10 +104,17 @@ func create(ctx context.Context, env Env, p agora.DispatchCreateParams) (agora.D
 	}
 }
 
-// DispatchStatusInput is the input of [DispatchStatus].
+// DispatchStatusInput is the input of [DispatchStatus] and [DispatchProgress].
 type DispatchStatusInput struct {
 	DispatchRef
-	Offset int `json:"offset,omitzero" jsonschema:"minimum=0" jsonschema_description:"Where to go on in a long answer, as the last result said."`
+	Offset int `json:"offset,omitzero" jsonschema:"minimum=0" jsonschema_description:"Where to go on in a long answer or list of phases, as the last result said."`
+}
+
+func (in DispatchStatusInput) check() error {
+	if in.Offset < 0 {
+		return agora.Invalidf("offset", "must not be negative")
+	}
+	return nil
 }
 
 // DispatchStatus reads one dispatch.
@@ -115,15 +122,15 @@ var DispatchStatus = &Action[DispatchStatusInput, agora.Dispatch]{
 	Name:        "dispatch_status",
 	Description: "Show a dispatch as it stands now: its state, progress, and answer or error.",
 	run: func(ctx context.Context, env Env, in DispatchStatusInput) (Result[agora.Dispatch], error) {
-		if in.Offset < 0 {
-			return Result[agora.Dispatch]{}, agora.Invalidf("offset", "must not be negative")
+		if err := in.check(); err != nil {
+			return Result[agora.Dispatch]{}, err
 		}
 		d, err := in.get(ctx, env.Store)
 		if err != nil {
 			return Result[agora.Dispatch]{}, err
 		}
 		res := describeFrom(env, d, in.Offset)
-		if env.command == "" {
+		if env.command == "" || in.Offset > len(d.Answer()) {
 			return res, nil
 		}
 		// A person asks once and wants the whole story; a program has DispatchProgress.
@@ -133,17 +140,22 @@ var DispatchStatus = &Action[DispatchStatusInput, agora.Dispatch]{
 	},
 }
 
-// DispatchProgress reads a dispatch's whole progress ledger.
-var DispatchProgress = &Action[DispatchRef, []agora.Progress]{
+// DispatchProgress reads a dispatch's progress ledger: for the tool a stretch of
+// it, and otherwise all from the offset on.
+var DispatchProgress = &Action[DispatchStatusInput, []agora.Progress]{
 	Name:        "dispatch_progress",
 	Description: "List the phases that each attempt at a dispatch has reached.",
-	run: func(ctx context.Context, env Env, in DispatchRef) (Result[[]agora.Progress], error) {
+	run: func(ctx context.Context, env Env, in DispatchStatusInput) (Result[[]agora.Progress], error) {
+		if err := in.check(); err != nil {
+			return Result[[]agora.Progress]{}, err
+		}
 		id, err := ResolveID(ctx, env.Store, in.DispatchID)
 		if err != nil {
 			return Result[[]agora.Progress]{}, err
 		}
 		ledger, err := progressOf(ctx, env.Store, id)
-		return result(ledger, cmp.Or(ledgerText(ledger), "No progress has been reported."), ""), err
+		ledger, next := ledgerWindow(env, ledger, in.Offset)
+		return result(ledger, cmp.Or(ledgerText(ledger), "No progress has been reported."), next), err
 	},
 }
 
@@ -202,6 +214,9 @@ var Dispatches = &Action[DispatchesInput, agora.DispatchList]{
 		wanted, err := checkedPage(agora.Page{Limit: in.Limit, Cursor: in.Cursor})
 		if err != nil {
 			return Result[agora.DispatchList]{}, err
+		}
+		if env.Surface == Tool {
+			wanted.Limit = min(wanted.Limit, toolRows)
 		}
 		page, err := env.Store.DispatchList(ctx, agora.DispatchListParams{NodeID: in.NodeID, Status: in.Status, Brief: true, Page: wanted})
 		if err != nil {

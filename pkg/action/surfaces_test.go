@@ -95,7 +95,8 @@ func TestCommandSendsWorkAndTellsItsStory(t *testing.T) {
 
 func TestProgressNamesAttemptsAndCrossesPages(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
-		ref := f.dispatch("p")
+		f.env.Surface = action.CLI
+		ref := action.DispatchStatusInput{DispatchRef: f.dispatch("p")}
 		mentions(t, run(f, action.DispatchProgress, ref).Text, "No progress")
 		first := f.worker.Claim()
 		var steps []agora.Event

@@ -38,9 +38,22 @@ func dispatchText(d agora.Dispatch, ledger []agora.Progress) string {
 		answer = "(empty)"
 	}
 	s.section("Answer", answer)
+	s.findings(envelope)
+	return strings.TrimSuffix(s.String(), "\n")
+}
+
+// findingsText describes d to a reader who has had the whole answer.
+func findingsText(d agora.Dispatch) string {
+	var s sheet
+	s.field("Dispatch", cell(d.ID))
+	s.field("Status", state(d))
+	s.findings(d.ResultEnvelope)
+	return strings.TrimSuffix(s.String(), "\n")
+}
+
+func (s *sheet) findings(envelope *agora.Envelope) {
 	s.section("Claims", bullets(envelope.Claims, claim))
 	s.section("Evidence", bullets(envelope.Evidence, evidence))
-	return strings.TrimSuffix(s.String(), "\n")
 }
 
 // Summary says in one safe line how d stands, and why if it waits.
@@ -109,9 +122,8 @@ func currentProgress(d agora.Dispatch) string {
 
 // ledgerText shows the newest entries, and their attempts if there was more than one.
 func ledgerText(ledger []agora.Progress) string {
-	const maxEntries = 50
 	var heading string
-	if left := len(ledger) - maxEntries; left > 0 {
+	if left := len(ledger) - toolRows; left > 0 {
 		heading, ledger = fmt.Sprintf("(%d earlier entries are left out)\n", left), ledger[left:]
 	}
 	return heading + bullets(ledger, func(p agora.Progress) string {

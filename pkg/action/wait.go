@@ -114,13 +114,17 @@ func describe(env Env, d agora.Dispatch) Result[agora.Dispatch] { return describ
 // describeFrom is describe, with a tool's or a command's answer starting at offset.
 func describeFrom(env Env, d agora.Dispatch, offset int) Result[agora.Dispatch] {
 	var next string
+	text := DispatchText
 	if env.Surface == Tool || env.command != "" {
+		if offset > 0 && offset > len(d.Answer()) {
+			text = findingsText
+		}
 		d, next = window(env, d, offset)
 	}
 	if !d.Status.Terminal() {
 		next = "It has not ended yet. " + waitAdvice(env, d.ID)
 	}
-	res := result(d, DispatchText(d), next)
+	res := result(d, text(d), next)
 	res.Failed = d.Status == agora.Failed
 	return res
 }

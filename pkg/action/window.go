@@ -3,6 +3,7 @@ package action
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/agora/agora/pkg/agora"
 )
@@ -11,27 +12,85 @@ import (
 // once. A whole one could overflow a model's context, or its client's buffer.
 const AnswerWindow = 48 << 10
 
-// window returns d with only the stretch of its answer that starts at offset,
-// and says how to read on if that is not all. The copies of long text go too.
-func window(env Env, d agora.Dispatch, offset int) (agora.Dispatch, string) {
-	size := cmp.Or(env.AnswerBytes, AnswerWindow)
-	d.Prompt = agora.Clip(d.Prompt, size)
-	answer := d.Answer()
-	if offset == 0 && len(answer) <= size {
-		return d, ""
-	}
-	start := len(agora.Clip(answer, offset))
-	envelope := *cmp.Or(d.ResultEnvelope, &agora.Envelope{Schema: agora.EnvelopeSchema})
-	envelope.Answer = agora.Clip(answer[start:], size)
-	d.ResultEnvelope, d.Result, d.Prompt = &envelope, nil, agora.Clip(d.Prompt, agora.BriefPromptBytes)
+// copyBytes is the most room given to a field that repeats what the reader has,
+// such as its own prompt.
+const copyBytes = 2 << 10
 
+// toolRows is the most entries of a list that one result shows a model.
+const toolRows = 50
+
+// window returns d with only the stretch of its result that starts at offset,
+// and says how to read on if that is not all. Offsets count the answer's bytes,
+// and then the findings: the claims and the evidence.
+func window(env Env, d agora.Dispatch, offset int) (agora.Dispatch, string) {
+	size, answer := cmp.Or(env.AnswerBytes, AnswerWindow), d.Answer()
+	envelope := *cmp.Or(d.ResultEnvelope, &agora.Envelope{Schema: agora.EnvelopeSchema})
+	start := len(agora.Clip(answer, offset))
+	envelope.Answer = agora.Clip(answer[start:], size)
 	end := start + len(envelope.Answer)
-	next := fmt.Sprintf("This is bytes %d to %d of the answer's %d.", start, end, len(answer))
-	if end < len(answer) {
-		next += env.Surface.say(
-			fmt.Sprintf(" Read on with `%s dispatch-status --offset %d %s`.", env.command, end, cell(d.ID)),
-			fmt.Sprintf(` To read on, call %s with action "dispatch_status", dispatch_id %q and offset %d.`, ToolName, cell(d.ID), end),
-		)
+
+	findings := len(envelope.Claims) + len(envelope.Evidence)
+	first, last := min(max(offset-len(answer), 0), findings), 0
+	if end == len(answer) {
+		last = fitFindings(envelope, first, size/2)
 	}
-	return d, next
+	claims := len(envelope.Claims)
+	envelope.Claims = envelope.Claims[min(first, claims):min(last, claims)]
+	envelope.Evidence = envelope.Evidence[max(first-claims, 0):max(last-claims, 0)]
+
+	var notes []string
+	if end-start < len(answer) && first == 0 {
+		notes = append(notes, fmt.Sprintf("This is bytes %d to %d of the answer's %d.", start, end, len(answer)))
+	}
+	if last > first && last-first < findings {
+		notes = append(notes, fmt.Sprintf("These are items %d to %d of %d claims and pieces of evidence.", first+1, last, findings))
+	}
+	if next := end + last; next < len(answer)+findings {
+		notes = append(notes, env.Surface.say(
+			fmt.Sprintf("Read on with `%s dispatch-status --offset %d %s`.", env.command, next, cell(d.ID)),
+			fmt.Sprintf(`To read on, call %s with action "dispatch_status", dispatch_id %q and offset %d.`, ToolName, cell(d.ID), next),
+		))
+	}
+	if len(d.Prompt) > copyBytes {
+		d.Prompt = agora.Clip(d.Prompt, agora.BriefPromptBytes)
+	}
+	if p := d.LatestProgress; p != nil && len(p.Details) > copyBytes {
+		d.LatestProgress = new(*p)
+		d.LatestProgress.Details = nil
+	}
+	if offset > 0 || len(notes) > 0 || len(d.Result) > copyBytes {
+		d.ResultEnvelope, d.Result = &envelope, nil
+	}
+	return d, strings.Join(notes, " ")
+}
+
+// fitFindings returns where the findings from first on have filled room. It
+// takes at least one, so that a reader always advances.
+func fitFindings(e agora.Envelope, first, room int) (last int) {
+	for last = first; last < len(e.Claims)+len(e.Evidence); last++ {
+		if last < len(e.Claims) {
+			room -= len(agora.ObjectOf(e.Claims[last]))
+		} else {
+			room -= len(agora.ObjectOf(e.Evidence[last-len(e.Claims)]))
+		}
+		if room < 0 && last > first {
+			break
+		}
+	}
+	return last
+}
+
+// ledgerWindow returns the entries from offset on. The tool gets those that fit,
+// at least one, and is told how to read on.
+func ledgerWindow(env Env, ledger []agora.Progress, offset int) ([]agora.Progress, string) {
+	rest, room := ledger[min(offset, len(ledger)):], cmp.Or(env.AnswerBytes, AnswerWindow)
+	if env.Surface != Tool {
+		return rest, ""
+	}
+	for i, entry := range rest {
+		if room -= len(agora.ObjectOf(entry)); i == toolRows || (room < 0 && i > 0) {
+			return rest[:i], fmt.Sprintf("There are %d later entries. Repeat with offset %d.", len(rest)-i, offset+i)
+		}
+	}
+	return rest, ""
 }
