@@ -1,27 +1,34 @@
 package main
 
 import (
+	"cmp"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/mcp"
+	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/app/attach"
 )
 
-// mcpClient is the client that a model's work belongs to.
+// mcpClient is the client that a model's work belongs to, and the start of the
+// name of one that is set apart with --client.
 const mcpClient = "mcp"
 
+func mcpClientNamed(name string) string { return mcpClient + "-" + name }
+
 func (p *program) mcpCommand() *cobra.Command {
-	return &cobra.Command{
+	var name string
+	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve the tool agora_task to an MCP client on stdin and stdout",
 		Long: `Serve the tool agora_task to an MCP client on stdin and stdout.
 
 It uses AGORA_API_TOKEN if that is set, and otherwise a client token of its own,
-never the home's admin token. It may start before the server, and outlives it.`,
-		Example: `  {"mcpServers": {"agora": {"command": "agora", "args": ["mcp"]}}}`,
+never the home's admin token. It may start before the server, and outlives it.
+To use another server, such as an agora-store, set AGORA_SERVER_URL too.`,
+		Example: "  agora mcp config claude-code",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			opts, err := p.attachOptions()
@@ -29,6 +36,13 @@ never the home's admin token. It may start before the server, and outlives it.`,
 				return err
 			}
 			opts.AsClient = mcpClient
+			if name != "" {
+				// An editor passes on its shell's variables, which may hold the admin token.
+				opts.AsClient, opts.ServerURL, opts.Token = mcpClientNamed(name), "", ""
+				if err := cmp.Or(agora.CheckName("--client", name), agora.CheckName("--client", opts.AsClient)); err != nil {
+					return cli.Usagef("%w", err)
+				}
+			}
 			store, err := attach.Client(opts)
 			if err != nil {
 				return err
@@ -37,4 +51,7 @@ never the home's admin token. It may start before the server, and outlives it.`,
 			return mcp.ServeStdio(ctx, store, os.Stdin, os.Stdout, &mcp.Options{Logger: cli.Logger()})
 		},
 	}
+	cmd.Flags().StringVar(&name, "client", "", "use the home's server as the client mcp-`NAME`, whatever the environment says")
+	cmd.AddCommand(p.mcpConfigCommand())
+	return cmd
 }

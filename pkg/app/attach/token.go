@@ -41,10 +41,15 @@ func (f *finder) homeToken(ctx context.Context, w *way) (string, error) {
 	if !limited {
 		return f.adminToken(w)
 	}
+	return f.keptToken(ctx, w, h)
+}
+
+// keptToken returns the holder's token from the home, and issues it if there is none.
+func (f *finder) keptToken(ctx context.Context, w *way, h holder) (string, error) {
 	kept, err := f.opts.Home.UpdateSecret(h.file, func(kept string) (string, error) {
 		id, token, _ := strings.Cut(kept, " ")
 		if token != "" {
-			if err := check(ctx, w, token); !errors.Is(err, agora.ErrBadToken) {
+			if _, err := whoami(ctx, w, token); !errors.Is(err, agora.ErrBadToken) {
 				return kept, err
 			}
 		}
@@ -55,18 +60,18 @@ func (f *finder) homeToken(ctx context.Context, w *way) (string, error) {
 }
 
 func (f *finder) adminToken(w *way) (string, error) {
-	if w.server.TokenFromEnv {
-		return "", nil // the home's is not this server's; it will say what it needs
+	if f.opts.Token != "" || w.server.URL == "" || w.server.TokenFromEnv {
+		return f.opts.Token, nil // the home's is not wanted, or not this server's, which will say what it needs
 	}
 	return f.opts.Home.StoredAdminToken()
 }
 
-func check(ctx context.Context, w *way, token string) error {
+func whoami(ctx context.Context, w *way, token string) (agora.Principal, error) {
 	store, err := client.New(w.URL, token, over(w.transport))
-	if err == nil {
-		_, err = store.Whoami(ctx, agora.None{})
+	if err != nil {
+		return agora.Principal{}, err
 	}
-	return err
+	return store.Whoami(ctx, agora.None{})
 }
 
 // issue makes the holder's token. If the store knows the one before, that was
