@@ -34,13 +34,49 @@ func TestCardIsPublicAndSaysWhereToCall(t *testing.T) {
 			c.peer.t = t
 			card := c.peer.do(http.MethodGet, "", "X-Forwarded-Proto", c.proto).json()
 			equal(t, card.Get("name").Str, c.name)
-			equal(t, card.Get("supportedInterfaces").Raw, `[{"url":"`+c.url+`","protocolBinding":"JSONRPC","protocolVersion":"1.0"}]`)
+			equal(t, card.Get("supportedInterfaces").Raw, strings.ReplaceAll(`[{"url":"URL","protocolBinding":"JSONRPC","protocolVersion":"1.0"},`+
+				`{"url":"URL","protocolBinding":"HTTP+JSON","protocolVersion":"1.0"},{"url":"URL","protocolBinding":"JSONRPC","protocolVersion":"0.3"}]`, "URL", c.url))
 			equal(t, card.Get("securitySchemes.bearerAuth.httpAuthSecurityScheme.scheme").Str, "Bearer")
 			equal(t, card.Get("securityRequirements").Raw, `[{"schemes":{"bearerAuth":{}}}]`)
 			equal(t, card.Get("capabilities.streaming").Bool(), true)
-			equal(t, card.Get("capabilities.pushNotifications").Bool(), false)
+			equal(t, card.Get("capabilities.pushNotifications").Bool(), true)
 		})
 	}
+}
+
+func TestCardIsInTheVersionAskedFor(t *testing.T) {
+	t.Parallel()
+	p := serve(t, a2a.NewHandler(nil, &a2a.Options{PublicURL: "https://example.com"}))
+	const (
+		inNew     = "[supportedInterfaces.0.url,securityRequirements,securitySchemes.bearerAuth.httpAuthSecurityScheme.scheme,capabilities.extendedAgentCard]"
+		inOld     = "[url,protocolVersion,preferredTransport,security,securitySchemes.bearerAuth.type,securitySchemes.bearerAuth.scheme,supportsAuthenticatedExtendedCard]"
+		newFields = `["https://example.com/a2a",[{"schemes":{"bearerAuth":{}}}],"Bearer",true]`
+		oldFields = `["https://example.com/a2a","0.3.0","JSONRPC",[{"bearerAuth":[]}],"http","bearer",true]`
+	)
+	for _, c := range []struct{ path, version, current, legacy string }{
+		{cardPath, "1.0", newFields, "[]"},
+		{cardPath, "7.0", newFields, "[]"},
+		{cardPath, "0.3", "[]", oldFields},
+		{cardPath, "", newFields, oldFields},
+		{"/.well-known/agent.json", "1.0", "[]", oldFields},
+	} {
+		card := p.at(c.path).do(http.MethodGet, "", "A2A-Version", c.version).json()
+		equal(t, []string{c.version, card.Get(inNew).Raw, card.Get(inOld).Raw}, []string{c.version, c.current, c.legacy})
+	}
+}
+
+func TestCardCanBeCached(t *testing.T) {
+	t.Parallel()
+	p := serve(t, a2a.NewHandler(nil, nil)).at(cardPath)
+	first := p.do(http.MethodGet, "").header
+	equal(t, first.Get("Cache-Control"), "max-age=300")
+	equal(t, first.Values("Vary"), []string{"A2A-Version", "X-Forwarded-Proto"})
+	revalidate := func(name, value string) int {
+		return p.do(http.MethodGet, "", "If-None-Match", first.Get("ETag"), name, value).status
+	}
+	equal(t, revalidate("X-Forwarded-Host", "elsewhere.example"), http.StatusNotModified)
+	equal(t, revalidate("X-Forwarded-Proto", "https"), http.StatusOK)
+	equal(t, revalidate("A2A-Version", "0.3"), http.StatusOK)
 }
 
 func TestOtherPathsAndMethodsGetJSON(t *testing.T) {

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"iter"
 	"net/http"
+	"slices"
 	"testing"
+	"time"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2aclient"
@@ -12,6 +14,7 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2aevent"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit"
 )
 
 // bearer adds a token to each request.
@@ -23,14 +26,31 @@ func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(r)
 }
 
-// official returns a2a-go's client, set up from the card.
-func (p peer) official() *a2aclient.Client {
+// official returns a2a-go's client, set up from the card. It speaks one
+// binding, by default JSON-RPC.
+func (p peer) official(binding ...sdk.TransportProtocol) *a2aclient.Client {
 	p.t.Helper()
 	card, err := agentcard.DefaultResolver.Resolve(p.t.Context(), p.url)
 	must(p.t, err)
-	client, err := a2aclient.NewFromCard(p.t.Context(), card, a2aclient.WithJSONRPCTransport(&http.Client{Transport: bearer(p.token)}))
+	equal(p.t, card.SecuritySchemes["bearerAuth"].(sdk.HTTPAuthSecurityScheme).Scheme, "Bearer")
+	web := &http.Client{Transport: bearer(p.token)}
+	transport := a2aclient.WithJSONRPCTransport(web)
+	if slices.Contains(binding, sdk.TransportProtocolHTTPJSON) {
+		transport = a2aclient.WithRESTTransport(web)
+	}
+	client, err := a2aclient.NewFromCard(p.t.Context(), card, a2aclient.WithDefaultsDisabled(), transport)
 	must(p.t, err)
 	return client
+}
+
+// eachBinding is each, with a2a-go's client on either binding.
+func eachBinding(t *testing.T, test func(*testing.T, *fixture, *a2aclient.Client)) {
+	t.Parallel()
+	for _, binding := range []sdk.TransportProtocol{sdk.TransportProtocolJSONRPC, sdk.TransportProtocolHTTPJSON} {
+		t.Run(string(binding), func(t *testing.T) {
+			each(t, func(t *testing.T, f *fixture) { test(t, f, f.official(binding)) })
+		})
+	}
 }
 
 func ask(prompt string) *sdk.SendMessageRequest {
@@ -65,8 +85,8 @@ func artifactTexts(task *sdk.Task) map[string]string {
 }
 
 func TestOfficialClientSendsAndGets(t *testing.T) {
-	each(t, func(t *testing.T, f *fixture) {
-		client, request := f.official(), ask("what is 6 x 7?")
+	eachBinding(t, func(t *testing.T, f *fixture, client *a2aclient.Client) {
+		request := ask("what is 6 x 7?")
 		var result sdk.SendMessageResult
 		sent := make(chan error)
 		go func() {
@@ -94,8 +114,8 @@ func TestOfficialClientSendsAndGets(t *testing.T) {
 }
 
 func TestOfficialClientStreamsThroughARetry(t *testing.T) {
-	each(t, func(t *testing.T, f *fixture) {
-		task := follow(t, f.official().SendStreamingMessage(t.Context(), ask("hello")), func() {
+	eachBinding(t, func(t *testing.T, f *fixture, client *a2aclient.Client) {
+		task := follow(t, client.SendStreamingMessage(t.Context(), ask("hello")), func() {
 			f.worker.Report(f.worker.Claim(), text("lost "), text("words"))
 			f.worker.Restart()
 			d := f.worker.Claim()
@@ -108,8 +128,8 @@ func TestOfficialClientStreamsThroughARetry(t *testing.T) {
 }
 
 func TestOfficialClientSubscribesAndCancels(t *testing.T) {
-	each(t, func(t *testing.T, f *fixture) {
-		client, id := f.official(), sdk.TaskID(f.submit("m1").Get("id").Str)
+	eachBinding(t, func(t *testing.T, f *fixture, client *a2aclient.Client) {
+		id := sdk.TaskID(f.submit("m1").Get("id").Str)
 		f.worker.Report(f.worker.Claim(), text("so "), text("far"))
 		task := follow(t, client.SubscribeToTask(t.Context(), &sdk.SubscribeToTaskRequest{ID: id}), func() {
 			for range 2 {
@@ -125,8 +145,8 @@ func TestOfficialClientSubscribesAndCancels(t *testing.T) {
 }
 
 func TestOfficialClientGetsTypedErrors(t *testing.T) {
-	each(t, func(t *testing.T, f *fixture) {
-		client, done := f.official(), sdk.TaskID(f.submit("m1").Get("id").Str)
+	eachBinding(t, func(t *testing.T, f *fixture, client *a2aclient.Client) {
+		done := sdk.TaskID(f.submit("m1").Get("id").Str)
 		f.worker.Complete(f.worker.Claim(), "done")
 		is := func(err, want error) {
 			t.Helper()
@@ -138,11 +158,67 @@ func TestOfficialClientGetsTypedErrors(t *testing.T) {
 		is(err, sdk.ErrTaskNotFound)
 		_, err = client.CancelTask(t.Context(), &sdk.CancelTaskRequest{ID: done})
 		is(err, sdk.ErrTaskNotCancelable)
-		_, err = client.ListTasks(t.Context(), &sdk.ListTasksRequest{})
-		is(err, sdk.ErrUnsupportedOperation)
+		_, err = client.ListTasks(t.Context(), &sdk.ListTasksRequest{PageSize: 101})
+		is(err, sdk.ErrInvalidParams)
 		next, stop := iter.Pull2(client.SubscribeToTask(t.Context(), &sdk.SubscribeToTaskRequest{ID: done}))
 		defer stop()
 		_, err, _ = next()
 		is(err, sdk.ErrUnsupportedOperation)
+	})
+}
+
+func TestOfficialClientListsByPage(t *testing.T) {
+	eachBinding(t, func(t *testing.T, f *fixture, client *a2aclient.Client) {
+		want, got := map[sdk.TaskID]int{}, map[sdk.TaskID]int{}
+		for _, messageID := range []string{"m1", "m2", "m3"} {
+			want[sdk.TaskID(f.submit(messageID).Get("id").Str)] = 1
+		}
+		request := &sdk.ListTasksRequest{PageSize: 2, Status: sdk.TaskStateSubmitted, StatusTimestampAfter: new(time.Unix(1, 0))}
+		for range 2 {
+			page, err := client.ListTasks(t.Context(), request)
+			must(t, err)
+			equal(t, page.TotalSize, 3)
+			for _, task := range page.Tasks {
+				got[task.ID]++
+			}
+			request.PageToken = page.NextPageToken
+		}
+		equal(t, got, want)
+		equal(t, request.PageToken, "")
+	})
+}
+
+func TestOfficialClientKeepsPushConfigsOverHTTPJSON(t *testing.T) {
+	eachWithReceiver(t, func(t *testing.T, f *fixture, receiver *testkit.Receiver) {
+		client, id := f.official(sdk.TransportProtocolHTTPJSON), sdk.TaskID(f.submit("m1").Get("id").Str)
+		config := &sdk.PushConfig{TaskID: id, ID: "a", URL: receiver.URL, Token: "t"}
+		_, err := client.CreateTaskPushConfig(t.Context(), config)
+		must(t, err)
+		got, err := client.GetTaskPushConfig(t.Context(), &sdk.GetTaskPushConfigRequest{TaskID: id, ID: "a"})
+		must(t, err)
+		equal(t, got, config)
+		for _, left := range []int{1, 0} {
+			list, err := client.ListTaskPushConfigs(t.Context(), &sdk.ListTaskPushConfigRequest{TaskID: id})
+			must(t, err)
+			equal(t, len(list), left)
+			must(t, client.DeleteTaskPushConfig(t.Context(), &sdk.DeleteTaskPushConfigRequest{TaskID: id, ID: "a"}))
+		}
+	})
+}
+
+func TestExtendedCardListsTheCallersTargets(t *testing.T) {
+	eachBinding(t, func(t *testing.T, f *fixture, client *a2aclient.Client) {
+		f.store.Worker("far", "tester")
+		skills := func(client *a2aclient.Client) (ids []string) {
+			card, err := client.GetExtendedAgentCard(t.Context(), &sdk.GetExtendedAgentCardRequest{})
+			must(t, err)
+			for _, skill := range card.Skills {
+				ids = append(ids, skill.ID)
+			}
+			return ids
+		}
+		equal(t, skills(client), []string{"agora_task", coder, "dsh:far:tester"})
+		equal(t, skills(f.as(f.store.ClientToken("narrow", coder)).official()), []string{"agora_task", coder})
+		equal(t, skills(f.at("/agents/far/tester").official()), []string{"agora_task", "dsh:far:tester"})
 	})
 }

@@ -76,6 +76,9 @@ func NewHandler(connect func(*http.Request) (Store, error), opts *Options) http.
 		}
 	}
 	mux.Handle(oneTarget, rpc)
+	// a2a-go takes any URL that has a path for the address of the card itself.
+	mux.Handle("GET "+oneTarget, card)
+	mux.Handle("GET "+oneTarget+"/{$}", card)
 	return mux
 }
 
