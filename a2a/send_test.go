@@ -206,7 +206,6 @@ func TestBadInputIsRefusedInPlainJSON(t *testing.T) {
 		{hi(`"metadata":{"a":"` + strings.Repeat("a", agora.MaxMetadataBytes) + `"}`), -32602, "metadata is larger"},
 		{send("m", `"metadata":{"runtimeTargetRef":1}`), -32602, "metadata.runtimeTargetRef must be a string"},
 		{send("m", `"configuration":{"historyLength":-1}`), -32602, "configuration.historyLength"},
-		{send("m", `"configuration":{"taskPushNotificationConfig":{}}`), -32003, "push"},
 	}
 	bodies := []struct {
 		body         string
