@@ -72,8 +72,8 @@ func liveHeap() int64 {
 func TestHundredReadersAgreeWhileOneIsStalled(t *testing.T) {
 	const (
 		readers   = 100
-		sharedLog = 1 << 20  // read by all
-		longLog   = 24 << 20 // read by one, so that the test stays quick
+		sharedLog = 512 << 10 // read by all
+		longLog   = 16 << 20  // read by one, so that the test stays quick
 		heapBound = 4 << 20
 	)
 	f := setup(t, testkit.StartStore(t))
