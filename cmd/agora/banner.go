@@ -56,6 +56,7 @@ func banner(home config.Home, url string, settings config.Server, worker *node.O
 	b.WriteString("\nConnect an MCP client:\n")
 	row("stdio", mcpSnippet(home))
 	row("HTTP", public+app.MCPPath)
+	row("Settings", self.Line("mcp", "config", "--help"))
 
 	b.WriteString("\nConnect an A2A agent:\n")
 	row("URL", public)
