@@ -100,9 +100,10 @@ func TestHundredReadersAgreeWhileOneIsStalled(t *testing.T) {
 				return err
 			})
 		}
-		chunk := text(strings.Repeat("x", eventSize))
+		// Events that shared one string would cost nothing to hoard.
+		chunk := func() agora.Event { return text(strings.Repeat("x", eventSize)) }
 		for range size / (2 * eventSize) {
-			f.worker.Report(d, chunk, chunk)
+			f.worker.Report(d, chunk(), chunk())
 		}
 		f.worker.Report(d, text(mark))
 		must(t, reading.Wait())
