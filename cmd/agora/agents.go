@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agora/agora/pkg/action"
-	"github.com/agora/agora/pkg/agora"
 )
 
 func (p *program) agentsCommand() *cobra.Command {
@@ -13,7 +12,7 @@ func (p *program) agentsCommand() *cobra.Command {
 		Short: "List the agents that can take work",
 		Args:  cobra.NoArgs,
 		RunE: p.connected(func(cmd *cobra.Command, store connection, _ []string) error {
-			return perform(p, cmd, store, action.Agents, agora.None{})
+			return perform(p, cmd, store, action.Agents, action.ReadOn{})
 		}),
 	}
 }

@@ -62,7 +62,7 @@ func oneOf[S ~string](values ...S) cobra.CompletionFunc {
 }
 
 func targetChoices(ctx context.Context, store connection, _ string) (all []cobra.Completion, err error) {
-	agents, err := action.Agents.Run(ctx, action.Env{Store: store}, agora.None{})
+	agents, err := action.Agents.Run(ctx, action.Env{Store: store}, action.ReadOn{})
 	for _, t := range agents.Data {
 		all = append(all, cobra.CompletionWithDesc(oneLine(t.RuntimeTargetRef), oneLine(t.Presence)))
 	}
@@ -70,7 +70,7 @@ func targetChoices(ctx context.Context, store connection, _ string) (all []cobra
 }
 
 func workspaceChoices(ctx context.Context, store connection, _ string) (all []cobra.Completion, err error) {
-	agents, err := action.Agents.Run(ctx, action.Env{Store: store}, agora.None{})
+	agents, err := action.Agents.Run(ctx, action.Env{Store: store}, action.ReadOn{})
 	for _, t := range agents.Data {
 		for _, name := range t.Workspaces {
 			all = append(all, oneLine(name))
@@ -80,7 +80,7 @@ func workspaceChoices(ctx context.Context, store connection, _ string) (all []co
 }
 
 func nodeChoices(ctx context.Context, store connection, _ string) (all []cobra.Completion, err error) {
-	nodes, err := action.Nodes.Run(ctx, action.Env{Store: store}, agora.None{})
+	nodes, err := action.Nodes.Run(ctx, action.Env{Store: store}, action.ReadOn{})
 	for _, n := range nodes.Data {
 		all = append(all, cobra.CompletionWithDesc(oneLine(n.NodeID), oneLine(n.Presence)))
 	}

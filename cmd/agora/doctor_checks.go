@@ -174,7 +174,7 @@ func (e *examination) checkToken(ctx context.Context) (agora.Principal, bool) {
 }
 
 func (e *examination) checkNodes(ctx context.Context) {
-	listed, err := action.Nodes.Run(ctx, action.Env{Store: e.store}, agora.None{})
+	listed, err := action.Nodes.Run(ctx, action.Env{Store: e.store}, action.ReadOn{})
 	if e.failed("nodes", err) {
 		return
 	}
@@ -192,7 +192,7 @@ func (e *examination) checkNodes(ctx context.Context) {
 }
 
 func (e *examination) checkAgents(ctx context.Context) {
-	listed, err := action.Agents.Run(ctx, action.Env{Store: e.store}, agora.None{})
+	listed, err := action.Agents.Run(ctx, action.Env{Store: e.store}, action.ReadOn{})
 	if e.failed("agents", err) || len(listed.Data) == 0 {
 		return
 	}

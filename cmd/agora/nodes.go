@@ -15,7 +15,7 @@ func (p *program) nodesCommand() *cobra.Command {
 		Short: "List the machines that run agents",
 		Args:  cobra.NoArgs,
 		RunE: p.connected(func(cmd *cobra.Command, store connection, _ []string) error {
-			return perform(p, cmd, store, action.Nodes, agora.None{})
+			return perform(p, cmd, store, action.Nodes, action.ReadOn{})
 		}),
 	}
 	cmd.AddCommand(&cobra.Command{

@@ -3,7 +3,7 @@
 //
 // A program that knows the operation calls it with types:
 //
-//	res, err := action.Agents.Run(ctx, action.Env{Store: store}, agora.None{})
+//	res, err := action.Agents.Run(ctx, action.Env{Store: store}, action.ReadOn{})
 //
 // A tool that a model drives publishes [Description] and [InputSchema], and
 // passes the model's arguments to [Call]. A [Command] reads a typed line, and

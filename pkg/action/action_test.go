@@ -166,10 +166,10 @@ func TestCallTidiesArguments(t *testing.T) {
 func TestInventoryFollowsEveryPage(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
 		f.store.Worker("far-away", "a", "b")
-		if nodes := run(f, action.Nodes, agora.None{}); len(nodes.Data) != 2 {
+		if nodes := run(f, action.Nodes, action.ReadOn{}); len(nodes.Data) != 2 {
 			t.Errorf("nodes:\n%s", nodes.Text)
 		}
-		agents := run(f, action.Agents, agora.None{})
+		agents := run(f, action.Agents, action.ReadOn{})
 		lines := strings.Split(agents.Text, "\n")
 		if len(agents.Data) != 3 || len(lines) != 4 {
 			t.Fatalf("agents:\n%s", agents.Text)
@@ -184,11 +184,37 @@ func TestInventoryFollowsEveryPage(t *testing.T) {
 	})
 }
 
+func TestAModelGetsLongListsAndMetadataInBounds(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		f.env.Surface = action.Tool
+		var agents []string
+		for i := range 60 {
+			agents = append(agents, fmt.Sprint("a", i))
+		}
+		f.store.Worker("many", agents...)
+		first, rest := run(f, action.Agents, action.ReadOn{}), run(f, action.Agents, action.ReadOn{Offset: 50})
+		if len(first.Data) != 50 || len(rest.Data) != 11 || rest.Next != "" {
+			t.Errorf("got %d agents, then %d", len(first.Data), len(rest.Data))
+		}
+		mentions(t, first.Next, "offset 50")
+
+		request := agora.Request{RuntimeTargetRef: "coder", Prompt: "hi", Metadata: agora.ObjectOf(map[string]string{"k": strings.Repeat("x", 100_000)})}
+		d, err := f.store.Admin().DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: request})
+		if err != nil {
+			t.Fatal(err)
+		}
+		f.env.Store = f.store.Admin()
+		if got := run(f, action.DispatchStatus, action.DispatchStatusInput{DispatchRef: action.DispatchRef{DispatchID: d.ID}}); got.Data.Metadata != nil {
+			t.Errorf("the metadata has %d bytes", len(got.Data.Metadata))
+		}
+	})
+}
+
 func TestEmptyListsSayWhatToDo(t *testing.T) {
 	t.Parallel()
 	f := fixture{t: t, env: action.Env{Store: testkit.StartStore(t).Admin()}}
-	mentions(t, run(f, action.Nodes, agora.None{}).Text, "agora start")
-	mentions(t, run(f, action.Agents, agora.None{}).Text, "agora start")
+	mentions(t, run(f, action.Nodes, action.ReadOn{}).Text, "agora start")
+	mentions(t, run(f, action.Agents, action.ReadOn{}).Text, "agora start")
 	mentions(t, run(f, action.Dispatches, action.DispatchesInput{}).Text, "agora run")
 	f.env.Surface = action.Tool
 	mentions(t, run(f, action.Dispatches, action.DispatchesInput{}).Text, `action "dispatch"`)

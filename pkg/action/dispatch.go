@@ -107,14 +107,7 @@ func create(ctx context.Context, env Env, p agora.DispatchCreateParams) (agora.D
 // DispatchStatusInput is the input of [DispatchStatus] and [DispatchProgress].
 type DispatchStatusInput struct {
 	DispatchRef
-	Offset int `json:"offset,omitzero" jsonschema:"minimum=0" jsonschema_description:"Where to go on in a long answer or list of phases, as the last result said."`
-}
-
-func (in DispatchStatusInput) check() error {
-	if in.Offset < 0 {
-		return agora.Invalidf("offset", "must not be negative")
-	}
-	return nil
+	ReadOn
 }
 
 // DispatchStatus reads one dispatch.
@@ -154,7 +147,7 @@ var DispatchProgress = &Action[DispatchStatusInput, []agora.Progress]{
 			return Result[[]agora.Progress]{}, err
 		}
 		ledger, err := progressOf(ctx, env.Store, id)
-		ledger, next := ledgerWindow(env, ledger, in.Offset)
+		ledger, next := listWindow(env, ledger, in.Offset)
 		return result(ledger, cmp.Or(ledgerText(ledger), "No progress has been reported."), next), err
 	},
 }

@@ -22,10 +22,13 @@ var Health = &Action[agora.None, agora.Health]{
 }
 
 // Nodes lists every node.
-var Nodes = &Action[agora.None, []agora.Node]{
+var Nodes = &Action[ReadOn, []agora.Node]{
 	Name:        "nodes",
 	Description: "List the machines that run agents, with their presence and load.",
-	run: func(ctx context.Context, env Env, _ agora.None) (Result[[]agora.Node], error) {
+	run: func(ctx context.Context, env Env, in ReadOn) (Result[[]agora.Node], error) {
+		if err := in.check(); err != nil {
+			return Result[[]agora.Node]{}, err
+		}
 		nodes, err := allPages(func(page agora.Page) ([]agora.Node, agora.Optional, error) {
 			list, err := env.Store.NodeList(ctx, page)
 			return list.Nodes, list.NextCursor, err
@@ -36,6 +39,7 @@ var Nodes = &Action[agora.None, []agora.Node]{
 		if len(nodes) == 0 {
 			return result(nodes, "", "No nodes yet. "+startNodeAdvice), nil
 		}
+		nodes, next := listWindow(env, nodes, in.Offset)
 		rows := [][]string{{"NODE", "PRESENCE", "RUNNING", "AGENTS", "WORKSPACES", "LAST SEEN"}}
 		for _, n := range nodes {
 			agents := make([]string, len(n.Agents))
@@ -45,15 +49,18 @@ var Nodes = &Action[agora.None, []agora.Node]{
 			load := fmt.Sprintf("%d/%d", n.Capacity.Active, n.Capacity.MaxConcurrent)
 			rows = append(rows, []string{n.NodeID, string(n.Presence), load, list(agents), list(n.Workspaces), age(n.LastSeenAt)})
 		}
-		return result(nodes, Table(rows), ""), nil
+		return result(nodes, Table(rows), next), nil
 	},
 }
 
 // Agents lists every target that the caller may dispatch to.
-var Agents = &Action[agora.None, []agora.Target]{
+var Agents = &Action[ReadOn, []agora.Target]{
 	Name:        "agents",
 	Description: "List the agents that can take work, each with its runtime_target_ref and workspaces.",
-	run: func(ctx context.Context, env Env, _ agora.None) (Result[[]agora.Target], error) {
+	run: func(ctx context.Context, env Env, in ReadOn) (Result[[]agora.Target], error) {
+		if err := in.check(); err != nil {
+			return Result[[]agora.Target]{}, err
+		}
 		targets, err := allPages(func(page agora.Page) ([]agora.Target, agora.Optional, error) {
 			list, err := env.Store.TargetList(ctx, page)
 			return list.Targets, list.NextCursor, err
@@ -64,11 +71,12 @@ var Agents = &Action[agora.None, []agora.Target]{
 		if len(targets) == 0 {
 			return result(targets, "", "No agents yet. "+startNodeAdvice), nil
 		}
+		targets, next := listWindow(env, targets, in.Offset)
 		rows := [][]string{{"TARGET", "PRESENCE", "WORKSPACES", "CAPABILITIES", "NOTES"}}
 		for _, t := range targets {
 			rows = append(rows, []string{t.RuntimeTargetRef, string(t.Presence), list(t.Workspaces), list(t.Capabilities), notes(t)})
 		}
-		return result(targets, Table(rows), ""), nil
+		return result(targets, Table(rows), next), nil
 	},
 }
 

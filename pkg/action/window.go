@@ -19,6 +19,18 @@ const copyBytes = 2 << 10
 // toolRows is the most entries of a list that one result shows a model.
 const toolRows = 50
 
+// ReadOn is the input of an action whose result may come in parts.
+type ReadOn struct {
+	Offset int `json:"offset,omitzero" jsonschema:"minimum=0" jsonschema_description:"Where to go on in a long answer or list, as the last result said."`
+}
+
+func (in ReadOn) check() error {
+	if in.Offset < 0 {
+		return agora.Invalidf("offset", "must not be negative")
+	}
+	return nil
+}
+
 // window returns d with only the stretch of its result that starts at offset,
 // and says how to read on if that is not all. Offsets count the answer's bytes,
 // and then the findings: the claims and the evidence.
@@ -54,6 +66,9 @@ func window(env Env, d agora.Dispatch, offset int) (agora.Dispatch, string) {
 	if len(d.Prompt) > copyBytes {
 		d.Prompt = agora.Clip(d.Prompt, agora.BriefPromptBytes)
 	}
+	if len(d.Metadata) > copyBytes {
+		d.Metadata = nil
+	}
 	if p := d.LatestProgress; p != nil && len(p.Details) > copyBytes {
 		d.LatestProgress = new(*p)
 		d.LatestProgress.Details = nil
@@ -80,10 +95,10 @@ func fitFindings(e agora.Envelope, first, room int) (last int) {
 	return last
 }
 
-// ledgerWindow returns the entries from offset on. The tool gets those that fit,
+// listWindow returns the entries from offset on. The tool gets those that fit,
 // at least one, and is told how to read on.
-func ledgerWindow(env Env, ledger []agora.Progress, offset int) ([]agora.Progress, string) {
-	rest, room := ledger[min(offset, len(ledger)):], cmp.Or(env.AnswerBytes, AnswerWindow)
+func listWindow[T any](env Env, all []T, offset int) ([]T, string) {
+	rest, room := all[min(offset, len(all)):], cmp.Or(env.AnswerBytes, AnswerWindow)
 	if env.Surface != Tool {
 		return rest, ""
 	}
