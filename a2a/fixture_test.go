@@ -170,6 +170,7 @@ type frame struct {
 func (r reply) next() (f frame, ok bool) {
 	r.t.Helper()
 	equal(r.t, r.header.Get("Content-Type"), "text/event-stream")
+	equal(r.t, r.header.Get("X-Accel-Buffering"), "no")
 	for {
 		line, err := r.body.ReadString('\n')
 		if err == io.EOF && line == "" {

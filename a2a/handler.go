@@ -34,6 +34,8 @@ type Options struct {
 	// PublicURL is the address that cards advertise. By default it is the
 	// address that the request for the card was sent to.
 	PublicURL string
+	// StoreURL is the address of a remote store. Errors that name it go to the log, not to callers.
+	StoreURL string
 	// Logger receives the errors that callers are not shown. Default [slog.Default].
 	Logger *slog.Logger
 }
@@ -41,6 +43,7 @@ type Options struct {
 type handler struct {
 	connect   func(*http.Request) (Store, error)
 	publicURL string
+	storeURL  string
 	log       *slog.Logger
 }
 
@@ -55,7 +58,7 @@ func NewHandler(connect func(*http.Request) (Store, error), opts *Options) http.
 	if opts == nil {
 		opts = &Options{}
 	}
-	h := &handler{connect: connect, publicURL: opts.PublicURL, log: cmp.Or(opts.Logger, slog.Default())}
+	h := &handler{connect: connect, publicURL: opts.PublicURL, storeURL: strings.TrimRight(strings.TrimSpace(opts.StoreURL), "/"), log: cmp.Or(opts.Logger, slog.Default())}
 	card := serve(h.serveCard, http.MethodGet, http.MethodHead)
 	oldCard := serve(h.serveLegacyCard, http.MethodGet, http.MethodHead)
 	rpc := serve(h.serveJSONRPC, http.MethodPost)

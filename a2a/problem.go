@@ -88,6 +88,10 @@ func (c *caller) explain(ctx context.Context, err error) *problem {
 			public = cause
 		}
 	}
+	if c.storeURL != "" && agora.Retryable(public) && strings.Contains(public.Message, c.storeURL) {
+		c.log.Warn("cannot reach the store", "error", public)
+		public = agora.Errorf(agora.ErrUnavailable, "the store cannot be reached; try again")
+	}
 	p := &problem{kind: sdk.ErrInvalidParams, message: public.Message, field: public.Field}
 	switch public.Code {
 	case agora.ErrInvalid, agora.ErrConflict:

@@ -80,6 +80,14 @@ func TestATaskThatHasEndedIsPushed(t *testing.T) {
 	})
 }
 
+func TestAPushConfigUnderItsOlderNameIsKept(t *testing.T) {
+	eachWithReceiver(t, func(t *testing.T, f *fixture, receiver *testkit.Receiver) {
+		f.call("SendMessage", strings.Replace(sendWithPush("m", receiver.URL+"/old", true), "taskPush", "push", 1)).result()
+		f.worker.Complete(f.worker.Claim(), "done")
+		equal(t, receiver.Answer(http.StatusOK).Path, "/old")
+	})
+}
+
 func TestALegacyConfigIsPushedALegacyTask(t *testing.T) {
 	eachWithReceiver(t, func(t *testing.T, f *fixture, receiver *testkit.Receiver) {
 		id := f.submit("m").Get("id").Str

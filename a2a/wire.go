@@ -36,7 +36,8 @@ type sendConfiguration struct {
 	ReturnImmediately bool        `json:"returnImmediately,case:ignore"`
 	HistoryLength     *int        `json:"historyLength,case:ignore"`
 	Push              *pushConfig `json:"taskPushNotificationConfig,case:ignore"`
-	Blocking          *bool       `json:"blocking"` // see respell
+	Blocking          *bool       `json:"blocking"`                           // see respell
+	OldPush           *pushConfig `json:"pushNotificationConfig,case:ignore"` // see respell
 }
 
 // respell takes in the spellings of clients that were written before 1.0.
@@ -46,6 +47,7 @@ func (r *sendRequest) respell() {
 		r.Message.Role = roleUser
 	}
 	r.Message.ContextID = cmp.Or(r.Message.ContextID, r.ContextID)
+	r.Configuration.Push = cmp.Or(r.Configuration.Push, r.Configuration.OldPush)
 	if blocking := r.Configuration.Blocking; blocking != nil && !*blocking {
 		r.Configuration.ReturnImmediately = true
 	}

@@ -4,9 +4,12 @@ package main
 
 import (
 	"errors"
+	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
@@ -35,6 +38,16 @@ func TestA2AForARemoteStoreKeepsCallersApart(t *testing.T) {
 		t.Errorf("another caller's GetTask = %v", err)
 	}
 	c.killServer()
+	if _, err := bob.GetTask(t.Context(), get); err == nil || !strings.Contains(err.Error(), "503") {
+		t.Errorf("with no store, GetTask = %v", err)
+	}
+	refusal, err := (&http.Client{Transport: bearer("nope")}).Get(front.URL + "/a2a/tasks/" + string(task.ID))
+	must(t, err)
+	defer refusal.Body.Close()
+	body, err := io.ReadAll(refusal.Body)
+	must(t, err)
+	equal(t, "what a stranger is told", gjson.GetBytes(body, "error.message").Str, "the store cannot be reached; try again")
+	front.Stderr.Await("cannot reach the store.*" + c.relay.URL)
 	c.restartServer()
 	kept, err := alice.GetTask(t.Context(), get)
 	must(t, err)
