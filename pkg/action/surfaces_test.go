@@ -126,7 +126,7 @@ func TestEndpointsSpeakCamelCase(t *testing.T) {
 			{"dispatch", args{"prompt": "p", "waitTimeoutMs": "5"}, "waitTimeoutMs must be a number"},
 			{"dispatch", args{"prompt": "p", "maxAttempts": 11.0}, "maxAttempts must be from 1 to 10"},
 			{"dispatch-progress", args{"dispatchId": nil}, "dispatchId is required"},
-			{"nodes", args{"all": true}, "which has: none"},
+			{"health", args{"all": true}, "which has: none"},
 		} {
 			_, err := action.CallEndpoint(t.Context(), f.env, c.name, c.body)
 			refused(t, err, agora.ErrInvalid, c.want)
