@@ -53,20 +53,16 @@ func LoadExtensions(ctx context.Context, home config.Home, s config.Node, opts *
 
 // addAgents adds those of e's agents that its manifest permits on this node.
 func addAgents(opts *node.Options, e *extension.Extension) error {
-	var refusals []error
-	for _, a := range e.Agents {
-		if err := e.Permit(opts.ID, a.AgentRef); err != nil {
-			refusals = append(refusals, err)
-			continue
-		}
+	agents, refusals := extension.Permitted(e.Agents, opts.ID, e.Permit)
+	if len(agents) == 0 {
+		return errors.Join(refusals...)
+	}
+	for _, a := range agents {
 		opts.Agents = slices.DeleteFunc(opts.Agents, func(other node.Agent) bool { return other.Diagnostic })
 		if slices.ContainsFunc(opts.Agents, func(other node.Agent) bool { return other.AgentRef == a.AgentRef }) {
 			return fmt.Errorf("this node already has an agent %s", a.AgentRef)
 		}
 		opts.Agents = append(opts.Agents, node.Agent{Runtime: e, Agent: extension.Published(a)})
-	}
-	if len(refusals) == len(e.Agents) {
-		return errors.Join(refusals...)
 	}
 	for _, err := range refusals {
 		opts.Logger.Warn("left out an agent of an extension", "reason", err)

@@ -135,13 +135,7 @@ func (e *entry) permit(targetRef string) error {
 func (e *entry) takeAgents(offered []conformance.Agent, s *state) error {
 	opts := e.registry.opts
 	var refusals []error
-	for _, a := range offered {
-		if err := e.permit(agora.TargetRef(opts.NodeID, a.AgentRef)); err != nil {
-			refusals = append(refusals, err)
-		} else {
-			e.agents = append(e.agents, a)
-		}
-	}
+	e.agents, refusals = extension.Permitted(offered, opts.NodeID, e.permit)
 	if len(e.agents) == 0 {
 		return errors.Join(refusals...)
 	}

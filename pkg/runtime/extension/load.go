@@ -50,6 +50,19 @@ func (p Policy) Permit(m *manifest.Manifest, targetRef string) error {
 	return nil
 }
 
+// Permitted splits the agents that an extension offers into those that permit
+// lets it run on a node, and the reasons for leaving out the rest.
+func Permitted(offered []conformance.Agent, nodeID string, permit func(targetRef string) error) (agents []conformance.Agent, refusals []error) {
+	for _, a := range offered {
+		if err := permit(agora.TargetRef(nodeID, a.AgentRef)); err != nil {
+			refusals = append(refusals, err)
+		} else {
+			agents = append(agents, a)
+		}
+	}
+	return agents, refusals
+}
+
 // TrustFile is the [manifest.Keys] in a file, as it is at each use. A file that
 // does not exist trusts nobody.
 type TrustFile struct {
@@ -160,14 +173,12 @@ func unpackVerified(source io.Reader, parent string, verify func(io.Reader) erro
 	return Unpack(private, parent)
 }
 
-// Permit returns nil if one of the extension's agents may run on a node.
-func (e *Extension) Permit(nodeID, agentRef string) error {
-	return e.policy.Permit(e.Manifest, agora.TargetRef(nodeID, agentRef))
-}
+// Permit returns nil if the extension may be handed work for a target now.
+func (e *Extension) Permit(targetRef string) error { return e.policy.Permit(e.Manifest, targetRef) }
 
 // Run implements [runtime.Runtime].
 func (e *Extension) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (runtime.Result, error) {
-	if err := e.Permit(job.NodeID, job.AgentRef); err != nil {
+	if err := e.Permit(agora.TargetRef(job.NodeID, job.AgentRef)); err != nil {
 		return runtime.Result{}, err
 	}
 	result, err := e.program("execute", job.AgentRef).Run(ctx, job, sink)
