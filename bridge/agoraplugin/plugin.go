@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -49,9 +48,10 @@ type plugin struct {
 func New() *bridge.Plugin {
 	p := new(plugin)
 	row := bridge.NewConfig(defaultConfig())
-	declared := &bridge.Plugin{
+	return &bridge.Plugin{
 		Package:     packageName,
 		ID:          rowID,
+		Version:     agora.Release(),
 		Title:       "Agora",
 		Description: "Makes DSH an Agora node, and lets it hand work to other agents.",
 		Fix:         "run `agora bridge install --profile $PROFILE`",
@@ -63,10 +63,6 @@ func New() *bridge.Plugin {
 		Setup:       func(_ context.Context, host *bridge.Host) error { return p.setup(host, row.Get()) },
 		Start:       p.start,
 	}
-	if version, released := strings.CutPrefix(agora.Version(), "v"); released {
-		declared.Version = version
-	}
-	return declared
 }
 
 // setup contacts no server, so DSH boots as quickly whether or not there is one.

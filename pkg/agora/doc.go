@@ -9,6 +9,7 @@ package agora
 
 import (
 	"runtime/debug"
+	"strings"
 	"sync"
 )
 
@@ -48,4 +49,12 @@ func (p Page) Size(usual, most int) int {
 		return usual
 	}
 	return min(p.Limit, most)
+}
+
+// Release is [Version] as a semantic version with no "v", or "" if it is not one.
+func Release() string {
+	if version, released := strings.CutPrefix(Version(), "v"); released {
+		return version
+	}
+	return ""
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -31,9 +30,10 @@ type plugin struct {
 func New() *bridge.Plugin {
 	p := &plugin{settings: bridge.NewSettings(defaultSettings())}
 	p.settings.Notes = p.notes
-	declared := &bridge.Plugin{
+	return &bridge.Plugin{
 		Package:     packageName,
 		ID:          rowID,
+		Version:     agora.Release(),
 		Title:       "A2A server",
 		Description: "Lets other agents hand work to DSH over A2A, and watch it live.",
 		Fix:         "run `agora bridge install --flavor a2a-server --profile $PROFILE`",
@@ -42,10 +42,6 @@ func New() *bridge.Plugin {
 		Setup:       p.setup,
 		Start:       p.start,
 	}
-	if version, released := strings.CutPrefix(agora.Version(), "v"); released {
-		declared.Version = version
-	}
-	return declared
 }
 
 func (p *plugin) setup(ctx context.Context, host *bridge.Host) error {
