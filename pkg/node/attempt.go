@@ -97,7 +97,7 @@ func (n *Node) execute(ctx context.Context, d *agora.Dispatch, sink *transcript)
 // prepare resolves the names in a dispatch. The job holds the ids even with an error.
 func (n *Node) prepare(d *agora.Dispatch) (Agent, runtime.Job, error) {
 	_, agentRef, _ := agora.SplitTargetRef(d.RuntimeTargetRef)
-	agent, agentErr := n.current().agent(agentRef)
+	agent, agentErr := n.current.Load().agent(agentRef)
 	workspace, workspaceErr := n.opts.workspace(cmp.Or(d.WorkspaceAlias, agent.WorkspaceAlias))
 	if n.opts.implicitWorkspace && workspaceErr == nil {
 		workspace.Dir = n.state.folderAt(d.CreatedAt)

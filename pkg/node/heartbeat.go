@@ -27,7 +27,7 @@ func (n *Node) heartbeat(ctx context.Context) error {
 
 // introduce sends one heartbeat, and returns the node as the store now has it.
 func (n *Node) introduce(ctx context.Context) (agora.Node, error) {
-	p := n.current().heartbeat(n.state.identity)
+	p := n.current.Load().heartbeat(n.state.identity)
 	p.Capacity.Active = len(n.slots)
 	p.Bots = n.listBots(ctx)
 	self, err := call(ctx, &n.link, callTimeout, n.store.NodeHeartbeat, p)
@@ -80,7 +80,7 @@ func (n *Node) leave() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), partingTimeout)
 	defer cancel()
-	p := n.current().heartbeat(n.state.identity)
+	p := n.current.Load().heartbeat(n.state.identity)
 	p.Leaving = true
 	if _, err := n.store.NodeHeartbeat(ctx, p); err != nil {
 		n.log.Warn("could not sign off; the store will notice when the lease runs out", "error", err)

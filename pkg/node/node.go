@@ -41,7 +41,7 @@ type Node struct {
 	holding  holding
 	attempts sync.WaitGroup // attempts and everything that they start
 
-	agents  atomic.Pointer[[]Agent] // takes the place of opts.Agents
+	current atomic.Pointer[Options] // opts, with the agents that the node has now
 	status  atomic.Pointer[Status]
 	bots    atomic.Pointer[[]agora.Bot] // as the chat service last listed them
 	beatNow wakeup
@@ -77,7 +77,7 @@ func New(store Store, opts Options) (*Node, error) {
 		sendNow: newWakeup(),
 		ready:   make(chan struct{}),
 	}
-	n.agents.Store(&opts.Agents)
+	n.current.Store(&opts)
 	n.status.Store(new(Status))
 	n.bots.Store(new([]agora.Bot))
 	n.alive, n.abort = context.WithCancel(context.Background())
@@ -95,16 +95,9 @@ func (n *Node) SetAgents(agents []Agent) error {
 	if err := trial.check(); err != nil {
 		return err
 	}
-	n.agents.Store(&agents)
+	n.current.Store(&trial)
 	n.beatNow.ring()
 	return nil
-}
-
-// current returns the options with the agents that the node has now.
-func (n *Node) current() *Options {
-	o := n.opts
-	o.Agents = *n.agents.Load()
-	return &o
 }
 
 // Abort makes [Node.Run] stop as if its drain had timed out. It does not wait.
