@@ -47,9 +47,6 @@ func (m Machine) With(env ...string) Machine {
 	return m
 }
 
-// Environ returns the machine's variables.
-func (m Machine) Environ() []string { return slices.Clone(m.env) }
-
 // Command prepares a command, whose program is found on the machine's PATH.
 func (m Machine) Command(words ...string) *exec.Cmd {
 	cmd := exec.Command("env", words...) // env becomes the program, and keeps its process id
