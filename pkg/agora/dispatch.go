@@ -20,7 +20,7 @@ const (
 // Terminal reports whether s is final.
 func (s Status) Terminal() bool { return s == Completed || s == Failed || s == Cancelled }
 
-// WaitReason says why a dispatch is still pending.
+// WaitReason says why a dispatch is still pending, or why its agent stands still.
 type WaitReason = Optional
 
 // The values of [WaitReason].
@@ -30,12 +30,16 @@ const (
 	WaitNodeFull     WaitReason = "node_full"
 	WaitAgentMissing WaitReason = "agent_missing" // its node came back without the agent
 	WaitContextBusy  WaitReason = "context_busy"  // an earlier dispatch of its context has yet to end
+
+	WaitNeedsAnswer   WaitReason = "needs_answer"
+	WaitNeedsApproval WaitReason = "needs_approval"
 )
 
 // Request is what a caller asks an agent to do. It never changes.
 type Request struct {
 	// RuntimeTargetRef is dsh:<node>:<agent>. When creating, it may also be the
 	// name of an agent that only one node has, or empty for the default target.
+	// A pool, any:<capability>, gives way to the agent that claims the work.
 	RuntimeTargetRef string `json:"runtime_target_ref"`
 	Prompt           string `json:"prompt"`
 	// IdempotencyKey makes a retry return the caller's first dispatch. Reusing it
@@ -52,6 +56,12 @@ type Request struct {
 	// MaxAttempts caps how often a lost attempt is run again; 1 means never.
 	// The default is [DefaultMaxAttempts].
 	MaxAttempts int `json:"max_attempts,omitzero"`
+	// Priority orders the caller's own pending work, highest first. It is from
+	// -MaxPriority to [MaxPriority].
+	Priority int `json:"priority,omitzero"`
+	// QueueSeconds fails the dispatch if no agent has started it by then.
+	QueueSeconds int    `json:"queue_seconds,omitzero"`
+	Limits       Limits `json:"limits,omitzero"`
 }
 
 // Outcome is how a dispatch stands or ended.
@@ -63,6 +73,8 @@ type Outcome struct {
 	Result         Object    `json:"result"`
 	ResultEnvelope *Envelope `json:"result_envelope"`
 	Error          Optional  `json:"error"`
+	// Failure is set when Status is [Failed].
+	Failure *Failure `json:"failure,omitzero"`
 }
 
 // Answer returns the agent's answer, or "" if there is none.
@@ -89,6 +101,10 @@ type Dispatch struct {
 	Request
 	Outcome
 	Waiting WaitReason `json:"waiting"`
+	// Pool is the any:<capability> that the caller asked for, if it did.
+	Pool string `json:"pool,omitzero"`
+	// Ask is the oldest open ask, if there is one. Brief answers leave it out.
+	Ask *Ask `json:"ask,omitzero"`
 	// Attempt counts claims, so it is 0 until the first.
 	Attempt   int      `json:"attempt"`
 	ClaimedBy Optional `json:"claimed_by"`
@@ -114,7 +130,8 @@ type DispatchCreateParams struct {
 	Request
 	// SessionID resumes a session. A client may name only its own.
 	SessionID Optional `json:"session_id"`
-	// WaitMS holds the answer until the dispatch ends, for at most this long.
+	// WaitMS holds the answer until the dispatch ends or has an open ask, for at
+	// most this long.
 	WaitMS int `json:"wait_ms,omitzero"`
 }
 
@@ -140,6 +157,9 @@ func (p DispatchCreateParams) Validate() error {
 	if p.MaxAttempts != 0 {
 		c.between("max_attempts", p.MaxAttempts, 1, MaxAttempts)
 	}
+	c.between("priority", p.Priority, -MaxPriority, MaxPriority)
+	c.between("queue_seconds", p.QueueSeconds, 0, maxSpanSeconds)
+	c.limits(p.Limits)
 	c.wait(p.WaitMS)
 	return c.err
 }
@@ -147,8 +167,10 @@ func (p DispatchCreateParams) Validate() error {
 // DispatchGetParams reads one dispatch. Someone else's is [ErrNotFound].
 type DispatchGetParams struct {
 	ID string `json:"-" path:"id"`
-	// WaitMS holds the answer until the dispatch ends, for at most this long.
-	WaitMS int `json:"-" query:"wait_ms"`
+	// WaitMS holds the answer until the dispatch ends or has an open ask, for at
+	// most this long. An ask that was opened by event After does not count.
+	After  int64 `json:"-" query:"after"`
+	WaitMS int   `json:"-" query:"wait_ms"`
 }
 
 // Validate reports the first bad field.

@@ -13,6 +13,12 @@ const (
 	EventRequeued EventType = "requeued"
 	// EventResumed says that the attempt came back before another replaced it.
 	EventResumed EventType = "resumed"
+	// EventAsked carries an Ask that has been opened, and EventSettled that Ask
+	// once it is settled, without its Inquiry.
+	EventAsked   EventType = "asked"
+	EventSettled EventType = "settled"
+	// EventSteered carries, in Text, what the caller said to the working agent.
+	EventSteered EventType = "steered"
 	// EventLateResult keeps the Outcome of an attempt that had been replaced or
 	// cancelled. It is the only type that can follow EventFinished.
 	EventLateResult EventType = "late_result"
@@ -29,6 +35,7 @@ const (
 	EventTurnStart  EventType = "turn_start"
 	EventTurnEnd    EventType = "turn_end" // Reason
 	EventProgress   EventType = "progress" // Progress; also entered in the progress ledger
+	EventUsage      EventType = "usage"    // Usage: all that the attempt is known to have spent so far
 )
 
 // Event is one entry in a dispatch's append-only log.
@@ -48,6 +55,8 @@ type Event struct {
 	Step     int           `json:"step,omitzero"`
 	Reason   string        `json:"reason,omitzero"`
 	Progress *ProgressNote `json:"progress,omitzero"`
+	Usage    *Usage        `json:"usage,omitzero"`
+	Ask      *Ask          `json:"ask,omitzero"`
 	Outcome  *Outcome      `json:"outcome,omitzero"`
 }
 
@@ -68,6 +77,10 @@ func (e *Event) Size() int {
 func (e *Event) problem() string {
 	switch e.Type {
 	case EventText, EventThinking, EventToolCall, EventToolResult, EventTurnStart, EventTurnEnd:
+	case EventUsage:
+		if e.Usage == nil {
+			return "has no usage"
+		}
 	case EventProgress:
 		if e.Progress == nil {
 			return "has no progress"
@@ -83,6 +96,8 @@ func (e *Event) problem() string {
 	switch {
 	case e.Outcome != nil:
 		return "must not have an outcome"
+	case e.Ask != nil:
+		return "must not have an ask"
 	case len(e.Text) > MaxEventBytes:
 		return fmt.Sprintf("has text longer than %d bytes", MaxEventBytes)
 	}

@@ -31,6 +31,7 @@ const (
 	DefaultMaxAttempts  = 3
 	MaxAttempts         = 10
 	MaxDeliveryAttempts = 20
+	MaxPriority         = 100
 
 	MinLeaseSeconds = 15
 	MaxLeaseSeconds = 600

@@ -57,7 +57,8 @@ type Agent struct {
 	Metadata       Object   `json:"metadata"`
 	// Diagnostic agents do no real work, and are the default target only
 	// while no other kind exists.
-	Diagnostic bool `json:"diagnostic,omitzero"`
+	Diagnostic bool      `json:"diagnostic,omitzero"`
+	Features   []Feature `json:"features,omitempty"`
 }
 
 // Bot is a chat account that a node can speak through.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/textfile"
 )
 
@@ -67,6 +68,11 @@ type Agent struct {
 	Workspace    string   `json:"workspace"` // for work that names none
 	Roles        []string `json:"roles"`
 	Capabilities []string `json:"capabilities"`
+	Model        string   `json:"model"`
+	// Env is added to the environment of the agent's processes.
+	Env map[string]string `json:"env"`
+	// Permissions says who decides its tool permissions.
+	Permissions agora.Policy `json:"permissions"`
 
 	Unknown unknownKeys `json:",embed"`
 }

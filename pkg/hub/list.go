@@ -60,7 +60,7 @@ var selectBriefs = fmt.Sprintf(`SELECT %s, CASE WHEN d.status <> 'completed' AND
 // listQuery picks the page's rows by seq first, and then reads only those.
 func listQuery(who agora.Principal, p agora.DispatchListParams, before int64, limit int) (string, []any) {
 	var filters []filter
-	if !who.IsAdmin() {
+	if !who.SeesAll() {
 		filters = append(filters, filter{"owner", who.Name})
 	}
 	if p.NodeID != "" {

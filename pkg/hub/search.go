@@ -57,7 +57,7 @@ const selectWithoutResults = `SELECT ` + stateColumns + `, CASE WHEN d.status <>
 func searchMatches(who agora.Principal, p agora.DispatchSearchParams) (string, []any) {
 	var q selection
 	q.where("updated_at >= ?", p.UpdatedSinceMS)
-	if !who.IsAdmin() {
+	if !who.SeesAll() {
 		q.where("owner = ?", who.Name)
 	}
 	if p.KeyPrefix != "" {

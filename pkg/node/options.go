@@ -31,6 +31,8 @@ const (
 type Agent struct {
 	agora.Agent
 	Runtime runtime.Runtime
+	// Permissions says who decides its tool permissions. By default a human does.
+	Permissions agora.Policy
 }
 
 // Workspace is a folder that callers may pick by name.

@@ -11,6 +11,7 @@ import (
 // transcript is the [runtime.Sink] of one attempt. It turns what the runtime
 // emits into the answer, and into events that the store accepts.
 type transcript struct {
+	runtime.Unattended
 	queue *eventQueue
 
 	mu       sync.Mutex

@@ -5,6 +5,7 @@ package runtime
 
 import (
 	"context"
+	"errors"
 
 	"github.com/agora/agora/pkg/agora"
 )
@@ -24,13 +25,31 @@ type Func func(context.Context, Job, Sink) (Result, error)
 // Run calls f.
 func (f Func) Run(ctx context.Context, job Job, sink Sink) (Result, error) { return f(ctx, job, sink) }
 
-// Sink takes the events of one job.
+// Sink links one job to those who watch it. Its methods are safe for concurrent use.
 type Sink interface {
 	// Emit adds an event to the dispatch's log. Its text may be of any length but
-	// must hold whole characters. Emit is safe for concurrent use, never waits
-	// for the store, and does nothing once Run has returned.
+	// must hold whole characters. Emit never waits for the store, and does nothing
+	// once Run has returned. The node keeps the job's limits by the tool calls and
+	// the usage that it sees here.
 	Emit(agora.Event)
+	// Ask returns once the inquiry is settled, in whatever way: a call may run only
+	// if the status is [agora.AskAllowed]. An error, as when ctx ends, is a refusal.
+	Ask(context.Context, agora.Inquiry) (agora.Ask, error)
+	// Steers delivers what the caller says while the job runs. Only an agent with
+	// [agora.FeatureSteer] gets anything.
+	Steers() <-chan string
 }
+
+// Unattended is the part of a [Sink] for a job that nobody watches.
+type Unattended struct{}
+
+// Ask refuses.
+func (Unattended) Ask(context.Context, agora.Inquiry) (agora.Ask, error) {
+	return agora.Ask{}, errors.New("nobody is there to ask")
+}
+
+// Steers never delivers.
+func (Unattended) Steers() <-chan string { return nil }
 
 // Result is how a job ended. Every field is optional.
 type Result struct {

@@ -40,7 +40,10 @@ type line struct {
 	Error  string
 }
 
-type lineWriter struct{ w http.ResponseWriter }
+type lineWriter struct {
+	runtime.Unattended
+	w http.ResponseWriter
+}
 
 func (l lineWriter) Emit(e agora.Event) { l.write(line{Event: &e}) }
 
@@ -85,12 +88,12 @@ func (p *program) run(w http.ResponseWriter, r *http.Request) {
 	defer cancel()
 	p.cancels.Store(o.Job.DispatchID, cancel)
 	agent := dshruntime.New(p.host, dshruntime.Options{Settings: func() dshruntime.Settings { return o.Settings }, BarePrompt: !o.Wrap})
-	result, err := agent.Run(ctx, o.Job, lineWriter{w})
+	result, err := agent.Run(ctx, o.Job, lineWriter{w: w})
 	last := line{Result: &result}
 	if err != nil {
 		last.Error = err.Error()
 	}
-	lineWriter{w}.write(last)
+	lineWriter{w: w}.write(last)
 }
 
 func (p *program) cancel(_ context.Context, _ bridge.Call, id string) (string, error) {

@@ -27,6 +27,7 @@ func TestMain(m *testing.M) {
 }
 
 type recorder struct {
+	runtime.Unattended
 	t      *testing.T
 	onText func()
 	text   strings.Builder

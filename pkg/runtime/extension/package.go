@@ -165,6 +165,7 @@ func (p *Package) output(ctx context.Context, job runtime.Job, args ...string) (
 
 // collector gathers a run's text.
 type collector struct {
+	runtime.Unattended
 	mu       sync.Mutex
 	text     strings.Builder
 	overflow context.CancelCauseFunc
