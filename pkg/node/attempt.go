@@ -112,6 +112,7 @@ func (n *Node) prepare(d *agora.Dispatch) (Agent, runtime.Job, error) {
 		SessionID:  string(d.SessionID),
 		Workspace:  workspace.Name,
 		Dir:        workspace.Dir,
+		Env:        agent.Env,
 		ProcessDir: n.state.processDir,
 	}, cmp.Or(agentErr, workspaceErr)
 }

@@ -33,6 +33,8 @@ type Agent struct {
 	Runtime runtime.Runtime
 	// Permissions says who decides its tool permissions. By default a human does.
 	Permissions agora.Policy
+	// Env is added to the environment of its processes.
+	Env map[string]string
 }
 
 // Workspace is a folder that callers may pick by name.

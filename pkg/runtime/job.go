@@ -25,6 +25,8 @@ type Job struct {
 	SessionID string
 	// Workspace is the name of Dir, the folder to work in.
 	Workspace, Dir string
+	// Env is what the operator adds to the agent's environment. See [Job.Environ].
+	Env map[string]string `json:"-"`
 	// ProcessDir is the folder to give proctree.Start, so that the next node
 	// process can end what this one leaves running if it crashes.
 	ProcessDir string
@@ -46,7 +48,8 @@ func (j Job) ContextKey() string {
 var tokenVariables = []string{"AGORA_DB", "AGORA_API_TOKEN", "AGORA_NODE_API_TOKEN", "DSH_AGORA_API_TOKEN", "A2A_SERVER_TOKEN", "AGORA_KEY_PASSPHRASE"}
 
 // Environ returns the environment for the job's processes: inherited, without
-// Agora's tokens and with the job's ids. An id that the job lacks is unset.
+// Agora's tokens, and with j.Env and the job's ids. An id that the job lacks is
+// unset. Env may hand the agent a token of its own, but cannot change an id.
 func (j Job) Environ(inherited []string) []string {
 	ids := map[string]string{
 		"AGORA_DISPATCH_ID": j.DispatchID,
@@ -59,10 +62,16 @@ func (j Job) Environ(inherited []string) []string {
 	}
 	env := slices.DeleteFunc(slices.Clone(inherited), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
+		_, isSet := j.Env[name]
 		name = strings.ToUpper(name) // Windows ignores case
 		_, isID := ids[name]
-		return isID || slices.Contains(tokenVariables, name)
+		return isID || isSet || slices.Contains(tokenVariables, name)
 	})
+	for name, value := range j.Env {
+		if _, isID := ids[strings.ToUpper(name)]; !isID {
+			env = append(env, name+"="+value)
+		}
+	}
 	for name, value := range ids {
 		if value != "" {
 			env = append(env, name+"="+value)

@@ -13,15 +13,17 @@ import (
 
 func TestEnviron(t *testing.T) {
 	job := runtime.Job{Request: agora.Request{RuntimeTargetRef: "dsh:n:a"}, DispatchID: "dispatch-1", NodeID: "n", Attempt: 2, Workspace: "web"}
+	job.Env = map[string]string{"MODE": "set", "AGORA_API_TOKEN": "its-own", "AGORA_ATTEMPT": "9"}
 	got := job.Environ([]string{
+		"MODE=inherited",
 		"PATH=/bin", "OPENAI_API_KEY=the-agents-own",
 		"AGORA_API_TOKEN=x", "AGORA_NODE_API_TOKEN=x", "DSH_AGORA_API_TOKEN=x", "a2a_server_token=x",
 		"AGORA_DB=postgres://me:secret@db/agora", "AGORA_NODE_ID=outer", "AGORA_SESSION_ID=outer", "AGORA_CONTEXT_KEY=outer",
 	})
 	slices.Sort(got)
 	want := []string{
-		"AGORA_ATTEMPT=2", "AGORA_DISPATCH_ID=dispatch-1", "AGORA_NODE_ID=n", "AGORA_TARGET=dsh:n:a", "AGORA_WORKSPACE=web",
-		"OPENAI_API_KEY=the-agents-own", "PATH=/bin",
+		"AGORA_API_TOKEN=its-own", "AGORA_ATTEMPT=2", "AGORA_DISPATCH_ID=dispatch-1", "AGORA_NODE_ID=n", "AGORA_TARGET=dsh:n:a", "AGORA_WORKSPACE=web",
+		"MODE=set", "OPENAI_API_KEY=the-agents-own", "PATH=/bin",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
