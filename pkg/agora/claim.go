@@ -73,6 +73,10 @@ type DispatchRenewParams struct {
 	// WaitMS holds the answer after renewing, for at most this long. If the
 	// fence breaks meanwhile, as on a cancel, the answer is [ErrFenced] at once.
 	WaitMS int `json:"wait_ms,omitzero"`
+	// Steered counts the steers that this attempt has had. If there are more, the
+	// answer comes at once, with them in [Dispatch.Steers]. Each attempt is handed
+	// all of the dispatch's steers, from the first.
+	Steered int `json:"steered,omitzero"`
 	// Brief leaves the request and the result out of the answer.
 	Brief bool `json:"brief,omitzero"`
 }
@@ -82,6 +86,7 @@ func (p DispatchRenewParams) Validate() error {
 	var c checker
 	c.fence(p.Fence)
 	c.lease(p.LeaseSeconds)
+	c.that(p.Steered >= 0, "steered", "must not be negative")
 	c.wait(p.WaitMS)
 	return c.err
 }

@@ -105,6 +105,8 @@ type Dispatch struct {
 	Pool string `json:"pool,omitzero"`
 	// Ask is the oldest open ask, if there is one. Brief answers leave it out.
 	Ask *Ask `json:"ask,omitzero"`
+	// Steers is set only in the answer to a renewal; see [DispatchRenewParams].
+	Steers []string `json:"steers,omitempty"`
 	// Attempt counts claims, so it is 0 until the first.
 	Attempt   int      `json:"attempt"`
 	ClaimedBy Optional `json:"claimed_by"`

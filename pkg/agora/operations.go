@@ -19,7 +19,7 @@ type AuditList struct {
 	NextCursor Optional     `json:"next_cursor"`
 }
 
-// IDParams names a dispatch or a delivery.
+// IDParams names a dispatch, a delivery or an ask.
 type IDParams struct {
 	ID string `json:"-" path:"id"`
 }

@@ -41,11 +41,18 @@ type Service interface {
 	ContextReset(context.Context, ContextResetParams) (ContextsReset, error)
 	ProgressList(context.Context, ProgressListParams) (ProgressList, error)
 
+	DispatchReply(context.Context, DispatchReplyParams) (Replied, error)
+	// AskGet returns an ask of one of the caller's dispatches.
+	AskGet(context.Context, IDParams) (Ask, error)
+	AskList(context.Context, AskListParams) (AskList, error)
+	AskDecide(context.Context, AskDecideParams) (Ask, error)
+
 	DispatchClaim(context.Context, DispatchClaimParams) (Claims, error)
 	DispatchRenew(context.Context, DispatchRenewParams) (Dispatch, error)
 	DispatchReport(context.Context, DispatchReportParams) (Reported, error)
 	DispatchComplete(context.Context, DispatchCompleteParams) (Dispatch, error)
 	ProgressAdd(context.Context, ProgressAddParams) (Progress, error)
+	AskOpen(context.Context, AskOpenParams) (Ask, error)
 
 	DeliveryClaim(context.Context, DeliveryClaimParams) (DeliveryClaim, error)
 	DeliveryComplete(context.Context, DeliveryCompleteParams) (Delivery, error)

@@ -110,6 +110,31 @@ func (c *Client) ProgressAdd(ctx context.Context, p agora.ProgressAddParams) (ag
 	return call(ctx, c, route.ProgressAdd, p)
 }
 
+// AskOpen implements [agora.Service].
+func (c *Client) AskOpen(ctx context.Context, p agora.AskOpenParams) (agora.Ask, error) {
+	return call(ctx, c, route.AskOpen, p)
+}
+
+// AskGet implements [agora.Service].
+func (c *Client) AskGet(ctx context.Context, p agora.IDParams) (agora.Ask, error) {
+	return call(ctx, c, route.AskGet, p)
+}
+
+// AskList implements [agora.Service].
+func (c *Client) AskList(ctx context.Context, p agora.AskListParams) (agora.AskList, error) {
+	return call(ctx, c, route.AskList, p)
+}
+
+// AskDecide implements [agora.Service].
+func (c *Client) AskDecide(ctx context.Context, p agora.AskDecideParams) (agora.Ask, error) {
+	return call(ctx, c, route.AskDecide, p)
+}
+
+// DispatchReply implements [agora.Service].
+func (c *Client) DispatchReply(ctx context.Context, p agora.DispatchReplyParams) (agora.Replied, error) {
+	return call(ctx, c, route.DispatchReply, p)
+}
+
 // DeliveryClaim implements [agora.Service].
 func (c *Client) DeliveryClaim(ctx context.Context, p agora.DeliveryClaimParams) (agora.DeliveryClaim, error) {
 	return call(ctx, c, route.DeliveryClaim, p)

@@ -79,6 +79,20 @@ var (
 		Spec{Name: "DispatchComplete", Scope: agora.ScopeDispatch, MaxBody: agora.MaxWorkerBodyBytes, NeverShed: true, Summary: "Store a result"})
 )
 
+// Questions, tool permissions and steering.
+var (
+	AskOpen = define("POST "+node+"/dispatches/{id}/asks", service.AskOpen,
+		Spec{Name: "AskOpen", Scope: agora.ScopeDispatch, MaxBody: agora.MaxWorkerBodyBytes, Summary: "Ask a question or for a permission, and wait"})
+	AskList = define("GET /api/asks", service.AskList,
+		Spec{Name: "AskList", Scope: agora.ScopeClient, Summary: "List questions and tool permissions"})
+	AskGet = define("GET /api/asks/{id}", service.AskGet,
+		Spec{Name: "AskGet", Scope: agora.ScopeClient, Summary: "Show a question or a tool permission"})
+	AskDecide = define("POST /api/asks/{id}/decide", service.AskDecide,
+		Spec{Name: "AskDecide", Scope: agora.ScopeHuman, Summary: "Allow or deny a tool call"})
+	DispatchReply = define("POST /api/replies", service.DispatchReply,
+		Spec{Name: "DispatchReply", Scope: agora.ScopeClient, Summary: "Answer or steer a working agent"})
+)
+
 // The outbox.
 var (
 	DeliveryClaim = define("POST "+node+"/deliveries/claim", service.DeliveryClaim,
