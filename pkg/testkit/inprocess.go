@@ -103,6 +103,26 @@ func (s inProcess) ProgressAdd(ctx context.Context, p agora.ProgressAddParams) (
 	return forward(ctx, s, agora.Service.ProgressAdd, p)
 }
 
+func (s inProcess) AskOpen(ctx context.Context, p agora.AskOpenParams) (agora.Ask, error) {
+	return forward(ctx, s, agora.Service.AskOpen, p)
+}
+
+func (s inProcess) AskGet(ctx context.Context, p agora.IDParams) (agora.Ask, error) {
+	return forward(ctx, s, agora.Service.AskGet, p)
+}
+
+func (s inProcess) AskList(ctx context.Context, p agora.AskListParams) (agora.AskList, error) {
+	return forward(ctx, s, agora.Service.AskList, p)
+}
+
+func (s inProcess) AskDecide(ctx context.Context, p agora.AskDecideParams) (agora.Ask, error) {
+	return forward(ctx, s, agora.Service.AskDecide, p)
+}
+
+func (s inProcess) DispatchReply(ctx context.Context, p agora.DispatchReplyParams) (agora.Replied, error) {
+	return forward(ctx, s, agora.Service.DispatchReply, p)
+}
+
 func (s inProcess) DeliveryClaim(ctx context.Context, p agora.DeliveryClaimParams) (agora.DeliveryClaim, error) {
 	return forward(ctx, s, agora.Service.DeliveryClaim, p)
 }
