@@ -27,6 +27,7 @@ type Store interface {
 	DispatchCreate(context.Context, agora.DispatchCreateParams) (agora.Dispatch, error)
 	DispatchGet(context.Context, agora.DispatchGetParams) (agora.Dispatch, error)
 	DispatchCancel(context.Context, agora.DispatchCancelParams) (agora.Dispatch, error)
+	DispatchReply(context.Context, agora.DispatchReplyParams) (agora.Replied, error)
 	ProgressList(context.Context, agora.ProgressListParams) (agora.ProgressList, error)
 	ContextReset(context.Context, agora.ContextResetParams) (agora.ContextsReset, error)
 	Lister
@@ -56,8 +57,10 @@ type Env struct {
 	Progress func(message string)
 	// Metadata, if set, gives the metadata of a dispatch that is about to be made.
 	Metadata func(ctx context.Context, presentationMode string) agora.Object
-	// IdempotencyKey, if set, is that of a dispatch whose input names none.
+	// IdempotencyKey, if set, is that of a dispatch or reply whose input names none.
 	IdempotencyKey string
+	// ParentID, if set, is the running dispatch whose agent makes the call.
+	ParentID string
 
 	command string // as typed, such as "/agora", if the text answers a [Command]
 }

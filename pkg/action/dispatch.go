@@ -6,21 +6,24 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/agora/agora/pkg/agora"
 )
 
 // DispatchInput is the input of [Dispatch].
 type DispatchInput struct {
 	Prompt           string `json:"prompt" jsonschema_description:"The whole job. The agent sees nothing of this conversation."`
-	RuntimeTargetRef string `json:"runtime_target_ref,omitzero" flag:"to" jsonschema_description:"The agent, as dsh:<node>:<agent> or by its name alone. Left out, a dispatch goes to the default agent and a reset covers every agent."`
+	RuntimeTargetRef string `json:"runtime_target_ref,omitzero" flag:"to" jsonschema_description:"The agent, as dsh:<node>:<agent> or by its name alone; or any:<capability> for the first free agent that has it. Left out, a dispatch goes to the default agent and a reset covers every agent."`
 	WaitTime
 	WorkspaceAlias       string `json:"workspace_alias,omitzero" flag:"workspace" jsonschema_description:"The name of one of the agent's workspaces, not a path."`
 	ContextID            string `json:"context_id,omitzero" flag:"context" jsonschema_description:"Any name that groups dispatches into one conversation, in which each continues the agent session of the one before."`
 	SessionID            string `json:"session_id,omitzero" flag:"session" jsonschema_description:"The session_id of an earlier dispatch, to resume that agent session."`
-	IdempotencyKey       string `json:"idempotency_key,omitzero" jsonschema_description:"Repeating a dispatch with the same key returns the first one instead of running it again. Generated if left out."`
+	IdempotencyKey       string `json:"idempotency_key,omitzero" jsonschema_description:"Repeating a dispatch or a reply with the same key returns the first one instead of sending it again. Generated if left out."`
 	MaxAttempts          int    `json:"max_attempts,omitzero" jsonschema:"minimum=1,maximum=10" jsonschema_description:"How often the work may be started if its node is lost. Default 3; use 1 for work that must not run twice."`
+	Priority             int    `json:"priority,omitzero" jsonschema:"minimum=-100,maximum=100" jsonschema_description:"Of your own waiting dispatches, the highest starts first. Default 0."`
+	QueueSeconds         int    `json:"queue_seconds,omitzero" jsonschema:"minimum=0" jsonschema_description:"Fail the dispatch if no agent has started it by then. With 0 or none it waits for ever."`
+	MaxSeconds           int    `json:"max_seconds,omitzero" jsonschema:"minimum=0" jsonschema_description:"Stop the agent once it has worked this long. 0 or none is no limit."`
+	MaxTokens            int64  `json:"max_tokens,omitzero" jsonschema:"minimum=0" jsonschema_description:"Stop the agent once it has used more tokens than this. 0 or none is no limit."`
+	MaxToolCalls         int64  `json:"max_tool_calls,omitzero" jsonschema:"minimum=0" jsonschema_description:"Stop the agent once it has made more tool calls than this. 0 or none is no limit."`
 	AgentPreset          string `json:"agent_preset,omitzero" flag:"preset" jsonschema_description:"A preset of the agent's runtime."`
 	TaskID               string `json:"task_id,omitzero" jsonschema_description:"The Agora task that this work belongs to."`
 	ParticipantBindingID string `json:"participant_binding_id,omitzero" jsonschema_description:"The participant of that task that does the work."`
@@ -43,7 +46,7 @@ var Dispatch = &Action[DispatchInput, agora.Dispatch]{
 			return Result[agora.Dispatch]{}, err
 		}
 		deadline := time.Now().Add(wait)
-		in.IdempotencyKey = cmp.Or(in.IdempotencyKey, env.IdempotencyKey)
+		in.IdempotencyKey = RetryKey{in.IdempotencyKey}.key(env)
 		params := in.params()
 		if env.Metadata != nil {
 			params.Metadata = env.Metadata(ctx, mode)
@@ -51,11 +54,14 @@ var Dispatch = &Action[DispatchInput, agora.Dispatch]{
 		if env.Progress == nil {
 			params.WaitMS = int(min(wait, createHold).Milliseconds())
 		}
-		d, err := create(ctx, env, params)
+		d, err := once(ctx, "dispatch", in.IdempotencyKey, func() (agora.Dispatch, error) {
+			defer func() { params.WaitMS = 0 }() // a repeat only has to learn the id
+			return env.Store.DispatchCreate(ctx, params)
+		})
 		if err != nil {
 			return Result[agora.Dispatch]{}, err
 		}
-		return await(ctx, env, d, deadline)
+		return await(ctx, env, d, deadline, "")
 	},
 }
 
@@ -63,15 +69,7 @@ var Dispatch = &Action[DispatchInput, agora.Dispatch]{
 // store call, and the id of slow work is known before an outage can hide it.
 const createHold = time.Second
 
-// createTries bounds the tries of a create to well under a second of pauses, so
-// that a server that is not running is reported promptly.
-const createTries = 4
-
 func (in DispatchInput) params() agora.DispatchCreateParams {
-	if in.IdempotencyKey == "" {
-		// Keys in time order keep the store's index compact.
-		in.IdempotencyKey = uuid.Must(uuid.NewV7()).String()
-	}
 	return agora.DispatchCreateParams{
 		Request: agora.Request{
 			RuntimeTargetRef:     in.RuntimeTargetRef,
@@ -83,24 +81,11 @@ func (in DispatchInput) params() agora.DispatchCreateParams {
 			AgentPreset:          agora.Optional(in.AgentPreset),
 			ContextID:            agora.Optional(in.ContextID),
 			MaxAttempts:          in.MaxAttempts,
+			Priority:             in.Priority,
+			QueueSeconds:         in.QueueSeconds,
+			Limits:               agora.Limits{MaxSeconds: in.MaxSeconds, MaxTokens: in.MaxTokens, MaxToolCalls: in.MaxToolCalls},
 		},
 		SessionID: agora.Optional(in.SessionID),
-	}
-}
-
-// create stores a dispatch. A failed request may have been stored all the same,
-// so it is repeated under its key, and the last error hands that key over.
-func create(ctx context.Context, env Env, p agora.DispatchCreateParams) (agora.Dispatch, error) {
-	var backoff agora.Backoff
-	for try := 1; ; try++ {
-		d, err := env.Store.DispatchCreate(ctx, p)
-		if !agora.Retryable(explainInterruption(err)) {
-			return d, err
-		}
-		if try == createTries || backoff.Sleep(ctx) != nil {
-			return d, advise(err, fmt.Sprintf("When the server is up, repeat this dispatch with idempotency_key %q, so that it cannot run twice.", p.IdempotencyKey))
-		}
-		p.WaitMS = 0
 	}
 }
 

@@ -33,6 +33,7 @@ var registry = sync.OnceValue(func() []entry {
 		register(DispatchProgress),
 		register(Dispatches),
 		register(Wait),
+		register(DispatchReply),
 		register(Cancel),
 		register(ContextReset),
 	}

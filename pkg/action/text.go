@@ -17,6 +17,7 @@ func dispatchText(d agora.Dispatch, ledger []agora.Progress) string {
 	s.field("Dispatch", cell(d.ID))
 	s.field("Status", state(d))
 	s.field("Target", cell(d.RuntimeTargetRef))
+	s.field("Pool", cell(d.Pool))
 	s.field("Workspace", cell(d.WorkspaceAlias))
 	s.field("Context", cell(d.ContextID))
 	s.field("Session", cell(d.SessionID))
@@ -31,8 +32,14 @@ func dispatchText(d agora.Dispatch, ledger []agora.Progress) string {
 	if c := envelope.Confidence; c != nil {
 		s.field("Confidence", fmt.Sprintf("%.2f", *c))
 	}
+	failure := cmp.Or(d.Failure, &agora.Failure{})
+	s.field("Failure", cell(failure.Reason))
 	s.section("Progress", ledgerText(ledger))
 	s.section(errorTitle(d.Status), Sanitize(string(d.Error)))
+	s.section("Remedy", Sanitize(failure.Remedy))
+	if d.Ask != nil && d.Ask.Size() > 0 {
+		s.section("The agent asks", Sanitize(d.Ask.Prompt()))
+	}
 	answer := Sanitize(d.Answer())
 	if d.Status == agora.Completed && strings.TrimSpace(answer) == "" {
 		answer = "(empty)"
@@ -58,7 +65,7 @@ func (s *sheet) findings(envelope *agora.Envelope) {
 
 // Summary says in one safe line how d stands, and why if it waits.
 func Summary(d agora.Dispatch) string {
-	if note := currentProgress(d); note != "" && d.Status == agora.Claimed {
+	if note := currentProgress(d); note != "" && d.Status == agora.Claimed && d.Waiting == "" {
 		return state(d) + ", " + note
 	}
 	return state(d)
@@ -75,6 +82,8 @@ func Activity(e agora.Event) string {
 		return "waiting to be run again: " + cell(e.Reason)
 	case e.Type == agora.EventProgress && e.Progress != nil:
 		return progress(*e.Progress)
+	case e.Type == agora.EventSettled && e.Ask != nil:
+		return Settlement(*e.Ask)
 	case e.Type == agora.EventThinking:
 		return "thinking"
 	case e.Type == agora.EventToolCall:
@@ -88,7 +97,11 @@ func Activity(e agora.Event) string {
 
 func state(d agora.Dispatch) string {
 	switch {
-	case d.Status == agora.Claimed:
+	case d.Waiting == agora.WaitNeedsAnswer:
+		return "claimed (the agent waits for an answer)"
+	case d.Waiting == agora.WaitNeedsApproval:
+		return "claimed (the agent waits for a tool call to be approved)"
+	case d.Status == agora.Claimed && d.Waiting == "":
 		return "claimed (running)"
 	case d.Waiting == agora.WaitNodeOffline:
 		return fmt.Sprintf("pending (node %s is offline; the work starts when it is back)", cell(d.NodeID))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
@@ -15,7 +16,7 @@ const MaxWaitSeconds = 600
 
 // WaitTime is the parameter of the actions that can wait.
 type WaitTime struct {
-	WaitSeconds int `json:"wait_seconds,omitzero" flag:"wait" jsonschema:"minimum=0,maximum=600" jsonschema_description:"How long to wait for the dispatch to end. With 0 or none, dispatch does not wait and wait waits as long as one call may. A wait may be cut short to fit one call; it then returns the state, and the work goes on."`
+	WaitSeconds int `json:"wait_seconds,omitzero" flag:"wait" jsonschema:"minimum=0,maximum=600" jsonschema_description:"How long to wait for the dispatch to end or to ask something. With 0 or none, dispatch and reply do not wait and wait waits as long as one call may. A wait may be cut short to fit one call; it then returns the state, and the work goes on."`
 }
 
 func (w WaitTime) duration(env Env) (time.Duration, error) {
@@ -32,14 +33,18 @@ type WaitInput struct {
 	WaitTime
 }
 
-// Wait waits for a dispatch to end, by default for as long as it may. Running
-// out of time is not an error.
+// approvalWait is the default wait for an approval that was already pending. The
+// caller may not have its link yet, and gets that when the wait is over.
+const approvalWait = 30 * time.Second
+
+// Wait waits for a dispatch to end or to ask something, by default for as long
+// as it may. An approval that is already pending does not end the wait, since
+// waiting is all that the caller can do. Running out of time is not an error.
 var Wait = &Action[WaitInput, agora.Dispatch]{
 	Name:        "wait",
-	Description: "Wait for a dispatch to end and return its answer. If it is still going when the wait is over, call wait again.",
+	Description: "Wait for a dispatch to end and return its answer. It returns early if the agent asks something. If it is still going when the wait is over, call wait again.",
 	run: func(ctx context.Context, env Env, in WaitInput) (Result[agora.Dispatch], error) {
-		in.WaitSeconds = cmp.Or(in.WaitSeconds, MaxWaitSeconds)
-		wait, err := in.duration(env)
+		wait, err := WaitTime{cmp.Or(in.WaitSeconds, MaxWaitSeconds)}.duration(env)
 		if err != nil {
 			return Result[agora.Dispatch]{}, err
 		}
@@ -53,24 +58,36 @@ var Wait = &Action[WaitInput, agora.Dispatch]{
 		if err != nil {
 			return Result[agora.Dispatch]{}, err
 		}
-		return await(ctx, env, d, deadline)
+		var pending string
+		if d.Ask != nil && !d.Ask.ForCaller() {
+			pending = d.Ask.ID
+			if in.WaitSeconds == 0 && wait > approvalWait {
+				deadline = time.Now().Add(approvalWait)
+			}
+		}
+		return await(ctx, env, d, deadline, pending)
 	},
 }
 
-// await describes d once it has ended or the deadline has passed. It outlasts
-// outages, and its errors name d, which is in the result even then.
-func await(ctx context.Context, env Env, d agora.Dispatch, deadline time.Time) (Result[agora.Dispatch], error) {
-	if d.Status.Terminal() || !time.Now().Before(deadline) {
+// await describes d once it has ended, has an open ask other than the known one,
+// or the deadline has passed. It outlasts outages, and its errors name d, which
+// is in the result even then.
+func await(ctx context.Context, env Env, d agora.Dispatch, deadline time.Time, known string) (Result[agora.Dispatch], error) {
+	hasNews := func() bool { return d.Status.Terminal() || (d.Ask != nil && d.Ask.ID != known) }
+	if hasNews() || !time.Now().Before(deadline) {
 		return describe(env, d), nil
 	}
 	waiting, stop := context.WithDeadline(ctx, deadline)
 	defer stop()
-	if env.Progress != nil {
-		narrate(waiting, env, d)
-	}
 	var backoff agora.Backoff
 	for {
 		hold := max(time.Until(deadline)+time.Millisecond, 0)
+		// The store holds a read only for an ask to be opened, not for one that
+		// stood behind the known one, so that takes the log.
+		if env.Progress != nil || d.Ask != nil {
+			narrate(waiting, env, d)
+			hold = 0
+		}
 		latest, err := env.Store.DispatchGet(ctx, agora.DispatchGetParams{ID: d.ID, WaitMS: int(hold.Milliseconds())})
 		if err = explainInterruption(err); err == nil {
 			d = latest
@@ -78,7 +95,7 @@ func await(ctx context.Context, env Env, d agora.Dispatch, deadline time.Time) (
 			return describe(env, d), advise(err, fmt.Sprintf("%s is stored, and was not cancelled.", cell(d.ID)))
 		}
 		// The pause also keeps a draining server, which holds nothing, from being hammered.
-		if !d.Status.Terminal() && backoff.Sleep(waiting) == nil {
+		if !hasNews() && backoff.Sleep(waiting) == nil {
 			continue
 		}
 		if err != nil {
@@ -89,14 +106,19 @@ func await(ctx context.Context, env Env, d agora.Dispatch, deadline time.Time) (
 	}
 }
 
-// narrate tells env.Progress what d is doing until it or ctx ends. A failure
-// only ends the narration; the read that follows reports it.
+// narrate tells env.Progress what d is doing until it or ctx ends, or an ask is
+// opened or settled. A failure only ends the narration; the read that follows
+// reports it.
 func narrate(ctx context.Context, env Env, d agora.Dispatch) {
-	tell := func(news string) { env.Progress(cell(d.ID) + ": " + news) }
+	tell := func(news string) {
+		if env.Progress != nil {
+			env.Progress(cell(d.ID) + ": " + news)
+		}
+	}
 	tell(Summary(d))
 	interrupted := func(error) { tell("reconnecting to the server") }
 	for events, err := range agora.Follow(ctx, env.Store, agora.DispatchFollowParams{ID: d.ID, After: d.LastEvent}, interrupted) {
-		if err != nil {
+		if err != nil || slices.ContainsFunc(events, func(e agora.Event) bool { return e.Opens() || (d.Ask != nil && e.Type == agora.EventSettled) }) {
 			return
 		}
 		for _, e := range slices.Backward(events) {
@@ -121,7 +143,9 @@ func describeFrom(env Env, d agora.Dispatch, offset int) Result[agora.Dispatch] 
 		}
 		d, next = window(env, d, offset)
 	}
-	if !d.Status.Terminal() {
+	if d.Ask != nil {
+		next = strings.TrimSpace(next + " " + askAdvice(env, d))
+	} else if !d.Status.Terminal() {
 		next = "It has not ended yet. " + waitAdvice(env, d.ID)
 	}
 	res := result(d, text(d), next)

@@ -63,6 +63,11 @@ func window(env Env, d agora.Dispatch, offset int) (agora.Dispatch, string) {
 			fmt.Sprintf(`To read on, call %s with action "dispatch_status", dispatch_id %q and offset %d.`, ToolName, cell(d.ID), next),
 		))
 	}
+	if d.Ask != nil && d.Ask.Size() > size {
+		d.Ask = new(*d.Ask)
+		d.Ask.Inquiry = agora.Inquiry{}
+		notes = append(notes, fmt.Sprintf("What it asks is too long to show here; `agora follow %s` shows it whole.", cell(d.ID)))
+	}
 	if len(d.Prompt) > copyBytes {
 		d.Prompt = agora.Clip(d.Prompt, agora.BriefPromptBytes)
 	}

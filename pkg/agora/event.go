@@ -60,6 +60,9 @@ type Event struct {
 	Outcome  *Outcome      `json:"outcome,omitzero"`
 }
 
+// Opens reports whether e makes the agent wait for an answer or a decision.
+func (e *Event) Opens() bool { return e.Type == EventAsked && e.Ask != nil && e.Ask.Status == AskOpen }
+
 // eventOverhead stands for an event's numbers and keys, so that a flood of
 // empty events also reaches a limit.
 const eventOverhead = 32

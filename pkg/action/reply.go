@@ -1,0 +1,98 @@
+package action
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+// DispatchReplyInput is the input of [DispatchReply].
+type DispatchReplyInput struct {
+	Text       string `json:"text" jsonschema_description:"The answer to an agent's question: an option's label or number, or any words. For a permission, yes or no. With no question open, a message to the working agent."`
+	DispatchID string `json:"dispatch_id,omitzero" flag:"id" jsonschema_description:"The id of a dispatch, or a unique start of it."`
+	ContextID  string `json:"context_id,omitzero" flag:"context" jsonschema_description:"Any name that groups dispatches into one conversation, in which each continues the agent session of the one before."`
+	AskID      string `json:"ask_id,omitzero" flag:"ask" jsonschema_description:"The id of the question that the reply is meant for. If that one is no longer open, the reply is refused."`
+	WaitTime
+	RetryKey
+}
+
+// DispatchReply answers a dispatch's open question, or else steers its agent.
+var DispatchReply = &Action[DispatchReplyInput, agora.Dispatch]{
+	Name: "reply",
+	Description: "Answer an agent's question, or steer an agent that is working. " +
+		"Give dispatch_id, or context_id to answer that conversation's question; set wait_seconds to get the answer in the same call.",
+	run: func(ctx context.Context, env Env, in DispatchReplyInput) (res Result[agora.Dispatch], err error) {
+		wait, err := in.duration(env)
+		if err != nil {
+			return res, err
+		}
+		deadline := time.Now().Add(wait)
+		p := agora.DispatchReplyParams{ContextID: in.ContextID, AskID: in.AskID, Text: in.Text, IdempotencyKey: in.key(env)}
+		if in.DispatchID != "" {
+			if p.ID, err = ResolveID(ctx, env.Store, in.DispatchID); err != nil {
+				return res, err
+			}
+		}
+		// Checked here too, because the wire would mend text that is not UTF-8.
+		if err := p.Validate(); err != nil {
+			return res, err
+		}
+		replied, err := once(ctx, "reply", p.IdempotencyKey, func() (agora.Replied, error) { return env.Store.DispatchReply(ctx, p) })
+		if err != nil {
+			return res, err
+		}
+		res, err = await(ctx, env, replied.Dispatch, deadline, "")
+		res.Text = receipt(replied.Ask) + "\n\n" + res.Text
+		return res, err
+	},
+}
+
+// receipt says what a reply did, given the ask that it settled.
+func receipt(settled *agora.Ask) string {
+	switch {
+	case settled == nil:
+		return "No question was open, so the message steers the agent."
+	case settled.Kind == agora.AskPermission:
+		return "The call is " + cell(settled.Status) + "."
+	default:
+		return "The question is answered."
+	}
+}
+
+// askAdvice says how to get d past its open ask.
+func askAdvice(env Env, d agora.Dispatch) string {
+	id := cell(d.ID)
+	if !d.Ask.ForCaller() {
+		return "It waits until a person who is signed in decides at " + cmp.Or(cell(d.Ask.URL), "the dashboard") +
+			env.Surface.say(". ", ". You cannot decide this: give your user the link. ") + waitAdvice(env, d.ID)
+	}
+	words, text := "ANSWER", "your answer as text"
+	if d.Ask.Kind == agora.AskPermission {
+		words, text = "yes|no", `text "yes" or "no"`
+	}
+	return env.Surface.say(
+		"It waits for you. Reply with "+env.suggest("reply "+id+" "+words, "reply --id "+id+" "+words)+".",
+		fmt.Sprintf(`It waits for you. Call %s with action "reply", dispatch_id %q, ask_id %q and %s.`, ToolName, id, cell(d.Ask.ID), text),
+	)
+}
+
+// Settlement says in one safe line how an ask was settled.
+func Settlement(a agora.Ask) string {
+	text := fmt.Sprintf("the %s was %s", cell(a.Kind), cell(a.Status))
+	switch a.Status {
+	case agora.AskExpired:
+		text = fmt.Sprintf("the %s timed out", cell(a.Kind))
+	case agora.AskVoid:
+		text = fmt.Sprintf("the %s was withdrawn", cell(a.Kind))
+	}
+	if a.DecidedBy != "" {
+		text += " by " + cell(a.DecidedBy)
+	}
+	if a.Comment != "" {
+		text += ": " + cell(a.Comment)
+	}
+	return text
+}
