@@ -62,6 +62,10 @@ type Request struct {
 	// QueueSeconds fails the dispatch if no agent has started it by then.
 	QueueSeconds int    `json:"queue_seconds,omitzero"`
 	Limits       Limits `json:"limits,omitzero"`
+	// ParentID is the running dispatch whose agent sends this one. Until its
+	// children end, a parent yields its slot to dispatches that have a parent.
+	// They nest at most [MaxDepth] deep.
+	ParentID string `json:"parent_dispatch_id,omitzero"`
 }
 
 // Outcome is how a dispatch stands or ended.
@@ -162,6 +166,7 @@ func (p DispatchCreateParams) Validate() error {
 	c.between("priority", p.Priority, -MaxPriority, MaxPriority)
 	c.between("queue_seconds", p.QueueSeconds, 0, maxSpanSeconds)
 	c.limits(p.Limits)
+	c.optionalID("parent_dispatch_id", p.ParentID)
 	c.wait(p.WaitMS)
 	return c.err
 }

@@ -20,7 +20,7 @@ const (
 	// MaxReportBytes bounds the [Event.Size] total of the events in one request.
 	MaxReportBytes = 1 << 20
 	// MaxLogBytes bounds the [Event.Size] total that one attempt may report.
-	MaxLogBytes = 32 << 20
+	MaxLogBytes = 256 << 20
 
 	MaxBodyBytes       = 2 << 20  // a request body
 	MaxWorkerBodyBytes = 32 << 20 // a body that carries events or a result
@@ -32,6 +32,7 @@ const (
 	MaxAttempts         = 10
 	MaxDeliveryAttempts = 20
 	MaxPriority         = 100
+	MaxDepth            = 5 // generations of children below a dispatch
 
 	MinLeaseSeconds = 15
 	MaxLeaseSeconds = 600
