@@ -5,6 +5,9 @@ import "strings"
 // DefaultAskTimeoutSeconds is how long an ask stays open.
 const DefaultAskTimeoutSeconds = 24 * 3600
 
+// MaxAskTimeoutSeconds is the longest that an ask may stay open.
+const MaxAskTimeoutSeconds = 30 * 24 * 3600
+
 // AskOpenParams puts an attempt's inquiry to its caller or to a human. Repeating
 // it with the same AskID returns that ask as it stands, so a worker waits by
 // repeating it. Under [PolicyAllow] and [PolicyDeny] it is settled at once.
@@ -29,7 +32,7 @@ func (p AskOpenParams) Validate() error {
 	c.that(strings.HasPrefix(p.AskID, AskIDPrefix), "ask_id", "must start with %s", AskIDPrefix)
 	c.add(p.Inquiry.Validate())
 	c.add(CheckPolicy("policy", p.Policy))
-	c.between("timeout_seconds", p.TimeoutSeconds, 0, 30*24*3600)
+	c.between("timeout_seconds", p.TimeoutSeconds, 0, MaxAskTimeoutSeconds)
 	c.wait(p.WaitMS)
 	return c.err
 }

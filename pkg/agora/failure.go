@@ -14,6 +14,7 @@ const (
 	FailTokenLimit    FailureReason = "token_limit"
 	FailToolCallLimit FailureReason = "tool_call_limit"
 	FailOutputLimit   FailureReason = "output_limit"
+	FailNodeError     FailureReason = "node_error"
 	FailQueueDeadline FailureReason = "queue_deadline"
 	FailAttemptsLost  FailureReason = "attempts_lost"
 )
@@ -28,6 +29,7 @@ var remedies = map[FailureReason]string{
 	FailTokenLimit:    "Send less work at a time, or raise limits.max_tokens.",
 	FailToolCallLimit: "Send less work at a time, or raise limits.max_tool_calls.",
 	FailOutputLimit:   "Have the agent write large output to a file.",
+	FailNodeError:     "Read the node's log, check its disk and its link to the server, then retry the dispatch.",
 	FailQueueDeadline: "Start a node that has the agent, add capacity, or raise queue_seconds.",
 	FailAttemptsLost:  "Check the node's log and its link to the server, then retry the dispatch.",
 }

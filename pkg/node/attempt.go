@@ -28,18 +28,22 @@ func (n *Node) attempt(d *agora.Dispatch) {
 	defer stop(nil)
 
 	fence := d.Fence()
-	defer after(&n.attempts, watchDelay, func() { n.watch(held, fence, stop) })()
-	events := &eventQueue{tasks: &n.attempts, stop: stop, send: func(r agora.Report) error {
+	events := &eventQueue{tasks: &n.attempts, spool: &n.state.spool, stop: stop, send: func(r agora.Report) error {
 		return retry(held, refused, func() error { return n.report(held, fence, r) })
 	}}
-	outcome, err := n.execute(running, d, &transcript{queue: events})
-	unsent := events.close()
+	s := &sink{node: n, fence: fence, running: running, stop: stop, transcript: transcript{queue: events}, meter: meter{limits: d.Limits}}
+	defer after(&n.attempts, watchDelay, func() { n.watch(held, s) })()
+	outcome, err := n.execute(running, d, s)
+	stop(nil)
+	s.steering.close()
+	earlier, unsent := events.close()
 
 	if err != nil {
 		n.log.Info("stopped an agent", "dispatch", d.ID, "reason", err)
+		n.state.spool.removePages(earlier...)
 	} else {
 		n.log.Debug("dispatch ended", "dispatch", d.ID, "status", outcome.Status)
-		r := &result{NodeID: d.NodeID, DispatchID: d.ID, Attempt: d.Attempt, Completion: agora.DispatchCompleteParams{
+		r := &result{NodeID: d.NodeID, DispatchID: d.ID, Attempt: d.Attempt, Earlier: earlier, Completion: agora.DispatchCompleteParams{
 			Fence: fence, Outcome: outcome, Report: unsent, DeliveryPayload: n.presentation(d, outcome), Brief: true,
 		}}
 		if !n.settle(held, r) {
@@ -55,31 +59,42 @@ func (n *Node) attempt(d *agora.Dispatch) {
 	n.holding.remove(d.ID)
 }
 
-// watch renews the lease with held requests, which double as the notice of a cancel.
-func (n *Node) watch(ctx context.Context, fence agora.Fence, stop context.CancelCauseFunc) {
+// watch renews the lease with held requests, which double as the notice of a cancel or a steer.
+func (n *Node) watch(ctx context.Context, s *sink) {
 	wait := min(n.opts.claimLease()/3, agora.MaxWait)
-	p := agora.DispatchRenewParams{Fence: fence, LeaseSeconds: n.opts.ClaimLeaseSeconds, WaitMS: int(wait.Milliseconds()), Brief: true}
+	p := agora.DispatchRenewParams{Fence: s.fence, LeaseSeconds: n.opts.ClaimLeaseSeconds, WaitMS: int(wait.Milliseconds()), Brief: true}
 	var pace pacer
 	for ctx.Err() == nil {
 		sent := time.Now()
-		if _, err := call(ctx, &n.link, wait+callTimeout, n.store.DispatchRenew, p); errors.Is(err, agora.ErrFenced) {
-			stop(errClaimLost)
+		switch d, err := call(ctx, &n.link, wait+callTimeout, n.store.DispatchRenew, p); {
+		case errors.Is(err, agora.ErrFenced):
+			s.stop(errClaimLost)
 			return
+		case err == nil && len(d.Steers) > 0:
+			p.Steered += len(d.Steers)
+			s.steering.add(s.running, d.Steers)
+		default:
+			pace.pause(ctx, sent, wait)
 		}
-		pace.pause(ctx, sent, wait)
 	}
 }
 
 // execute runs the agent. An error means that there is no outcome to report,
 // because the claim was lost or the node is stopping.
-func (n *Node) execute(ctx context.Context, d *agora.Dispatch, sink *transcript) (agora.Outcome, error) {
+func (n *Node) execute(ctx context.Context, d *agora.Dispatch, s *sink) (agora.Outcome, error) {
 	var run finishedRun
-	run.agent, run.job, run.err = n.prepare(d)
-	if run.err == nil {
-		run.result, run.took, run.err = n.runInSlot(ctx, run.agent.Runtime, run.job, sink)
+	if run.agent, run.job, run.err = n.prepare(d); run.err != nil {
+		run.err = runtime.Fail(agora.FailAgentStart, run.err)
+	} else {
+		s.policy = run.agent.Permissions
+		run.result, run.took, run.err = n.runInSlot(ctx, run.agent.Runtime, run.job, s)
 	}
-	run.answer, run.block = sink.close(run.result.Answer)
+	run.answer, run.block = s.transcript.close(run.result.Answer)
 	run.block = cmp.Or(run.block, run.result.Evidence)
+	var crossed error
+	if run.result.Usage, crossed = s.meter.record(run.result.Usage); crossed != nil {
+		s.stop(crossed)
+	}
 
 	switch cause := context.Cause(ctx); {
 	case cause == nil:
@@ -119,7 +134,7 @@ func (n *Node) prepare(d *agora.Dispatch) (Agent, runtime.Job, error) {
 
 // runInSlot waits for a slot first: the store frees one as soon as a dispatch
 // is cancelled, while its agent may take a moment to die.
-func (n *Node) runInSlot(ctx context.Context, r runtime.Runtime, job runtime.Job, sink runtime.Sink) (res runtime.Result, took time.Duration, err error) {
+func (n *Node) runInSlot(ctx context.Context, r runtime.Runtime, job runtime.Job, s *sink) (res runtime.Result, took time.Duration, err error) {
 	select {
 	case n.slots <- struct{}{}:
 		defer func() { <-n.slots }()
@@ -129,19 +144,17 @@ func (n *Node) runInSlot(ctx context.Context, r runtime.Runtime, job runtime.Job
 		return res, 0, ctx.Err()
 	}
 
-	limited, cancel := context.WithTimeout(ctx, n.opts.RunTimeout)
-	defer cancel()
 	started := time.Now()
+	s.startClock()
+	defer s.clock.pause()
 	defer func() {
 		took = time.Since(started)
 		if p := recover(); p != nil {
 			n.log.Error("a runtime panicked", "dispatch", job.DispatchID, "panic", p, "stack", string(debug.Stack()))
-			err = fmt.Errorf("the runtime of agent %s panicked; the log of node %s has the cause", job.AgentRef, job.NodeID)
-		} else if err != nil && errors.Is(limited.Err(), context.DeadlineExceeded) {
-			err = fmt.Errorf("the agent was stopped at the node's run timeout of %s", n.opts.RunTimeout)
+			err = runtime.Fail(agora.FailNodeError, fmt.Errorf("the runtime of agent %s panicked; the log of node %s has the cause", job.AgentRef, job.NodeID))
 		}
 	}()
-	res, err = r.Run(limited, job, sink)
+	res, err = r.Run(ctx, job, s)
 	return res, took, err
 }
 

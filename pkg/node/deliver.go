@@ -65,9 +65,13 @@ func (n *Node) flushSpool(ctx context.Context) error {
 // run returns nil once the dispatch needs nothing more from this attempt. With
 // an error that is [refused] the result is set aside; with any other it stays in the spool.
 func (d *delivery) run(ctx context.Context) error {
-	err := d.send(ctx, d.result.Completion)
+	err := d.sendEarlier(ctx)
+	if err == nil {
+		err = d.send(ctx, d.result.Completion)
+	}
 	if err == nil {
 		d.forget()
+		d.state.spool.removePages(d.result.Earlier...)
 		return nil
 	}
 	refusal := err
@@ -76,14 +80,34 @@ func (d *delivery) run(ctx context.Context) error {
 		reason := fmt.Sprintf("the store refused the agent's result: %v; node %s keeps a copy", refusal, d.opts.ID)
 		err = d.send(ctx, agora.DispatchCompleteParams{
 			Fence:   d.result.Completion.Fence,
-			Outcome: agora.Outcome{Status: agora.Failed, Error: failureReason(reason)},
+			Outcome: agora.Outcome{Status: agora.Failed, Error: failureReason(reason), Failure: agora.FailNodeError.Failure()},
 			Brief:   true,
 		})
 	}
 	if err == nil || refused(err) {
 		d.setAside(d.result.fileName(), refusal)
+		d.state.spool.removePages(d.result.Earlier...)
 	}
 	return err
+}
+
+// sendEarlier reports the pages. Past one that is damaged or refused the log can
+// take no more, but the result may still count.
+func (d *delivery) sendEarlier(ctx context.Context) error {
+	for _, p := range d.result.Earlier {
+		batch, err := d.state.spool.readPage(p)
+		if err != nil {
+			d.log.Error("the end of a dispatch's log is lost, because the spool is damaged", "dispatch", d.result.DispatchID, "error", err)
+			return nil
+		}
+		err = d.persist(ctx, func() error { return d.report(ctx, d.result.Completion.Fence, batch) })
+		if refused(err) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // send reports the events that do not fit into the completion, then completes.

@@ -52,7 +52,8 @@ func TestEventsAreBatchedByBackPressure(t *testing.T) {
 			t.Errorf("answer = %q", answer)
 		}
 		sink.Emit(runtime.Text("too late"))
-		check(queue.close(), 1, runtime.Text("bc"), call, runtime.Text("d"), runtime.Text("e"))
+		_, unsent := queue.close()
+		check(unsent, 1, runtime.Text("bc"), call, runtime.Text("d"), runtime.Text("e"))
 	})
 }
 
@@ -78,7 +79,8 @@ func TestTranscript(t *testing.T) {
 				sink.Emit(runtime.Text(tc.streamed))
 				answer, block := sink.close(tc.final)
 				var live strings.Builder
-				for _, e := range sink.queue.close().Events {
+				_, unsent := sink.queue.close()
+				for _, e := range unsent.Events {
 					live.WriteString(e.Text)
 				}
 				tasks.Wait()

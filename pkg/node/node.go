@@ -25,6 +25,7 @@ type Store interface {
 	DispatchRenew(context.Context, agora.DispatchRenewParams) (agora.Dispatch, error)
 	DispatchReport(context.Context, agora.DispatchReportParams) (agora.Reported, error)
 	DispatchComplete(context.Context, agora.DispatchCompleteParams) (agora.Dispatch, error)
+	AskOpen(context.Context, agora.AskOpenParams) (agora.Ask, error)
 	DeliveryClaim(context.Context, agora.DeliveryClaimParams) (agora.DeliveryClaim, error)
 	DeliveryComplete(context.Context, agora.DeliveryCompleteParams) (agora.Delivery, error)
 }
@@ -64,6 +65,7 @@ func New(store Store, opts Options) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	state.spool.maxPageBytes = opts.MaxSpoolBytes
 	log := opts.Logger.With("node", opts.ID)
 	n := &Node{
 		store:   store,
@@ -148,6 +150,9 @@ func (n *Node) start(ctx context.Context) error {
 		n.log.Error("agents of the previous process may still be running", "error", err)
 	}
 	err := n.flushSpool(ctx)
+	if err == nil {
+		err = n.state.spool.clearPages()
+	}
 	if err == nil {
 		err = n.register(ctx)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,7 +21,9 @@ import (
 const (
 	DefaultMaxConcurrent = 16
 	DefaultRunTimeout    = 4 * time.Hour
+	DefaultAskTimeout    = agora.DefaultAskTimeoutSeconds * time.Second
 	DefaultDrainTimeout  = time.Minute
+	DefaultMaxSpoolBytes = 2 << 30
 	DefaultLeaseSeconds  = 60
 	// DefaultWorkspace names the working directory of a node with no workspaces.
 	DefaultWorkspace = "default"
@@ -51,8 +54,12 @@ type Options struct {
 	Workspaces []Workspace
 	// MaxConcurrent is how many agents run at once.
 	MaxConcurrent int
-	// RunTimeout stops an agent and fails its dispatch.
+	// RunTimeout stops an agent and fails its dispatch. Time spent waiting for an ask does not count.
 	RunTimeout time.Duration
+	// AskTimeout is how long a question or a tool permission stays open. It is rounded up to seconds.
+	AskTimeout time.Duration
+	// MaxSpoolBytes bounds the events that wait on disk for the store.
+	MaxSpoolBytes int64
 	// DrainTimeout is how long a stopping node waits for its work.
 	DrainTimeout time.Duration
 	// LeaseSeconds is how long the store waits for a silent node before it
@@ -76,6 +83,8 @@ type Options struct {
 func (o Options) resolved() (Options, error) {
 	o.MaxConcurrent = cmp.Or(o.MaxConcurrent, DefaultMaxConcurrent)
 	o.RunTimeout = cmp.Or(o.RunTimeout, DefaultRunTimeout)
+	o.AskTimeout = cmp.Or(o.AskTimeout, DefaultAskTimeout)
+	o.MaxSpoolBytes = cmp.Or(o.MaxSpoolBytes, DefaultMaxSpoolBytes)
 	o.DrainTimeout = cmp.Or(o.DrainTimeout, DefaultDrainTimeout)
 	o.LeaseSeconds = cmp.Or(o.LeaseSeconds, DefaultLeaseSeconds)
 	o.ClaimLeaseSeconds = cmp.Or(o.ClaimLeaseSeconds, o.LeaseSeconds)
@@ -88,6 +97,8 @@ func (o Options) resolved() (Options, error) {
 		return o, errors.New("a node needs a state folder")
 	case o.RunTimeout < 0 || o.DrainTimeout < 0 || o.HeartbeatInterval < 0:
 		return o, errors.New("the heartbeat interval and the run and drain timeouts must not be negative")
+	case o.AskTimeout < 0 || o.AskTimeout > agora.MaxAskTimeoutSeconds*time.Second:
+		return o, fmt.Errorf("the ask timeout must be more than 0 and at most %dh, not %s", agora.MaxAskTimeoutSeconds/3600, o.AskTimeout)
 	}
 	o.implicitWorkspace = len(o.Workspaces) == 0
 	var err error
@@ -103,7 +114,8 @@ func (o *Options) check() error {
 		if a.Runtime == nil {
 			return fmt.Errorf("agent %q has no runtime", a.AgentRef)
 		}
-		if _, err := o.workspace(a.WorkspaceAlias); err != nil {
+		_, err := o.workspace(a.WorkspaceAlias)
+		if err = cmp.Or(err, agora.CheckPolicy("permissions", a.Permissions)); err != nil {
 			return fmt.Errorf("agent %q: %w", a.AgentRef, err)
 		}
 	}
@@ -173,6 +185,8 @@ func (o *Options) agent(ref string) (Agent, error) {
 
 func (o *Options) claimLease() time.Duration { return time.Duration(o.ClaimLeaseSeconds) * time.Second }
 
+func (o *Options) askTimeoutSeconds() int { return int(math.Ceil(o.AskTimeout.Seconds())) }
+
 // heartbeat returns what the node tells the store about itself.
 func (o *Options) heartbeat(self identity) agora.NodeHeartbeatParams {
 	profile := agora.Profile{
@@ -187,6 +201,9 @@ func (o *Options) heartbeat(self identity) agora.NodeHeartbeatParams {
 		Workspaces:      workspaceNames(o.Workspaces),
 	}
 	for _, a := range o.Agents {
+		if !slices.Contains(a.Features, agora.FeatureTimeLimit) { // which takes nothing of the runtime
+			a.Features = append(slices.Clip(a.Features), agora.FeatureTimeLimit)
+		}
 		profile.Agents = append(profile.Agents, a.Agent)
 	}
 	return agora.NodeHeartbeatParams{NodeID: o.ID, Profile: profile, Boot: self.Boot}

@@ -2,8 +2,11 @@ package node
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -63,9 +66,9 @@ func (r *finishedRun) outcome() agora.Outcome {
 	}
 	envelope = envelope.Normalized()
 
-	o := agora.Outcome{Status: agora.Completed, SessionID: agora.Optional(r.result.SessionID), ResultEnvelope: &envelope}
+	o := agora.Outcome{Status: agora.Completed, SessionID: storableSession(r.result.SessionID), ResultEnvelope: &envelope}
 	if r.err != nil {
-		o.Status, o.Error = agora.Failed, failureReason(r.err.Error())
+		o.Status, o.Error, o.Failure = agora.Failed, failureReason(r.err.Error()), failureOf(r.err)
 		return o
 	}
 	result := resultObject{Answer: envelope.Answer, Reason: cmp.Or(r.result.Reason, "completed"), AgentRef: r.job.AgentRef, authoritativeIDs: ids}
@@ -74,6 +77,21 @@ func (r *finishedRun) outcome() agora.Outcome {
 	}
 	o.Result = agora.ObjectOf(result)
 	return o
+}
+
+// storableSession leaves out an id that the store would refuse, and the answer with it.
+func storableSession(id string) agora.Optional {
+	if len(id) > agora.MaxKeyChars || !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl) {
+		return ""
+	}
+	return agora.Optional(id)
+}
+
+func failureOf(err error) *agora.Failure {
+	if known, ok := errors.AsType[*runtime.Failure](err); ok {
+		return known.Reason.Failure()
+	}
+	return agora.FailAgentError.Failure()
 }
 
 func failureReason(text string) agora.Optional {

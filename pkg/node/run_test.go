@@ -16,7 +16,6 @@ import (
 	"github.com/agora/agora/pkg/node"
 	"github.com/agora/agora/pkg/runtime"
 	"github.com/agora/agora/pkg/runtime/echo"
-	"github.com/agora/agora/pkg/testkit"
 )
 
 func TestEnvelopeAndResult(t *testing.T) {
@@ -171,21 +170,6 @@ func TestALongAnswerIsCutAndItsLogIsWhole(t *testing.T) {
 		}
 		r.streamed(d.ID, text)
 	})
-}
-
-func TestEndlessOutputStopsTheAgent(t *testing.T) {
-	t.Parallel()
-	// In process only: the limit is the node's own, and the test moves 32 MiB.
-	r := newRig(t, testkit.StartStore(t))
-	r.start(runtime.Func(func(ctx context.Context, _ runtime.Job, sink runtime.Sink) (runtime.Result, error) {
-		for ctx.Err() == nil {
-			sink.Emit(runtime.Text(strings.Repeat("x", 100_000)))
-		}
-		return runtime.Result{}, ctx.Err()
-	}))
-	id := r.send("x")
-	r.follow(id, nil)
-	r.failed(id, "its output passed the limit of 32 MiB")
 }
 
 func TestASlotIsFreeOnlyWhenItsAgentIsGone(t *testing.T) {

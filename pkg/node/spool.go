@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/agora/agora/pkg/agora"
 )
@@ -17,7 +18,9 @@ type result struct {
 	NodeID     string `json:"node_id"`
 	DispatchID string `json:"dispatch_id"`
 	Attempt    int    `json:"attempt"`
-	// Completion has every unacknowledged event, which may be more than one request can carry.
+	// Earlier are the unacknowledged events that come before those of Completion.
+	Earlier []page `json:"earlier,omitempty"`
+	// Completion has the other unacknowledged events, which may be more than one request can carry.
 	Completion agora.DispatchCompleteParams `json:"completion"`
 }
 
@@ -27,12 +30,20 @@ func (r *result) fileName() string {
 	return fmt.Sprintf("%s.%d%s", url.QueryEscape(r.DispatchID), r.Attempt, resultExtension)
 }
 
-// spool is a folder with one file for each result that the store lacks.
-type spool struct{ dir, refusedDir string }
+// spool is a folder with one file for each result that the store lacks, and for
+// each page of events that waits on disk.
+type spool struct {
+	dir, refusedDir string
+	maxPageBytes    int64
+	pageBytes       atomic.Int64 // of the pages that this process has on disk
+}
 
-func (s spool) save(r *result) error { return writeJSON(filepath.Join(s.dir, r.fileName()), r) }
+func (s *spool) save(r *result) error {
+	s.syncPages(r.Earlier)
+	return writeJSON(filepath.Join(s.dir, r.fileName()), r)
+}
 
-func (s spool) list() ([]string, error) {
+func (s *spool) list() ([]string, error) {
 	entries, err := os.ReadDir(s.dir)
 	var names []string
 	for _, entry := range entries {
@@ -43,7 +54,7 @@ func (s spool) list() ([]string, error) {
 	return names, err
 }
 
-func (s spool) load(name string) (*result, error) {
+func (s *spool) load(name string) (*result, error) {
 	data, err := os.ReadFile(filepath.Join(s.dir, name))
 	if err != nil {
 		return nil, err
@@ -60,10 +71,10 @@ func (s spool) load(name string) (*result, error) {
 }
 
 // remove needs no sync: a result that comes back is sent again, which is harmless.
-func (s spool) remove(name string) error { return os.Remove(filepath.Join(s.dir, name)) }
+func (s *spool) remove(name string) error { return os.Remove(filepath.Join(s.dir, name)) }
 
 // setAside moves a file to where it is kept for a person, and returns its new path.
-func (s spool) setAside(name string) (string, error) {
+func (s *spool) setAside(name string) (string, error) {
 	path := filepath.Join(s.refusedDir, name)
 	return path, os.Rename(filepath.Join(s.dir, name), path)
 }

@@ -8,10 +8,8 @@ import (
 	"github.com/agora/agora/pkg/runtime"
 )
 
-// transcript is the [runtime.Sink] of one attempt. It turns what the runtime
-// emits into the answer, and into events that the store accepts.
+// transcript turns what a runtime emits into the answer, and into events that the store accepts.
 type transcript struct {
-	runtime.Unattended
 	queue *eventQueue
 
 	mu       sync.Mutex
@@ -21,7 +19,7 @@ type transcript struct {
 	answer   strings.Builder // one byte past the limit at most, which marks it as cut
 }
 
-// Emit implements [runtime.Sink].
+// Emit takes an event of any size, until the transcript is closed.
 func (t *transcript) Emit(e agora.Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -48,9 +46,8 @@ func (t *transcript) write(e agora.Event) {
 	t.streamed = t.streamed || e.Text != ""
 	e.Text = t.filter.write(e.Text)
 	t.show(e)
-	if t.filter.holding() > agora.MaxLogBytes {
-		t.closed = true
-		t.show(runtime.Text(t.filter.flush())) // which overflows the log, and so stops the agent
+	if t.filter.holding() > agora.MaxAnswerBytes {
+		t.show(runtime.Text(t.filter.flush())) // too long for a block, so it is plain text
 	}
 }
 

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/agora/agora/manifest/conformance"
-	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/node"
 	"github.com/agora/agora/pkg/runtime"
 	"github.com/agora/agora/pkg/runtime/extension"
@@ -61,9 +59,6 @@ func (r *Registry) run(ctx context.Context, job runtime.Job, sink runtime.Sink) 
 	result, err := chosen.Run(ctx, job, sink)
 	if result.SessionID != "" {
 		result.SessionID = ours + result.SessionID
-	}
-	if len(result.SessionID) > agora.MaxKeyChars || strings.ContainsFunc(result.SessionID, unicode.IsControl) {
-		result.SessionID = "" // the store would refuse it, and the answer with it
 	}
 	return result, err
 }
