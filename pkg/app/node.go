@@ -3,29 +3,21 @@ package app
 import (
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/node"
-	"github.com/agora/agora/pkg/runtime"
-	"github.com/agora/agora/pkg/runtime/command"
 	"github.com/agora/agora/pkg/runtime/echo"
 )
-
-// kinds makes the runtime of each kind of agent.
-var kinds = map[string]func(config.Agent) (runtime.Runtime, error){
-	"exec": func(a config.Agent) (runtime.Runtime, error) { return command.New(a.Command) },
-}
 
 // NodeDefaults returns the settings of a node about which nothing is said.
 func NodeDefaults() config.Node {
 	return config.Node{
 		MaxConcurrent: node.DefaultMaxConcurrent,
 		RunTimeout:    config.Duration(node.DefaultRunTimeout),
+		AskTimeout:    config.Duration(node.DefaultAskTimeout),
 		DrainTimeout:  config.Duration(node.DefaultDrainTimeout),
 		LeaseSeconds:  node.DefaultLeaseSeconds,
 	}
@@ -42,6 +34,7 @@ func NodeOptions(home config.Home, id string, s config.Node, logger *slog.Logger
 		StateDir:      home.NodeDir(id),
 		MaxConcurrent: s.MaxConcurrent,
 		RunTimeout:    time.Duration(s.RunTimeout),
+		AskTimeout:    time.Duration(s.AskTimeout),
 		DrainTimeout:  max(time.Duration(s.DrainTimeout), time.Nanosecond), // zero would mean the default
 		LeaseSeconds:  s.LeaseSeconds,
 		Logger:        logger,
@@ -72,29 +65,12 @@ func checkNode(id string, s config.Node) error {
 		return fmt.Errorf("--max-concurrent must be at least 1, not %d", s.MaxConcurrent)
 	case s.RunTimeout <= 0:
 		return fmt.Errorf("--run-timeout must be more than 0, not %s", time.Duration(s.RunTimeout))
+	case s.AskTimeout <= 0:
+		return fmt.Errorf("--ask-timeout must be more than 0, not %s", time.Duration(s.AskTimeout))
 	case s.DrainTimeout < 0:
 		return fmt.Errorf("--drain-timeout must be 0 or more, not %s", time.Duration(s.DrainTimeout))
 	case s.LeaseSeconds < agora.MinLeaseSeconds || s.LeaseSeconds > agora.MaxLeaseSeconds:
 		return fmt.Errorf("--lease-seconds must be from %d to %d, not %d", agora.MinLeaseSeconds, agora.MaxLeaseSeconds, s.LeaseSeconds)
 	}
 	return agora.CheckName("--id", id)
-}
-
-func newAgent(a config.Agent) (node.Agent, error) {
-	if err := agora.CheckAgentRef("the name", a.Name); err != nil {
-		return node.Agent{}, err
-	}
-	newRuntime, known := kinds[a.Kind]
-	if !known {
-		return node.Agent{}, fmt.Errorf("%q is not a kind of agent; the kinds are %s, as in --agent '%s=exec:COMMAND'",
-			a.Kind, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "), a.Name)
-	}
-	run, err := newRuntime(a)
-	return node.Agent{Runtime: run, Agent: agora.Agent{
-		AgentRef:       a.Name,
-		DisplayName:    agora.Optional(a.DisplayName),
-		WorkspaceAlias: agora.Optional(a.Workspace),
-		Roles:          a.Roles,
-		Capabilities:   a.Capabilities,
-	}}, err
 }

@@ -15,7 +15,7 @@ import (
 var withVariables = []string{
 	"listen", "db", "public-url", "allowed-host", "allow-push-to", "tls-cert", "tls-key", "default-target",
 	"context-ttl", "retention", "max-pending", "max-streams", "max-connections",
-	"no-node", "local-node", "max-concurrent", "run-timeout", "drain-timeout", "lease-seconds",
+	"no-node", "local-node", "max-concurrent", "run-timeout", "ask-timeout", "drain-timeout", "lease-seconds",
 	"trust", "allow-unsigned", "log-format", "log-level",
 }
 
@@ -44,13 +44,14 @@ func (s *Settings) ServerFlags(flags *pflag.FlagSet) {
 
 // NodeFlags adds the flags of a worker.
 func (s *Settings) NodeFlags(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&s.agentFlags, "agent", nil, "an agent, as `NAME=exec:COMMAND`; repeatable (default echo)")
+	flags.StringArrayVar(&s.agentFlags, "agent", nil, "an agent, as `NAME=exec:COMMAND` or NAME=acp:COMMAND; repeatable (default echo)")
 	flags.StringArrayVar(&s.workspaceFlags, "workspace", nil, "a folder to work in, as `NAME=DIR`; repeatable, the first is the default (default the current folder)")
 	flags.StringArrayVar(&s.extensionFlags, "extension", nil, "a signed extension: `PACKAGE`.tgz, with PACKAGE.manifest.json beside it; repeatable")
 	flags.StringVar(&s.Trust, "trust", s.Trust, "trust `FILE` of the keys that may sign extensions (default "+TrustFile+" in the home)")
 	flags.BoolVar(&s.AllowUnsigned, "allow-unsigned", s.AllowUnsigned, "also load extensions whose manifest has no signature")
 	flags.IntVar(&s.MaxConcurrent, "max-concurrent", s.MaxConcurrent, "run at most `N` jobs at once")
 	flags.Var(&s.RunTimeout, "run-timeout", "stop a job that runs longer than this")
+	flags.Var(&s.AskTimeout, "ask-timeout", "give up on a question or a tool permission that waits longer than this")
 	flags.Var(&s.DrainTimeout, "drain-timeout", "when told to stop, wait this long for running jobs")
 	flags.IntVar(&s.LeaseSeconds, "lease-seconds", s.LeaseSeconds, "let the store retry a job after `N` seconds without word from this node")
 	s.logFlags(flags)

@@ -55,6 +55,7 @@ type Node struct {
 	AllowUnsigned bool     `json:"allow_unsigned"`
 	MaxConcurrent int      `json:"max_concurrent"`
 	RunTimeout    Duration `json:"run_timeout"`
+	AskTimeout    Duration `json:"ask_timeout"`
 	DrainTimeout  Duration `json:"drain_timeout"`
 	LeaseSeconds  int      `json:"lease_seconds"`
 }
@@ -73,6 +74,9 @@ type Agent struct {
 	Env map[string]string `json:"env"`
 	// Permissions says who decides its tool permissions.
 	Permissions agora.Policy `json:"permissions"`
+	// Mode and IdleTimeout are for ACP agents.
+	Mode        string   `json:"mode"`
+	IdleTimeout Duration `json:"idle_timeout"`
 
 	Unknown unknownKeys `json:",embed"`
 }
