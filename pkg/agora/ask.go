@@ -79,8 +79,12 @@ type ToolCall struct {
 	Input string `json:"input"`
 }
 
-// MaxAskBytes bounds the text of an [Inquiry].
-const MaxAskBytes = 1 << 20
+// Limits on asks and on steering.
+const (
+	MaxAskBytes = 1 << 20 // the text of an [Inquiry], or of a reply
+	MaxOpenAsks = 32      // of one attempt at once
+	MaxSteers   = 100     // of one dispatch
+)
 
 // Inquiry is what an agent asks: Questions, or permission for a Call.
 type Inquiry struct {
@@ -114,8 +118,13 @@ func (q Inquiry) Size() (n int) {
 func (q Inquiry) Validate() error {
 	var c checker
 	c.that((q.Call != nil) != (len(q.Questions) > 0), "questions", "or call is required, and not both")
-	c.that(len(q.Questions) <= 50, "questions", "must list at most 50 questions")
+	if c.that(len(q.Questions) <= 50, "questions", "must list at most 50 questions"); c.err != nil {
+		return c.err
+	}
+	ids := map[string]bool{}
 	for i, question := range q.Questions {
+		c.that(!ids[question.ID], fmt.Sprintf("questions.%d.id", i), "is that of an earlier question")
+		ids[question.ID] = true
 		c.that(strings.TrimSpace(question.Text) != "", fmt.Sprintf("questions.%d.text", i), "is required")
 		c.that(len(question.Options) <= 100, fmt.Sprintf("questions.%d.options", i), "must list at most 100 options")
 	}

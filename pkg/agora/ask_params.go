@@ -11,6 +11,10 @@ const MaxAskTimeoutSeconds = 30 * 24 * 3600
 // AskOpenParams puts an attempt's inquiry to its caller or to a human. Repeating
 // it with the same AskID returns that ask as it stands, so a worker waits by
 // repeating it. Under [PolicyAllow] and [PolicyDeny] it is settled at once.
+// A repeat with another Inquiry or Policy is [ErrConflict].
+//
+// An ask is void once its attempt loses the lease. If that attempt comes back and
+// repeats it, it is asked anew, under an [Ask.ID] that the store chooses.
 type AskOpenParams struct {
 	Fence
 	// AskID is [AskIDPrefix] and a UUID of the worker's choosing.
@@ -108,6 +112,8 @@ type DispatchReplyParams struct {
 	// Answers takes the place of Text, to answer several questions one by one.
 	Answers []Answer `json:"answers,omitempty"`
 	// IdempotencyKey makes a retry return the first [Replied] and change nothing.
+	// Without ID, the key of one of the caller's dispatches is [ErrNotFound], so
+	// that a message is either a reply or new work, however often it is sent.
 	IdempotencyKey string `json:"idempotency_key,omitzero"`
 }
 
@@ -122,8 +128,23 @@ func (p DispatchReplyParams) Validate() error {
 	c.optionalID("idempotency_key", p.IdempotencyKey)
 	if len(p.Answers) == 0 {
 		c.text("text", p.Text, MaxPromptChars)
+	} else {
+		c.that(p.Text == "", "text", "cannot go with answers")
+		c.that(p.Size() <= MaxAskBytes, "answers", "are larger than %d bytes together", MaxAskBytes)
 	}
 	return c.err
+}
+
+// Size is what p counts towards [MaxAskBytes].
+func (p DispatchReplyParams) Size() int {
+	n := len(p.Text)
+	for _, a := range p.Answers {
+		n += len(a.ID) + len(a.Text)
+		for _, label := range a.Selected {
+			n += len(label)
+		}
+	}
+	return n
 }
 
 // Replied says what a reply did.

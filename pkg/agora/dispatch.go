@@ -111,6 +111,9 @@ type Dispatch struct {
 	Ask *Ask `json:"ask,omitzero"`
 	// Steers is set only in the answer to a renewal; see [DispatchRenewParams].
 	Steers []string `json:"steers,omitempty"`
+	// Spent is the least that all its attempts have spent so far. It is nil until
+	// one of them reports an [EventUsage], and ends up as the envelope's Usage.
+	Spent *Usage `json:"spent,omitzero"`
 	// Attempt counts claims, so it is 0 until the first.
 	Attempt   int      `json:"attempt"`
 	ClaimedBy Optional `json:"claimed_by"`

@@ -80,12 +80,17 @@ func (e Envelope) Normalized() Envelope {
 	e.Evidence = normalizeEvidence(e.Evidence)
 	e.Claims = normalizeClaims(e.Claims, e.Evidence)
 	if u := e.Usage; u != nil {
-		e.Usage = &Usage{
-			InputTokens: amount(u.InputTokens), OutputTokens: amount(u.OutputTokens), TotalTokens: amount(u.TotalTokens),
-			ToolCalls: amount(u.ToolCalls), DurationMS: amount(u.DurationMS), CostUSD: amount(u.CostUSD),
-		}
+		e.Usage = new(u.Normalized())
 	}
 	return e
+}
+
+// Normalized returns u with its impossible figures unknown.
+func (u Usage) Normalized() Usage {
+	return Usage{
+		InputTokens: amount(u.InputTokens), OutputTokens: amount(u.OutputTokens), TotalTokens: amount(u.TotalTokens),
+		ToolCalls: amount(u.ToolCalls), DurationMS: amount(u.DurationMS), CostUSD: amount(u.CostUSD),
+	}
 }
 
 func normalizeEvidence(all []Evidence) []Evidence {

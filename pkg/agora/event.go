@@ -14,7 +14,8 @@ const (
 	// EventResumed says that the attempt came back before another replaced it.
 	EventResumed EventType = "resumed"
 	// EventAsked carries an Ask that has been opened, and EventSettled that Ask
-	// once it is settled, without its Inquiry.
+	// once it is settled, without its Inquiry. One that a policy settles at once
+	// has only the second event, with its Inquiry.
 	EventAsked   EventType = "asked"
 	EventSettled EventType = "settled"
 	// EventSteered carries, in Text, what the caller said to the working agent.

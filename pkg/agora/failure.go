@@ -1,5 +1,12 @@
 package agora
 
+import (
+	"cmp"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
 // FailureReason is the kind of thing that made a dispatch fail.
 type FailureReason string
 
@@ -10,6 +17,7 @@ const (
 	FailLoginRequired FailureReason = "login_required"
 	FailAgentDied     FailureReason = "agent_died"
 	FailAgentHung     FailureReason = "agent_hung"
+	FailCallRefused   FailureReason = "call_refused" // it gave up without a word when a permission was refused
 	FailTimeLimit     FailureReason = "time_limit"
 	FailTokenLimit    FailureReason = "token_limit"
 	FailToolCallLimit FailureReason = "tool_call_limit"
@@ -25,6 +33,7 @@ var remedies = map[FailureReason]string{
 	FailLoginRequired: "Sign in to the agent on its node, as the user that runs the node, or set its API key in the agent's env. Then retry.",
 	FailAgentDied:     "Read the end of the agent's stderr in the error, then retry the dispatch.",
 	FailAgentHung:     "Run the agent's command by hand on its node to see what it waits for, then retry.",
+	FailCallRefused:   "Retry and allow the call, or ask for work that does not need it.",
 	FailTimeLimit:     "Send less work at a time, or raise limits.max_seconds or the node's --run-timeout.",
 	FailTokenLimit:    "Send less work at a time, or raise limits.max_tokens.",
 	FailToolCallLimit: "Send less work at a time, or raise limits.max_tool_calls.",
@@ -38,6 +47,18 @@ var remedies = map[FailureReason]string{
 type Failure struct {
 	Reason FailureReason `json:"reason"`
 	Remedy string        `json:"remedy"`
+}
+
+var reasonPattern = regexp.MustCompile(`^[a-z][a-z0-9_]{0,63}$`)
+
+// Normalized returns what a worker sent, which may be nil, as a failure that is
+// safe to show: a reason that is one word, and a remedy that is one short line.
+func (f *Failure) Normalized() *Failure {
+	if f == nil || !reasonPattern.MatchString(string(f.Reason)) {
+		return FailAgentError.Failure()
+	}
+	words := strings.FieldsFunc(tidy(f.Remedy, 1000), func(r rune) bool { return !unicode.IsPrint(r) || r == ' ' })
+	return &Failure{Reason: f.Reason, Remedy: cmp.Or(strings.Join(words, " "), remedies[f.Reason], remedies[FailAgentError])}
 }
 
 // Failure returns r with its remedy.

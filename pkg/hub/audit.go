@@ -16,7 +16,11 @@ var (
 // Audit records what the caller does in tx, so that the entry and the deed
 // commit together. Details must hold no secret.
 func (c *Caller) Audit(tx *store.Tx, action, subject string, details map[string]any) {
-	tx.Exec(insertAudit, int64(tx.Now()), c.who.Name, action, subject, []byte(agora.ObjectOf(details)))
+	audit(tx, c.who.Name, action, subject, details)
+}
+
+func audit(tx *store.Tx, actor, action, subject string, details map[string]any) {
+	tx.Exec(insertAudit, int64(tx.Now()), actor, action, subject, []byte(agora.ObjectOf(details)))
 }
 
 // AuditList returns a page of the audit log.

@@ -35,7 +35,7 @@ func (c *Caller) create(ctx context.Context, owner string, p agora.DispatchCreat
 	}
 	if watch != nil {
 		// The work is stored, so the caller gets its id however the wait ends.
-		if ended, _ := c.await(ctx, watch, made.job, p.WaitMS); ended {
+		if ended, _ := c.await(ctx, watch, made.job, p.WaitMS, 0); ended {
 			return made.job.dispatch()
 		}
 		if d, err := c.describe(ctx, made.job); err == nil {

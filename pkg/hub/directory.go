@@ -13,6 +13,7 @@ import (
 // directory finds nodes and targets. It remembers its answers, so it serves one
 // commit or one request.
 type directory struct {
+	hub           *Hub
 	q             store.Querier
 	now           agora.Time
 	defaultTarget string
@@ -23,7 +24,7 @@ type directory struct {
 type choiceKey struct{ agentRef, limitedTo string }
 
 func (h *Hub) directory(q store.Querier, now agora.Time) *directory {
-	return &directory{q: q, now: now, defaultTarget: h.defaultTarget, nodes: map[string]*agora.Node{}, choices: map[choiceKey][]string{}}
+	return &directory{hub: h, q: q, now: now, defaultTarget: h.defaultTarget, nodes: map[string]*agora.Node{}, choices: map[choiceKey][]string{}}
 }
 
 var selectNode = store.SQL(selectNodes + ` WHERE n.id = ?`)

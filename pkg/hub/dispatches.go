@@ -28,33 +28,40 @@ func (c *Caller) visibleRecord(ctx context.Context, id string) (*record, error) 
 	return r, c.checkVisible(id, r)
 }
 
-// DispatchGet returns a dispatch, after waiting for its end if asked to.
+// visibleJob is like visibleRecord, with the request.
+func (c *Caller) visibleJob(ctx context.Context, id string) (*job, error) {
+	j := newJob()
+	if err := c.hub.db.Reader(ctx).Query(selectDispatch, j.scan, id); err != nil {
+		return nil, err
+	}
+	return j, c.checkVisible(id, j.record)
+}
+
+// DispatchGet returns a dispatch, after waiting for its end or an ask if told to.
 func (c *Caller) DispatchGet(ctx context.Context, p agora.DispatchGetParams) (agora.Dispatch, error) {
 	if err := admit(c, agora.ScopeClient, "", p); err != nil {
 		return agora.Dispatch{}, err
 	}
 	watch := c.hub.db.Watch(p.ID)
 	defer watch.Close()
-	j := newJob()
-	if err := c.hub.db.Reader(ctx).Query(selectDispatch, j.scan, p.ID); err != nil {
-		return agora.Dispatch{}, err
-	}
-	if err := c.checkVisible(p.ID, j.record); err != nil {
+	j, err := c.visibleJob(ctx, p.ID)
+	if err != nil {
 		return agora.Dispatch{}, err
 	}
 	if p.WaitMS > 0 {
-		if _, err := c.await(ctx, watch, j, p.WaitMS); err != nil {
+		if _, err := c.await(ctx, watch, j, p.WaitMS, p.After); err != nil {
 			return agora.Dispatch{}, err
 		}
 	}
 	return c.describe(ctx, j)
 }
 
-// await keeps j up to date until it ends or the wait does.
-func (c *Caller) await(ctx context.Context, watch *store.Watch, j *job, waitMS int) (ended bool, err error) {
+// await keeps j up to date until it ends, asks something after the given event, or
+// the wait is over.
+func (c *Caller) await(ctx context.Context, watch *store.Watch, j *job, waitMS int, after int64) (ended bool, err error) {
 	timeout := time.NewTimer(agora.Wait(waitMS))
 	defer timeout.Stop()
-	for !j.status.Terminal() {
+	for !j.status.Terminal() && !j.askedAfter(after) {
 		var latest *record
 		err := c.hold(ctx, watch, timeout.C)
 		over := errors.Is(err, errWaitOver)
@@ -109,6 +116,9 @@ func (h *Hub) readDirectory(ctx context.Context) *directory {
 
 func (d *directory) describe(j *job) (agora.Dispatch, error) {
 	dispatch, err := j.dispatch()
+	if oldest := j.oldestAsk(); err == nil && oldest != nil && !j.brief {
+		dispatch.Ask, err = d.hub.wholeAsk(d.q, oldest.Ask)
+	}
 	if err != nil || j.status != agora.Pending {
 		return dispatch, err
 	}
@@ -132,7 +142,7 @@ func (c *Caller) DispatchCancel(ctx context.Context, p agora.DispatchCancelParam
 		if err := c.checkVisible(p.ID, r); err != nil {
 			return err
 		}
-		r.abort(tx.Now(), agora.Cancelled, cmp.Or(strings.TrimSpace(p.Reason), "cancelled by caller"))
+		r.cancel(tx.Now(), cmp.Or(strings.TrimSpace(p.Reason), "cancelled by caller"))
 		return nil
 	})
 	if err != nil {

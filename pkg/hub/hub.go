@@ -7,6 +7,7 @@ package hub
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,6 +29,8 @@ type Options struct {
 	MaxPending int
 	// PushPolicy says where a push may go.
 	PushPolicy outbox.Policy
+	// URL is where people reach the server, for the links to approvals.
+	URL string
 	// Observer may be nil.
 	Observer Observer
 }
@@ -38,7 +41,10 @@ type Hub struct {
 	db            *store.DB
 	adminHash     string
 	defaultTarget string
+	url           string
 	grants        grantCache
+	signIns       grantCache // apart from grants, so that no token can find one
+	guesses       guessThrottle
 	contextTTL    atomic.Int64 // a time.Duration
 	backlogs      backlogs
 	observer      Observer
@@ -56,8 +62,9 @@ type Hub struct {
 func New(db *store.DB, opts Options) *Hub {
 	h := &Hub{db: db, adminHash: hashToken(opts.AdminToken), defaultTarget: opts.DefaultTarget, observer: opts.Observer}
 	h.grants.byHash, h.grants.checkedAt = map[string]*grant{}, db.Now()
+	h.signIns.byHash, h.guesses.fullAt = map[string]*grant{}, map[string]agora.Time{}
 	h.backlogs = backlogs{opts.MaxPending, map[string]*backlog{}}
-	h.pushPolicy = opts.PushPolicy
+	h.pushPolicy, h.url = opts.PushPolicy, strings.TrimRight(opts.URL, "/")
 	h.SetContextTTL(0)
 	// In this order, a claim sees the slots freed and the work queued by its own commit.
 	h.changes = store.NewBatcher(db, h.applyChanges)
@@ -70,7 +77,7 @@ func New(db *store.DB, opts Options) *Hub {
 type Caller struct {
 	hub   *Hub
 	who   agora.Principal
-	grant *grant // nil unless the caller came with an issued token
+	grant *grant // nil unless the caller came with an issued token or a session
 }
 
 var _ agora.Service = (*Caller)(nil)

@@ -26,7 +26,7 @@ func (c *Caller) DispatchList(ctx context.Context, p agora.DispatchListParams) (
 		if err := j.scan(row); err != nil {
 			return err
 		}
-		if p.Brief {
+		if j.brief = p.Brief; j.brief {
 			j.request.Prompt = agora.Clip(j.request.Prompt, agora.BriefPromptBytes)
 		}
 		return page.add(j, formatCursor(j.seq), j.size())

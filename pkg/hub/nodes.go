@@ -26,7 +26,7 @@ func (c *Caller) NodeRemove(_ context.Context, p agora.NodeParams) (agora.NodeRe
 		tx.Exec(deleteNode, p.NodeID)
 		indexAgents(tx, p.NodeID, nil)
 		const reason = "its node was removed"
-		cancel := func(r *record) { r.abort(tx.Now(), agora.Cancelled, reason) }
+		cancel := func(r *record) { r.cancel(tx.Now(), reason) }
 		for _, unfinished := range []*store.Statement{lockNodeClaimed, lockNodePending} {
 			if _, err := c.hub.changeAll(tx, cancel, unfinished, p.NodeID); err != nil {
 				return err

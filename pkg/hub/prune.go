@@ -32,6 +32,8 @@ var (
 	deleteItsDelivery   = store.SQL(`DELETE FROM deliveries WHERE dispatch_id = ?`)
 	deleteDispatchParts = []*store.Statement{
 		store.SQL(`DELETE FROM events WHERE dispatch = ?`),
+		store.SQL(`DELETE FROM asks WHERE dispatch = ?`),
+		store.SQL(`DELETE FROM replies WHERE dispatch = ?`),
 		store.SQL(`DELETE FROM progress WHERE dispatch = ?`),
 		store.SQL(`DELETE FROM requests WHERE dispatch = ?`),
 		store.SQL(`DELETE FROM dispatches WHERE seq = ?`),

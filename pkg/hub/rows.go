@@ -13,7 +13,7 @@ import (
 const (
 	stateColumns = `d.seq, d.id, d.owner, d.node_id, d.idempotency_key, d.context_key, d.created_at, d.max_attempts, d.status,
 		d.session_id, d.attempt, d.claimed_by, d.claim_tokens, d.claimed_at, d.claim_renewed_at, d.claim_expires_at,
-		d.reported_events, d.reported_bytes, d.last_event, d.updated_at, d.has_push, d.latest_progress`
+		d.reported_events, d.reported_bytes, d.last_event, d.updated_at, d.has_push, d.exchange, d.spending, d.latest_progress`
 	recordColumns  = stateColumns + `, d.outcome`
 	routingColumns = `r.target, r.task_id, r.participant_binding_id, r.workspace_alias, r.agent_preset, r.context_id`
 	requestColumns = routingColumns + `, r.prompt, r.metadata`
@@ -33,7 +33,7 @@ var (
 
 	updateRecord = store.SQL(`UPDATE dispatches SET status = ?, session_id = ?, attempt = ?, claimed_by = ?,
 		claim_tokens = ?, claimed_at = ?, claim_renewed_at = ?, claim_expires_at = ?, reported_events = ?,
-		reported_bytes = ?, last_event = ?, updated_at = ?, latest_progress = ?, outcome = ? WHERE seq = ?`)
+		reported_bytes = ?, last_event = ?, updated_at = ?, exchange = ?, spending = ?, latest_progress = ?, outcome = ? WHERE seq = ?`)
 	insertEvents   = store.SQL(`INSERT INTO events (dispatch, last_event, body) VALUES (?, ?, ?)`)
 	insertProgress = store.SQL(`INSERT INTO progress (dispatch, attempt, sequence, body) VALUES (?, ?, ?, ?)`)
 )
@@ -43,7 +43,7 @@ func (r *record) fields() []any {
 		&r.seq, &r.id, &r.owner, &r.nodeID, &r.key, &r.contextKey, (*int64)(&r.createdAt), &r.maxAttempts, (*string)(&r.status),
 		&r.sessionID, &r.attempt, &r.claimedBy, &r.claimTokens, (*int64)(&r.claimedAt), (*int64)(&r.claimRenewedAt),
 		(*int64)(&r.claimExpiresAt), &r.reportedEvents, &r.reportedBytes, &r.lastEvent, (*int64)(&r.updatedAt),
-		&r.hasPush, &r.latestProgress, &r.outcome,
+		&r.hasPush, &r.exchanged, &r.spending, &r.latestProgress, &r.outcome,
 	}
 }
 
@@ -53,6 +53,7 @@ func (r *record) scan(row store.Row) error { return row.Scan(r.fields()...) }
 type job struct {
 	*record
 	request agora.Request
+	brief   bool // leave out the open ask
 }
 
 func newJob() *job { return &job{record: &record{}} }
@@ -71,7 +72,13 @@ func (j *job) scanAfter(row store.Row, leading []any) error {
 	return err
 }
 
-func (j *job) size() int { return len(j.request.Prompt) + len(j.request.Metadata) + len(j.outcome) }
+func (j *job) size() int {
+	size := len(j.request.Prompt) + len(j.request.Metadata) + len(j.outcome)
+	if oldest := j.oldestAsk(); oldest != nil && !j.brief {
+		size += oldest.Size
+	}
+	return size
+}
 
 // save stores what the commit changed and hands the record to its readers. The
 // record must not change afterwards.
@@ -81,10 +88,11 @@ func (h *Hub) save(tx *store.Tx, r *record) {
 	}
 	tx.Exec(updateRecord, string(r.status), r.sessionID, int64(r.attempt), r.claimedBy,
 		r.claimTokens, int64(r.claimedAt), int64(r.claimRenewedAt), int64(r.claimExpiresAt), r.reportedEvents,
-		int64(r.reportedBytes), r.lastEvent, int64(r.updatedAt), r.latestProgress, r.outcome, r.seq)
+		int64(r.reportedBytes), r.lastEvent, int64(r.updatedAt), r.exchanged, r.spending, r.latestProgress, r.outcome, r.seq)
 	for _, p := range r.newProgress {
 		tx.Exec(insertProgress, r.seq, p.Attempt, p.Sequence, []byte(agora.ObjectOf(p)))
 	}
+	saveSettled(tx, r)
 	releasePushes(tx, r)
 	if r.wakesNode {
 		tx.Publish(nodeTopic(r.nodeID), nil, 0)
@@ -132,6 +140,7 @@ func (j *job) dispatch() (agora.Dispatch, error) {
 		LastEvent: j.lastEvent, CreatedAt: j.createdAt, UpdatedAt: j.updatedAt,
 	}
 	d.IdempotencyKey, d.MaxAttempts = agora.Optional(j.key), j.maxAttempts
+	d.Waiting, d.Spent = j.awaited(), j.spent()
 	if j.status == agora.Pending {
 		d.ClaimedBy = ""
 	}

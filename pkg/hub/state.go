@@ -44,6 +44,8 @@ type record struct {
 	updatedAt      agora.Time
 	hasPush        int    // 1 once a push has been set
 	latestProgress []byte // an agora.Progress
+	exchanged      []byte // an exchange, once there has been an ask or a steer
+	spending       []byte // an agora.Usage for each attempt, once one has reported some
 	outcome        []byte // an agora.Outcome, once the dispatch has ended
 
 	// Not stored in the row.
@@ -52,6 +54,7 @@ type record struct {
 	wakesNode   bool          // the node has new work or a free slot
 	events      []agora.Event
 	newProgress []agora.Progress
+	settled     []openAsk
 	decoded     *agora.Outcome // of outcome, where it is at hand
 }
 
@@ -73,6 +76,9 @@ func (r *record) log(now agora.Time, e agora.Event) {
 }
 
 func (r *record) setStatus(now agora.Time, status agora.Status) {
+	if status != agora.Claimed && len(r.exchanged) > 0 {
+		r.voidAsks(now, status)
+	}
 	r.wakesNode = r.wakesNode || r.status == agora.Claimed || (r.contextKey != "" && status.Terminal())
 	r.status, r.updatedAt, r.dirty = status, now, true
 	if status != agora.Claimed {
@@ -90,6 +96,7 @@ func (r *record) start(now agora.Time, instanceID string, leaseSeconds int) {
 	r.waited = now.Sub(r.updatedAt)
 	r.claimedBy, r.claimedAt = instanceID, now
 	r.reportedEvents, r.reportedBytes, r.latestProgress = 0, 0, nil
+	r.restartExchange()
 	r.setStatus(now, agora.Claimed)
 	r.renew(now, leaseSeconds)
 	r.log(now, agora.Event{Type: agora.EventStarted})
@@ -132,24 +139,33 @@ func (r *record) release(now agora.Time, reason string) {
 	switch {
 	case r.status != agora.Claimed:
 	case r.attempt >= r.maxAttempts:
-		r.abort(now, agora.Failed, fmt.Sprintf("attempt %d of %d was lost: %s", r.attempt, r.maxAttempts, reason))
+		r.fail(now, agora.FailAttemptsLost, fmt.Sprintf("attempt %d of %d was lost: %s", r.attempt, r.maxAttempts, reason))
 	default:
 		r.setStatus(now, agora.Pending)
 		r.log(now, agora.Event{Type: agora.EventRequeued, Reason: reason})
 	}
 }
 
+func (r *record) cancel(now agora.Time, why string) {
+	r.abort(now, agora.Outcome{Status: agora.Cancelled, Error: agora.Optional(why)})
+}
+
+func (r *record) fail(now agora.Time, reason agora.FailureReason, why string) {
+	r.abort(now, agora.Outcome{Status: agora.Failed, Error: agora.Optional(why), Failure: reason.Failure()})
+}
+
 // abort ends the dispatch without a worker's result, unless it has ended.
-func (r *record) abort(now agora.Time, status agora.Status, reason string) {
+func (r *record) abort(now agora.Time, o agora.Outcome) {
 	if !r.status.Terminal() {
 		r.claimTokens, r.claimedBy = r.claimTokens+",", ""
-		r.finish(now, newEnding(agora.Outcome{Status: status, Error: agora.Optional(reason)}))
+		r.finish(now, newEnding(o))
 	}
 }
 
 // finish ends the dispatch. Its outcome is stored once, in the row, and readers
 // of the log attach it to the finished event.
 func (r *record) finish(now agora.Time, end *ending) {
+	end = r.withSpending(end)
 	r.setStatus(now, end.Status)
 	r.sessionID = cmp.Or(string(end.SessionID), r.sessionID)
 	r.outcome, r.decoded = end.encoded, &end.Outcome
@@ -172,6 +188,10 @@ func (r *record) report(now agora.Time, report agora.Report) error {
 	r.events = slices.Grow(r.events, len(fresh)+1)
 	for _, e := range fresh {
 		e.Attempt = 0
+		if e.Type == agora.EventUsage {
+			e.Usage = new(e.Usage.Normalized())
+			r.spend(*e.Usage)
+		}
 		if e.Type == agora.EventProgress {
 			r.enterProgress(now, r.progressSequence()+1, *e.Progress)
 		} else {

@@ -29,8 +29,8 @@ var (
 	lockExpiredDeliveries = store.SQL(selectDeliveries + deliveryExpired + ` LIMIT 100 FOR UPDATE SKIP LOCKED`)
 )
 
-// Sweep takes back the leases that have run out, brings the tokens in use up to
-// date, and forgets idle contexts. With nothing to do it writes nothing.
+// Sweep takes back the leases that have run out, expires asks, brings the tokens
+// in use up to date, and forgets idle contexts. With nothing to do it writes nothing.
 func (h *Hub) Sweep(ctx context.Context) (Swept, error) {
 	h.sweeping.Lock()
 	defer h.sweeping.Unlock()
@@ -41,7 +41,7 @@ func (h *Hub) Sweep(ctx context.Context) (Swept, error) {
 	h.lastSweep = wallClock
 
 	swept, err := h.sweepLeases(ctx)
-	return swept, errors.Join(err, h.sweepGrants(ctx), h.sweepContexts(ctx))
+	return swept, errors.Join(err, h.sweepAsks(ctx), h.sweepGrants(ctx), h.sweepSignIns(ctx), h.sweepContexts(ctx))
 }
 
 func (h *Hub) sweepLeases(ctx context.Context) (swept Swept, err error) {

@@ -32,8 +32,9 @@ func (c *Caller) DispatchRenew(ctx context.Context, p agora.DispatchRenewParams)
 		r.renew(tx.Now(), p.LeaseSeconds)
 		return nil
 	})
+	latest := &after
 	if err == nil && p.WaitMS > 0 {
-		err = c.watchFence(ctx, watch, &after, p)
+		latest, err = c.watchFence(ctx, watch, latest, p)
 	}
 	if err != nil {
 		return agora.Dispatch{}, err
@@ -42,29 +43,40 @@ func (c *Caller) DispatchRenew(ctx context.Context, p agora.DispatchRenewParams)
 	if err != nil {
 		return agora.Dispatch{}, err
 	}
-	return j.claimed()
+	d, err := j.claimed()
+	if err == nil && latest.steerCount() > p.Steered {
+		d.Steers, err = readSteers(c.hub.db.Reader(ctx), p.ID, p.Steered)
+	}
+	return d, err
 }
 
-// watchFence returns nil when the wait is over, or as soon as the lease needs renewing again.
-func (c *Caller) watchFence(ctx context.Context, watch *store.Watch, r *record, p agora.DispatchRenewParams) error {
+// watchFence returns the dispatch when the wait is over, or as soon as there is a
+// new steer or the lease needs renewing again.
+func (c *Caller) watchFence(ctx context.Context, watch *store.Watch, r *record, p agora.DispatchRenewParams) (*record, error) {
 	timeout := time.NewTimer(min(agora.Wait(p.WaitMS), r.claimExpiresAt.Sub(r.claimRenewedAt)/2))
 	defer timeout.Stop()
-	for r.status == agora.Claimed {
-		err := c.hold(ctx, watch, timeout.C)
+	for r.status == agora.Claimed && r.steerCount() <= p.Steered {
+		next, err := c.nextFenced(ctx, watch, timeout.C, r, p.Fence)
 		if errors.Is(err, errWaitOver) {
 			break
+		} else if err != nil {
+			return nil, err
 		}
-		if err == nil {
-			r, err = c.hub.latest(ctx, watch, r)
-		}
-		if err == nil {
-			err = r.checkFence(p.Fence)
-		}
-		if err != nil {
-			return err
-		}
+		r = next
 	}
-	return nil
+	return r, nil
+}
+
+// nextFenced waits for r to change, and returns it unless that broke the fence.
+func (c *Caller) nextFenced(ctx context.Context, watch *store.Watch, timeout <-chan time.Time, r *record, fence agora.Fence) (*record, error) {
+	if err := c.hold(ctx, watch, timeout); err != nil {
+		return nil, err
+	}
+	r, err := c.hub.latest(ctx, watch, r)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.checkFence(fence)
 }
 
 // DispatchReport appends an attempt's events to the log.
@@ -95,6 +107,11 @@ func (c *Caller) DispatchComplete(ctx context.Context, p agora.DispatchCompleteP
 		p.Report = agora.Report{}
 	}
 	p.Error = agora.Clip(p.Error, agora.MaxEventBytes)
+	if p.Status == agora.Failed {
+		p.Failure = p.Failure.Normalized()
+	} else {
+		p.Failure = nil
+	}
 	end := newEnding(p.Outcome)
 	cost := store.Cost{Urgent: true, Bytes: len(end.encoded) + len(p.DeliveryPayload) + eventsSize(p.Events)}
 	after, err := c.hub.change(p.ID, cost, func(tx *store.Tx, r *record) error {

@@ -4,6 +4,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -27,6 +28,7 @@ type Server struct {
 	*edge
 	db         *store.DB
 	hub        *hub.Hub
+	api        *api.API
 	pushPolicy outbox.Policy
 	mux        *http.ServeMux
 	readiness  *probe[agora.None]
@@ -67,10 +69,14 @@ func OpenWithClock(ctx context.Context, settings config.Server, logger *slog.Log
 	s.metrics = metrics.New(metrics.Sources{Ready: s.ready, Stats: s.newStats().get, Connections: s.connections.count})
 	s.hub = hub.New(s.db, hub.Options{
 		AdminToken: settings.AdminToken, DefaultTarget: settings.DefaultTarget, MaxPending: settings.MaxPending, Observer: s.metrics,
-		PushPolicy: s.pushPolicy,
+		PushPolicy: s.pushPolicy, URL: cmp.Or(settings.PublicURL, s.URL()),
 	})
 	s.SetContextTTL(settings.ContextTTL)
-	(&api.API{Hub: s.hub, Authenticate: s.authenticate, Ready: s.ready, Metrics: s.metrics, Logger: s.logger}).Mount(s.mux)
+	s.api = &api.API{
+		Hub: s.hub, Authenticate: s.authenticate, Ready: s.ready, Metrics: s.metrics, Logger: s.logger,
+		PublicURL: settings.PublicURL, SetupCommand: s.AddUserCommand(),
+	}
+	s.api.Mount(s.mux)
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { s.root.ServeHTTP(w, r) })
 	return s, nil
 }
@@ -114,10 +120,15 @@ func (s *Server) Authenticate(r *http.Request) (agora.Service, error) {
 }
 
 func (s *Server) identify(r *http.Request) (*hub.Caller, error) {
+	if api.HasSession(r) {
+		return s.api.Human(r)
+	}
 	if s.door != nil {
 		who, err := s.door.Identify(r)
 		if err != nil {
 			return nil, err
+		} else if who.IsHuman() {
+			return nil, errDoorNamedHuman
 		}
 		return s.hub.As(who), nil
 	}

@@ -46,6 +46,8 @@ CREATE TABLE dispatches (
     last_event       INTEGER NOT NULL DEFAULT 0,
     updated_at       INTEGER NOT NULL,
     has_push         INTEGER NOT NULL DEFAULT 0, -- spares the others a look at pushes
+    exchange         BLOB, -- the open asks and the count of steers
+    spending         BLOB, -- the known usage of each attempt
     latest_progress  BLOB,
     outcome          BLOB
 ) STRICT;
@@ -99,6 +101,41 @@ CREATE TABLE progress (
     body     BLOB NOT NULL,
     PRIMARY KEY (dispatch, attempt, sequence)
 ) STRICT;
+
+-- Questions and tool permissions. One changes only under its dispatch's lock.
+CREATE TABLE asks (
+    seq        INTEGER PRIMARY KEY,
+    id         TEXT NOT NULL UNIQUE,
+    dispatch   INTEGER NOT NULL,
+    attempt    INTEGER NOT NULL,
+    request_id TEXT NOT NULL, -- the worker's id for it, which differs if it was asked anew
+    owner      TEXT NOT NULL,
+    context_id TEXT NOT NULL,
+    kind       TEXT NOT NULL,
+    status     TEXT NOT NULL,
+    expires_at INTEGER NOT NULL,
+    digest     TEXT NOT NULL, -- of the policy and the inquiry
+    state      BLOB NOT NULL, -- all but the inquiry
+    inquiry    BLOB NOT NULL
+) STRICT;
+CREATE INDEX asks_by_request ON asks (dispatch, attempt, request_id, seq);
+CREATE INDEX asks_by_owner ON asks (owner, seq);
+CREATE INDEX asks_open ON asks (owner, context_id) WHERE status = 'open';
+CREATE INDEX asks_due ON asks (expires_at) WHERE status = 'open';
+
+-- What callers said to working agents: each settled an ask, or is a steer.
+CREATE TABLE replies (
+    seq             INTEGER PRIMARY KEY,
+    dispatch        INTEGER NOT NULL,
+    event           INTEGER NOT NULL,
+    sender          TEXT NOT NULL,
+    idempotency_key TEXT NOT NULL,
+    digest          TEXT NOT NULL,
+    ask_id          TEXT NOT NULL,
+    steer           BLOB
+) STRICT;
+CREATE INDEX replies_by_dispatch ON replies (dispatch, event);
+CREATE UNIQUE INDEX replies_by_key ON replies (sender, idempotency_key) WHERE idempotency_key <> '';
 
 -- Who may resume an agent session: the owner of the first dispatch it served.
 CREATE TABLE sessions (
@@ -175,6 +212,22 @@ CREATE TABLE credentials (
 ) STRICT;
 CREATE INDEX credentials_by_node ON credentials (node_id, seq);
 CREATE INDEX credentials_by_change ON credentials (changed_at);
+
+CREATE TABLE users (
+    username      TEXT PRIMARY KEY,
+    role          TEXT NOT NULL,
+    created_at    INTEGER NOT NULL,
+    password_hash TEXT NOT NULL -- Argon2id, as a PHC string
+) STRICT;
+
+-- People's sessions with the dashboard.
+CREATE TABLE sign_ins (
+    seq         INTEGER PRIMARY KEY,
+    secret_hash TEXT NOT NULL UNIQUE, -- SHA-256, in hex
+    username    TEXT NOT NULL,
+    expires_at  INTEGER NOT NULL
+) STRICT;
+CREATE INDEX sign_ins_by_user ON sign_ins (username, seq);
 
 CREATE TABLE audit (
     seq     INTEGER PRIMARY KEY,
