@@ -34,12 +34,16 @@ type SessionOptions struct {
 	// Title names a new session in the web app.
 	Title string
 
-	// Approve decides whether a tool call that needs approval may run. Nil
-	// refuses every one. The context ends if the turn does.
-	Approve func(context.Context, Approval) bool
+	// Approve lets one tool call that needs approval run, or returns the error
+	// that the model is shown. Nil refuses every one. It may take any time, as may
+	// Ask; the context ends if the turn does. A user's turn uses DSH's own dialogs.
+	Approve func(context.Context, Approval) error
 	// Ask answers the model's questions. The model is shown an error instead, and
 	// nil tells it that nobody is there.
 	Ask func(context.Context, []Question) ([]Answer, error)
+	// Steers, never closed, delivers words for the model to read before its next step.
+	// [Session.Next] takes them, and the work is not over until they are answered.
+	Steers <-chan string
 }
 
 // Session is a DSH conversation that this program holds until
@@ -52,6 +56,7 @@ type Session struct {
 	Model    string `json:"model"`
 
 	host    *Host
+	opts    SessionOptions
 	channel string
 	format  int // the version of the session's log
 
@@ -81,7 +86,7 @@ type sessionRequest struct {
 // with the same id is held or is being released. A session that cannot be
 // resumed is [ErrNotResumable], and is never replaced by a new one.
 func (h *Host) OpenSession(ctx context.Context, opts SessionOptions) (*Session, error) {
-	s := &Session{host: h, channel: "session/" + strconv.FormatInt(h.callbacks.Add(1), 10), grown: make(chan struct{}, 1)}
+	s := &Session{host: h, opts: opts, channel: "session/" + strconv.FormatInt(h.callbacks.Add(1), 10), grown: make(chan struct{}, 1)}
 	if err := s.open(ctx, opts); err != nil {
 		return nil, fmt.Errorf("open DSH session %s: %w", cmp.Or(opts.Resume, "(new)"), err)
 	}
@@ -101,8 +106,8 @@ func (s *Session) open(ctx context.Context, opts SessionOptions) error {
 	}
 	peer := s.host.peer
 	peer.listen(s.channel, s.hear)
-	handle(peer, s.channel+"/approve", opts.approve)
-	handle(peer, s.channel+"/ask", opts.ask)
+	handle(peer, s.channel+"/approve", s.approve)
+	handle(peer, s.channel+"/ask", s.ask)
 
 	opened := struct {
 		*Session
@@ -125,7 +130,11 @@ func (s *Session) open(ctx context.Context, opts SessionOptions) error {
 // Prompt queues a message, after any turn that a user is taking in the session.
 // Read what follows with [Session.Next], up to [SessionIdle], before the next one.
 func (s *Session) Prompt(ctx context.Context, text string) error {
-	return s.host.peer.call(ctx, "session/prompt", sessionRequest{s.channel, text, promptSource(s.format, s.host.id)}, nil)
+	return s.say(ctx, "session/prompt", text)
+}
+
+func (s *Session) say(ctx context.Context, method, text string) error {
+	return s.host.peer.call(ctx, method, sessionRequest{s.channel, text, promptSource(s.format, s.host.id)}, nil)
 }
 
 // promptSource marks a prompt as a plugin's, so that it has none of a user's
@@ -145,22 +154,44 @@ func (s *Session) Next(ctx context.Context) (SessionEvent, error) {
 		if err := ctx.Err(); err != nil {
 			return SessionEvent{}, err
 		}
-		s.mu.Lock()
-		event, ok := s.run.take()
-		s.mu.Unlock()
-		if ok && event.Kind == sessionFailed {
-			return SessionEvent{}, event.Err
-		}
-		if ok {
-			return event, nil
-		}
+		var steer string
 		select {
-		case <-s.grown:
-		case <-ctx.Done():
-		case <-s.host.peer.gone:
-			return SessionEvent{}, ErrHostGone
+		case steer = <-s.opts.Steers: // first, since it puts off an end that is yet to be read
+		default:
+			if event, ok := s.take(); event.Kind == sessionFailed {
+				return SessionEvent{}, event.Err
+			} else if ok {
+				return event, nil
+			}
+			select {
+			case steer = <-s.opts.Steers:
+			case <-s.grown:
+			case <-ctx.Done():
+			case <-s.host.peer.gone:
+				return SessionEvent{}, ErrHostGone
+			}
+		}
+		if steer == "" {
+			continue
+		}
+		if err := s.say(ctx, "session/steer", steer); err != nil {
+			return SessionEvent{}, fmt.Errorf("steer the session: %w", err)
 		}
 	}
+}
+
+func (s *Session) take() (SessionEvent, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.run.take()
+}
+
+// Made reports whether a call of one of the plugin's tools is part of the work
+// that [Session.Prompt] started, in the session or in a subagent at any depth.
+func (s *Session) Made(call Call) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return call.SessionID == s.ID && s.run.inTurn || s.run.subagents[call.SessionID]
 }
 
 func (s *Session) hear(body json.RawMessage) {

@@ -46,6 +46,16 @@ type SessionEvent struct {
 	Err    error
 }
 
+// TurnError is the Err of a turn that DSH ended with an error of its own.
+type TurnError struct {
+	// Code is DSH's, such as "AUTH" or "NO_ADAPTER".
+	Code, Message string
+}
+
+func (e *TurnError) Error() string {
+	return "the turn in DSH failed with " + e.Code + ": " + e.Message
+}
+
 // TokenUsage is what one reply cost. Input includes cached tokens, and Output
 // includes reasoning.
 type TokenUsage struct {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -26,9 +27,17 @@ type sessionRun struct {
 	inTurn     bool
 	turn, step int
 	lastError  string
-	subagents  map[string]bool   // those that are running
-	tools      map[string]string // the tool of each open call
+	subagents  map[string]bool // those that are running
+	calls      map[string]openCall
 	reply      replyStream
+}
+
+// openCall is a tool call that has no result yet. The model chooses its id, and
+// may give several the same.
+type openCall struct {
+	tool, arguments string
+	unanswered      int
+	sharesID        bool
 }
 
 func (r *sessionRun) take() (event SessionEvent, ok bool) {
@@ -49,8 +58,8 @@ func (r *sessionRun) emit(e SessionEvent) {
 
 func (r *sessionRun) read(notice string) {
 	kind, data := gjson.Get(notice, "type").Str, gjson.Get(notice, "data")
-	if r.tools == nil {
-		r.tools, r.subagents, r.reply.emit = map[string]string{}, map[string]bool{}, r.emit
+	if r.calls == nil {
+		r.calls, r.subagents, r.reply.emit = map[string]openCall{}, map[string]bool{}, r.emit
 	}
 	if child := gjson.Get(notice, "child").Str; child != "" {
 		r.readSubagent(child, kind, data)
@@ -59,6 +68,9 @@ func (r *sessionRun) read(notice string) {
 	switch kind {
 	case "bridge/prompt":
 		r.busy, r.ran, r.lastError = true, false, ""
+	case "bridge/steer":
+		r.busy = true
+		r.events = slices.DeleteFunc(r.events, func(e SessionEvent) bool { return e.Kind == SessionIdle })
 	case "bridge/idle":
 		if len(r.subagents) == 0 {
 			r.finish()
@@ -93,12 +105,18 @@ func (r *sessionRun) readStep(kind string, data gjson.Result) {
 		r.emit(reply)
 	case "tool/call", "tool/code-dispatch-start", "tool/ptc-dispatch-start":
 		call := callOf(data)
-		r.tools[call.CallID] = call.Tool
+		others := r.calls[call.CallID].unanswered
+		r.calls[call.CallID] = openCall{tool: call.Tool, arguments: call.Text, unanswered: others + 1, sharesID: others > 0}
 		r.emit(call)
 	case "tool/result", "tool/code-dispatch", "tool/ptc-dispatch":
 		result := resultOf(data)
-		result.Tool = cmp.Or(r.tools[result.CallID], data.Get("name").Str)
-		delete(r.tools, result.CallID)
+		call := r.calls[result.CallID]
+		result.Tool = cmp.Or(call.tool, data.Get("name").Str)
+		if call.unanswered--; call.unanswered > 0 {
+			r.calls[result.CallID] = call
+		} else {
+			delete(r.calls, result.CallID)
+		}
 		r.emit(result)
 	}
 }
@@ -157,7 +175,7 @@ func turnFailure(reason gjson.Result) error {
 	case "completed":
 		return nil
 	case "error":
-		why = fmt.Sprintf("failed with %s: %s", reason.Get("error.code").Str, reason.Get("error.message").Str)
+		return &TurnError{Code: reason.Get("error.code").Str, Message: reason.Get("error.message").Str}
 	case "max-tokens":
 		why = "was cut off at the model's limit on output (max-tokens)"
 	case "blocked":

@@ -34,6 +34,7 @@ type rowConfig struct {
 	RuntimeAgents         []agentConfig  `json:"runtimeAgents"`
 	MaxConcurrent         int            `json:"maxConcurrent" jsonschema:"minimum=1,maximum=1000"`
 	RuntimeReplyTimeoutMs int            `json:"runtimeReplyTimeoutMs" jsonschema:"minimum=10000,maximum=86400000"`
+	AskTimeoutMs          int64          `json:"askTimeoutMs" jsonschema:"minimum=1000,maximum=2592000000"`
 	HeartbeatIntervalMs   int            `json:"heartbeatIntervalMs" jsonschema:"minimum=100,maximum=3600000"`
 	NodeLeaseSeconds      int            `json:"nodeLeaseSeconds" jsonschema:"minimum=15,maximum=600"`
 	DispatchLeaseSeconds  int            `json:"dispatchLeaseSeconds" jsonschema:"minimum=15,maximum=600"`
@@ -53,22 +54,24 @@ type rowConfig struct {
 }
 
 type agentConfig struct {
-	ID             string   `json:"id" jsonschema:"required"`
-	DisplayName    string   `json:"displayName"`
-	Preset         string   `json:"preset"`
-	AllowedPresets []string `json:"allowedPresets"`
-	Provider       string   `json:"provider"`
-	Model          string   `json:"model"`
-	Workspace      string   `json:"workspace"`
-	WorkspaceAlias string   `json:"workspaceAlias"`
-	Roles          []string `json:"roles"`
-	Capabilities   []string `json:"capabilities"`
+	ID             string       `json:"id" jsonschema:"required"`
+	DisplayName    string       `json:"displayName"`
+	Preset         string       `json:"preset"`
+	AllowedPresets []string     `json:"allowedPresets"`
+	Provider       string       `json:"provider"`
+	Model          string       `json:"model"`
+	Workspace      string       `json:"workspace"`
+	WorkspaceAlias string       `json:"workspaceAlias"`
+	Roles          []string     `json:"roles"`
+	Capabilities   []string     `json:"capabilities"`
+	Permissions    agora.Policy `json:"permissions"`
 }
 
 func defaultConfig() rowConfig {
 	return rowConfig{
 		MaxConcurrent:          1,
 		RuntimeReplyTimeoutMs:  600_000,
+		AskTimeoutMs:           node.DefaultAskTimeout.Milliseconds(),
 		HeartbeatIntervalMs:    30_000,
 		NodeLeaseSeconds:       90,
 		DispatchLeaseSeconds:   120,
@@ -91,6 +94,9 @@ func (c rowConfig) Validate() error {
 			return agora.Invalidf(field, "%q is listed twice", a.ID)
 		}
 		seen[a.ID] = true
+		if err := agora.CheckPolicy(fmt.Sprintf("runtimeAgents.%d.permissions", i), a.Permissions); err != nil {
+			return err
+		}
 	}
 	_, err := c.ExtensionSecurity.Policy("")
 	return err

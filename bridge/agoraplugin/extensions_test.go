@@ -184,8 +184,12 @@ func TestExtensionsInDSH(t *testing.T) {
 	x.admit(t, x.runtime(t, "taker", "dsh:solo:default", "claims", true, "agents", []string{"default", "extra"}))
 	mentions(t, x.ask(t, "default", "mine").Get("result.answer").Str, "taker: mine in null")
 	mentions(t, x.ask(t, "plain", "not mine").Get("result.answer").Str, "plain: not mine")
-	picks(t, x.publisher(t, "calls", nil), `#(%"*is asked*")#`, `["taker is asked about dsh:solo:default"]`)
+	picks(t, x.publisher(t, "calls", nil), `#(%"*is asked*")#`, `["taker is asked about dsh:solo:default","taker is asked about dsh:solo:default"]`)
 	x.awaitAgent(t, "extra", false)
+	eventually(t, "no agent lists what only DSH's sessions can do", func() (bool, any) {
+		features := x.post(t, "nodes", nil).Get("0.agents.#.features").Raw
+		return strings.Contains(features, "time_limit") && !strings.Contains(features, "steer"), features
+	})
 
 	t.Log("extensions outlive the plugin's program, and can be withdrawn")
 	x.kill(t, pluginProgram)

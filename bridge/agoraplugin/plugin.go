@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 
 	"github.com/agora/agora/bridge"
+	"github.com/agora/agora/bridge/agoraplugin/dshruntime"
 	"github.com/agora/agora/bridge/agoraplugin/extensions"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/client"
@@ -42,6 +43,7 @@ type plugin struct {
 	worker   atomic.Pointer[worker] // nil until the node is first started
 	services atomic.Pointer[chatServices]
 	events   eventResults
+	running  dshruntime.Running
 }
 
 // New returns the plugin, to generate its package or to serve it once.

@@ -35,7 +35,7 @@ func (p *plugin) runTool(ctx context.Context, call bridge.Call, arguments json.R
 		return bridge.Result{}, errors.New(`the arguments must be a JSON object, such as {"action": "agents"}`)
 	}
 	env := p.env(p.sessionRoute(call.SessionID, call.ParentSessionID))
-	env.Surface, env.AnswerBytes = action.Tool, toolAnswerBytes
+	env.Surface, env.AnswerBytes, env.ParentID = action.Tool, toolAnswerBytes, p.running.DispatchOf(call)
 	reply, err := action.Call(ctx, env, args)
 	if err != nil {
 		return bridge.Result{}, errors.New(p.server.explain(err))

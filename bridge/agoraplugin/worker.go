@@ -126,6 +126,7 @@ func (p *plugin) nodeOptions() (node.Options, error) {
 		StateDir:          filepath.Join(p.host.DataDir, "nodes", c.NodeID),
 		MaxConcurrent:     c.MaxConcurrent,
 		RunTimeout:        milliseconds(c.RuntimeReplyTimeoutMs),
+		AskTimeout:        milliseconds(c.AskTimeoutMs),
 		LeaseSeconds:      c.NodeLeaseSeconds,
 		ClaimLeaseSeconds: c.DispatchLeaseSeconds,
 		HeartbeatInterval: milliseconds(c.HeartbeatIntervalMs),
@@ -157,7 +158,7 @@ func (p *plugin) builtInAgents() (agents []node.Agent) {
 	return agents
 }
 
-func milliseconds(n int) time.Duration { return time.Duration(n) * time.Millisecond }
+func milliseconds[N int | int64](n N) time.Duration { return time.Duration(n) * time.Millisecond }
 
 var defaultCapabilities = []string{"session.cancel", "session.create", "session.prompt", "session.resume"}
 
@@ -171,9 +172,10 @@ func (p *plugin) agent(a agentConfig) node.Agent {
 	return node.Agent{
 		Agent: agora.Agent{
 			AgentRef: a.ID, DisplayName: agora.Optional(a.DisplayName), Preset: agora.Optional(a.Preset), Model: agora.Optional(a.Model),
-			WorkspaceAlias: agora.Optional(a.WorkspaceAlias), Roles: a.Roles, Capabilities: a.Capabilities,
+			WorkspaceAlias: agora.Optional(a.WorkspaceAlias), Roles: a.Roles, Capabilities: a.Capabilities, Features: dshruntime.Features(),
 		},
-		Runtime: dshruntime.New(p.host, dshruntime.Options{Settings: settings}),
+		Runtime:     dshruntime.New(p.host, dshruntime.Options{Settings: settings, Running: &p.running}),
+		Permissions: a.Permissions,
 	}
 }
 

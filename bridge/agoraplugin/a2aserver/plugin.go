@@ -21,6 +21,7 @@ const (
 
 // plugin is the state of one run of the program.
 type plugin struct {
+	row      *bridge.Config[rowConfig]
 	settings *bridge.Settings[settings]
 	// server is nil until Setup has succeeded. The card is served before that.
 	server atomic.Pointer[server]
@@ -28,7 +29,7 @@ type plugin struct {
 
 // New returns the plugin, to generate its package or to serve it once.
 func New() *bridge.Plugin {
-	p := &plugin{settings: bridge.NewSettings(defaultSettings())}
+	p := &plugin{row: bridge.NewConfig(defaultConfig()), settings: bridge.NewSettings(defaultSettings())}
 	p.settings.Notes = p.notes
 	return &bridge.Plugin{
 		Package:     packageName,
@@ -37,6 +38,7 @@ func New() *bridge.Plugin {
 		Title:       "A2A server",
 		Description: "Lets other agents hand work to DSH over A2A, and watch it live.",
 		Fix:         "run `agora bridge install --flavor a2a-server --profile $PROFILE`",
+		Config:      p.row,
 		Settings:    p.settings,
 		Commands:    []bridge.Command{p.command()},
 		Setup:       p.setup,
@@ -45,7 +47,7 @@ func New() *bridge.Plugin {
 }
 
 func (p *plugin) setup(ctx context.Context, host *bridge.Host) error {
-	opened, err := openServer(ctx, host, p.settings.Get, usualPorts)
+	opened, err := openServer(ctx, host, p.row.Get(), p.settings.Get, usualPorts)
 	p.server.Store(opened)
 	return err
 }

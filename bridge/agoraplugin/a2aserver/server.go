@@ -50,7 +50,7 @@ type server struct {
 
 // openServer takes the first free one of ports, unless a port is set. It calls
 // current again for each request and each run.
-func openServer(ctx context.Context, host *bridge.Host, current func() settings, ports []int) (*server, error) {
+func openServer(ctx context.Context, host *bridge.Host, row rowConfig, current func() settings, ports []int) (*server, error) {
 	start, data := current(), config.Home{Dir: host.DataDir}
 	s := &server{start: start, storeDir: start.storeDir(host), tokenPath: data.Path(tokenFile)}
 	s.generatedToken = sync.OnceValues(func() (string, error) { return keepToken(data) })
@@ -70,10 +70,14 @@ func openServer(ctx context.Context, host *bridge.Host, current func() settings,
 		ID: nodeID, StateDir: filepath.Join(s.storeDir, "node"), Logger: logger,
 		DrainTimeout: time.Nanosecond, // DSH does not wait for its agents; their work runs again at the next start
 		Workspaces:   []node.Workspace{{Name: node.DefaultWorkspace, Dir: host.Cwd}},
-		Agents: []node.Agent{{Agent: agora.Agent{AgentRef: agentName}, Runtime: dshruntime.ExcuseStop(dshruntime.New(host, dshruntime.Options{
-			BarePrompt: true,
-			Settings:   func() dshruntime.Settings { return current().agent(host) },
-		}))}},
+		AskTimeout:   time.Duration(row.AskTimeoutMs) * time.Millisecond,
+		Agents: []node.Agent{{
+			Agent: agora.Agent{AgentRef: agentName, Features: dshruntime.Features()}, Permissions: row.Permissions,
+			Runtime: dshruntime.ExcuseStop(dshruntime.New(host, dshruntime.Options{
+				BarePrompt: true,
+				Settings:   func() dshruntime.Settings { return current().agent(host) },
+			})),
+		}},
 	}
 	embedded := config.Server{
 		DB: filepath.Join(s.storeDir, "store.db"), PublicURL: start.PublicURL, ContextTTL: start.contextTTL(), Retention: retention,

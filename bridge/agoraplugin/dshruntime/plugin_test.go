@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"strings"
 	"sync"
 	"testing"
 
@@ -31,6 +32,9 @@ type order struct {
 	Job      runtime.Job
 	Settings dshruntime.Settings
 	Wrap     bool
+	// Settled is what comes of each ask in turn. One that is open waits until it
+	// is withdrawn, and past the last nobody is there.
+	Settled []agora.Ask
 }
 
 // line is one line of the response: an event or, at the end, the outcome.
@@ -40,21 +44,46 @@ type line struct {
 	Error  string
 }
 
+// lineWriter is a job's sink. It shows each ask as an event.
 type lineWriter struct {
-	runtime.Unattended
-	w http.ResponseWriter
+	cancel  context.CancelFunc
+	steers  chan string
+	settled chan agora.Ask
+	asking  sync.WaitGroup
+
+	mu sync.Mutex
+	w  http.ResponseWriter
 }
 
-func (l lineWriter) Emit(e agora.Event) { l.write(line{Event: &e}) }
+func (l *lineWriter) Emit(e agora.Event) { l.write(line{Event: &e}) }
 
-func (l lineWriter) write(v line) {
+func (l *lineWriter) Steers() <-chan string { return l.steers }
+
+func (l *lineWriter) Ask(ctx context.Context, inquiry agora.Inquiry) (agora.Ask, error) {
+	l.asking.Add(1)
+	defer l.asking.Done()
+	l.Emit(agora.Event{Type: "asked", Ask: &agora.Ask{Inquiry: inquiry}})
+	ask, ok := <-l.settled
+	if !ok {
+		return runtime.Unattended{}.Ask(ctx, inquiry)
+	}
+	if ask.Status == agora.AskOpen {
+		<-ctx.Done()
+		l.Emit(agora.Event{Type: "withdrawn"})
+	}
+	return ask, ctx.Err()
+}
+
+func (l *lineWriter) write(v line) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	fmt.Fprintf(l.w, "%s\n", agora.ObjectOf(v))
 	_ = http.NewResponseController(l.w).Flush()
 }
 
 type program struct {
-	host    *bridge.Host
-	cancels sync.Map // by dispatch id
+	host  *bridge.Host
+	sinks sync.Map // by dispatch id
 }
 
 func testPlugin() *bridge.Plugin {
@@ -65,11 +94,11 @@ func testPlugin() *bridge.Plugin {
 			p.host = host
 			return nil
 		},
-		Tools:  []bridge.Tool{bridge.NewTool("attend", "Run a prompt.", p.attendAsTool)},
+		Tools:  []bridge.Tool{bridge.NewTool("attend", "Run a prompt.", p.attend)},
 		Routes: []bridge.Route{{Path: "/run", Handler: http.HandlerFunc(p.run)}},
 		Commands: []bridge.Command{
 			{Name: "cancel-job", Description: "Cancel a job.", Run: p.cancel},
-			{Name: "attend", Description: "Run a prompt, and say yes to everything.", Run: p.attend},
+			{Name: "steer-job", Description: "Steer a job.", Run: p.steer},
 			{Name: "pid", Description: "Name the program.", Run: func(context.Context, bridge.Call, string) (string, error) {
 				return fmt.Sprint(os.Getpid()), nil
 			}},
@@ -86,50 +115,53 @@ func (p *program) run(w http.ResponseWriter, r *http.Request) {
 	}
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	p.cancels.Store(o.Job.DispatchID, cancel)
+	sink := &lineWriter{w: w, cancel: cancel, steers: make(chan string), settled: make(chan agora.Ask, len(o.Settled))}
+	for _, ask := range o.Settled {
+		sink.settled <- ask
+	}
+	close(sink.settled)
+	p.sinks.Store(o.Job.DispatchID, sink)
 	agent := dshruntime.New(p.host, dshruntime.Options{Settings: func() dshruntime.Settings { return o.Settings }, BarePrompt: !o.Wrap})
-	result, err := agent.Run(ctx, o.Job, lineWriter{w: w})
+	result, err := agent.Run(ctx, o.Job, sink)
 	last := line{Result: &result}
 	if err != nil {
 		last.Error = err.Error()
 	}
-	lineWriter{w: w}.write(last)
+	if failure, ok := errors.AsType[*runtime.Failure](err); ok {
+		last.Error = string(failure.Reason) + ": " + last.Error
+	}
+	sink.asking.Wait()
+	sink.write(last)
 }
 
 func (p *program) cancel(_ context.Context, _ bridge.Call, id string) (string, error) {
-	cancel, ok := p.cancels.Load(id)
-	if !ok {
-		return "", errors.New("no such job")
-	}
-	cancel.(context.CancelFunc)()
+	sink, _ := p.sinks.Load(id)
+	sink.(*lineWriter).cancel()
 	return "cancelled", nil
+}
+
+func (p *program) steer(_ context.Context, _ bridge.Call, input string) (string, error) {
+	id, text, _ := strings.Cut(input, " ")
+	sink, _ := p.sinks.Load(id)
+	sink.(*lineWriter).steers <- text
+	sink.(*lineWriter).steers <- "" // is ignored, and taken only once DSH has the first
+	return "steered", nil
 }
 
 type attendInput struct {
 	Prompt string `json:"prompt"`
 }
 
-func (p *program) attendAsTool(ctx context.Context, call bridge.Call, in attendInput) (bridge.Result, error) {
-	results, err := p.attend(ctx, call, in.Prompt)
-	return bridge.Result{Text: results}, err
-}
-
 // attend uses a session directly, and returns its tools' results.
-func (p *program) attend(ctx context.Context, _ bridge.Call, prompt string) (results string, err error) {
-	session, err := p.host.OpenSession(ctx, bridge.SessionOptions{
-		Preset:  "standard",
-		Approve: func(_ context.Context, a bridge.Approval) bool { return a.Tool == "bash" && a.CallID != "" },
-		Ask: func(_ context.Context, questions []bridge.Question) ([]bridge.Answer, error) {
-			return []bridge.Answer{{ID: questions[0].ID, Selected: questions[0].Options[1:]}}, nil
-		},
-	})
+func (p *program) attend(ctx context.Context, _ bridge.Call, in attendInput) (results bridge.Result, err error) {
+	session, err := p.host.OpenSession(ctx, bridge.SessionOptions{Preset: "standard"})
 	if err != nil {
-		return "", err
+		return results, err
 	}
-	err = session.Prompt(ctx, prompt)
+	err = session.Prompt(ctx, in.Prompt)
 	for event := (bridge.SessionEvent{}); err == nil && event.Kind != bridge.SessionIdle; {
 		if event, err = session.Next(ctx); event.Kind == bridge.SessionToolResult {
-			results += event.Text + "\n"
+			results.Text += event.Text + "\n"
 		}
 	}
 	return results, errors.Join(err, session.Release(ctx))

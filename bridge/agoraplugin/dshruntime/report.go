@@ -46,6 +46,10 @@ func (r *report) follow(ctx context.Context, session *bridge.Session) error {
 		if event.Subagent == "" {
 			r.pass(event)
 		}
+		// A subagent's calls are not passed on, and count towards the limit all the same.
+		if event.Usage != nil || event.Subagent != "" && event.Kind == bridge.SessionToolCall {
+			r.sink.Emit(agora.Event{Type: agora.EventUsage, Usage: new(r.usage())})
+		}
 		if event.Kind == bridge.SessionIdle || event.Err != nil {
 			return event.Err
 		}
@@ -89,10 +93,16 @@ func (r *report) pass(e bridge.SessionEvent) {
 }
 
 func (r *report) result(sessionID string) runtime.Result {
-	result := runtime.Result{Answer: strings.Join(r.replies, betweenReplies), SessionID: sessionID, Reason: r.lastReason, Model: r.model}
-	result.Usage.ToolCalls = r.toolCalls
-	if t := r.tokens; t != nil {
-		result.Usage.InputTokens, result.Usage.OutputTokens, result.Usage.TotalTokens = &t.Input, &t.Output, new(t.Input+t.Output)
+	return runtime.Result{Answer: strings.Join(r.replies, betweenReplies), SessionID: sessionID, Reason: r.lastReason, Model: r.model, Usage: r.usage()}
+}
+
+// usage returns a copy of the sums so far.
+func (r *report) usage() (u agora.Usage) {
+	if r.toolCalls != nil {
+		u.ToolCalls = new(*r.toolCalls)
 	}
-	return result
+	if t := r.tokens; t != nil {
+		u.InputTokens, u.OutputTokens, u.TotalTokens = new(t.Input), new(t.Output), new(t.Input+t.Output)
+	}
+	return u
 }

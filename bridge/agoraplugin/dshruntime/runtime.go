@@ -38,14 +38,22 @@ type Options struct {
 	// BarePrompt sends the caller's words alone. Otherwise they are wrapped in the
 	// dispatch's ids and the instructions for an evidence block.
 	BarePrompt bool
+	// Running, if set, is kept up to date. Several runtimes may share one.
+	Running *Running
+}
+
+// Features returns what an agent with this runtime can do.
+func Features() []agora.Feature {
+	return []agora.Feature{agora.FeatureTokenLimit, agora.FeatureToolCallLimit, agora.FeatureSteer}
 }
 
 // New returns a runtime that gives each dispatch a new or resumed session of
-// host. Nobody watches those, so their approvals and questions are refused.
+// host. The approvals and questions of its turns go to [runtime.Sink.Ask].
 func New(host *bridge.Host, opts Options) runtime.Runtime {
 	if opts.Settings == nil {
 		opts.Settings = func() Settings { return Settings{} }
 	}
+	opts.Running = cmp.Or(opts.Running, new(Running))
 	return &agent{host, opts}
 }
 
@@ -56,14 +64,16 @@ type agent struct {
 
 func (a *agent) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (runtime.Result, error) {
 	sink.Emit(runtime.Progress("claimed", 0))
-	session, err := a.open(ctx, job)
+	session, err := a.open(ctx, job, sink)
 	if errors.Is(err, bridge.ErrNotResumable) || errors.Is(err, errOtherFolder) {
 		return runtime.Result{}, err // naming no session makes the store start the context afresh
 	}
 	if err != nil {
-		return runtime.Result{SessionID: job.SessionID}, err // a mistyped preset must not end a conversation
+		return runtime.Result{SessionID: job.SessionID}, runtime.Fail(agora.FailAgentStart, err) // a mistyped preset must not end a conversation
 	}
 	defer release(ctx, session)
+	a.opts.Running.dispatches.Store(session, job.DispatchID)
+	defer a.opts.Running.dispatches.Delete(session)
 	ready := runtime.Progress("session_ready", 10)
 	ready.Progress.Details = agora.ObjectOf(map[string]string{"session_id": session.ID})
 	sink.Emit(ready)
@@ -73,7 +83,7 @@ func (a *agent) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (ru
 		prompt = wrap(job)
 	}
 	if err := session.Prompt(ctx, prompt); err != nil {
-		return runtime.Result{SessionID: session.ID}, fmt.Errorf("give DSH the prompt: %w", err)
+		return runtime.Result{SessionID: session.ID}, typed(fmt.Errorf("give DSH the prompt: %w", err))
 	}
 	sink.Emit(runtime.Progress("prompt_accepted", 25))
 	report := &report{sink: sink, model: session.Model}
@@ -84,10 +94,10 @@ func (a *agent) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (ru
 	case errors.Is(err, ctx.Err()):
 		cancel(ctx, session, report)
 	}
-	return report.result(session.ID), err
+	return report.result(session.ID), typed(err)
 }
 
-func (a *agent) open(ctx context.Context, job runtime.Job) (*bridge.Session, error) {
+func (a *agent) open(ctx context.Context, job runtime.Job, sink runtime.Sink) (*bridge.Session, error) {
 	settings := a.opts.Settings()
 	if err := a.checkPreset(ctx, string(job.AgentPreset), settings); err != nil {
 		return nil, err
@@ -97,6 +107,8 @@ func (a *agent) open(ctx context.Context, job runtime.Job) (*bridge.Session, err
 		Preset: cmp.Or(string(job.AgentPreset), settings.Preset),
 		Cwd:    a.host.Abs(cmp.Or(settings.Cwd, job.Dir)),
 		Title:  title(job),
+
+		Approve: asker{sink}.approve, Ask: asker{sink}.ask, Steers: sink.Steers(),
 	}
 	session, err := a.host.OpenSession(ctx, opts)
 	if err != nil || opts.Resume == "" || sameFolder(session.Cwd, opts.Cwd) {

@@ -4,6 +4,7 @@ package dshruntime_test
 
 import (
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,8 +41,13 @@ func TestOnRealDSH(t *testing.T) {
 		{"Cancels", cancels},
 		{"WaitsForTheSessionsLastRun", waitsForTheSessionsLastRun},
 		{"LeavesNothingRunning", leavesNothingRunning},
-		{"RefusesApprovalsAndQuestions", refusesApprovalsAndQuestions},
-		{"PassesApprovalsAndQuestionsToGo", passesApprovalsAndQuestionsToGo},
+		{"AsksForEachCall", asksForEachCall},
+		{"AsksForACallMadeByCode", asksForACallMadeByCode},
+		{"RefusesACallThatReadsTwoWays", refusesACallThatReadsTwoWays},
+		{"AsksQuestions", asksQuestions},
+		{"CancelWithdrawsAnAsk", cancelWithdrawsAnAsk},
+		{"Steers", steers},
+		{"KeepsASteerFromAUsersTurn", keepsASteerFromAUsersTurn},
 		{"LeavesAUsersTurnAlone", leavesAUsersTurnAlone},
 		{"YieldsToAUser", yieldsToAUser},
 		{"KeepsASessionThatAPageShows", keepsASessionThatAPageShows},
@@ -85,8 +91,8 @@ func streamsARunWithBash(t *testing.T, s *site) {
 		r.completes()
 
 		want := []string{
-			"claimed 0", "session_ready 10", "prompt_accepted 25", "turn_start", "thinking let me see", "response_started 60", "text Looking.",
-			"tool_call bash", "tool_result bash", "text \n\nIt is ", "text 42, ", "text released", "turn_end completed",
+			"claimed 0", "session_ready 10", "prompt_accepted 25", "turn_start", "thinking let me see", "response_started 60", "text Looking.", "usage",
+			"tool_call bash", "tool_result bash", "text \n\nIt is ", "text 42, ", "text released", "usage", "turn_end completed",
 			"response_completed 90", "finalizing 95",
 		}
 		if diff := cmp.Diff(want, r.outline()); diff != "" {
@@ -178,7 +184,8 @@ func failsWithTheReason(t *testing.T, s *site) {
 	noProvider := job("", dsh.Say("ok"))
 	noProvider.Settings.Provider = "nobody"
 	for reason, o := range map[string]order{
-		"out of credit":   job("", dsh.Reply{Fail: "out of credit"}),
+		"out of credit": job("", dsh.Reply{Fail: "out of credit"}),
+		"login_required: DSH needs a valid API key": job("", dsh.Reply{Fail: "no such key", Status: http.StatusUnauthorized}),
 		"max-tokens":      job("", dsh.Reply{Text: []string{"and so"}, Truncated: true}),
 		"blocked":         job("BLOCK_ME"),
 		"started no turn": job("DROP_ME"),
@@ -236,6 +243,9 @@ func waitsForSubagents(t *testing.T, s *site) {
 	if r.completes(); r.Answer != "Asked.\n\nHeard back." || r.cost() != "[3060,306,3366,2]" || len(r.all(agora.EventToolCall)) != 1 {
 		t.Errorf("answer %q, cost %s, events %q", r.Answer, r.cost(), r.outline())
 	}
+	if live := r.all(agora.EventUsage); len(live) != 6 || !cmp.Equal(*live[5].Usage, r.Usage) || *live[0].Usage.TotalTokens != 11 {
+		t.Errorf("five replies and a subagent's call were reported as %s", agora.ObjectOf(map[string]any{"events": live}))
+	}
 }
 
 func cancels(t *testing.T, s *site) {
@@ -288,33 +298,6 @@ func leavesNothingRunning(t *testing.T, s *site) {
 	}
 	if turn := user.Prompt(t, dsh.Script(dsh.Say("mine"))); turn.Text != "mine" || len(s.Model.Requests()) != asked+1 {
 		t.Errorf("the user got %q, and the model was asked %d more times", turn.Text, len(s.Model.Requests())-asked)
-	}
-}
-
-var (
-	escalate = dsh.Call("bash", map[string]string{
-		"command": "echo $((6*7))", "description": "Echo", "sandbox_permissions": "danger-full-access", "justification": "A test",
-	})
-	questions = map[string]any{"questions": []any{
-		map[string]any{"id": "q", "question": "Which?", "options": []map[string]string{{"label": "red"}, {"label": "blue"}}},
-	}}
-	askByTool, askByWaterfall = dsh.Call("ask_user_question", questions), dsh.Call("ask_by_waterfall", questions)
-)
-
-func refusesApprovalsAndQuestions(t *testing.T, s *site) {
-	plan := dsh.Call("exit_plan_mode", map[string]string{"plan": "# Plan"})
-	results := s.start(t, job("", escalate, askByTool, askByWaterfall, plan, dsh.Say("ok"))).completes().all(agora.EventToolResult)
-	for i, want := range []string{"reject", "nobody is there", "nobody is there", "nobody is there"} {
-		if !results[i].IsError || !strings.Contains(results[i].Text, want) {
-			t.Errorf("result %+v, want an error with %q", results[i], want)
-		}
-	}
-}
-
-func passesApprovalsAndQuestionsToGo(t *testing.T, s *site) {
-	results := s.command(t, "/attend "+dsh.Script(escalate, askByTool, askByWaterfall, dsh.Say("ok")))
-	if !strings.HasPrefix(results, "42") || strings.Count(results, `{"answers":[{"id":"q","selected":["blue"]}]}`) != 2 {
-		t.Errorf("results:\n%s", results)
 	}
 }
 

@@ -39,6 +39,7 @@ type entry struct {
 	shape    conformance.Shape
 	manifest *manifest.Manifest  // nil only if the policy lets that pass
 	agents   []conformance.Agent // those that it may run on this node
+	claims   []string            // the built-in agents that it said it takes, when it was admitted
 	refusal  error
 }
 
@@ -65,7 +66,27 @@ func (e *entry) admit(ctx context.Context, s *state) error {
 	if !e.shape.Executes() {
 		return nil
 	}
-	return e.takeAgents(report.Description.Agents, s)
+	if err := e.takeAgents(report.Description.Agents, s); err != nil {
+		return err
+	}
+	if e.Selective {
+		e.findClaims(ctx)
+	}
+	return nil
+}
+
+func (e *entry) findClaims(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	for _, a := range e.registry.opts.BuiltIn {
+		target := agora.TargetRef(e.registry.opts.NodeID, a.AgentRef)
+		if e.permit(target) != nil {
+			continue
+		}
+		if claimed, _ := e.supports(ctx, target); claimed { // one that fails is passed over for a dispatch too
+			e.claims = append(e.claims, a.AgentRef)
+		}
+	}
 }
 
 func (e *entry) verify(ctx context.Context) (err error) {

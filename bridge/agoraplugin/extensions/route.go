@@ -32,6 +32,9 @@ func (r *Registry) agents(s *state) []node.Agent {
 		}
 	}
 	for _, a := range r.opts.BuiltIn {
+		if slices.ContainsFunc(s.entries, func(e *entry) bool { return slices.Contains(e.claims, a.AgentRef) }) {
+			a.Features = nil // an extension takes no steers, and reports nothing that a limit could count
+		}
 		add(a)
 	}
 	for _, e := range s.admitted() {
@@ -49,6 +52,9 @@ func (r *Registry) run(ctx context.Context, job runtime.Job, sink runtime.Sink) 
 	}
 	var ours string // how the chosen runtime's session ids start
 	if e, isExtension := chosen.(*entry); isExtension {
+		if job.Limits.MaxTokens > 0 || job.Limits.MaxToolCalls > 0 { // its supportsTarget has changed its mind
+			return runtime.Result{}, fmt.Errorf("extension %s now runs %s, and cannot keep limits on tokens or tool calls; send the work without them", e.shape.ID, job.RuntimeTargetRef)
+		}
 		ours = sessionMark + e.shape.ID + ":"
 	}
 	if id, own := strings.CutPrefix(job.SessionID, ours); own && (ours != "" || !strings.HasPrefix(id, sessionMark)) {

@@ -31,6 +31,10 @@ class Hold {
   ours = false
   turn = 0
   stopping = false
+  /** Steers, by id, that the model has yet to be given. @type {Map<string, object>} */
+  steers = new Map()
+  /** Why Go refused a call, by the call's id, until its result. @type {Map<string, string>} */
+  refusals = new Map()
   /** Subagents at any depth, by id. @type {Map<string, Dsh>} */
   children = new Map()
   /** Background jobs that are older than our turn. @type {Set<string>} */
@@ -102,11 +106,22 @@ class Hold {
 
   /** @param {string} text @param {object} source */
   prompt(text, source) {
-    this.promptId = randomUUID()
+    const message = messageFrom(source, text)
+    this.promptId = message.id
     this.stopping = false
     this.send('bridge/prompt')
-    this.agent.followup({ id: this.promptId, role: 'user', content: [{ type: 'text', text }], source })
+    this.agent.followup(message)
     this.reportIdle()
+  }
+
+  /** Before our turn the message is kept, or a user's turn would get it. @param {string} text @param {object} source */
+  steer(text, source) {
+    if (this.stopping) return
+    const message = messageFrom(source, text)
+    this.steers.set(message.id, message)
+    if (!this.ours) return
+    this.send('bridge/steer')
+    this.agent.steer(message)
   }
 
   reportIdle() {
@@ -118,8 +133,12 @@ class Hold {
 
   /** @param {Dsh} message @param {number} turn */
   claimed(message, turn) {
+    this.steers.delete(message.id)
     if (message.id === this.promptId) {
-      if (!this.ours) this.earlierJobs = new Set(this.#jobs())
+      if (!this.ours) {
+        this.earlierJobs = new Set(this.#jobs())
+        for (const kept of this.steers.values()) this.agent.steer(kept)
+      }
       this.ours = true
       this.turn = turn
     } else if (this.ours && turn !== this.turn && fromUser(message)) {
@@ -133,7 +152,8 @@ class Hold {
   /** Ends all that our prompts started, and nothing that a user did. */
   async stop() {
     this.stopping = true
-    if (this.promptId) this.agent.inbox?.remove(this.promptId)
+    for (const id of [this.promptId, ...this.steers.keys()]) this.agent.inbox?.remove(id)
+    this.steers.clear()
     if (!this.ours) return
     this.#cancel()
     for (const id of this.#jobs()) {
@@ -180,6 +200,11 @@ class Hold {
       this.bridge.warn(`cannot ${verb} session ${this.id}: ${messageOf(error)}`)
     }
   }
+}
+
+/** @param {object} source @param {string} text */
+function messageFrom(source, text) {
+  return { id: randomUUID(), role: 'user', content: [{ type: 'text', text }], source }
 }
 
 /** @param {Dsh} message */
@@ -243,6 +268,7 @@ function serveGo(bridge, holds) {
     return hold.opening
   })
   bridge.handle('session/prompt', ({ channel, text, source }) => held(channel).prompt(text, source))
+  bridge.handle('session/steer', ({ channel, text, source }) => held(channel).steer(text, source))
   bridge.handle('session/cancel', async ({ channel }) => {
     const hold = held(channel)
     await hold.stop()
@@ -311,14 +337,27 @@ function forwardRequests({ ctx }, holds) {
   const ask = (hold, questions, signal) => hold.peer.call(`${hold.request.channel}/ask`, { questions }, { signal })
 
   intercept('approval/request', async (hold, { toolName, callId, reason, signal }) => {
-    const allowed = await hold.peer.call(`${hold.request.channel}/approve`, { toolName, callId, reason }, { signal }).catch(() => false)
-    return allowed ? 'allowed-once' : 'rejected'
+    try {
+      if (await hold.peer.call(`${hold.request.channel}/approve`, { toolName, callId, reason }, { signal })) return 'allowed-once'
+    } catch (error) {
+      if (!signal?.aborted) hold.refusals.set(callId, messageOf(error))
+    }
+    return 'rejected'
   })
+  // Whatever the reason, DSH would tell the model that the user rejected the call.
+  /** @param {Dsh} exec @param {Dsh} result @param {() => Dsh} next */
+  const explain = (exec, result, next) => {
+    const refusals = holds.get(exec.agent?.id)?.refusals
+    const why = refusals?.get(exec.callId)
+    refusals?.delete(exec.callId)
+    return why && result.isError ? { kind: 'block', feedback: [{ type: 'text', text: `Error: ${why}` }] } : next()
+  }
+  ctx.on('tools/post-execute', explain, { prepend: true })
   intercept('user-questions/request', (hold, { questions, signal }) => ask(hold, questions, signal))
   // Hosts without that waterfall have one provider of answers, which is the web app.
   intercept('tools/execute', async (hold, exec, next) => {
     if (typeof ctx.get('userQuestions')?.registerProvider !== 'function') return next()
-    if (exec.name === 'exit_plan_mode') throw new Error('nobody is there to review a plan; give it as your answer')
+    if (exec.name === 'exit_plan_mode') throw new Error('nobody is there to review a plan; ask a question, or give it as your answer')
     if (exec.name !== 'ask_user_question') return next()
     return { isError: false, value: await ask(hold, exec.arguments?.questions, exec.signal), content: [] }
   })

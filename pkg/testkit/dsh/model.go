@@ -1,6 +1,7 @@
 package dsh
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"io"
@@ -104,7 +105,7 @@ func (m *Model) complete(w http.ResponseWriter, r *http.Request) {
 	}
 	if reply.Fail != "" {
 		// DSH would retry a 500 for 15 seconds.
-		http.Error(w, string(agora.ObjectOf(object{"error": object{"message": reply.Fail}})), http.StatusBadRequest)
+		http.Error(w, string(agora.ObjectOf(object{"error": object{"message": reply.Fail}})), cmp.Or(reply.Status, http.StatusBadRequest))
 		return
 	}
 

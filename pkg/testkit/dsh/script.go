@@ -12,7 +12,9 @@ import (
 // the fields, and each string is one chunk.
 type Reply struct {
 	// Fail, when set, refuses the request with this message. DSH does not retry.
-	Fail      string   `json:"fail,omitzero"`
+	Fail string `json:"fail,omitzero"`
+	// Status is that of the refusal. The default is 400.
+	Status    int      `json:"status,omitzero"`
 	Reasoning []string `json:"reasoning,omitzero"`
 	Text      []string `json:"text,omitzero"`
 	// Hold is the Name of a [Gate] at which the reply waits.
@@ -51,6 +53,22 @@ func Call(tool string, arguments any) Reply {
 // Bash returns a reply that runs a shell command.
 func Bash(command string) Reply {
 	return Call("bash", map[string]string{"command": command, "description": "Run a command"})
+}
+
+// Escalate returns a reply that runs a shell command outside the sandbox, which needs approval.
+func Escalate(command string) Reply {
+	return Call("bash", map[string]string{
+		"command": command, "description": "Run a command", "sandbox_permissions": "danger-full-access", "justification": "A test",
+	})
+}
+
+// Question returns a reply that asks the user one question, whose id is "q".
+func Question(text string, labels ...string) Reply {
+	options := []object{}
+	for _, label := range labels {
+		options = append(options, object{"label": label})
+	}
+	return Call("ask_user_question", object{"questions": []object{{"id": "q", "question": text, "options": options}}})
 }
 
 type script struct {
