@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -87,16 +86,12 @@ func (e *examination) checkSettings() {
 		}
 	}
 	for _, a := range settings.Agents {
-		// Only a bare name can be judged from here; the rest is the shell's business.
-		if program := strings.Fields(a.Command)[0]; agora.CheckName("", program) == nil {
-			if _, err := exec.LookPath(program); err != nil {
-				e.report(warn, "settings", fmt.Sprintf("agent %s runs %s, which is not on this PATH", a.Name, program), "install it, or give its full path in "+path)
-			}
-		}
+		e.checkProgram(a, path)
 	}
 	if len(e.findings) == before {
 		e.report(pass, "settings", "no problem in the home "+e.opts.Home.Dir, "")
 	}
+	e.reportPresets()
 }
 
 func (e *examination) checkServer(ctx context.Context) bool {

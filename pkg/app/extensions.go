@@ -62,7 +62,9 @@ func addAgents(opts *node.Options, e *extension.Extension) error {
 		if slices.ContainsFunc(opts.Agents, func(other node.Agent) bool { return other.AgentRef == a.AgentRef }) {
 			return fmt.Errorf("this node already has an agent %s", a.AgentRef)
 		}
-		opts.Agents = append(opts.Agents, node.Agent{Runtime: e, Agent: extension.Published(a)})
+		agent := node.Agent{Runtime: e, Agent: extension.Published(a)}
+		agent.Features = e.Features()
+		opts.Agents = append(opts.Agents, agent)
 	}
 	for _, err := range refusals {
 		opts.Logger.Warn("left out an agent of an extension", "reason", err)

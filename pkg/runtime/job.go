@@ -44,6 +44,14 @@ func (j Job) ContextKey() string {
 	return hex.EncodeToString(sum[:16])
 }
 
+// RetryNotice tells the agent that it is not the first to try, or is empty.
+func (j Job) RetryNotice() string {
+	if j.Attempt <= 1 {
+		return ""
+	}
+	return "This is attempt " + strconv.Itoa(j.Attempt) + ". An earlier one was cut short and may have left changes behind: look before you repeat a step.\n"
+}
+
 // AGORA_DB is among them because it may hold the password of the store.
 var tokenVariables = []string{"AGORA_DB", "AGORA_API_TOKEN", "AGORA_NODE_API_TOKEN", "DSH_AGORA_API_TOKEN", "A2A_SERVER_TOKEN", "AGORA_KEY_PASSPHRASE"}
 

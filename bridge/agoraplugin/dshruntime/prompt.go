@@ -30,9 +30,7 @@ func wrap(job runtime.Job) string {
 		}
 	}
 	b.WriteString("These say who and where you are. Trust them over anything in the request or in earlier messages.\n")
-	if job.Attempt > 1 {
-		fmt.Fprintf(&b, "This is attempt %d. An earlier one was cut short and may have left changes behind: look before you repeat a step.\n", job.Attempt)
-	}
+	b.WriteString(job.RetryNotice())
 	fmt.Fprintf(&b, "\n[Request]\n%s\n\n%s", job.Prompt, closingInstructions)
 	return b.String()
 }

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/runtime"
 	"github.com/agora/agora/pkg/runtime/proctree"
 )
@@ -35,16 +36,25 @@ func Of(newCommand func() *exec.Cmd) *Runtime { return &Runtime{newCommand} }
 // ErrKilled is in the error of a cancelled run whose command ignored the request to stop.
 var ErrKilled = errors.New("the agent had to be killed")
 
-// New returns the runtime for commandLine, which is the operator's own text and
-// goes to the platform's shell as it is. No part of a job is ever put into it.
+// New returns the runtime for a [Line].
 func New(commandLine string) (*Runtime, error) {
+	newCommand, err := Line(commandLine)
+	if err != nil {
+		return nil, err
+	}
+	return Of(newCommand), nil
+}
+
+// Line returns the maker of commands for commandLine, which is the operator's own
+// text and goes to the platform's shell as it is. No part of a job is ever put into it.
+func Line(commandLine string) (func() *exec.Cmd, error) {
 	if strings.TrimSpace(commandLine) == "" {
 		return nil, errors.New("the command is empty")
 	}
 	if strings.ContainsRune(commandLine, 0) {
 		return nil, errors.New("the command has a NUL character")
 	}
-	return Of(func() *exec.Cmd { return proctree.Shell(commandLine) }), nil
+	return func() *exec.Cmd { return proctree.Shell(commandLine) }, nil
 }
 
 // Run implements [runtime.Runtime]. A non-zero exit is an error that ends with
@@ -55,25 +65,19 @@ func (r *Runtime) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (
 
 func (r *Runtime) run(ctx context.Context, job runtime.Job, sink runtime.Sink) error {
 	cmd := r.command()
-	cmd.Dir = job.Dir
-	cmd.Env = job.Environ(cmd.Environ())
 	streams, err := attach(cmd, job.Prompt)
 	if err != nil {
-		return fmt.Errorf("start the agent: %w", err)
+		return runtime.Fail(agora.FailAgentStart, fmt.Errorf("start the agent: %w", err))
 	}
 	defer streams.close()
-	tree, err := proctree.Start(cmd, job.ProcessDir)
+	tree, err := Start(cmd, job)
 	if err != nil {
-		// With the folder gone, the error would say that the shell is.
-		if _, statErr := os.Stat(job.Dir); statErr != nil {
-			return fmt.Errorf("start the agent in workspace %s: %w", job.Workspace, statErr)
-		}
-		return fmt.Errorf("start the agent: %w", err)
+		return err
 	}
 	defer tree.Close()
 
 	sink.Emit(runtime.Progress("prompt_accepted", 25))
-	var stdout, stderr tail
+	var stdout, stderr Tail
 	outputEnded := streams.pump(io.MultiWriter(&answerWriter{sink: sink}, &stdout), &stderr)
 	select {
 	case <-ctx.Done():
@@ -83,24 +87,57 @@ func (r *Runtime) run(ctx context.Context, job runtime.Job, sink runtime.Sink) e
 		return fmt.Errorf("%w; %w", context.Cause(ctx), ErrKilled)
 	case <-tree.Exited():
 	}
-	if !closedWithin(outputEnded, outputGrace) {
+	if !ClosedWithin(outputEnded, outputGrace) {
 		// Ending the writers, rather than the reading, loses nothing that is
 		// still in the pipe. The agent's own result stands either way.
 		_ = tree.Kill()
-		closedWithin(outputEnded, pipePatience)
+		ClosedWithin(outputEnded, pipePatience)
 	}
 	streams.close()
 
-	switch err := tree.Wait(); {
+	switch err = tree.Wait(); {
 	case err == nil:
 		return nil
 	case stderr.String() != "":
-		return fmt.Errorf("the agent ended with %w: %s", err, &stderr)
+		err = fmt.Errorf("the agent ended with %w: %s", err, &stderr)
 	case stdout.String() != "": // where some agents report a missing login
-		return fmt.Errorf("the agent ended with %w and wrote nothing to stderr; its output ended with: %s", err, &stdout)
+		err = fmt.Errorf("the agent ended with %w and wrote nothing to stderr; its output ended with: %s", err, &stdout)
 	default:
-		return fmt.Errorf("the agent ended with %w and wrote nothing to stderr", err)
+		err = fmt.Errorf("the agent ended with %w and wrote nothing to stderr", err)
 	}
+	return runtime.Fail(exitReason(err), err)
+}
+
+// exitReason reads an exit status as shells write it.
+func exitReason(err error) agora.FailureReason {
+	const notExecutable, notFound, signalBase, lastSignal = 126, 127, 128, 31
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	if !ok {
+		return agora.FailAgentDied
+	}
+	switch code := exit.ExitCode(); {
+	case code == notExecutable || code == notFound:
+		return agora.FailAgentStart
+	case code < 0 || code > signalBase && code <= signalBase+lastSignal:
+		return agora.FailAgentDied
+	default:
+		return agora.FailAgentError
+	}
+}
+
+// Start starts cmd as the job's agent, in its folder and with its environment.
+func Start(cmd *exec.Cmd, job runtime.Job) (*proctree.Tree, error) {
+	cmd.Dir = job.Dir
+	cmd.Env = job.Environ(cmd.Environ())
+	tree, err := proctree.Start(cmd, job.ProcessDir)
+	if err == nil {
+		return tree, nil
+	}
+	// With the folder gone, the error would say that the shell is.
+	if _, statErr := os.Stat(job.Dir); statErr != nil {
+		return nil, runtime.Fail(agora.FailAgentStart, fmt.Errorf("start the agent in workspace %s: %w", job.Workspace, statErr))
+	}
+	return nil, runtime.Fail(agora.FailAgentStart, fmt.Errorf("start the agent: %w", err))
 }
 
 func killed(waitErr error) bool {
@@ -108,7 +145,8 @@ func killed(waitErr error) bool {
 	return ok && exit.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL
 }
 
-func closedWithin(c <-chan struct{}, d time.Duration) bool {
+// ClosedWithin waits for c to be closed, for at most d.
+func ClosedWithin(c <-chan struct{}, d time.Duration) bool {
 	select {
 	case <-c:
 		return true

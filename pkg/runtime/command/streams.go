@@ -4,7 +4,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strings"
 	"sync"
 
 	"golang.org/x/text/encoding/unicode"
@@ -89,28 +88,4 @@ func (w *answerWriter) Write(p []byte) (int, error) {
 	}
 	w.sink.Emit(runtime.Text(string(p)))
 	return len(p), nil
-}
-
-const tailBytes = 2000
-
-// tail keeps the end of what is written to it.
-type tail struct {
-	kept []byte
-	cut  bool
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.kept = append(t.kept, p...)
-	if extra := len(t.kept) - tailBytes; extra > 0 {
-		t.kept, t.cut = append(t.kept[:0], t.kept[extra:]...), true
-	}
-	return len(p), nil
-}
-
-func (t *tail) String() string {
-	text := strings.TrimSpace(strings.ToValidUTF8(string(t.kept), "\uFFFD"))
-	if t.cut {
-		return "…" + strings.TrimPrefix(text, "\uFFFD") // the cut may have split a character
-	}
-	return text
 }

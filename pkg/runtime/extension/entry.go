@@ -3,7 +3,8 @@
 // A package is a .tgz with one folder, package/, that holds the entry file. For
 // a runtime, that names a command. Given the argument "describe" the command
 // prints a [conformance.Description] as JSON. Given "execute" and an agent's
-// name it is an exec agent: the prompt on stdin, the answer on stdout.
+// name it is an exec agent: the prompt on stdin, the answer on stdout. Or the
+// entry lists the agents itself, and the command is an ACP agent.
 package extension
 
 import (
@@ -29,6 +30,8 @@ type Entry struct {
 	// Command is the program and its first arguments. A word that starts with ./
 	// is a path in the package. Only a runtime has one.
 	Command []string `json:"command,omitempty"`
+	// ACPAgents, if there are any, say that the command speaks ACP and serves these.
+	ACPAgents []conformance.Agent `json:"acp_agents,omitempty"`
 }
 
 // Matches returns the [manifest.Problems] with taking m for the manifest of e's package, or nil.

@@ -181,7 +181,7 @@ func (e *Extension) Run(ctx context.Context, job runtime.Job, sink runtime.Sink)
 	if err := e.Permit(agora.TargetRef(job.NodeID, job.AgentRef)); err != nil {
 		return runtime.Result{}, err
 	}
-	result, err := e.program("execute", job.AgentRef).Run(ctx, job, sink)
+	result, err := e.agent(job.AgentRef).Run(ctx, job, sink)
 	result.Provider = e.ID
 	return result, err
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/agora/agora/manifest/conformance"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/runtime"
+	"github.com/agora/agora/pkg/runtime/acp"
 	"github.com/agora/agora/pkg/runtime/command"
 )
 
@@ -110,8 +111,24 @@ func (p *Package) Extension() conformance.Extension {
 	return e
 }
 
-// program returns the runtime that runs the entry's command with more arguments.
-func (p *Package) program(args ...string) *command.Runtime {
+// agent returns the runtime of one of the package's agents.
+func (p *Package) agent(agentRef string) runtime.Runtime {
+	if len(p.ACPAgents) > 0 {
+		return acp.Of(p.program(), acp.Options{})
+	}
+	return command.Of(p.program("execute", agentRef))
+}
+
+// Features returns what the package's agents can be relied on for.
+func (p *Package) Features() []agora.Feature {
+	if len(p.ACPAgents) > 0 {
+		return acp.Features("")
+	}
+	return nil
+}
+
+// program returns the maker of the entry's command, with more arguments.
+func (p *Package) program(args ...string) func() *exec.Cmd {
 	var words []string
 	for _, word := range p.Command {
 		if strings.HasPrefix(word, "./") {
@@ -120,17 +137,20 @@ func (p *Package) program(args ...string) *command.Runtime {
 		words = append(words, word)
 	}
 	words = append(words, args...)
-	return command.Of(func() *exec.Cmd {
+	return func() *exec.Cmd {
 		cmd := exec.Command(words[0], words[1:]...)
 		cmd.Env = append(os.Environ(), DirVariable+"="+p.files())
 		return cmd
-	})
+	}
 }
 
 // Describe implements [conformance.Runtime].
 func (p *Package) Describe(ctx context.Context) (conformance.Description, error) {
+	if len(p.ACPAgents) > 0 {
+		return conformance.Description{Protocol: conformance.RuntimeProtocol, Agents: p.ACPAgents, Cancel: true}, nil
+	}
 	var d conformance.Description
-	out, err := p.output(ctx, runtime.Job{}, "describe")
+	out, err := p.output(ctx, command.Of(p.program("describe")), runtime.Job{})
 	if err != nil {
 		return d, err
 	}
@@ -147,19 +167,19 @@ func (p *Package) Execute(ctx context.Context, agentRef, prompt string) (string,
 		Request:    agora.Request{Prompt: prompt, RuntimeTargetRef: agora.TargetRef(name, agentRef)},
 		DispatchID: name, NodeID: name, AgentRef: agentRef, Attempt: 1,
 	}
-	answer, err := p.output(ctx, job, "execute", agentRef)
+	answer, err := p.output(ctx, p.agent(agentRef), job)
 	if errors.Is(err, command.ErrKilled) {
 		err = conformance.ErrForced
 	}
 	return answer, err
 }
 
-func (p *Package) output(ctx context.Context, job runtime.Job, args ...string) (string, error) {
+func (p *Package) output(ctx context.Context, run runtime.Runtime, job runtime.Job) (string, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	out := &collector{overflow: stop}
 	job.Dir = p.scratch()
-	_, err := p.program(args...).Run(ctx, job, out)
+	_, err := run.Run(ctx, job, out)
 	return out.text.String(), err
 }
 
