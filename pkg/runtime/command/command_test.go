@@ -114,14 +114,18 @@ func TestEnvironment(t *testing.T) {
 }
 
 func TestFailures(t *testing.T) {
-	for name, tc := range map[string]struct{ line, dir, want string }{
-		"ExitStatus":     {line: "echo broke >&2; exit 3", want: "exit status 3: broke"},
-		"OnlyStdout":     {line: "echo Please log in; exit 1", want: "its output ended with: Please log in"},
-		"Silent":         {line: "exit 4", want: "exit status 4 and wrote nothing to stderr"},
-		"Signal":         {line: "kill -9 $$", want: "signal: killed"},
-		"EndOfStderr":    {line: "yes 世界 | head -n 50000 >&2; echo last words >&2; exit 1", want: "世界\nlast words"},
-		"NoSuchProgram":  {line: "no-such-program-here", want: "no-such-program-here"},
-		"FolderVanished": {line: "true", dir: "/no/such/folder", want: "/no/such/folder"},
+	for name, tc := range map[string]struct {
+		line, dir, want string
+		reason          agora.FailureReason
+	}{
+		"ExitStatus":     {line: "echo broke >&2; exit 3", want: "exit status 3: broke", reason: agora.FailAgentError},
+		"OnlyStdout":     {line: "echo Please log in; exit 1", want: "its output ended with: Please log in", reason: agora.FailAgentError},
+		"Silent":         {line: "exit 4", want: "exit status 4 and wrote nothing to stderr", reason: agora.FailAgentError},
+		"Signal":         {line: "kill -9 $$", want: "signal: killed", reason: agora.FailAgentDied},
+		"SignalInAShell": {line: `sh -c 'kill -9 $$'; exit $?`, want: "exit status 137", reason: agora.FailAgentDied},
+		"EndOfStderr":    {line: "yes 世界 | head -n 50000 >&2; echo last words >&2; exit 1", want: "世界\nlast words", reason: agora.FailAgentError},
+		"NoSuchProgram":  {line: "no-such-program-here", want: "no-such-program-here", reason: agora.FailAgentStart},
+		"FolderVanished": {line: "true", dir: "/no/such/folder", want: "/no/such/folder", reason: agora.FailAgentStart},
 		"EmptyCommand":   {line: " ", want: "empty"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -130,6 +134,9 @@ func TestFailures(t *testing.T) {
 			err := run(t.Context(), tc.line, job, &recorder{t: t})
 			if err == nil || !strings.Contains(err.Error(), tc.want) || len(err.Error()) > agora.MaxReasonChars || strings.Contains(err.Error(), "\uFFFD") {
 				t.Errorf("error = %v, want a short one with %q", err, tc.want)
+			}
+			if failure, ok := errors.AsType[*runtime.Failure](err); ok != (tc.reason != "") || ok && failure.Reason != tc.reason {
+				t.Errorf("failure = %#v, want the reason %q", failure, tc.reason)
 			}
 			if left, _ := os.ReadDir(job.ProcessDir); len(left) > 0 {
 				t.Errorf("process records left: %v", left)
