@@ -1,6 +1,7 @@
 package hub_test
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/store"
 	"github.com/agora/agora/pkg/testkit"
 )
 
@@ -96,13 +98,22 @@ func TestLogIsCappedButTheResultIsNot(t *testing.T) {
 	w := s.Worker("n")
 	send(t, s.Admin(), "p")
 	d := w.Claim()
+	s.Stop() // to leave the log 2 MiB of room
+	db := ok(store.Open(t.Context(), s.Settings.DB, nil))
+	err := db.Write(store.Cost{}, func(tx *store.Tx) error {
+		tx.Exec(store.SQL(`UPDATE dispatches SET reported_bytes = ?`), agora.MaxLogBytes-2<<20)
+		return nil
+	})
+	if err = errors.Join(err, db.Close()); err != nil {
+		t.Fatal(err)
+	}
+	s.Start()
 	report := agora.Report{Events: slices.Repeat([]agora.Event{text(strings.Repeat("x", agora.MaxEventBytes))}, 15)}
-	var err error
 	for ; err == nil; report.Offset += 15 {
 		_, err = w.Service.DispatchReport(t.Context(), agora.DispatchReportParams{Fence: d.Fence(), Report: report})
 	}
-	wantError(t, err, agora.ErrTooLarge, "32 MiB")
-	equal(t, "events stored", get(t, s.Admin(), d.ID).LastEvent, 1+34*15)
+	wantError(t, err, agora.ErrTooLarge, "256 MiB")
+	equal(t, "events stored", get(t, s.Admin(), d.ID).LastEvent, 1+2*15)
 	report.Offset -= 15
 	done := ok(w.Service.DispatchComplete(t.Context(), agora.DispatchCompleteParams{Fence: d.Fence(), Outcome: testkit.Answer("kept"), Report: report}))
 	equal(t, "answer", done.Answer(), "kept")
