@@ -23,6 +23,10 @@ type API struct {
 	Ready   func() error
 	Metrics http.Handler
 	Logger  *slog.Logger
+	// PublicURL may be empty.
+	PublicURL string
+	// SetupCommand adds the first user. Only this machine is told it, since it may name a file.
+	SetupCommand string
 }
 
 // Mount adds the routes to mux. Every refusal is JSON, as dsh-agora clients
@@ -54,6 +58,12 @@ func (a *API) handlerOf(spec *route.Spec) http.HandlerFunc {
 		return a.serveMetrics
 	case route.OpenAPI:
 		return serveOpenAPI
+	case route.SignIn:
+		return a.sessionHandler(spec, a.signIn)
+	case route.SignOut:
+		return a.sessionHandler(spec, a.signOut)
+	case route.SignInState:
+		return a.sessionHandler(spec, a.signInState)
 	default:
 		return a.handler(spec, serveJSON)
 	}

@@ -73,3 +73,18 @@ func BaseURL(r *http.Request, publicURL string) string {
 		return "http://" + r.Host
 	}
 }
+
+// Source names where r came from, to count its sender's mistakes: an IPv4
+// address or an IPv6 /64. X-Forwarded-For is believed only from this machine.
+func Source(r *http.Request) string {
+	address, _ := netip.ParseAddr(hostname(r.RemoteAddr))
+	if hops := strings.Join(r.Header.Values("X-Forwarded-For"), ","); address.IsLoopback() {
+		if last, err := netip.ParseAddr(strings.TrimSpace(hops[strings.LastIndex(hops, ",")+1:])); err == nil {
+			address = last
+		}
+	}
+	if address = address.Unmap(); address.Is6() {
+		return netip.PrefixFrom(address, 64).Masked().String()
+	}
+	return address.String()
+}

@@ -82,7 +82,7 @@ func parsePostgres(location string) (*pgxpool.Config, error) {
 	return pool, nil
 }
 
-func openPostgres(ctx context.Context, location string, watches *watchSet) (_ *postgresEngine, err error) {
+func openPostgres(ctx context.Context, location string, beside bool, watches *watchSet) (_ *postgresEngine, err error) {
 	pool, err := parsePostgres(location)
 	if err != nil {
 		return nil, err
@@ -96,7 +96,11 @@ func openPostgres(ctx context.Context, location string, watches *watchSet) (_ *p
 			hangUp(e.writer)
 		}
 	}()
-	if e.channel, err = migratePostgres(ctx, e.writer, Describe(location)); err != nil {
+	prepare := migratePostgres
+	if beside {
+		prepare = findPostgres
+	}
+	if e.channel, err = prepare(ctx, e.writer, Describe(location)); err != nil {
 		return nil, err
 	}
 	scripts, err := migrations()

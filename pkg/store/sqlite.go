@@ -15,7 +15,7 @@ import (
 
 // sqliteEngine has one connection that writes and a pool that reads.
 type sqliteEngine struct {
-	fileLock *flock.Flock
+	fileLock *flock.Flock // nil beside a server
 
 	readers   *sql.DB
 	readStmts sync.Map // *Statement to *sql.Stmt
@@ -26,8 +26,13 @@ type sqliteEngine struct {
 	failure    error // of the open transaction
 }
 
-func openSQLite(ctx context.Context, path string) (_ *sqliteEngine, err error) {
-	path, lock, err := lockSQLite(path)
+func openSQLite(ctx context.Context, path string, beside bool) (_ *sqliteEngine, err error) {
+	var lock *flock.Flock
+	if beside {
+		path, err = findSQLite(ctx, path)
+	} else {
+		path, lock, err = lockSQLite(path)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +81,10 @@ func (e *sqliteEngine) close() error {
 	if e.writers != nil {
 		errs = append(errs, e.writers.Close())
 	}
-	return errors.Join(append(errs, e.fileLock.Unlock())...)
+	if e.fileLock != nil {
+		errs = append(errs, e.fileLock.Unlock())
+	}
+	return errors.Join(errs...)
 }
 
 func (e *sqliteEngine) now() time.Time { return time.Now() }
@@ -179,7 +187,7 @@ func (e *sqliteEngine) insert(s *Statement, seq *int64, args []any) {
 
 func (e *sqliteEngine) sync() error { return e.failure }
 
-// lock has nothing to do, since one server holds the file.
+// lock has nothing to do, since SQLite has one writer at a time.
 func (e *sqliteEngine) lock(string) {}
 
 func (e *sqliteEngine) deadlocked(error) bool { return false }

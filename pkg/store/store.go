@@ -20,6 +20,9 @@ import (
 type Options struct {
 	// Skew is added to the store's clock, so that tests can move time.
 	Skew func() time.Duration
+	// Beside opens a store that a server may be using. It takes no lock, and
+	// refuses a store that would have to be created ([ErrNoStore]) or migrated.
+	Beside bool
 }
 
 // DB is an open store. It is safe for concurrent use.
@@ -61,10 +64,11 @@ func Open(ctx context.Context, location string, opts *Options) (*DB, error) {
 		db.skew = opts.Skew
 	}
 	var err error
+	beside := opts != nil && opts.Beside
 	if config.IsPostgres(location) {
-		db.engine, err = openPostgres(ctx, location, &db.watches)
+		db.engine, err = openPostgres(ctx, location, beside, &db.watches)
 	} else {
-		db.engine, err = openSQLite(ctx, location)
+		db.engine, err = openSQLite(ctx, location, beside)
 	}
 	if err != nil {
 		return nil, err

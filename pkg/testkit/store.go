@@ -33,6 +33,7 @@ type Store struct {
 
 	t       testing.TB
 	rest    bool
+	users   []agora.Role // that have been added
 	front   *httptest.Server
 	http    *http.Client
 	skew    *atomic.Int64
@@ -110,7 +111,7 @@ func eachTransport(t *testing.T, onPostgres bool, test func(*testing.T, *Store),
 func (s *Store) Replica() *Store {
 	s.t.Helper()
 	replica := startStore(s.t, s.Settings, s.skew)
-	replica.rest = s.rest
+	replica.rest, replica.users = s.rest, slices.Clone(s.users)
 	return replica
 }
 
@@ -165,6 +166,8 @@ func (s *Store) Advance(d time.Duration) {
 	}
 }
 
+var errStopped error = agora.Errorf(agora.ErrUnavailable, "the store is stopped")
+
 // Connect returns the service for a token.
 func (s *Store) Connect(token string) agora.Service {
 	if s.rest {
@@ -175,7 +178,7 @@ func (s *Store) Connect(token string) agora.Service {
 	return inProcess(func() (agora.Service, error) {
 		current := s.running.Load()
 		if current == nil {
-			return nil, agora.Errorf(agora.ErrUnavailable, "the store is stopped")
+			return nil, errStopped
 		}
 		return current.server.Authenticate(&http.Request{Header: http.Header{"Authorization": {"Bearer " + token}}})
 	})

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/textfile"
 )
 
 // Invocation spells out commands that work when pasted into another terminal,
@@ -38,19 +39,8 @@ func (in Invocation) Line(args ...string) string {
 	return strings.Join(words, " ")
 }
 
-var plainWord = regexp.MustCompile(`^[\pL\pN_./:=@%+,-]+$`)
-
 // Quote returns word as a shell must be given it.
-func Quote(word string) string {
-	switch {
-	case plainWord.MatchString(filepath.ToSlash(word)):
-		return word
-	case runtime.GOOS == "windows":
-		return `"` + word + `"`
-	default:
-		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-}
+func Quote(word string) string { return textfile.Quote(word) }
 
 // goRunPath matches where go run keeps a program: its work folder or its cache.
 var goRunPath = regexp.MustCompile(`/(go-build\d+/b\d+/exe|[0-9a-f]{64}-d)/[^/]+$`)

@@ -19,6 +19,12 @@ const (
 	AnyToken agora.Scope = "any token"
 )
 
+// SessionCookie holds a person's session, and ProofHeader a bound one's second secret.
+const (
+	SessionCookie = "agora_dashboard_session"
+	ProofHeader   = "Agora-Session-Proof"
+)
+
 // The media types of answers.
 const (
 	JSON        = "application/json"

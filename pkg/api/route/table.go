@@ -9,6 +9,7 @@ import (
 const (
 	node     = "/api/runtime-nodes/{node}"
 	dispatch = "/api/runtime-dispatches/{id}"
+	session  = "/api/dashboard/session"
 	created  = http.StatusCreated
 )
 
@@ -22,6 +23,16 @@ var (
 		Spec{Name: "Whoami", Scope: AnyToken, Summary: "Show who the token stands for"})
 	Handshake = define("POST /api/runtime-handshake", service.Handshake,
 		Spec{Name: "Handshake", Scope: agora.ScopeHeartbeat, NeverShed: true, Summary: "Check that a worker speaks this protocol"})
+)
+
+// People's sessions.
+var (
+	SignIn = declare[agora.SignInParams, agora.SignedIn]("POST "+session+"/login",
+		Spec{Name: "SignIn", Scope: Anyone, MaxBody: 16 << 10, Summary: "Sign in with a password, and get a cookie"})
+	SignOut = declare[agora.None, agora.SignedOut]("POST "+session+"/logout",
+		Spec{Name: "SignOut", Scope: Anyone, Summary: "End the cookie's session"})
+	SignInState = declare[agora.None, agora.SignInState]("GET "+session,
+		Spec{Name: "SignInState", Scope: Anyone, Summary: "Show who is signed in"})
 )
 
 // Nodes and targets.
