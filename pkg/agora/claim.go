@@ -142,6 +142,8 @@ type DispatchCompleteParams struct {
 	Outcome // Status is Completed or Failed
 	Report
 	DeliveryPayload Object `json:"delivery_payload,omitzero"`
+	// Steered counts the steers that the agent took. The rest are [Outcome.UnheardSteers].
+	Steered int `json:"steered,omitzero"`
 	// Brief leaves the request and the result out of the answer.
 	Brief bool `json:"brief,omitzero"`
 }

@@ -1,6 +1,9 @@
 package agora
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // DispatchIDPrefix starts every dispatch id.
 const DispatchIDPrefix = "dispatch-"
@@ -79,6 +82,21 @@ type Outcome struct {
 	Error          Optional  `json:"error"`
 	// Failure is set when Status is [Failed].
 	Failure *Failure `json:"failure,omitzero"`
+	// UnheardSteers counts the caller's last steers, which the store accepted but
+	// the agent ended too soon to take. The store sets it.
+	UnheardSteers int `json:"unheard_steers,omitzero"`
+}
+
+// UnheardNotice tells a caller of the [Outcome.UnheardSteers], or is "" if there are none.
+func (o Outcome) UnheardNotice() string {
+	switch o.UnheardSteers {
+	case 0:
+		return ""
+	case 1:
+		return "The agent ended before it got your last message. Send that again as new work."
+	default:
+		return "The agent ended before it got your last " + strconv.Itoa(o.UnheardSteers) + " messages. Send those again as new work."
+	}
 }
 
 // Answer returns the agent's answer, or "" if there is none.

@@ -59,6 +59,17 @@ func (r *record) steerCount() int {
 	return r.exchange().Steers
 }
 
+// withUnheard returns end with the count of the steers that its agent did not take.
+func (r *record) withUnheard(end *ending, taken int) *ending {
+	unheard := r.steerCount() - max(taken, 0)
+	if unheard <= 0 {
+		return end
+	}
+	o := end.Outcome
+	o.UnheardSteers = unheard
+	return newEnding(o)
+}
+
 var selectSteers = store.SQL(`SELECT steer FROM replies WHERE dispatch = ` + seqOfID + ` AND ask_id = '' ORDER BY event LIMIT ? OFFSET ?`)
 
 // readSteers returns a dispatch's steers after the first few.

@@ -112,10 +112,11 @@ func (c *Caller) DispatchComplete(ctx context.Context, p agora.DispatchCompleteP
 	} else {
 		p.Failure = nil
 	}
+	p.UnheardSteers = 0
 	end := newEnding(p.Outcome)
 	cost := store.Cost{Urgent: true, Bytes: len(end.encoded) + len(p.DeliveryPayload) + eventsSize(p.Events)}
 	after, err := c.hub.change(p.ID, cost, func(tx *store.Tx, r *record) error {
-		ended, err := r.complete(tx.Now(), p.Fence, p.Report, end)
+		ended, err := r.complete(tx.Now(), p.Fence, p.Report, r.withUnheard(end, p.Steered))
 		if ended {
 			continueContext(tx, r, p.Outcome)
 		}

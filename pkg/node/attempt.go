@@ -35,8 +35,11 @@ func (n *Node) attempt(d *agora.Dispatch) {
 	defer after(&n.attempts, watchDelay, func() { n.watch(held, s) })()
 	outcome, err := n.execute(running, d, s)
 	stop(nil)
-	s.steering.close()
+	steered := s.steering.close()
 	earlier, unsent := events.close()
+	if d.ParentID != "" {
+		n.holding.set(d.ID, true)
+	}
 
 	if err != nil {
 		n.log.Info("stopped an agent", "dispatch", d.ID, "reason", err)
@@ -44,7 +47,7 @@ func (n *Node) attempt(d *agora.Dispatch) {
 	} else {
 		n.log.Debug("dispatch ended", "dispatch", d.ID, "status", outcome.Status)
 		r := &result{NodeID: d.NodeID, DispatchID: d.ID, Attempt: d.Attempt, Earlier: earlier, Completion: agora.DispatchCompleteParams{
-			Fence: fence, Outcome: outcome, Report: unsent, DeliveryPayload: n.presentation(d, outcome), Brief: true,
+			Fence: fence, Outcome: outcome, Report: unsent, Steered: steered, DeliveryPayload: n.presentation(d, outcome), Brief: true,
 		}}
 		if !n.settle(held, r) {
 			// Its claim may be live still. The store would send that again as it
@@ -133,17 +136,22 @@ func (n *Node) prepare(d *agora.Dispatch) (Agent, runtime.Job, error) {
 }
 
 // runInSlot waits for a slot first: the store frees one as soon as a dispatch
-// is cancelled, while its agent may take a moment to die.
+// is cancelled, while its agent may take a moment to die. A child takes none,
+// for the store may have given it that of a parent which waits here.
 func (n *Node) runInSlot(ctx context.Context, r runtime.Runtime, job runtime.Job, s *sink) (res runtime.Result, took time.Duration, err error) {
-	select {
-	case n.slots <- struct{}{}:
-		defer func() { <-n.slots }()
-	case <-ctx.Done():
+	if job.ParentID == "" {
+		select {
+		case n.slots <- struct{}{}:
+			defer func() { <-n.slots }()
+		case <-ctx.Done():
+		}
 	}
 	if ctx.Err() != nil {
 		return res, 0, ctx.Err()
 	}
 
+	n.active.Add(1)
+	defer n.active.Add(-1)
 	started := time.Now()
 	s.startClock()
 	defer s.clock.pause()

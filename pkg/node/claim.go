@@ -12,7 +12,8 @@ import (
 )
 
 // holdingPerSlot bounds the dispatches in hand, and so the spool, when the
-// store hands out work but takes no results.
+// store hands out work but takes no results. Running children do not count, or
+// parents that wait for them could keep the node from claiming them.
 const holdingPerSlot = 4
 
 // claimUntil keeps one claim in flight until ctx ends. The store counts live
@@ -55,7 +56,7 @@ func (n *Node) claim(ctx context.Context, wait, timeout time.Duration) (int, err
 	})
 	for i := range claims.Dispatches {
 		d := &claims.Dispatches[i]
-		n.holding.add(d.ID)
+		n.holding.set(d.ID, d.ParentID == "")
 		n.attempts.Go(func() { n.attempt(d) })
 	}
 	return len(claims.Dispatches), err
@@ -65,42 +66,56 @@ func (n *Node) claim(ctx context.Context, wait, timeout time.Duration) (int, err
 // that run here, and those whose result it has yet to acknowledge.
 type holding struct {
 	mu      sync.Mutex
-	set     map[string]struct{}
+	held    map[string]bool // true if it counts towards the bound
+	counted int
 	removed wakeup
 }
 
 func newHolding() holding {
-	return holding{set: map[string]struct{}{}, removed: newWakeup()}
+	return holding{held: map[string]bool{}, removed: newWakeup()}
 }
 
-func (h *holding) add(id string) {
+// set adds a dispatch, or makes one count that did not.
+func (h *holding) set(id string, counts bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.set[id] = struct{}{}
+	if counts && !h.held[id] {
+		h.counted++
+	}
+	h.held[id] = h.held[id] || counts
 }
 
 func (h *holding) remove(id string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	delete(h.set, id)
+	if h.held[id] {
+		h.counted--
+	}
+	delete(h.held, id)
 	h.removed.ring()
 }
 
 func (h *holding) ids() []string {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return slices.AppendSeq(make([]string, 0, len(h.set)), maps.Keys(h.set))
+	return slices.AppendSeq(make([]string, 0, len(h.held)), maps.Keys(h.held))
+}
+
+func (h *holding) count() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.counted
 }
 
 func (h *holding) len() int {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return len(h.set)
+	return len(h.held)
 }
 
-// waitForFewer waits until fewer than limit are held. It returns false once ctx has ended.
+// waitForFewer waits until fewer than limit count. It returns false once ctx has ended.
 func (h *holding) waitForFewer(ctx context.Context, limit int) bool {
-	for ctx.Err() == nil && h.len() >= limit {
+	for ctx.Err() == nil && h.count() >= limit {
 		select {
 		case <-h.removed:
 		case <-ctx.Done():

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"context"
 	"strings"
 	"sync"
 	"testing"
@@ -90,4 +91,33 @@ func TestTranscript(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestOutputPastTheLimitStopsTheAgent(t *testing.T) {
+	ctx, stop := context.WithCancelCause(t.Context())
+	queue := &eventQueue{stop: stop, held: true, size: agora.MaxLogBytes - 100}
+	queue.add(runtime.Text("fits"))
+	if ctx.Err() != nil {
+		t.Fatal(context.Cause(ctx))
+	}
+	queue.add(runtime.Text(strings.Repeat("x", 100)))
+	_, kept := queue.close()
+	if cause := context.Cause(ctx); failureOf(cause).Reason != agora.FailOutputLimit || len(kept.Events) != 1 || kept.Events[0].Text != "fits" {
+		t.Errorf("stopped by %v, keeping %v", cause, kept.Events)
+	}
+}
+
+func TestTheClockStandsWhileAnyAskIsOpen(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var c clock
+		start, expired := time.Now(), make(chan time.Time)
+		c.start(10*time.Second, func() { expired <- time.Now() })
+		for _, step := range []func(){c.pause, c.pause, c.resume, c.resume} {
+			time.Sleep(4 * time.Second)
+			step()
+		}
+		if took := (<-expired).Sub(start); took != 22*time.Second {
+			t.Errorf("expired after %v, want its 10s and the 12s that it stood", took)
+		}
+	})
 }

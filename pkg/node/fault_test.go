@@ -203,7 +203,7 @@ func TestAnInvalidResultFailsItsDispatchAndIsKept(t *testing.T) {
 			return r.link.Store.DispatchComplete(ctx, p)
 		}
 		r.start(echo.New())
-		r.failed(r.send("precious"), "the store refused the agent's result: session_id")
+		r.failedFor(r.send("precious"), agora.FailNodeError, "the store refused the agent's result: session_id")
 		r.logged("was set aside")
 		if kept := r.files("refused"); len(kept) != 1 || !strings.Contains(r.read(kept[0]), "precious") {
 			r.Errorf("set aside: %v", kept)

@@ -29,6 +29,7 @@ type rig struct {
 	caller agora.Service
 	link   *tap
 	opts   node.Options
+	agent  node.Agent // without its runtime
 	log    logBuffer
 }
 
@@ -41,6 +42,7 @@ func eachTransport(t *testing.T, test func(*rig)) {
 func newRig(t *testing.T, s *testkit.Store) *rig {
 	r := &rig{T: t, store: s, caller: s.Client("c"), link: &tap{Store: s.Node(nodeID)}}
 	r.opts = node.Options{ID: nodeID, StateDir: t.TempDir(), Logger: slog.New(slog.NewTextHandler(io.MultiWriter(&r.log, t.Output()), nil))}
+	r.agent.AgentRef = "a"
 	return r
 }
 
@@ -56,7 +58,8 @@ type running struct {
 func (r *rig) launch(agent runtime.Runtime) *running {
 	r.Helper()
 	opts := r.opts
-	opts.Agents = append(opts.Agents, node.Agent{Agent: agora.Agent{AgentRef: "a"}, Runtime: agent})
+	opts.Agents = append(opts.Agents, r.agent)
+	opts.Agents[len(opts.Agents)-1].Runtime = agent
 	n, err := node.New(r.link, opts)
 	r.check(err)
 	ctx, cancel := context.WithCancel(context.Background())
@@ -223,6 +226,16 @@ func (r *rig) failed(id, reason string) agora.Dispatch {
 	d := r.ended(id)
 	if d.Status != agora.Failed || d.Attempt != 1 || !strings.Contains(string(d.Error), reason) {
 		r.Fatalf("%s in attempt %d with error %q; want the first to fail with %q", d.Status, d.Attempt, d.Error, reason)
+	}
+	return d
+}
+
+// failedFor is failed, and also checks the typed reason.
+func (r *rig) failedFor(id string, reason agora.FailureReason, text string) agora.Dispatch {
+	r.Helper()
+	d := r.failed(id, text)
+	if d.Failure == nil || d.Failure.Reason != reason || d.Failure.Remedy == "" {
+		r.Fatalf("failure = %+v, want %s with a remedy", d.Failure, reason)
 	}
 	return d
 }

@@ -28,7 +28,7 @@ func (n *Node) heartbeat(ctx context.Context) error {
 // introduce sends one heartbeat, and returns the node as the store now has it.
 func (n *Node) introduce(ctx context.Context) (agora.Node, error) {
 	p := n.current.Load().heartbeat(n.state.identity)
-	p.Capacity.Active = len(n.slots)
+	p.Capacity.Active = min(int(n.active.Load()), n.opts.MaxConcurrent)
 	p.Bots = n.listBots(ctx)
 	self, err := call(ctx, &n.link, callTimeout, n.store.NodeHeartbeat, p)
 	if ctx.Err() == nil {

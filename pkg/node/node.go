@@ -38,7 +38,8 @@ type Node struct {
 	link  link
 	state *state
 
-	slots    chan struct{} // one entry for each running agent
+	slots    chan struct{} // one entry for each running agent that has no parent
+	active   atomic.Int32  // running agents
 	holding  holding
 	attempts sync.WaitGroup // attempts and everything that they start
 

@@ -152,7 +152,7 @@ func TestRunTimeout(t *testing.T) {
 	eachTransport(t, func(r *rig) {
 		r.opts.RunTimeout = 50 * time.Millisecond
 		r.start(newPuppet())
-		if d := r.failed(r.send("x"), "run timeout of 50ms"); *d.ResultEnvelope.Usage.DurationMS < 49 {
+		if d := r.failedFor(r.send("x"), agora.FailTimeLimit, "run timeout of 50ms"); *d.ResultEnvelope.Usage.DurationMS < 49 {
 			r.Errorf("duration = %d ms", *d.ResultEnvelope.Usage.DurationMS)
 		}
 	})

@@ -36,7 +36,8 @@ type Sink interface {
 	// if the status is [agora.AskAllowed]. An error, as when ctx ends, is a refusal.
 	Ask(context.Context, agora.Inquiry) (agora.Ask, error)
 	// Steers delivers what the caller says while the job runs. Only an agent with
-	// [agora.FeatureSteer] gets anything.
+	// [agora.FeatureSteer] gets anything. Receive only what the agent will get: the
+	// caller is told of each steer that is left when Run returns.
 	Steers() <-chan string
 }
 
