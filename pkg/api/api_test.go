@@ -87,6 +87,11 @@ var mayCall = map[string]string{
 	"POST /api/runtime-nodes/{node}/deliveries/{id}/complete": "delivery",
 	"POST /api/runtime-dispatches/{id}/retry":                 "client",
 	"POST /api/runtime-deliveries/{id}/retry":                 "",
+	"POST /api/runtime-nodes/{node}/dispatches/{id}/asks":     "dispatch",
+	"GET /api/asks":                                           "client",
+	"GET /api/asks/{id}":                                      "client",
+	"POST /api/asks/{id}/decide":                              "human",
+	"POST /api/replies":                                       "client",
 	"POST /api/contexts/reset":                                "client",
 	"POST /api/pushes/check":                                  "client",
 	"POST /api/runtime-dispatches/{id}/pushes":                "client",
@@ -126,7 +131,8 @@ func TestEveryRouteWithEveryCaller(t *testing.T) {
 		for caller, token := range tokens {
 			got := do(t, s, token, strings.NewReplacer("{node}", "n", "{id}", "x").Replace(spec.Pattern()), "{}")
 			refused := got.status == http.StatusUnauthorized || got.status == http.StatusForbidden
-			if want := caller != "admin" && !slices.Contains(strings.Fields(allowed), caller); refused != want || got.status >= 500 {
+			may := slices.Contains(strings.Fields(allowed), caller) || caller == "admin" && allowed != "human"
+			if refused == may || got.status >= 500 {
 				t.Errorf("%s as %s = %d %s", spec.Pattern(), caller, got.status, got.body)
 			}
 			if refused && (got.status == http.StatusUnauthorized) != (token == "") {

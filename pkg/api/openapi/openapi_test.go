@@ -31,7 +31,10 @@ func TestEveryRouteKeepsToTheDocument(t *testing.T) {
 	admin := connect(s.AdminToken)
 
 	register(t, admin)
-	done := work(t, admin)
+	s.AddUser(agora.RoleAdmin)
+	human := testkit.SignIn(t, s.URL, agora.RoleAdmin)
+	human.HTTP.Transport = check
+	done := work(t, admin, human)
 	deliver(t, admin)
 	manageTokens(t, admin)
 	refuse(t, admin, connect)
@@ -82,7 +85,7 @@ func register(t *testing.T, s agora.Service) {
 }
 
 // work takes one dispatch to its end, and returns it.
-func work(t *testing.T, s agora.Service) agora.Dispatch {
+func work(t *testing.T, s, human agora.Service) agora.Dispatch {
 	ctx := t.Context()
 	d := must(s.DispatchCreate(ctx, agora.DispatchCreateParams{WaitMS: 1, Request: agora.Request{Prompt: "p", MaxAttempts: 2, Metadata: details}}))
 	must(s.DispatchGet(ctx, agora.DispatchGetParams{ID: d.ID, WaitMS: 1}))
@@ -92,6 +95,7 @@ func work(t *testing.T, s agora.Service) agora.Dispatch {
 	note := agora.ProgressNote{Phase: "build", Percent: new(50.0), Details: details}
 	must(s.ProgressAdd(ctx, agora.ProgressAddParams{Fence: fence, Sequence: 1, ProgressNote: note}))
 	must(s.DispatchReport(ctx, agora.DispatchReportParams{Fence: fence, Report: agora.Report{Events: []agora.Event{{Type: agora.EventProgress, Progress: &note}}}}))
+	ask(t, s, human, fence)
 	outcome := testkit.Answer("answer")
 	outcome.ResultEnvelope.Evidence = []agora.Evidence{{ID: "e", Kind: "file", LineStart: 1}}
 	outcome.ResultEnvelope.Claims = []agora.Claim{{ID: "c", Statement: "s", EvidenceIDs: []string{"e"}, Confidence: new(0.5)}}
@@ -116,6 +120,17 @@ func work(t *testing.T, s agora.Service) agora.Dispatch {
 	page := must(s.DispatchList(ctx, agora.DispatchListParams{Brief: true, Page: agora.Page{Limit: 1}}))
 	must(s.DispatchList(ctx, agora.DispatchListParams{NodeID: "n", Status: agora.Completed, IDPrefix: d.ID, Page: agora.Page{Cursor: string(page.NextCursor)}}))
 	return done
+}
+
+func ask(t *testing.T, s, human agora.Service, fence agora.Fence) {
+	ctx := t.Context()
+	questions := []agora.Question{{ID: "q", Text: "Which?", Options: []string{"a", "b"}, MultiSelect: true}}
+	must(s.AskOpen(ctx, agora.AskOpenParams{Fence: fence, AskID: "ask-1", Inquiry: agora.Inquiry{Questions: questions}, TimeoutSeconds: 60, WaitMS: 1}))
+	must(s.AskOpen(ctx, agora.AskOpenParams{Fence: fence, AskID: "ask-2", Inquiry: agora.Inquiry{Call: &agora.ToolCall{Tool: "t", Input: "{}"}}, Policy: agora.PolicyHuman}))
+	must(s.DispatchReply(ctx, agora.DispatchReplyParams{ID: fence.ID, Answers: []agora.Answer{{ID: "q", Selected: []string{"a"}}}, IdempotencyKey: "r"}))
+	must(human.AskDecide(ctx, agora.AskDecideParams{ID: "ask-2", Verdict: agora.Deny, Comment: "c"}))
+	must(s.AskGet(ctx, agora.IDParams{ID: "ask-1"}))
+	must(s.AskList(ctx, agora.AskListParams{DispatchID: fence.ID, Kind: agora.AskPermission, Status: agora.AskDenied}))
 }
 
 func deliver(t *testing.T, s agora.Service) {

@@ -19,18 +19,24 @@ var nodeScopes = []any{agora.ScopeHeartbeat, agora.ScopeDispatch, agora.ScopeDel
 
 var workerEvents = []any{
 	agora.EventText, agora.EventThinking, agora.EventToolCall, agora.EventToolResult, agora.EventTurnStart, agora.EventTurnEnd, agora.EventProgress,
+	agora.EventUsage,
 }
 
-var waitReasons = []any{agora.WaitQueued, agora.WaitNodeOffline, agora.WaitNodeFull, agora.WaitAgentMissing, agora.WaitContextBusy}
+var waitReasons = []any{agora.WaitNeedsAnswer, agora.WaitNeedsApproval, agora.WaitQueued, agora.WaitNodeOffline, agora.WaitNodeFull, agora.WaitAgentMissing, agora.WaitContextBusy}
 
 var enums = map[reflect.Type][]any{
 	reflect.TypeFor[agora.Status]():           {agora.Pending, agora.Claimed, agora.Completed, agora.Failed, agora.Cancelled},
 	reflect.TypeFor[agora.DeliveryStatus]():   {agora.DeliveryPending, agora.DeliveryClaimed, agora.DeliveryDelivered, agora.DeliveryFailed},
 	reflect.TypeFor[agora.CredentialStatus](): {agora.CredentialActive, agora.CredentialRotated, agora.CredentialRevoked, agora.CredentialExpired},
+	reflect.TypeFor[agora.AskKind]():          {agora.AskQuestion, agora.AskPermission},
+	reflect.TypeFor[agora.AskStatus]():        {agora.AskOpen, agora.AskAnswered, agora.AskAllowed, agora.AskDenied, agora.AskExpired, agora.AskVoid},
+	reflect.TypeFor[agora.Policy]():           {agora.PolicyHuman, agora.PolicyCaller, agora.PolicyAllow, agora.PolicyDeny},
+	reflect.TypeFor[agora.Verdict]():          {agora.Allow, agora.Deny},
 	reflect.TypeFor[agora.Presence]():         {agora.Online, agora.Stale},
-	reflect.TypeFor[agora.Scope]():            append([]any{agora.ScopeAdmin, agora.ScopeClient}, nodeScopes...),
+	reflect.TypeFor[agora.Scope]():            append([]any{agora.ScopeAdmin, agora.ScopeClient, agora.ScopeHuman}, nodeScopes...),
 	reflect.TypeFor[agora.EventType](): append([]any{
 		agora.EventStarted, agora.EventRequeued, agora.EventResumed, agora.EventLateResult, agora.EventFinished,
+		agora.EventAsked, agora.EventSettled, agora.EventSteered,
 	}, workerEvents...),
 	reflect.TypeFor[agora.Code](): {
 		agora.ErrInvalid, agora.ErrTooLarge, agora.ErrNoToken, agora.ErrBadToken, agora.ErrForbidden, agora.ErrNotFound, agora.ErrGone,
@@ -67,7 +73,7 @@ var rules = map[string]rule{
 	"Request.runtime_target_ref":    {about: "dsh:<node>:<agent>. A request may give only the agent's name, or nothing for the default target."},
 	"Request.idempotency_key":       {maxChars: agora.MaxKeyChars, about: "Makes a retry return the caller's first dispatch."},
 	"Request.max_attempts":          {min: "1", max: number(agora.MaxAttempts), about: "How many attempts there may be, if they are lost."},
-	"Dispatch.waiting":              {enum: waitReasons, about: "Why it is still pending."},
+	"Dispatch.waiting":              {enum: waitReasons, about: "Why it is still pending, or why its agent stands still."},
 	"Dispatch.claim_token":          {about: "Shown only to the claimant."},
 	"DispatchCreateParams.wait_ms":  wait,
 	"DispatchGetParams.wait_ms":     wait,
@@ -111,6 +117,22 @@ var rules = map[string]rule{
 	"ProgressAddParams.sequence":        {required: true, min: "1", max: number(math.MaxInt32)},
 	"ProgressNote.phase":                required,
 	"ProgressNote.percent":              {min: "0", max: "100"},
+
+	"AskOpenParams.ask_id":                {required: true, about: "ask- and a UUID. A repeat returns the ask as it stands."},
+	"AskOpenParams.timeout_seconds":       {min: "0", max: number(agora.MaxAskTimeoutSeconds), about: "By default a day."},
+	"AskOpenParams.wait_ms":               wait,
+	"Inquiry.call":                        {about: "Either this or questions."},
+	"Question.text":                       required,
+	"ToolCall.tool":                       required,
+	"ToolCall.input":                      {about: "The call's arguments, whole, as JSON."},
+	"AskDecideParams.verdict":             required,
+	"AskDecideParams.comment":             {maxChars: agora.MaxReasonChars},
+	"DispatchReplyParams.dispatch_id":     {about: "Either this or context_id is required."},
+	"DispatchReplyParams.text":            {maxChars: agora.MaxPromptChars, about: "Either this or answers."},
+	"DispatchReplyParams.idempotency_key": {maxChars: agora.MaxKeyChars, about: "Makes a retry change nothing."},
+	"DispatchGetParams.after":             {about: "Wait past the asks that were open at this event."},
+	"DispatchRenewParams.steered":         {min: "0", about: "How many steers the attempt has had."},
+	"Dispatch.spent":                      {about: "The least that all its attempts have spent so far."},
 
 	"DeliveryClaimParams.instance_id":            required,
 	"DeliveryClaimParams.lease_seconds":          lease,
