@@ -8,6 +8,7 @@ import (
 
 	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/dashboard"
 	"github.com/agora/agora/pkg/server"
 )
 
@@ -17,7 +18,7 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "agora-store",
 		Short: "Run Agora's central store alone: REST and the database",
-		Long: `Run Agora's central store alone: REST and the database, with no node, A2A or MCP.
+		Long: `Run Agora's central store alone: REST, the database and the dashboard, with no node, A2A or MCP.
 The agora command manages it from the same home, and issues its tokens.`,
 		Example: `  agora-store --home /var/lib/agora --listen 0.0.0.0:18008 --tls-cert cert.pem --tls-key key.pem
   agora node-credentials issue laptop --home /var/lib/agora`,
@@ -37,6 +38,7 @@ The agora command manages it from the same home, and issues its tokens.`,
 			if err != nil {
 				return err
 			}
+			store.Handle(dashboard.Path, dashboard.Handler())
 			if err = tenancy.Publish(store.URL()); err == nil {
 				err = globals.Announce(store.URL(), banner(home, store.URL()))
 			}
@@ -59,5 +61,9 @@ func banner(home config.Home, url string) string {
 Issue tokens on this machine:
   for a client  %s
   for a node    %s
-`, url, agora.Line("tokens", "issue", "my-client"), agora.Line("node-credentials", "issue", "my-node"))
+
+People approve tool calls at %s. Add one with:
+  %s
+`, url, agora.Line("tokens", "issue", "my-client"), agora.Line("node-credentials", "issue", "my-node"),
+		url+dashboard.Path, agora.Line("dashboard", "users", "add", "NAME"))
 }

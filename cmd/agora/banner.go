@@ -10,6 +10,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/app"
 	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/dashboard"
 	"github.com/agora/agora/pkg/httpx"
 	"github.com/agora/agora/pkg/node"
 )
@@ -23,6 +24,7 @@ func banner(home config.Home, url string, settings config.Server, worker *node.O
 
 	fmt.Fprintf(&b, "Agora is running at %s\n", url)
 	row("Home", home.Dir)
+	row("Dashboard", public+dashboard.Path)
 	if worker == nil {
 		row("Agents", "none here; to add a node: "+self.Line("node", "--help"))
 	} else {

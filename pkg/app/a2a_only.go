@@ -10,14 +10,15 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/dashboard"
 	"github.com/agora/agora/pkg/httpx"
 	"github.com/agora/agora/pkg/node"
 	"github.com/agora/agora/pkg/server"
 )
 
-// OpenA2AOnly is [Open] for a program that offers A2A and nothing else, to the
-// holders of one token. Nobody is the admin over the network, and the settings'
-// AdminToken, OpenLoopback and AllowedHosts are not used.
+// OpenA2AOnly is [Open] for a program that offers the holders of one token A2A
+// and nothing else, and people the dashboard. No token is the admin's, and the
+// settings' AdminToken, OpenLoopback and AllowedHosts are not used.
 func OpenA2AOnly(ctx context.Context, settings config.Server, worker *node.Options, token *SharedToken, logger *slog.Logger) (*App, error) {
 	settings.AdminToken = rand.Text() // a server must have one, and the door never asks for it
 	app, err := assemble(ctx, settings, worker, logger)
@@ -29,6 +30,7 @@ func OpenA2AOnly(ctx context.Context, settings config.Server, worker *node.Optio
 		Identify: token.identify,
 		Handler:  app.a2aHandler(settings.PublicURL, logger),
 	})
+	app.server.Handle(dashboard.Path, dashboard.Handler())
 	return app, nil
 }
 

@@ -1,5 +1,5 @@
-// Package app is all of Agora in one process: the central store, A2A, MCP and
-// a node.
+// Package app is all of Agora in one process: the central store, A2A, MCP, the
+// dashboard and a node.
 package app
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/agora/agora/mcp"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/dashboard"
 	"github.com/agora/agora/pkg/node"
 	"github.com/agora/agora/pkg/server"
 )
@@ -41,6 +42,7 @@ func Open(ctx context.Context, settings config.Server, worker *node.Options, log
 	app.server.Handle(MCPPath, mcp.NewHandler(
 		func(r *http.Request) (mcp.Store, error) { return app.server.Authenticate(r) },
 		&mcp.Options{Logger: logger}))
+	app.server.Handle(dashboard.Path, dashboard.Handler())
 	app.server.Handle("/", app.a2aHandler(settings.PublicURL, logger))
 	return app, nil
 }
@@ -75,6 +77,9 @@ func (a *App) SetContextTTL(ttl time.Duration) { a.server.SetContextTTL(ttl) }
 
 // URL returns the server's real address.
 func (a *App) URL() string { return a.server.URL() }
+
+// AddUserCommand returns the command that adds a user of the dashboard.
+func (a *App) AddUserCommand() string { return a.server.AddUserCommand() }
 
 // registerPatience is how long callers queue at the port for the node. It takes
 // longer only if another instance has its id, and that must not block the store.

@@ -15,7 +15,7 @@ var layers = [][]string{
 	{"cmd", "pkg/testkit"},
 	{"bridge/agoraplugin"},
 	{"pkg/app"},
-	{"a2a", "mcp", "pkg/node", "pkg/server"},
+	{"a2a", "mcp", "pkg/dashboard", "pkg/node", "pkg/server"},
 	{"pkg/api", "pkg/client", "pkg/action", "pkg/runtime"},
 	{"pkg/hub", "pkg/api/route", "pkg/metrics"},
 	{"pkg/store", "pkg/outbox", "manifest"},

@@ -10,7 +10,7 @@ import (
 )
 
 const usage = `Usage:
-/a2a status         where the server listens, and where its token and its store are
+/a2a status         where the server listens, and where its token, its store and its dashboard are
 /a2a reset CONTEXT  make the conversation with this contextId start afresh`
 
 func (p *plugin) command() bridge.Command {
@@ -28,7 +28,7 @@ func (p *plugin) runCommand(ctx context.Context, _ bridge.Call, input string) (s
 	verb, rest, _ := strings.Cut(input, " ")
 	switch verb, rest = strings.ToLower(verb), strings.TrimSpace(rest); {
 	case (verb == "" || verb == "status") && rest == "":
-		return s.addressNote() + "\n" + s.tokenNote(p.settings.Get()) + "\n" + s.storeNote(), nil
+		return s.addressNote() + "\n" + s.tokenNote(p.settings.Get()) + "\n" + s.storeNote() + "\n" + s.dashboardNote(), nil
 	case verb == "reset" && rest != "":
 		reset, err := action.ContextReset.Run(ctx, action.Env{Store: s.app.As(s.token.Holder())}, action.ContextResetInput{ContextID: rest})
 		return reset.Text, err

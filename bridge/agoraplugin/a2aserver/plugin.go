@@ -76,5 +76,5 @@ func (p *plugin) notes(now settings) map[string]string {
 	if s == nil {
 		return nil
 	}
-	return map[string]string{"authToken": s.tokenNote(now), "port": s.addressNote(), "contextMapPath": s.storeNote()}
+	return map[string]string{"authToken": s.tokenNote(now), "port": s.addressNote(), "publicUrl": s.dashboardNote(), "contextMapPath": s.storeNote()}
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/app"
 	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/dashboard"
 	"github.com/agora/agora/pkg/node"
 	"github.com/agora/agora/pkg/store"
 )
@@ -135,5 +137,10 @@ func (s *server) tokenNote(now settings) string {
 }
 
 func (s *server) addressNote() string { return "Serving A2A at " + s.app.URL() + "/." }
+
+func (s *server) dashboardNote() string {
+	address := strings.TrimSuffix(cmp.Or(s.start.PublicURL, s.app.URL()), "/") + dashboard.Path
+	return "Tool calls are approved at " + address + ". To add someone who may, run: " + s.app.AddUserCommand()
+}
 
 func (s *server) storeNote() string { return "The store is in " + s.storeDir }

@@ -1,0 +1,58 @@
+// Shows agents' text so that what a person reads is what is there.
+import { el } from './dom.js'
+
+/** Characters that draw nothing, pass for a space, or reorder their neighbours. */
+const unseen = /((?:(?![ \n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])+)/u
+
+/** @param {string} character */
+const spell = (character) => `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}`
+
+/**
+ * Returns text with its invisible characters spelt out.
+ * @param {string} text
+ */
+export function visible(text) {
+  const fragment = document.createDocumentFragment()
+  for (const [i, part] of text.split(unseen).entries()) {
+    fragment.append(i % 2 ? el('mark', { title: 'Invisible characters' }, [...part].map(spell).join(' ')) : part)
+  }
+  return fragment
+}
+
+const maxIndent = 8
+
+/**
+ * Lays JSON out on lines, and leaves other text alone. It keeps every token as
+ * it is written: parsing would drop a repeated key, and round a long number.
+ * @param {string} json
+ */
+export function indent(json) {
+  try {
+    JSON.parse(json)
+  } catch {
+    return json
+  }
+  let depth = 0
+  let quoted = false
+  const newline = () => `\n${'  '.repeat(Math.min(depth, maxIndent))}`
+  return json.replace(/\\.|\{\}|\[\]|["{}[\],:]|[ \t\r\n]+/g, (token) => {
+    if (token === '"') quoted = !quoted
+    if (quoted) return token === '\\n' ? `${token}${newline()}  ` : token
+    switch (token) {
+      case '{':
+      case '[':
+        depth++
+        return token + newline()
+      case '}':
+      case ']':
+        depth--
+        return newline() + token
+      case ',':
+        return token + newline()
+      case ':':
+        return ': '
+      default:
+        return token.trim()
+    }
+  })
+}
