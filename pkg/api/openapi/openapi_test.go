@@ -34,7 +34,7 @@ func TestEveryRouteKeepsToTheDocument(t *testing.T) {
 	s.AddUser(agora.RoleAdmin)
 	human := testkit.SignIn(t, s.URL, agora.RoleAdmin)
 	human.HTTP.Transport = check
-	done := work(t, admin, human)
+	done := work(t, admin, human.At(s.URL))
 	deliver(t, admin)
 	manageTokens(t, admin)
 	refuse(t, admin, connect)

@@ -121,6 +121,8 @@ var rules = map[string]rule{
 	"AskOpenParams.ask_id":                {required: true, about: "ask- and a UUID. A repeat returns the ask as it stands."},
 	"AskOpenParams.timeout_seconds":       {min: "0", max: number(agora.MaxAskTimeoutSeconds), about: "By default a day."},
 	"AskOpenParams.wait_ms":               wait,
+	"Inquiry.questions":                   {about: "Either this or call."},
+	"DispatchReplyParams.answers":         {about: "Either this or text."},
 	"Inquiry.call":                        {about: "Either this or questions."},
 	"Question.text":                       required,
 	"ToolCall.tool":                       required,
