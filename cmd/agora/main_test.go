@@ -16,10 +16,12 @@ import (
 	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/client"
+	"github.com/agora/agora/pkg/testkit/acp"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
 func TestMain(m *testing.M) {
+	acp.Main()
 	// These tests mostly wait, so more of them can run at once than there are cores.
 	if err := flag.Set("test.parallel", "8"); err != nil {
 		panic(err)

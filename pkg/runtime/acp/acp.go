@@ -58,6 +58,7 @@ func (r *Runtime) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (
 	result := runtime.Result{Provider: "acp", SessionID: job.SessionID}
 	sink.Emit(runtime.Progress("claimed", 0))
 	turn := newTurn(ctx, sink)
+	defer turn.stopAsking()
 	agent, err := start(r.command(), job, turn)
 	if err != nil {
 		return result, err
@@ -78,7 +79,7 @@ func (r *Runtime) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (
 		response, err = session.prompt(ctx, promptOf(job), r.opts.IdleTimeout)
 		result.Reason, result.Usage, err = turn.end(response, err)
 	}
-	agent.stop(ctx.Err() == nil && !isHang(err))
+	agent.stop(ctx.Err() == nil && !isStuck(err))
 	if err != nil && ctx.Err() == nil {
 		return result, agent.explain(err)
 	}

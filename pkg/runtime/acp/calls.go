@@ -11,8 +11,12 @@ import (
 	"github.com/agora/agora/pkg/agora"
 )
 
-// maxNameBytes bounds a tool's name and a call's id in an event.
-const maxNameBytes = 200
+const (
+	// maxNameBytes bounds a tool's name and a call's id in an event.
+	maxNameBytes = 200
+	// maxHeldCalls keeps a flood of calls from going unseen by the node's limits.
+	maxHeldCalls = 100
+)
 
 // calls are a turn's tool calls, by id.
 type calls struct {
@@ -121,7 +125,7 @@ func (t *turn) track(u gjson.Result, isNew bool) {
 	switch {
 	case c.status == "completed", c.status == "failed":
 		t.finish(c, c.result())
-	case c.status == "in_progress", c.input.Exists():
+	case c.status == "in_progress", c.input.Exists(), len(t.calls.open) > maxHeldCalls:
 		t.announce(c)
 	}
 }

@@ -32,7 +32,7 @@ func inWords(method string, err error) error {
 		return err
 	}
 	words, data := refusal.Message, gjson.ParseBytes(refusal.Data)
-	if cause := cmp.Or(data.Get("details").Str, data.Get("message").Str, data.String()); cause != "" {
+	if cause := cmp.Or(data.Get("details").Str, data.Get("message").Str, data.String()); cause != "" && !data.Get("authMethods").Exists() {
 		words += ": " + cause
 	}
 	words = agora.Clip(words, maxReasonBytes)
@@ -49,7 +49,11 @@ func reasonOf(err error) agora.FailureReason {
 	return agora.FailAgentError
 }
 
-func isHang(err error) bool { return reasonOf(err) == agora.FailAgentHung }
+// isStuck reports whether an agent that failed so cannot be expected to leave by itself.
+func isStuck(err error) bool {
+	reason := reasonOf(err)
+	return reason == agora.FailAgentHung || reason == agora.FailOutputLimit
+}
 
 // explain adds the last words of an agent that has been stopped to its error.
 func (l *link) explain(err error) error {

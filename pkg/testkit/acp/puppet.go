@@ -28,6 +28,7 @@ const puppetArgument = "acp-puppet"
 //	print TEXT, log TEXT   write a line to stdout, to stderr
 //	run COMMAND            start a shell command that shares its streams
 //	sleep DURATION         do nothing, and ignore a cancel
+//	until FILE             do nothing until the file exists
 //	settings               say the parameters of each setting that was made
 //	exit CODE              die
 //	end JSON, fail JSON    answer the prompt with this result, with this error
@@ -43,8 +44,8 @@ func Puppet(traits ...string) []string {
 	return append([]string{self, puppetArgument}, traits...)
 }
 
-// FloodLine is the text of one update of a flood.
-func FloodLine(i int) string { return fmt.Sprintf("update %012d\n", i) }
+// FloodLine is the text of one update of a flood, which is 200 bytes long.
+func FloodLine(i int) string { return fmt.Sprintf("%199d\n", i) }
 
 // Main becomes the puppet, if this process was started as one.
 func Main() {
@@ -149,6 +150,10 @@ func (p *puppet) perform(script string) string {
 		case "sleep":
 			d, _ := time.ParseDuration(rest)
 			time.Sleep(d)
+		case "until":
+			for _, err := os.Stat(rest); err != nil; _, err = os.Stat(rest) {
+				time.Sleep(10 * time.Millisecond)
+			}
 		case "settings":
 			say(strings.Join(p.settings, "; "))
 		case "exit":

@@ -78,6 +78,9 @@ func (p *Process) supervise(readOutput func()) {
 
 func (p *Process) String() string { return strings.Join(p.cmd.Args[1:], " ") }
 
+// Pid returns the process's id.
+func (p *Process) Pid() int { return p.cmd.Process.Pid }
+
 // Running reports whether the process has not ended yet.
 func (p *Process) Running() bool {
 	select {

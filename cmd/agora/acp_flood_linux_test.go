@@ -1,0 +1,78 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/runtime/proctree/treetest"
+	"github.com/agora/agora/pkg/testkit/acp"
+	"github.com/agora/agora/pkg/testkit/proc"
+)
+
+// peakMemory returns the most that a process has had resident, in bytes.
+func peakMemory(t *testing.T, p *proc.Process) int {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Pid()))
+	must(t, err)
+	_, figure, _ := strings.Cut(string(status), "VmHWM:")
+	var kib int
+	_, err = fmt.Sscan(figure, &kib)
+	must(t, err)
+	return kib << 10
+}
+
+// The store is out of reach for the whole flood, so the node must hold all of it.
+func TestAFloodOfUpdatesLosesNoneAndGoesToTheSpool(t *testing.T) {
+	t.Parallel()
+	const updates = 100_000
+	puppet := acp.Puppet()
+	c := startCluster(t, "--agent=flood=acp:"+treetest.Quote(puppet[0])+" "+puppet[1])
+	awaitFile := func(name string) {
+		eventually(t, "the agent is "+name, func() bool {
+			_, err := os.Stat(filepath.Join(c.far.Dir, name))
+			return err == nil
+		})
+	}
+	id := detach(c.central, fmt.Sprintf("run touch ready\nuntil cut\nflood %d\nrun touch through\nuntil mended", updates))
+	awaitFile("ready")
+	before := peakMemory(t, c.node)
+	c.relay.Cut()
+	c.far.WriteFile("cut", "")
+	awaitFile("through")
+
+	var want strings.Builder
+	for i := range updates {
+		want.WriteString(acp.FloodLine(i))
+	}
+	pages, err := filepath.Glob(filepath.Join(c.far.Home, "nodes", "far", "spool", "*"))
+	must(t, err)
+	var spooled int
+	for _, page := range pages {
+		if info, err := os.Stat(page); err == nil { // a temporary file may be gone
+			spooled += int(info.Size())
+		}
+	}
+	t.Logf("of %d KiB, %d are in the spool; the node's peak memory went from %d to %d KiB", want.Len()>>10, spooled>>10, before>>10, peakMemory(t, c.node)>>10)
+	if spooled < want.Len()*3/4 {
+		t.Errorf("only %d of %d bytes are in the spool", spooled, want.Len())
+	}
+
+	c.relay.Point(c.server.URL)
+	c.far.WriteFile("mended", "")
+	log := events(t, c.central.Run("agora", "follow", "--json", id))
+	var got strings.Builder
+	for _, e := range log {
+		if e.Type == agora.EventText {
+			got.WriteString(e.Text)
+		}
+	}
+	if got.String() != want.String() {
+		t.Errorf("the log has %d bytes of text, which are not the %d that were sent", got.Len(), want.Len())
+	}
+	equal(t, "attempts", count(log, agora.EventStarted), 1)
+	equal(t, "status", log[len(log)-1].Outcome.Status, agora.Completed)
+	t.Logf("with all of it sent, the peak is %d KiB", peakMemory(t, c.node)>>10)
+}
