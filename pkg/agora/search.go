@@ -13,12 +13,20 @@ type DispatchSearchParams struct {
 	RuntimeTargetRef string `json:"-" query:"runtime_target_ref"`
 	ContextID        string `json:"-" query:"context_id"`
 	Status           Status `json:"-" query:"status"`
+	// Asks is "open" for only dispatches that have an open ask, or "none" for the rest.
+	Asks string `json:"-" query:"asks"`
 	// UpdatedSinceMS is the earliest UpdatedAt that matches, in Unix milliseconds.
 	UpdatedSinceMS int64 `json:"-" query:"updated_since_ms"`
 	// OmitResults leaves out the results of completed dispatches.
 	OmitResults bool `json:"-" query:"omit_results"`
 	Page
 }
+
+// The values of [DispatchSearchParams.Asks].
+const (
+	AsksOpen = "open"
+	AsksNone = "none"
+)
 
 // Validate reports the first bad field.
 func (p DispatchSearchParams) Validate() error {
@@ -27,6 +35,9 @@ func (p DispatchSearchParams) Validate() error {
 	c.targetRef(p.RuntimeTargetRef)
 	c.optionalID("context_id", p.ContextID)
 	c.optionalStatus(p.Status)
+	if p.Asks != "" {
+		oneOf(&c, "asks", p.Asks, AsksOpen, AsksNone)
+	}
 	return c.err
 }
 

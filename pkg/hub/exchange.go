@@ -106,6 +106,7 @@ func (r *record) ask(now agora.Time, o openAsk, q agora.Inquiry, atOnce *settlem
 	} else {
 		o.Shown = r.lastEvent + 1
 		x.Open = append(x.Open, o)
+		r.updatedAt = now // so that a search for what has changed finds it
 	}
 	whole.Inquiry = q
 	r.setExchange(x)
@@ -117,6 +118,7 @@ func (r *record) ask(now agora.Time, o openAsk, q agora.Inquiry, atOnce *settlem
 func (r *record) settle(now agora.Time, i int, s settlement) agora.Ask {
 	x := r.exchange()
 	a := r.conclude(now, x.Open[i], s)
+	r.updatedAt = now
 	r.log(now, agora.Event{Type: agora.EventSettled, Ask: &a})
 	if x.Open = slices.Delete(x.Open, i, i+1); i == 0 && len(x.Open) > 0 {
 		x.Open[0].Shown = r.lastEvent

@@ -66,6 +66,17 @@ func searchMatches(who agora.Principal, p agora.DispatchSearchParams) (string, [
 	if p.Status != "" {
 		q.check(filter{"status", string(p.Status)})
 	}
+	const asking = "EXISTS (SELECT 1 FROM asks a WHERE a.dispatch = dispatches.seq AND a.status = 'open')"
+	switch p.Asks {
+	case agora.AsksOpen:
+		q.where(asking)
+	case agora.AsksNone:
+		q.where("NOT " + asking)
+	}
+	if _, pooled := agora.SplitPool(p.RuntimeTargetRef); pooled {
+		q.check(filter{"pool", p.RuntimeTargetRef})
+		p.RuntimeTargetRef = ""
+	}
 	for _, f := range []filter{{"target", p.RuntimeTargetRef}, {"context_id", p.ContextID}} {
 		if f.value != "" {
 			q.where("(SELECT "+f.column+" FROM requests WHERE dispatch = dispatches.seq) = ?", f.value)

@@ -84,6 +84,7 @@ var rules = map[string]rule{
 
 	"DispatchSearchParams.key_prefix":       {about: "The start of the idempotency key."},
 	"DispatchSearchParams.updated_since_ms": {about: "The earliest updated_at that matches, in Unix milliseconds."},
+	"DispatchSearchParams.asks":             {enum: []any{agora.AsksOpen, agora.AsksNone}, about: "Only dispatches with an open ask, or only those without."},
 	"DispatchSearchParams.omit_results":     {about: "Leave out the results of completed dispatches."},
 
 	"Profile.protocol":         {required: true, enum: []any{agora.NodeProtocol}},
