@@ -19,13 +19,16 @@ type feed struct {
 	historyLength *int
 	// seen is where a resumed stream goes on from. It is nil in a new one.
 	seen *place
+	// stop is nil for a subscriber, who stays while the task waits for input.
+	stop *interruption
 
 	out *frameWriter
 	// hasText says that the reader holds text of the current attempt.
 	hasText bool
+	asks    openAsks
 }
 
-// run writes the stream to the task's end, with one flush per batch of events.
+// run writes the stream to the task's end or its interruption, with one flush per batch of events.
 // It returns the problem that cut the stream short, unless the reader has gone.
 func (f *feed) run(ctx context.Context, out *frameWriter) *problem {
 	f.out = out
@@ -42,15 +45,17 @@ func (f *feed) run(ctx context.Context, out *frameWriter) *problem {
 		if err != nil {
 			return f.cutShort(ctx, err)
 		}
-		for i := range events {
-			f.add(&events[i])
+		for i := 0; i < len(events) && !f.interrupted(); i++ {
+			f.add(events[i:])
 		}
-		if !out.flush() {
+		if !out.flush() || f.interrupted() {
 			return f.cutShort(ctx, out.err)
 		}
 	}
 	return nil
 }
+
+func (f *feed) interrupted() bool { return f.stop != nil && f.stop.reached }
 
 func (f *feed) cutShort(ctx context.Context, err error) *problem {
 	if err == nil {
@@ -59,7 +64,15 @@ func (f *feed) cutShort(ctx context.Context, err error) *problem {
 	return f.caller.explain(ctx, err).whileWatching(f.job.ID)
 }
 
-func (f *feed) add(e *agora.Event) {
+// add sends the frames of the first of events.
+func (f *feed) add(events []agora.Event) {
+	e := &events[0]
+	// A reply's stream starts at the reply, which may leave another ask open.
+	atReply := e.Seq == f.job.repliedAt
+	if changed := f.asks.track(e); atReply || (changed && e.Seq > f.snapshot.lastEvent && !stopsAttempt(events)) {
+		f.addAsk(e)
+		return
+	}
 	// The snapshot stands for all that came before it, except the answer so far.
 	if e.Seq <= f.snapshot.lastEvent && (e.Type != agora.EventText || e.Attempt != f.snapshot.attempt) {
 		return
@@ -72,17 +85,17 @@ func (f *feed) add(e *agora.Event) {
 			f.send(f.within(e, 1), f.textUpdate("", false))
 			f.hasText = false
 		}
-		f.addStatus(e, agora.Claimed, "")
+		fallthrough
 	case agora.EventResumed:
-		f.addStatus(e, agora.Claimed, "")
+		f.addStatus(e, f.job.status(agora.Claimed, "", e.Seq, e.At))
 	case agora.EventRequeued:
-		f.addStatus(e, agora.Pending, e.Reason)
+		f.addStatus(e, f.job.status(agora.Pending, e.Reason, e.Seq, e.At))
 	case agora.EventFinished:
 		for i, a := range finalArtifacts(e.Outcome) {
 			// Hermes's bridge looks for the answer in the last chunk.
 			f.send(f.within(e, i+1), f.artifactUpdate(artifactUpdate{Artifact: a, LastChunk: i == 0}))
 		}
-		f.addStatus(e, e.Outcome.Status, reason(e.Outcome))
+		f.addStatus(e, f.job.endStatus(e.Outcome, e.Seq, e.At))
 	case agora.EventThinking, agora.EventToolCall, agora.EventToolResult, agora.EventTurnStart, agora.EventTurnEnd:
 		f.send(f.after(e), f.artifactUpdate(artifactUpdate{Artifact: activityArtifact(e)}))
 	}
@@ -91,7 +104,7 @@ func (f *feed) add(e *agora.Event) {
 // mostFrames returns the most frames that add gives for e.
 func mostFrames(e *agora.Event) int {
 	switch e.Type {
-	case agora.EventStarted:
+	case agora.EventStarted, agora.EventAsked, agora.EventSettled:
 		return 2
 	case agora.EventFinished:
 		return len(finalArtifacts(e.Outcome)) + 1
@@ -126,9 +139,9 @@ func (f *feed) addText(e *agora.Event) {
 	f.hasText = true
 }
 
-func (f *feed) addStatus(e *agora.Event, state agora.Status, note string) {
+func (f *feed) addStatus(e *agora.Event, s status) {
 	f.send(f.after(e), update{StatusUpdate: &statusUpdate{
-		TaskID: f.job.ID, ContextID: string(f.job.ContextID), Status: f.job.status(state, note, e.Seq, e.At),
+		TaskID: f.job.ID, ContextID: string(f.job.ContextID), Status: s, interrupts: f.interrupted(),
 	}})
 }
 

@@ -26,6 +26,7 @@ type Store interface {
 	DispatchCreate(context.Context, agora.DispatchCreateParams) (agora.Dispatch, error)
 	DispatchGet(context.Context, agora.DispatchGetParams) (agora.Dispatch, error)
 	DispatchSearch(context.Context, agora.DispatchSearchParams) (agora.DispatchMatches, error)
+	DispatchReply(context.Context, agora.DispatchReplyParams) (agora.Replied, error)
 	DispatchCancel(context.Context, agora.DispatchCancelParams) (agora.Dispatch, error)
 }
 

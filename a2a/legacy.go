@@ -176,7 +176,7 @@ func legacyResult(out any) any {
 func (u update) legacy() any {
 	switch s, a := u.StatusUpdate, u.ArtifactUpdate; {
 	case s != nil:
-		return legacyStatusUpdate{"status-update", *s, s.Status.legacy(), sdk.TaskState(s.Status.State).Terminal()}
+		return legacyStatusUpdate{"status-update", *s, s.Status.legacy(), s.interrupts || sdk.TaskState(s.Status.State).Terminal()}
 	case a != nil:
 		return legacyArtifactUpdate{"artifact-update", *a, a.Artifact.legacy()}
 	default:

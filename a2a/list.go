@@ -53,7 +53,7 @@ func (c *caller) listTasks(ctx context.Context, r *listRequest) (*taskList, erro
 		if !ok { // a REST caller chose a key like ours
 			continue
 		}
-		t := (&job{d, sent}).task(r.HistoryLength)
+		t := (&job{Dispatch: d, sent: sent}).task(r.HistoryLength)
 		if !r.IncludeArtifacts {
 			t.Artifacts = nil
 		}
@@ -89,13 +89,17 @@ func (r *listRequest) search(target string) (p agora.DispatchSearchParams, err e
 func filterState(p *agora.DispatchSearchParams, name string) error {
 	for status, state := range states {
 		if name == string(state) {
-			p.Status = status
+			if p.Status = status; status == agora.Claimed {
+				p.Asks = agora.AsksNone
+			}
 			return nil
 		}
 	}
 	switch sdk.TaskState(name) {
 	case "", "TASK_STATE_UNSPECIFIED":
-	case sdk.TaskStateInputRequired, sdk.TaskStateAuthRequired, sdk.TaskStateRejected:
+	case sdk.TaskStateInputRequired:
+		p.Status, p.Asks = agora.Claimed, agora.AsksOpen
+	case sdk.TaskStateAuthRequired, sdk.TaskStateRejected:
 		// No task has these states. The store is asked anyway, since it checks the token.
 		p.UpdatedSinceMS = math.MaxInt64
 	default:

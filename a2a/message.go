@@ -94,6 +94,10 @@ func (r *sendRequest) dispatch(target string) (agora.Request, error) {
 	if err != nil {
 		return agora.Request{}, err
 	}
+	t, err := r.terms()
+	if err != nil {
+		return agora.Request{}, err
+	}
 	metadata, err := agora.EncodeJSON(dispatchMetadata{origin{
 		MessageID: m.MessageID, Parts: spans, MessageMetadata: m.Metadata, RequestMetadata: r.Metadata,
 		Extensions: m.Extensions, ReferenceTaskIDs: m.ReferenceTaskIDs,
@@ -104,6 +108,9 @@ func (r *sendRequest) dispatch(target string) (agora.Request, error) {
 		IdempotencyKey:   agora.Optional(keyPrefix + m.MessageID),
 		ContextID:        agora.Optional(cmp.Or(m.ContextID, "context-"+m.MessageID)),
 		Metadata:         metadata,
+		Priority:         t.Priority,
+		QueueSeconds:     t.QueueSeconds,
+		Limits:           agora.Limits{MaxSeconds: t.MaxSeconds, MaxTokens: t.MaxTokens, MaxToolCalls: t.MaxToolCalls},
 	}, err
 }
 

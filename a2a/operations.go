@@ -32,8 +32,9 @@ type caller struct {
 	log         *slog.Logger
 }
 
-// sendMessage creates a task and, unless told not to, waits for its end.
-// If that takes long it calls stillWaiting, at least every [httpx.KeepAlive].
+// sendMessage delivers a message and, unless told not to, waits until its task
+// ends or needs input. If that takes long it calls stillWaiting, at least every
+// [httpx.KeepAlive].
 func (c *caller) sendMessage(ctx context.Context, r *sendRequest, stillWaiting func()) (*task, error) {
 	blocking := !r.Configuration.ReturnImmediately
 	j, err := c.create(ctx, r, blocking)
@@ -41,7 +42,7 @@ func (c *caller) sendMessage(ctx context.Context, r *sendRequest, stillWaiting f
 		return nil, err
 	}
 	var backoff agora.Backoff
-	for blocking && !j.Status.Terminal() {
+	for blocking && !j.Status.Terminal() && j.Ask == nil {
 		stillWaiting()
 		d, err := c.store.DispatchGet(ctx, agora.DispatchGetParams{ID: j.ID, WaitMS: int(httpx.KeepAlive.Milliseconds())})
 		switch {
@@ -61,7 +62,7 @@ func (c *caller) sendMessage(ctx context.Context, r *sendRequest, stillWaiting f
 	return j.task(r.Configuration.HistoryLength), nil
 }
 
-// sendStreamingMessage creates a task and returns its stream from the start,
+// sendStreamingMessage delivers a message and returns its task's stream from there,
 // so a repeated message gets the same frames as the first, or those after its
 // Last-Event-ID.
 func (c *caller) sendStreamingMessage(ctx context.Context, r *sendRequest) (*feed, error) {
@@ -73,16 +74,20 @@ func (c *caller) sendStreamingMessage(ctx context.Context, r *sendRequest) (*fee
 	if err != nil {
 		return nil, err
 	}
+	stop := j.interruption()
 	if from != nil {
 		f, err := c.resume(ctx, j, from)
 		if err != nil { // and the message may have been a new one
 			return nil, c.explain(ctx, err).whileWatching(j.ID)
 		}
+		f.stop = stop
 		return f, nil
 	}
-	j.Outcome, j.Attempt, j.LastEvent = agora.Outcome{Status: agora.Pending}, 0, 0
-	j.UpdatedAt, j.CompletedAt = j.CreatedAt, 0
-	return &feed{caller: c, job: j, historyLength: r.Configuration.HistoryLength}, nil
+	j.Outcome, j.Ask, j.LastEvent, j.CompletedAt = agora.Outcome{Status: agora.Claimed}, nil, j.repliedAt, 0
+	if j.repliedAt == 0 {
+		j.Status, j.Attempt, j.UpdatedAt = agora.Pending, 0, j.CreatedAt
+	}
+	return &feed{caller: c, job: j, snapshot: snapshot{j.LastEvent, j.Attempt}, stop: stop, historyLength: r.Configuration.HistoryLength}, nil
 }
 
 func (c *caller) getTask(ctx context.Context, r *taskRequest) (*task, error) {
@@ -140,9 +145,10 @@ func (c *caller) find(ctx context.Context, id string) (*job, error) {
 	if !ok || (c.target != "" && c.target != d.RuntimeTargetRef) {
 		return nil, problemf(sdk.ErrTaskNotFound, "there is no task %q", id)
 	}
-	return &job{d, sent}, nil
+	return &job{Dispatch: d, sent: sent}, nil
 }
 
+// create returns the task that r makes, or the one that it replies to.
 func (c *caller) create(ctx context.Context, r *sendRequest, hold bool) (*job, error) {
 	if r.Configuration.Push != nil {
 		return c.createWithPush(ctx, *r)
@@ -151,7 +157,7 @@ func (c *caller) create(ctx context.Context, r *sendRequest, hold bool) (*job, e
 		return nil, err
 	}
 	if r.Message.TaskID != "" {
-		return nil, c.refuseFollowUp(ctx, &r.Message)
+		return c.replyToTask(ctx, &r.Message, hold)
 	}
 	to, err := r.route(c.target)
 	if err != nil {
@@ -161,12 +167,18 @@ func (c *caller) create(ctx context.Context, r *sendRequest, hold bool) (*job, e
 	if err != nil {
 		return nil, err
 	}
-	var d agora.Dispatch
-	if hold {
-		d, err = c.createAndHold(ctx, request)
-	} else {
-		d, err = c.store.DispatchCreate(ctx, agora.DispatchCreateParams{Request: request})
+	if r.Message.ContextID != "" {
+		if j, err := c.answerContext(ctx, &r.Message, &request, hold); err != nil {
+			return nil, inSendTerms(err, to)
+		} else if j != nil {
+			return j, nil
+		}
 	}
+	params := agora.DispatchCreateParams{Request: request}
+	if hold {
+		params.WaitMS = int(firstHold.Milliseconds())
+	}
+	d, err := write(ctx, hold, func() (agora.Dispatch, error) { return c.store.DispatchCreate(ctx, params) })
 	if err != nil {
 		return nil, inSendTerms(err, to)
 	}
@@ -174,31 +186,14 @@ func (c *caller) create(ctx context.Context, r *sendRequest, hold bool) (*job, e
 	if !ok {
 		return nil, errMessageIDUsed
 	}
-	return &job{d, sent}, nil
+	return &job{Dispatch: d, sent: sent}, nil
 }
 
-// createAndHold retries, because a store that goes away during the hold may
-// have taken the work. The idempotency key makes that safe.
-func (c *caller) createAndHold(ctx context.Context, request agora.Request) (agora.Dispatch, error) {
-	var backoff agora.Backoff
-	for deadline := time.Now().Add(createPatience); ; {
-		d, err := c.store.DispatchCreate(ctx, agora.DispatchCreateParams{Request: request, WaitMS: int(firstHold.Milliseconds())})
-		if !errors.Is(err, agora.ErrUnavailable) || time.Now().After(deadline) || backoff.Sleep(ctx) != nil {
-			return d, err
-		}
-	}
-}
-
-// refuseFollowUp says why m cannot join the task that it names.
-func (c *caller) refuseFollowUp(ctx context.Context, m *message) error {
-	j, err := c.find(ctx, m.TaskID)
-	switch {
-	case err != nil:
-		return renameField(err, map[string]string{"id": "message.taskId"})
-	case m.ContextID != "" && m.ContextID != string(j.ContextID):
-		return agora.Invalidf("message.contextId", "is not the context of task %s", j.ID)
-	default:
-		return problemf(sdk.ErrUnsupportedOperation,
-			"task %s takes no further messages; send one with contextId %q and no taskId", j.ID, j.ContextID)
-	}
+// write makes a store call that has an idempotency key. A patient one is
+// repeated, because a store that goes away during the call may have taken it.
+func write[T any](ctx context.Context, patient bool, send func() (T, error)) (T, error) {
+	deadline := time.Now().Add(createPatience)
+	return agora.Resend(ctx, send, func(err error) bool {
+		return patient && errors.Is(err, agora.ErrUnavailable) && time.Now().Before(deadline)
+	})
 }

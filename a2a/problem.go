@@ -127,10 +127,16 @@ func inSendTerms(err error, to route) error {
 		err = &agora.Error{Code: agora.ErrInvalid, Field: public.Field, Message: public.Message}
 	}
 	return renameField(err, map[string]string{
-		"runtime_target_ref": to.field,
-		"prompt":             "message.parts",
-		"idempotency_key":    "message.messageId",
-		"context_id":         "message.contextId",
+		"runtime_target_ref":    to.field,
+		"text":                  "message.parts",
+		"priority":              termsField + ".priority",
+		"queue_seconds":         termsField + ".queueSeconds",
+		"limits.max_seconds":    termsField + ".maxSeconds",
+		"limits.max_tokens":     termsField + ".maxTokens",
+		"limits.max_tool_calls": termsField + ".maxToolCalls",
+		"prompt":                "message.parts",
+		"idempotency_key":       "message.messageId",
+		"context_id":            "message.contextId",
 	})
 }
 

@@ -15,6 +15,8 @@ import (
 type job struct {
 	agora.Dispatch
 	sent message
+	// repliedAt is the event of the message being served, if that was a reply.
+	repliedAt int64
 }
 
 var states = map[agora.Status]sdk.TaskState{
@@ -26,8 +28,10 @@ var states = map[agora.Status]sdk.TaskState{
 }
 
 var waitNotes = map[agora.WaitReason]string{
-	agora.WaitNodeOffline: "Waiting for the agent's node to come online.",
-	agora.WaitNodeFull:    "Waiting for the agent's node to finish other work.",
+	agora.WaitNodeOffline:   "Waiting for the agent's node to come online.",
+	agora.WaitWorkspaceBusy: "Waiting for other work in its workspace to end.",
+	agora.WaitContextBusy:   "Waiting for an earlier task of its context to end.",
+	agora.WaitNodeFull:      "Waiting for the agent's node to finish other work.",
 }
 
 // task returns j as it stands. Its history is one message long at most.
@@ -36,8 +40,14 @@ func (j *job) task(historyLength *int) *task {
 	if historyLength == nil || *historyLength > 0 {
 		t.History = []message{j.sent}
 	}
-	t.Status = j.status(j.Status, j.note(), j.LastEvent, cmp.Or(j.CompletedAt, j.UpdatedAt))
-	t.Artifacts = finalArtifacts(&j.Outcome)
+	switch at := cmp.Or(j.CompletedAt, j.UpdatedAt); {
+	case j.Status.Terminal():
+		t.Status, t.Artifacts = j.endStatus(&j.Outcome, j.LastEvent, at), finalArtifacts(&j.Outcome)
+	case j.Ask != nil:
+		t.Status, t.Artifacts = j.askStatus(j.Ask, at), []artifact{askArtifact(j.Ask)}
+	default:
+		t.Status = j.status(j.Status, j.note(), j.LastEvent, at)
+	}
 	return t
 }
 
@@ -55,7 +65,7 @@ func (j *job) taskMetadata() map[string]any {
 	return metadata
 }
 
-// note says why j waits, how far it has come, or why it has no answer.
+// note says why j waits to start, or how far it has come.
 func (j *job) note() string {
 	switch p := j.LatestProgress; {
 	case j.Status == agora.Pending:
@@ -63,7 +73,7 @@ func (j *job) note() string {
 	case j.Status == agora.Claimed && p != nil && p.Attempt == j.Attempt:
 		return cmp.Or(string(p.Message), p.Phase)
 	default:
-		return reason(&j.Outcome)
+		return ""
 	}
 }
 
@@ -79,15 +89,42 @@ func (j *job) status(state agora.Status, note string, seq int64, at agora.Time) 
 	return s
 }
 
-// reason says why work ended without an answer, or returns "".
+// endStatus returns the last status of work that ended with o.
+func (j *job) endStatus(o *agora.Outcome, seq int64, at agora.Time) status {
+	s := j.status(o.Status, reason(o), seq, at)
+	if s.Message != nil && o.Failure != nil {
+		s.Message.Metadata = agora.ObjectOf(map[string]any{"failure": o.Failure})
+	}
+	return s
+}
+
+// askStatus returns the status of j while it waits for a.
+func (j *job) askStatus(a *agora.Ask, at agora.Time) status {
+	s := j.status(agora.Claimed, a.Prompt(), 0, at)
+	s.State = string(sdk.TaskStateInputRequired)
+	s.Message.MessageID, s.Message.Metadata = a.ID, agora.ObjectOf(map[string]any{"ask": a})
+	return s
+}
+
+// askArtifact repeats an open ask for clients that never show a status message.
+func askArtifact(a *agora.Ask) artifact {
+	return artifact{ArtifactID: "question", Name: "Question", Parts: textParts(a.Prompt())}
+}
+
+// reason says why work ended without an answer or without hearing a steer, or returns "".
 func reason(o *agora.Outcome) string {
 	switch o.Status {
 	case agora.Failed:
-		return cmp.Or(string(o.Error), "The agent failed and gave no reason.")
+		text := cmp.Or(string(o.Error), "The agent failed and gave no reason.")
+		// The remedy for an agent's own error only points back at the error.
+		if f := o.Failure; f != nil && f.Reason != agora.FailAgentError && f.Remedy != "" {
+			text += "\n\n" + f.Remedy
+		}
+		return text
 	case agora.Cancelled:
 		return string(o.Error)
 	default:
-		return ""
+		return o.UnheardNotice()
 	}
 }
 

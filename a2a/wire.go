@@ -131,6 +131,8 @@ type statusUpdate struct {
 	TaskID    string `json:"taskId"`
 	ContextID string `json:"contextId"`
 	Status    status `json:"status"`
+
+	interrupts bool // the stream closes, though the task has not ended
 }
 
 type artifactUpdate struct {
