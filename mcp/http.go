@@ -78,7 +78,7 @@ func (h *handler) call(ctx context.Context, req mcpgo.CallToolRequest) (*mcpgo.C
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(from.request.Context(), cancel)()
-	result, err := call(ctx, from.store, h.opts.MaxWait, req)
+	result, err := call(ctx, from.store, h.opts, req)
 	if err != nil {
 		return failure(h.public(err)), nil
 	}

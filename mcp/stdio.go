@@ -27,15 +27,15 @@ func ServeStdio(ctx context.Context, store Store, in io.Reader, out io.Writer, o
 	o := opts.withDefaults()
 	var running atomic.Int32
 	stdio := server.NewStdioServer(newServer(func(ctx context.Context, req mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
-		maxWait := o.MaxWait
+		o := o
 		if running.Add(1) > stdioLongWaits {
-			maxWait = min(maxWait, crowdedWait)
+			o.MaxWait = min(o.MaxWait, crowdedWait)
 		}
 		defer running.Add(-1)
 		// The end of input ends ctx, but calls that were piped in want their answers.
 		ctx, cancel := linger(ctx)
 		defer cancel()
-		result, err := call(ctx, store, maxWait, req)
+		result, err := call(ctx, store, o, req)
 		if err != nil {
 			// The client runs as the same user, so no detail needs hiding.
 			return failure(err), nil

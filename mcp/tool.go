@@ -36,11 +36,13 @@ type Options struct {
 	Logger *slog.Logger
 	// MaxWait is the longest that one call waits for a dispatch. Default [DefaultMaxWait].
 	MaxWait time.Duration
+	// ParentID is the running dispatch whose agent is the client, if there is one.
+	ParentID string
 }
 
 func (o *Options) withDefaults() Options {
 	given := cmp.Or(o, &Options{})
-	return Options{Logger: cmp.Or(given.Logger, slog.Default()), MaxWait: cmp.Or(given.MaxWait, DefaultMaxWait)}
+	return Options{Logger: cmp.Or(given.Logger, slog.Default()), MaxWait: cmp.Or(given.MaxWait, DefaultMaxWait), ParentID: given.ParentID}
 }
 
 // newServer returns a server whose one tool is answered by handle.
@@ -62,12 +64,12 @@ func newServer(handle server.ToolHandlerFunc) *server.MCPServer {
 }
 
 // call runs one call of the tool.
-func call(ctx context.Context, store Store, maxWait time.Duration, req mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
+func call(ctx context.Context, store Store, o Options, req mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
 	args, isObject := req.Params.Arguments.(map[string]any)
 	if !isObject && req.Params.Arguments != nil {
 		return nil, agora.Invalidf("arguments", "must be an object")
 	}
-	env := action.Env{Store: store, Surface: action.Tool, MaxWait: maxWait, AnswerBytes: AnswerWindow}
+	env := action.Env{Store: store, Surface: action.Tool, MaxWait: o.MaxWait, AnswerBytes: AnswerWindow, ParentID: o.ParentID}
 	if meta := req.Params.Meta; meta != nil && meta.ProgressToken != nil {
 		progress := newPacer(notifier(ctx, meta.ProgressToken))
 		defer progress.stop()

@@ -48,6 +48,7 @@ var Dispatch = &Action[DispatchInput, agora.Dispatch]{
 		deadline := time.Now().Add(wait)
 		in.IdempotencyKey = RetryKey{in.IdempotencyKey}.key(env)
 		params := in.params()
+		params.ParentID = env.ParentID
 		if env.Metadata != nil {
 			params.Metadata = env.Metadata(ctx, mode)
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
@@ -81,18 +83,20 @@ func askAdvice(env Env, d agora.Dispatch) string {
 
 // Settlement says in one safe line how an ask was settled.
 func Settlement(a agora.Ask) string {
-	text := fmt.Sprintf("the %s was %s", cell(a.Kind), cell(a.Status))
-	switch a.Status {
-	case agora.AskExpired:
-		text = fmt.Sprintf("the %s timed out", cell(a.Kind))
-	case agora.AskVoid:
-		text = fmt.Sprintf("the %s was withdrawn", cell(a.Kind))
+	text := "the " + cell(a.Kind)
+	if a.Call != nil {
+		text += " to use " + cell(a.Call.Tool)
 	}
+	text += " is " + cell(a.Status)
 	if a.DecidedBy != "" {
-		text += " by " + cell(a.DecidedBy)
+		text += " (" + cell(a.DecidedBy) + ")"
 	}
-	if a.Comment != "" {
-		text += ": " + cell(a.Comment)
+	said := []string{a.Comment}
+	for _, answer := range a.Answers {
+		said = append(append(said, answer.Selected...), answer.Text)
+	}
+	if said = slices.DeleteFunc(said, func(s string) bool { return s == "" }); len(said) > 0 {
+		text += ": " + cell(strings.Join(said, ", "))
 	}
 	return text
 }

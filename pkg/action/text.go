@@ -44,6 +44,7 @@ func dispatchText(d agora.Dispatch, ledger []agora.Progress) string {
 	if d.Status == agora.Completed && strings.TrimSpace(answer) == "" {
 		answer = "(empty)"
 	}
+	s.section("Not heard", d.UnheardNotice())
 	s.section("Answer", answer)
 	s.findings(envelope)
 	return strings.TrimSuffix(s.String(), "\n")
@@ -82,6 +83,10 @@ func Activity(e agora.Event) string {
 		return "waiting to be run again: " + cell(e.Reason)
 	case e.Type == agora.EventProgress && e.Progress != nil:
 		return progress(*e.Progress)
+	case e.Opens() && e.Ask.Kind == agora.AskQuestion:
+		return "waiting for an answer"
+	case e.Opens():
+		return "waiting for approval"
 	case e.Type == agora.EventSettled && e.Ask != nil:
 		return Settlement(*e.Ask)
 	case e.Type == agora.EventThinking:
@@ -95,6 +100,13 @@ func Activity(e agora.Event) string {
 	}
 }
 
+// poolWaits words the reasons for which work waits for a pool and no one node.
+var poolWaits = map[agora.WaitReason]string{
+	agora.WaitNodeOffline:  "every node of %s is offline; the work starts when one is back",
+	agora.WaitNodeFull:     "every node of %s is full; the work starts when one has room",
+	agora.WaitAgentMissing: "no node has an agent for %s; the work starts when one does",
+}
+
 func state(d agora.Dispatch) string {
 	switch {
 	case d.Waiting == agora.WaitNeedsAnswer:
@@ -103,6 +115,10 @@ func state(d agora.Dispatch) string {
 		return "claimed (the agent waits for a tool call to be approved)"
 	case d.Status == agora.Claimed && d.Waiting == "":
 		return "claimed (running)"
+	case d.Waiting == agora.WaitWorkspaceBusy:
+		return "pending (its workspace takes one job at a time, and is in use)"
+	case d.NodeID == "" && poolWaits[d.Waiting] != "":
+		return "pending (" + fmt.Sprintf(poolWaits[d.Waiting], cell(d.Pool)) + ")"
 	case d.Waiting == agora.WaitNodeOffline:
 		return fmt.Sprintf("pending (node %s is offline; the work starts when it is back)", cell(d.NodeID))
 	case d.Waiting == agora.WaitNodeFull:

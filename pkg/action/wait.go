@@ -82,13 +82,11 @@ func await(ctx context.Context, env Env, d agora.Dispatch, deadline time.Time, k
 	var backoff agora.Backoff
 	for {
 		hold := max(time.Until(deadline)+time.Millisecond, 0)
-		// The store holds a read only for an ask to be opened, not for one that
-		// stood behind the known one, so that takes the log.
-		if env.Progress != nil || d.Ask != nil {
+		if env.Progress != nil {
 			narrate(waiting, env, d)
 			hold = 0
 		}
-		latest, err := env.Store.DispatchGet(ctx, agora.DispatchGetParams{ID: d.ID, WaitMS: int(hold.Milliseconds())})
+		latest, err := env.Store.DispatchGet(ctx, agora.DispatchGetParams{ID: d.ID, After: d.LastEvent, WaitMS: int(hold.Milliseconds())})
 		if err = explainInterruption(err); err == nil {
 			d = latest
 		} else if !agora.Retryable(err) {
@@ -110,15 +108,12 @@ func await(ctx context.Context, env Env, d agora.Dispatch, deadline time.Time, k
 // opened or settled. A failure only ends the narration; the read that follows
 // reports it.
 func narrate(ctx context.Context, env Env, d agora.Dispatch) {
-	tell := func(news string) {
-		if env.Progress != nil {
-			env.Progress(cell(d.ID) + ": " + news)
-		}
-	}
+	tell := func(news string) { env.Progress(cell(d.ID) + ": " + news) }
 	tell(Summary(d))
+	changesAsk := func(e agora.Event) bool { return e.Opens() || (d.Ask != nil && e.Type == agora.EventSettled) }
 	interrupted := func(error) { tell("reconnecting to the server") }
 	for events, err := range agora.Follow(ctx, env.Store, agora.DispatchFollowParams{ID: d.ID, After: d.LastEvent}, interrupted) {
-		if err != nil || slices.ContainsFunc(events, func(e agora.Event) bool { return e.Opens() || (d.Ask != nil && e.Type == agora.EventSettled) }) {
+		if err != nil || slices.ContainsFunc(events, changesAsk) {
 			return
 		}
 		for _, e := range slices.Backward(events) {

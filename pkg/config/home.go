@@ -24,6 +24,8 @@ const (
 	EnvAPIToken  = "AGORA_API_TOKEN"
 	EnvNodeToken = "AGORA_NODE_API_TOKEN"
 	EnvCACert    = "AGORA_CA_CERT"
+	// EnvDispatchID is set by a node, for the processes of its agents.
+	EnvDispatchID = "AGORA_DISPATCH_ID"
 )
 
 // TrustFile is the file in the home that says whose extensions may be loaded.
