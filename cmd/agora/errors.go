@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"strings"
@@ -12,22 +13,28 @@ import (
 
 // typedAs gives the flag or argument behind each field that the server may refuse.
 var typedAs = map[string]string{
-	"runtime_target_ref": "--to",
-	"workspace_alias":    "--workspace",
-	"context_id":         "--context",
-	"idempotency_key":    "--idempotency-key",
-	"max_attempts":       "--max-attempts",
-	"status":             "--status",
-	"limit":              "--limit",
-	"cursor":             "--cursor",
-	"reason":             "--reason",
-	"label":              "--label",
-	"targets":            "--target",
-	"scopes":             "--scope",
-	"expires_in_seconds": "--expires-seconds",
-	"overlap_seconds":    "--overlap-seconds",
-	"client":             "NAME",
-	"dispatch_id":        "ID",
+	"runtime_target_ref":    "--to",
+	"workspace_alias":       "--workspace",
+	"context_id":            "--context",
+	"idempotency_key":       "--idempotency-key",
+	"max_attempts":          "--max-attempts",
+	"priority":              "--priority",
+	"queue_seconds":         "--queue-seconds",
+	"limits.max_seconds":    "--max-seconds",
+	"limits.max_tokens":     "--max-tokens",
+	"limits.max_tool_calls": "--max-tool-calls",
+	"ask_id":                "--ask",
+	"status":                "--status",
+	"limit":                 "--limit",
+	"cursor":                "--cursor",
+	"reason":                "--reason",
+	"label":                 "--label",
+	"targets":               "--target",
+	"scopes":                "--scope",
+	"expires_in_seconds":    "--expires-seconds",
+	"overlap_seconds":       "--overlap-seconds",
+	"client":                "NAME",
+	"dispatch_id":           "ID",
 }
 
 // describeError words an error for a terminal, and adds the next step.
@@ -35,8 +42,9 @@ func describeError(err error) string {
 	text := err.Error()
 	if refused, ok := errors.AsType[*agora.Error](err); ok {
 		field, _, _ := strings.Cut(refused.Field, ".")
-		if rest, named := strings.CutPrefix(text, refused.Field+" "); named && typedAs[field] != "" {
-			text = typedAs[field] + " " + rest
+		name := cmp.Or(typedAs[refused.Field], typedAs[field])
+		if rest, named := strings.CutPrefix(text, refused.Field+" "); named && name != "" {
+			text = name + " " + rest
 		}
 	}
 	if next := nextStep(err); next != "" {

@@ -10,6 +10,7 @@ import (
 	"github.com/agora/agora/mcp"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/app/attach"
+	"github.com/agora/agora/pkg/config"
 )
 
 // mcpClient is the client that a model's work belongs to, and the start of the
@@ -48,7 +49,7 @@ To use another server, such as an agora-store, set AGORA_SERVER_URL too.`,
 				return err
 			}
 			ctx, _ := cli.Shutdown(cmd.Context())
-			return mcp.ServeStdio(ctx, store, os.Stdin, os.Stdout, &mcp.Options{Logger: cli.Logger()})
+			return mcp.ServeStdio(ctx, store, os.Stdin, os.Stdout, &mcp.Options{Logger: cli.Logger(), ParentID: config.Env(config.EnvDispatchID)})
 		},
 	}
 	cmd.Flags().StringVar(&name, "client", "", "use the home's server as the client mcp-`NAME`, whatever the environment says")

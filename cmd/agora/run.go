@@ -17,6 +17,7 @@ import (
 
 	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/textfile"
 )
 
@@ -30,45 +31,53 @@ func (p *program) runCommand() *cobra.Command {
 prompt is read from stdin.
 
 A terminal shows the answer as it is written; a pipe gets only the final answer.
-The exit code is 0 only if the work completed.`,
+If the agent has a question, it is asked on the terminal; with no terminal,
+stderr says how to reply. The exit code is 0 only if the work completed.`,
 		Example: `  agora run "Why does the build fail?"
   agora run --to dsh:laptop:claude --workspace app < job.md > answer.md
   agora follow $(agora run --detach "Upgrade the dependencies")`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) (err error) {
-			if request.Prompt, err = readPrompt(args); err != nil {
+			if request.Prompt, err = readText("prompt", args); err != nil {
 				return err
 			}
 			if request.MaxAttempts < 1 {
 				return agora.Invalidf("max_attempts", "must be from 1 to %d", agora.MaxAttempts)
 			}
+			request.ParentID = config.Env(config.EnvDispatchID)
 			return p.run(cmd.Context(), store, request, detach)
 		}),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&request.RuntimeTargetRef, "to", "", "`REF` of the agent: dsh:<node>:<agent>, or its name (default the default agent)")
+	flags.StringVar(&request.RuntimeTargetRef, "to", "", "`REF` of the agent: dsh:<node>:<agent>, its name, or any:<capability> (default the default agent)")
 	flags.StringVar((*string)(&request.WorkspaceAlias), "workspace", "", "`NAME` of one of the node's workspaces")
 	flags.StringVar((*string)(&request.ContextID), "context", "", "`NAME` of a conversation that this belongs to")
 	flags.StringVar((*string)(&request.IdempotencyKey), "idempotency-key", "", "with the same `KEY` again, get the first dispatch instead of a second")
 	flags.IntVar(&request.MaxAttempts, "max-attempts", agora.DefaultMaxAttempts, "start the work at most `N` times if its node is lost")
+	flags.IntVar(&request.Priority, "priority", 0, "of your waiting work, the highest `N` starts first (-100 to 100)")
+	flags.IntVar(&request.QueueSeconds, "queue-seconds", 0, "fail if no agent has started the work in `N` seconds")
+	flags.IntVar(&request.Limits.MaxSeconds, "max-seconds", 0, "stop the agent once it has worked for `N` seconds")
+	flags.Int64Var(&request.Limits.MaxTokens, "max-tokens", 0, "stop the agent past `N` tokens")
+	flags.Int64Var(&request.Limits.MaxToolCalls, "max-tool-calls", 0, "stop the agent past `N` tool calls")
 	flags.BoolVarP(&detach, "detach", "d", false, "print the dispatch's id and do not wait")
 	completeFlag(cmd, "to", p.complete(targetChoices))
 	completeFlag(cmd, "workspace", p.complete(workspaceChoices))
 	return cmd
 }
 
-func readPrompt(args []string) (string, error) {
+// readText returns a prompt or a reply, from the arguments or from stdin.
+func readText(what string, args []string) (string, error) {
 	switch {
 	case len(args) == 0 && isTerminal(os.Stdin):
-		return "", cli.Usagef("give a prompt, as arguments or on stdin")
+		return "", cli.Usagef("give a %s, as arguments or on stdin", what)
 	case !adjacent(args, os.Args):
-		return "", cli.Usagef("a flag stands inside the prompt; quote the prompt, or put the flag before it")
+		return "", cli.Usagef("a flag stands inside the %[1]s; quote the %[1]s, or put the flag before it", what)
 	case len(args) > 1 || (len(args) == 1 && args[0] != "-"):
 		return strings.Join(args, " "), nil
 	}
 	text, err := textfile.ReadAll(os.Stdin, agora.MaxPromptChars*utf8.UTFMax)
 	if errors.Is(err, textfile.ErrTooLarge) {
-		return "", agora.Invalidf("prompt", "is longer than %d characters", agora.MaxPromptChars)
+		return "", agora.Invalidf(what, "is longer than %d characters", agora.MaxPromptChars)
 	}
 	return string(text), err
 }
@@ -122,24 +131,26 @@ func create(ctx context.Context, store connection, params agora.DispatchCreatePa
 	patient, cancel := context.WithTimeout(ctx, createPatience)
 	defer cancel()
 	defer out.status("")
-	var backoff agora.Backoff
-	for {
-		d, err := store.DispatchCreate(patient, params)
-		if err == nil || !sent.Load() || (!agora.Retryable(err) && patient.Err() == nil) {
-			return d, err
-		}
-		out.alert("the server did not confirm the dispatch; sending it again")
-		if backoff.Sleep(patient) == nil {
-			continue
-		}
-		advice := fmt.Sprintf("The dispatch may have been stored. Repeat the command with --idempotency-key %s, and it cannot run twice",
-			cli.Quote(string(params.IdempotencyKey)))
-		if ctx.Err() != nil {
-			out.note(advice)
-			return d, cli.ErrInterrupted
-		}
-		return d, advised{agora.Errorf(agora.ErrUnavailable, "%v\n%s", err, advice)}
+	unconfirmed := func(err error) bool {
+		return err != nil && sent.Load() && (agora.Retryable(err) || patient.Err() != nil)
 	}
+	d, err := agora.Resend(patient, func() (agora.Dispatch, error) {
+		d, err := store.DispatchCreate(patient, params)
+		if unconfirmed(err) {
+			out.alert("the server did not confirm the dispatch; sending it again")
+		}
+		return d, err
+	}, unconfirmed)
+	if !unconfirmed(err) {
+		return d, err
+	}
+	advice := fmt.Sprintf("The dispatch may have been stored. Repeat the command with --idempotency-key %s, and it cannot run twice",
+		cli.Quote(string(params.IdempotencyKey)))
+	if ctx.Err() != nil {
+		out.note(advice)
+		return d, cli.ErrInterrupted
+	}
+	return d, advised{agora.Errorf(agora.ErrUnavailable, "%v\n%s", err, advice)}
 }
 
 // finalDispatch prints the dispatch as JSON once it has ended.

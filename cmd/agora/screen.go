@@ -28,11 +28,13 @@ type screen struct {
 	animated         bool // stderr can show a status line
 	began            time.Time
 
-	mu      sync.Mutex
-	text    string      // of the status line
-	drawn   int         // columns that the status line covers
-	midLine bool        // output has left the terminal's cursor inside a line
-	tick    *time.Timer // redraws the time
+	mu       sync.Mutex
+	text     string      // of the status line
+	drawn    int         // columns that the status line covers
+	midLine  bool        // output has left the terminal's cursor inside a line
+	asking   bool        // a person is typing, so the status line stays away
+	atPrompt bool        // the cursor is in the line of a prompt
+	tick     *time.Timer // redraws the time
 }
 
 func newScreen(wantStatus bool) *screen {
@@ -46,6 +48,9 @@ func newScreen(wantStatus bool) *screen {
 // write puts text on stdout.
 func (s *screen) write(text string) (err error) {
 	s.change(func() {
+		if s.stdoutIsTerminal {
+			s.leavePrompt()
+		}
 		_, err = os.Stdout.WriteString(text)
 		if s.stdoutIsTerminal && text != "" {
 			s.midLine = !strings.HasSuffix(text, "\n")
@@ -77,6 +82,32 @@ func (s *screen) note(text string) {
 	})
 }
 
+// prompt puts label on stderr, for a person to type after until endPrompt.
+func (s *screen) prompt(label string) {
+	s.change(func() {
+		s.breakLine()
+		fmt.Fprint(os.Stderr, label)
+		s.asking, s.atPrompt = true, true
+	})
+}
+
+// endPrompt brings the status line back. entered says that Enter ended the line.
+func (s *screen) endPrompt(entered bool) {
+	s.change(func() {
+		if !entered {
+			s.leavePrompt()
+		}
+		s.asking, s.atPrompt = false, false
+	})
+}
+
+func (s *screen) leavePrompt() {
+	if s.atPrompt {
+		fmt.Fprintln(os.Stderr)
+		s.atPrompt = false
+	}
+}
+
 // endLine finishes the last line of output on a terminal.
 func (s *screen) endLine() { s.change(s.breakLine) }
 
@@ -89,6 +120,7 @@ func (s *screen) close() {
 }
 
 func (s *screen) breakLine() {
+	s.leavePrompt()
 	if s.midLine {
 		fmt.Println()
 		s.midLine = false
@@ -105,7 +137,7 @@ func (s *screen) change(f func()) {
 		s.drawn = 0
 	}
 	f()
-	if !s.animated || s.midLine || s.text == "" {
+	if !s.animated || s.midLine || s.asking || s.text == "" {
 		return
 	}
 	width, _, _ := term.GetSize(int(os.Stderr.Fd()))

@@ -30,9 +30,18 @@ func watch(ctx context.Context, store connection, d agora.Dispatch, out *screen,
 	case outcome.Status == agora.Cancelled:
 		return fmt.Errorf("dispatch %s was cancelled: %s", action.ShortID(d.ID), outcome.Error)
 	case outcome.Status != agora.Completed:
-		return fmt.Errorf("dispatch %s failed: %s", action.ShortID(d.ID), cmp.Or(outcome.Error, "the agent gave no reason"))
+		return fmt.Errorf("dispatch %s failed: %s%s", action.ShortID(d.ID), cmp.Or(outcome.Error, "the agent gave no reason"), remedy(outcome.Failure))
+	case outcome.UnheardSteers > 0:
+		out.note(outcome.UnheardNotice())
 	}
 	return nil
+}
+
+func remedy(f *agora.Failure) string {
+	if f == nil {
+		return ""
+	}
+	return fmt.Sprintf("\nReason: %s. %s", f.Reason, f.Remedy)
 }
 
 func howToFollow(store connection, id string) string {
@@ -63,6 +72,8 @@ func (w *watcher) follow(ctx context.Context, d agora.Dispatch, v view) (agora.O
 	w.reportState(d)
 	asking.Go(func() { w.askWhileQuiet(ctx) })
 
+	asks := &asker{store: w.store, out: w.out}
+	defer asks.stop()
 	var outcome *agora.Outcome
 	for events, err := range agora.Follow(ctx, w.store, agora.DispatchFollowParams{ID: w.id}, w.reportOutage) {
 		if err != nil {
@@ -72,12 +83,17 @@ func (w *watcher) follow(ctx context.Context, d agora.Dispatch, v view) (agora.O
 			if err := v.show(e); err != nil {
 				return agora.Outcome{}, err
 			}
+			asks.see(e)
 			if e.Type == agora.EventFinished {
 				outcome = e.Outcome
 			}
 			if e.Seq > d.LastEvent {
 				w.reportEvent(e)
 			}
+		}
+		// Until the log has been caught up with, an open ask may be an old one.
+		if outcome == nil && events[len(events)-1].Seq >= d.LastEvent {
+			asks.askNext(ctx)
 		}
 	}
 	if outcome == nil {

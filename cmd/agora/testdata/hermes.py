@@ -1,6 +1,7 @@
 """Sends what Hermes's two A2A clients send, and reads the reply by their rules.
 
 Usage: hermes.py plugin|bridge URL TIMEOUT PROMPT, with the token in TOKEN.
+CONTEXT, if set, names the conversation.
 """
 
 import json
@@ -17,7 +18,7 @@ def post(address, method, context):
     message = {
         "role": "ROLE_USER",
         "messageId": uuid.uuid4().hex,
-        "contextId": context,
+        "contextId": os.environ.get("CONTEXT", context),
         "parts": [{"text": prompt, "mediaType": "text/plain"}],
     }
     body = {"jsonrpc": "2.0", "id": uuid.uuid4().hex, "method": method, "params": {"message": message}}
