@@ -108,7 +108,8 @@ func (e *examination) checkServer(ctx context.Context) bool {
 	}
 	u, _ := url.Parse(address) // the client has accepted it
 	health, err := e.store.Health(ctx, agora.None{})
-	if errors.Is(err, agora.ErrNotFound) && strings.Trim(u.Path, "/") != "" {
+	inDashboard := err != nil && strings.HasPrefix(u.Path+"/", "/dashboard/") // which answers any path with a page
+	if inDashboard || errors.Is(err, agora.ErrNotFound) && strings.Trim(u.Path, "/") != "" {
 		e.report(fail, "server", address+" is a page of the server, not its address", fmt.Sprintf("set %s to %s://%s", config.EnvServerURL, u.Scheme, u.Host))
 		return false
 	} else if e.failed("server", err) {
