@@ -2,8 +2,9 @@ package agora
 
 import "fmt"
 
-// DispatchClaimParams asks for a node's oldest pending work, as far as the
-// node's capacity allows beside its live claims. A node that has left gets none,
+// DispatchClaimParams asks for pending work of a node and of the pools that its
+// agents are in, as far as the node's capacity allows beside its live claims.
+// Callers share the slots evenly. A node that has left gets none,
 // and work for an agent that the node no longer lists stays pending.
 type DispatchClaimParams struct {
 	NodeID       string `json:"-" path:"node"`

@@ -33,6 +33,8 @@ const (
 	WaitNodeFull     WaitReason = "node_full"
 	WaitAgentMissing WaitReason = "agent_missing" // its node came back without the agent
 	WaitContextBusy  WaitReason = "context_busy"  // an earlier dispatch of its context has yet to end
+	// WaitWorkspaceBusy says that its workspace is exclusive, and in use.
+	WaitWorkspaceBusy WaitReason = "workspace_busy"
 
 	WaitNeedsAnswer   WaitReason = "needs_answer"
 	WaitNeedsApproval WaitReason = "needs_approval"
@@ -116,7 +118,8 @@ func (o Outcome) Answer() string {
 
 // Dispatch is one piece of work for one agent.
 type Dispatch struct {
-	ID     string `json:"id"`
+	ID string `json:"id"`
+	// NodeID is empty while the work waits for any agent of its Pool.
 	NodeID string `json:"node_id"`
 	// Owner is the [Principal.Name] of the caller that created it.
 	Owner string `json:"owner"`

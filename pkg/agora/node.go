@@ -93,6 +93,8 @@ type Profile struct {
 	// Workspaces are the folder names that a dispatch may ask for. On a node
 	// that lists none, a workspace alias is only a label.
 	Workspaces []string `json:"workspaces,omitempty"`
+	// ExclusiveWorkspaces are those of Workspaces that take one dispatch at a time.
+	ExclusiveWorkspaces []string `json:"exclusive_workspaces,omitempty"`
 }
 
 // NodeHeartbeatParams registers a node or keeps it online. Another instance
@@ -130,6 +132,7 @@ func (p NodeHeartbeatParams) Validate() error {
 	}
 	c.that(len(p.Bots) <= 100, "bots", "must list at most 100 bots")
 	c.that(len(p.Workspaces) <= 1000, "workspaces", "must list at most 1000 workspaces")
+	c.that(len(p.ExclusiveWorkspaces) <= len(p.Workspaces), "exclusive_workspaces", "must list only some of workspaces")
 	for i, b := range p.Bots {
 		c.id(fmt.Sprintf("bots.%d.provider", i), b.Provider)
 		c.id(fmt.Sprintf("bots.%d.bot_ref", i), b.BotRef)

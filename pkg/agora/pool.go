@@ -9,7 +9,7 @@ const PoolPrefix = "any:"
 // SplitPool returns the capability that ref asks for, and whether it is a pool.
 func SplitPool(ref string) (capability string, ok bool) {
 	capability, ok = strings.CutPrefix(ref, PoolPrefix)
-	return capability, ok && capability != ""
+	return capability, ok && IsCapability(capability)
 }
 
 // Pools returns the capabilities by which a pool reaches a. Its name is one, and
@@ -19,4 +19,11 @@ func (a Agent) Pools() []string {
 		return []string{a.AgentRef}
 	}
 	return append([]string{a.AgentRef}, a.Capabilities...)
+}
+
+// IsCapability reports whether a pool can be named after s. An agent may list others.
+func IsCapability(s string) bool {
+	var c checker
+	c.id("capability", s)
+	return c.err == nil
 }

@@ -54,6 +54,9 @@ func NodeOptions(home config.Home, id string, s config.Node, logger *slog.Logger
 	}
 	for _, w := range s.Workspaces {
 		opts.Workspaces = append(opts.Workspaces, node.Workspace{Name: w.Name, Dir: w.Dir})
+		if w.Exclusive {
+			opts.ExclusiveWorkspaces = append(opts.ExclusiveWorkspaces, w.Name)
+		}
 	}
 	return opts, nil
 }

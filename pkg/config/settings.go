@@ -85,6 +85,8 @@ type Agent struct {
 type Workspace struct {
 	Name string `json:"name"`
 	Dir  string `json:"dir"`
+	// Exclusive lets only one job at a time work in it.
+	Exclusive bool `json:"exclusive"`
 
 	Unknown unknownKeys `json:",embed"`
 }

@@ -5,13 +5,14 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/store"
 )
 
-// DispatchClaim leases a node's oldest pending work to it.
+// DispatchClaim leases pending work to a node.
 func (c *Caller) DispatchClaim(ctx context.Context, p agora.DispatchClaimParams) (agora.Claims, error) {
 	if err := admit(c, agora.ScopeDispatch, p.NodeID, p); err != nil {
 		return agora.Claims{}, err
@@ -47,7 +48,7 @@ func (c *Caller) DispatchClaim(ctx context.Context, p agora.DispatchClaimParams)
 }
 
 var selectHasWork = store.SQL(`SELECT instance_id, boot,
-	EXISTS (SELECT 1 FROM dispatches WHERE node_id = n.id AND status = 'pending'),
+	EXISTS (SELECT 1 FROM dispatches WHERE queue IN (n.id, '` + anyNode + `') AND behind = 0 AND status = 'pending'),
 	EXISTS (SELECT 1 FROM dispatches WHERE node_id = n.id AND status = 'claimed') FROM nodes n WHERE id = ?`)
 
 // hasWork reports whether a node that holds nothing could win something.
@@ -118,52 +119,57 @@ func (h *Hub) applyClaims(tx *store.Tx, claims []*claim) error {
 	return nil
 }
 
-var (
-	selectClaimant   = store.SQL(`SELECT instance_id, boot, max_concurrent FROM nodes WHERE id = ?`)
-	selectLiveClaims = store.SQL(`SELECT id FROM dispatches WHERE node_id = ? AND status = 'claimed'`)
-	lockPending      = store.SQL(oldestPending + ` FOR UPDATE OF d SKIP LOCKED`)
-)
+// Its last column lists the id and the owner of each live claim.
+var selectClaimant = store.SQL(`SELECT instance_id, boot, max_concurrent, revision,
+	(SELECT coalesce(string_agg(id || ' ' || owner, ' '), '') FROM dispatches WHERE node_id = n.id AND status = 'claimed') FROM nodes n WHERE id = ?`)
 
-// Work for an agent that the node does not have just now waits for it to be back.
-// The IN and the coalesce keep PostgreSQL to one index; see [selection.walk] and [opaque].
-const oldestPending = selectDispatches + ` WHERE d.node_id IN (?, '') AND d.status = 'pending'
-	AND coalesce(EXISTS (SELECT 1 FROM agents a
-		WHERE a.node_id = d.node_id AND a.agent_ref = substr(r.target, length('dsh:' || d.node_id || ':') + 1)), FALSE)
-	AND NOT coalesce(` + contextIsBusy + `, FALSE)
-	ORDER BY d.node_id, d.seq LIMIT ?`
-
-func (c *claim) apply(tx *store.Tx) error {
-	p := c.params
+func (c *claim) apply(tx *store.Tx) (err error) {
+	p, now := c.params, int64(tx.Now())
 	var holder process
-	var capacity int
-	var live []string
+	var revision int64
+	var claims string
+	var lanes []*lane
+	s := schedule{want: max(p.Max, 1), running: map[string]int{}, lapsed: make(map[string]bool, len(p.Holding))}
 	tx.Lock(nodeTopic(p.NodeID)) // or two servers could each fill the same free slot
-	tx.Fetch(selectClaimant, store.Into(&holder.instanceID, &holder.boot, &capacity), p.NodeID)
-	if err := tx.Query(selectLiveClaims, store.Append(&live), p.NodeID); err != nil {
+	tx.Fetch(selectClaimant, store.Into(&holder.instanceID, &holder.boot, &s.free, &revision, &claims), p.NodeID)
+	if err := tx.Query(selectLanes, scanLanes(&lanes), p.NodeID, p.NodeID, now, now); err != nil {
 		return err
 	}
 	if err := holder.admits(p.NodeID, process{p.InstanceID, p.Boot}); err != nil {
 		return err
 	}
-	held := make(map[string]bool, len(p.Holding))
 	for _, id := range p.Holding {
-		held[id] = true
+		s.lapsed[id] = true
 	}
-	if p.Max > 0 {
-		if err := c.resendLost(tx, live, held); err != nil || len(c.won) > 0 {
-			return err
+	var unheld []string
+	for claim := range slices.Chunk(strings.Fields(claims), 2) {
+		id, owner := claim[0], claim[1]
+		if !s.lapsed[id] {
+			unheld = append(unheld, id)
 		}
+		delete(s.lapsed, id)
+		s.running[owner]++
+		s.free--
 	}
-	return c.startPending(tx, capacity-len(live), held)
+	if err := c.resendLost(tx, unheld); err != nil || len(c.won) > 0 || len(lanes) == 0 {
+		return err
+	}
+	if s.claimant, err = c.hub.claimant(tx, p.NodeID, revision); err != nil {
+		return err
+	}
+	if c.won, err = s.pick(tx, lanes); err != nil {
+		return err
+	}
+	return c.start(tx)
 }
 
 // resendLost wins again the claims whose answer never reached the node. They
 // keep their attempt and token, since nothing has run.
-func (c *claim) resendLost(tx *store.Tx, live []string, held map[string]bool) error {
+func (c *claim) resendLost(tx *store.Tx, unheld []string) error {
 	size := 0
-	for _, id := range live {
-		if held[id] || len(c.won) == c.params.Max || size > maxPageBytes {
-			continue
+	for _, id := range unheld {
+		if len(c.won) == c.params.Max || size > maxPageBytes { // without Max, Holding says nothing
+			break
 		}
 		j := newJob()
 		if err := tx.Query(selectDispatch, j.scan, id); err != nil {
@@ -177,31 +183,13 @@ func (c *claim) resendLost(tx *store.Tx, live []string, held map[string]bool) er
 	return nil
 }
 
-// startPending starts an attempt on the oldest pending dispatches, in the free slots.
-func (c *claim) startPending(tx *store.Tx, free int, held map[string]bool) error {
-	if free <= 0 {
-		return nil
-	}
+// start begins an attempt on each dispatch that was won.
+func (c *claim) start(tx *store.Tx) error {
 	p := c.params
-	size := 0
-	err := tx.Query(lockPending, func(row store.Row) error {
-		j := newJob()
-		if err := j.scan(row); err != nil {
-			return err
-		}
-		// One that the node still runs past its lease fills its slot all the same.
-		if !held[j.id] {
-			c.won, size = append(c.won, j), size+j.size()
-		}
-		if len(c.won) == max(p.Max, 1) || size > maxPageBytes {
-			return store.ErrEnough
-		}
-		return nil
-	}, p.NodeID, min(free, max(p.Max, 1)+len(held)))
-	if err != nil {
-		return err
-	}
 	for _, j := range c.won {
+		if j.queue == anyNode {
+			j.saveAssignment(tx)
+		}
 		c.hub.inheritSession(tx, j)
 	}
 	if err := tx.Sync(); err != nil {

@@ -12,8 +12,8 @@ import (
 	"github.com/agora/agora/pkg/store"
 )
 
-// A context is one caller's conversation with one target. Its dispatches run one
-// at a time, in order, and each continues the session of the one before in its
+// A context is one caller's conversation with one target or pool. Its dispatches
+// run one at a time, in order, and each continues the session of the one before in its
 // workspace: a session works in one folder.
 
 // contextKey returns "" for a request that has no context.
@@ -32,34 +32,21 @@ func contextWorkspace(node *agora.Node, q agora.Request) string {
 	if q.ContextID == "" {
 		return ""
 	}
-	name := string(q.WorkspaceAlias)
-	if agent := agentOf(node, q.RuntimeTargetRef); name == "" && agent != nil {
-		name = string(agent.WorkspaceAlias)
-	}
-	if name == "" && len(node.Workspaces) > 0 {
-		name = node.Workspaces[0]
-	}
-	return name
+	return workspaceOf(node, agentOf(node, q.RuntimeTargetRef), q)
 }
 
 // bindingOfDispatch picks a row of contexts by a dispatch's context key and seq.
 const bindingOfDispatch = `key = ? AND workspace = (SELECT context_workspace FROM requests WHERE dispatch = ?)`
 
-// contextIsBusy is true of a dispatch d that must wait for another of its context.
-// The last test is for one that was created later but committed sooner.
-const contextIsBusy = `(d.context_key <> '' AND EXISTS (SELECT 1 FROM dispatches o
-	WHERE o.context_key = d.context_key AND o.context_key <> '' AND (o.status = 'pending' OR o.status = 'claimed')
-	AND (o.seq + 0 < d.seq OR o.status || '' = 'claimed')))`
-
 var (
-	selectContextIsBusy  = store.SQL(`SELECT ` + contextIsBusy + ` FROM dispatches d WHERE d.id = ?`)
-	selectContextSession = store.SQL(`SELECT session_id FROM contexts WHERE ` + bindingOfDispatch + ` AND last_used_at > ?`)
+	// In a pool, the session may be with an agent that can no longer take the work.
+	selectContextSession = store.SQL(`SELECT session_id FROM contexts WHERE ` + bindingOfDispatch + ` AND last_used_at > ? AND target = ?`)
 	// The conditions keep work that began before a reset from undoing it: the first
 	// in a workspace that is new to the context, the second if the two commit at once.
 	bindContext = store.SQL(`INSERT INTO contexts (key, owner, context_id, target, workspace, session_id, last_used_at)
 		SELECT d.context_key, d.owner, r.context_id, r.target, r.context_workspace, ?, ?` + withRequests + ` WHERE d.seq = ?
 		AND NOT EXISTS (SELECT 1 FROM contexts c WHERE c.key = d.context_key AND c.session_id = '' AND c.last_used_at > ?)
-		ON CONFLICT (key, workspace) DO UPDATE SET session_id = excluded.session_id,
+		ON CONFLICT (key, workspace) DO UPDATE SET session_id = excluded.session_id, target = excluded.target,
 		last_used_at = excluded.last_used_at WHERE contexts.last_used_at <= ?`)
 	forgetContextSession = store.SQL(`DELETE FROM contexts WHERE ` + bindingOfDispatch + ` AND session_id = ?`)
 
@@ -85,7 +72,7 @@ func (h *Hub) contextCutoff(now agora.Time) int64 {
 // inheritSession queues giving j its context's session, unless it names its own.
 func (h *Hub) inheritSession(tx *store.Tx, j *job) {
 	if j.contextKey != "" && j.sessionID == "" {
-		tx.Fetch(selectContextSession, store.Into(&j.sessionID), j.contextKey, j.seq, h.contextCutoff(tx.Now()))
+		tx.Fetch(selectContextSession, store.Into(&j.sessionID), j.contextKey, j.seq, h.contextCutoff(tx.Now()), j.request.RuntimeTargetRef)
 	}
 }
 
@@ -119,7 +106,9 @@ func (c *Caller) ContextReset(_ context.Context, p agora.ContextResetParams) (ag
 		err := tx.Query(lockContexts, func(row store.Row) error {
 			var key, owner, target string
 			err := row.Scan(&key, &owner, &target)
-			if c.who.Owns(owner) && cmp.Or(p.Owner, owner) == owner && couldMean(p.RuntimeTargetRef, target) {
+			named := couldMean(p.RuntimeTargetRef, target) ||
+				key == contextKey(owner, agora.Request{RuntimeTargetRef: p.RuntimeTargetRef, ContextID: agora.Optional(p.ContextID)})
+			if c.checkOwner(p.ContextID, owner) == nil && cmp.Or(p.Owner, owner) == owner && named {
 				keys = append(keys, key)
 			}
 			return err
@@ -127,6 +116,8 @@ func (c *Caller) ContextReset(_ context.Context, p agora.ContextResetParams) (ag
 		keys = slices.Compact(keys)
 		for _, key := range keys {
 			tx.Exec(resetContext, int64(tx.Now()), key)
+			tx.Exec(unpinFromContext, key)
+			c.hub.wakeNodes(tx)
 		}
 		return err
 	})

@@ -16,11 +16,12 @@ func (c *Caller) DispatchCreate(ctx context.Context, p agora.DispatchCreateParam
 	if err := admit(c, agora.ScopeClient, "", p); err != nil {
 		return agora.Dispatch{}, err
 	}
-	return c.create(ctx, c.who.Name, p)
+	return c.create(ctx, c.who.Name, c.who.Targets, p)
 }
 
-func (c *Caller) create(ctx context.Context, owner string, p agora.DispatchCreateParams) (agora.Dispatch, error) {
-	made := &creation{who: c.who, owner: owner, params: p, id: agora.DispatchIDPrefix + uuid.NewString()}
+// create keeps pooled work within the given targets, if there are any.
+func (c *Caller) create(ctx context.Context, owner string, within []string, p agora.DispatchCreateParams) (agora.Dispatch, error) {
+	made := &creation{who: c.who, owner: owner, within: within, params: p, id: agora.DispatchIDPrefix + uuid.NewString()}
 	var watch *store.Watch
 	if p.WaitMS > 0 {
 		// Watching from before the commit, quick work needs no read at all.
@@ -61,7 +62,7 @@ func (c *Caller) replay(ctx context.Context, made *creation) (agora.Dispatch, er
 	if first.seq == 0 {
 		return agora.Dispatch{}, cmp.Or(made.refusal, errors.New("the dispatch that holds the idempotency key has gone"))
 	}
-	if field := differingField(first.request, p.Request); field != "" {
+	if field := differingField(first.asked(), p.Request); field != "" {
 		return agora.Dispatch{}, &agora.Error{Code: agora.ErrConflict, Field: "idempotency_key",
 			Message: "idempotency_key already belongs to " + first.id + ", which has another " + field}
 	}
@@ -71,6 +72,13 @@ func (c *Caller) replay(ctx context.Context, made *creation) (agora.Dispatch, er
 		}
 	}
 	return c.describe(ctx, first)
+}
+
+// asked returns the request with the target that its caller named.
+func (j *job) asked() agora.Request {
+	q := j.request
+	q.RuntimeTargetRef = cmp.Or(j.pool, q.RuntimeTargetRef)
+	return q
 }
 
 // differingField leaves out the metadata, whose reply route may change between
@@ -93,6 +101,7 @@ func differingField(first, again agora.Request) string {
 type creation struct {
 	who    agora.Principal
 	owner  string
+	within []string
 	params agora.DispatchCreateParams
 	id     string
 
@@ -100,44 +109,75 @@ type creation struct {
 	waiting agora.WaitReason
 	refusal error
 
-	contextWorkspace string
+	takers     []string // the nodes that could claim it
+	parentNode string   // where a slot is yielded for it
+}
+
+func insertDispatchWith(behind string) *store.Statement {
+	return store.SQL(`INSERT INTO dispatches (id, owner, node_id, idempotency_key, context_key, created_at, max_attempts, session_id, updated_at,
+		pool, agent_ref, queue, lane, priority, start_by, parent_id, behind)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ` + behind + `) ON CONFLICT DO NOTHING`)
 }
 
 var (
-	insertDispatch = store.SQL(`INSERT INTO dispatches (id, owner, node_id, idempotency_key, context_key, created_at, max_attempts, session_id, updated_at)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`)
-	insertRequest = store.SQL(`INSERT INTO requests (dispatch, target, task_id, participant_binding_id, workspace_alias,
-		agent_preset, context_id, context_workspace, session_id, prompt, metadata) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+	insertDispatch = insertDispatchWith("0")
+	insertTurn     = insertDispatchWith(isBehind)
+	insertRequest  = store.SQL(`INSERT INTO requests (dispatch, target, task_id, participant_binding_id, workspace_alias,
+		agent_preset, context_id, context_workspace, session_id, terms, prompt, metadata) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
 )
 
 func (h *Hub) applyCreations(tx *store.Tx, all []*creation) error {
 	directory := h.directory(tx, tx.Now())
 	for _, c := range all {
 		c.job = newJob()
-		if c.refusal = c.plan(tx, directory); c.refusal == nil {
+		if c.refusal = c.plan(tx, directory, h.contextCutoff(tx.Now())); c.refusal == nil {
 			c.refusal = h.backlogs.admit(tx, c.owner)
 		}
 		if c.refusal == nil {
-			j := c.job
-			tx.Insert(insertDispatch, &j.seq, j.id, j.owner, j.nodeID, j.key, j.contextKey, int64(j.createdAt), int64(j.maxAttempts), j.sessionID, int64(j.updatedAt))
+			c.job.insert(tx)
 		}
 	}
 	if err := tx.Sync(); err != nil {
 		return err
 	}
+	woken := map[string]bool{"": true}
+	wake := func(nodeID string) {
+		if !woken[nodeID] {
+			woken[nodeID] = true
+			tx.Publish(nodeTopic(nodeID), nil, 0)
+		}
+	}
 	for _, c := range all {
 		if j, q := c.job, &c.job.request; j.seq != 0 {
 			tx.Exec(insertRequest, j.seq, q.RuntimeTargetRef, string(q.TaskID), string(q.ParticipantBindingID), string(q.WorkspaceAlias),
-				string(q.AgentPreset), string(q.ContextID), c.contextWorkspace, j.sessionID, []byte(q.Prompt), []byte(q.Metadata))
-			tx.Publish(nodeTopic(j.nodeID), nil, 0)
+				string(q.AgentPreset), string(q.ContextID), j.contextWorkspace, j.sessionID, j.encodeTerms(), []byte(q.Prompt), []byte(q.Metadata))
+			wake(c.parentNode)
+			for _, id := range c.takers {
+				wake(id)
+			}
 		}
 	}
 	return nil
 }
 
+func (j *job) insert(tx *store.Tx) {
+	var startBy agora.Time
+	if j.request.QueueSeconds > 0 {
+		startBy = j.createdAt.AddSeconds(j.request.QueueSeconds)
+	}
+	statement, args := insertDispatch, []any{
+		j.id, j.owner, j.nodeID, j.key, j.contextKey, int64(j.createdAt), int64(j.maxAttempts), j.sessionID, int64(j.updatedAt),
+		j.pool, j.agentRef, j.queue, j.laneName(), int64(j.request.Priority), int64(startBy), j.request.ParentID,
+	}
+	if j.contextKey != "" {
+		statement, args = insertTurn, append(args, j.contextKey)
+	}
+	tx.Insert(statement, &j.seq, args...)
+}
+
 // plan fills c.job, or says why the caller may not have it.
-func (c *creation) plan(tx *store.Tx, directory *directory) error {
-	p := c.params
+func (c *creation) plan(tx *store.Tx, directory *directory, contextCutoff int64) error {
+	p, j := c.params, c.job
 	ref, node, err := directory.resolve(c.who, p.RuntimeTargetRef)
 	if err != nil {
 		return err
@@ -146,19 +186,63 @@ func (c *creation) plan(tx *store.Tx, directory *directory) error {
 		// Another preset could give the agent more tools than the operator meant to share.
 		return &agora.Error{Code: agora.ErrForbidden, Field: "agent_preset", Message: "agent_preset cannot be chosen with a token that is limited to targets"}
 	}
-	if err := checkWorkspace(node, string(p.WorkspaceAlias)); err != nil {
-		return err
-	}
-	if err := checkSession(tx, c.who, node.NodeID, string(p.SessionID)); err != nil {
-		return err
-	}
-	*c.job.record = record{
-		id: c.id, owner: c.owner, nodeID: node.NodeID, key: string(p.IdempotencyKey), createdAt: tx.Now(), updatedAt: tx.Now(),
+	*j.record = record{
+		id: c.id, owner: c.owner, key: string(p.IdempotencyKey), createdAt: tx.Now(), updatedAt: tx.Now(),
 		maxAttempts: cmp.Or(p.MaxAttempts, agora.DefaultMaxAttempts), status: agora.Pending, sessionID: string(p.SessionID),
 	}
-	c.job.request, c.waiting = p.Request, waitReason(node, ref)
-	c.job.request.RuntimeTargetRef = ref
-	c.job.contextKey, c.contextWorkspace = contextKey(c.owner, c.job.request), contextWorkspace(node, c.job.request)
+	j.request = p.Request
+	j.request.RuntimeTargetRef = ref
+	if j.contextKey = contextKey(c.owner, j.request); j.contextKey != "" {
+		lockContext(tx, j.contextKey)
+	}
+	if c.parentNode, err = checkParent(tx, j); err != nil {
+		return err
+	}
+	if node != nil {
+		err = c.planOnNode(tx, node)
+	} else {
+		err = c.planInPool(directory, contextCutoff)
+	}
+	if err != nil {
+		return err
+	}
+	if c.takers, err = directory.takers(j); err != nil {
+		return err
+	}
+	if c.waiting, err = directory.waitReason(j); c.waiting == agora.WaitNodeFull && c.parentNode == j.queue {
+		c.waiting = agora.WaitQueued // its parent has yet to yield
+	}
+	return err
+}
+
+func (c *creation) planOnNode(tx *store.Tx, node *agora.Node) error {
+	j := c.job
+	j.nodeID, j.queue, j.contextWorkspace = node.NodeID, node.NodeID, contextWorkspace(node, j.request)
+	if err := checkWorkspace(node, string(j.request.WorkspaceAlias)); err != nil {
+		return err
+	}
+	if feature := lacking(agentOf(node, j.request.RuntimeTargetRef), j.request.Limits); feature != "" {
+		return agora.Invalidf("limits", "cannot be kept by %s, which lacks the feature %s; leave that limit out, or name another target",
+			j.request.RuntimeTargetRef, feature)
+	}
+	return checkSession(tx, c.who, node.NodeID, j.sessionID)
+}
+
+func (c *creation) planInPool(directory *directory, contextCutoff int64) error {
+	j := c.job
+	j.pool, j.within, j.nodeID, j.queue = j.request.RuntimeTargetRef, c.within, anyNode, anyNode
+	err := directory.checkPool(j)
+	if err == nil && j.contextKey != "" {
+		err = directory.q.Query(selectIsBehind, store.Into(&j.behind), j.contextKey)
+	}
+	switch {
+	case err != nil:
+		return err
+	case j.sessionID != "":
+		return directory.pinToSession(c.who, j)
+	case j.contextKey != "" && j.behind == 0:
+		return directory.pinToContext(j, contextCutoff)
+	}
 	return nil
 }
 
@@ -174,9 +258,13 @@ func checkSession(q store.Querier, who agora.Principal, nodeID, sessionID string
 	if err := q.Query(selectSessionOwner, store.Into(&owner), nodeID, sessionID); err != nil {
 		return err
 	}
-	if !who.Owns(owner) {
+	if !mayResume(who, owner) {
 		return &agora.Error{Code: agora.ErrForbidden, Field: "session_id",
 			Message: "session_id is not a session that one of your own dispatches started on node " + nodeID}
 	}
 	return nil
 }
+
+// mayResume is stricter than [agora.Principal.Owns]: seeing everyone's work is no
+// leave to continue it.
+func mayResume(who agora.Principal, owner string) bool { return who.Name == owner || who.IsAdmin() }

@@ -19,12 +19,16 @@ type directory struct {
 	defaultTarget string
 	nodes         map[string]*agora.Node
 	choices       map[choiceKey][]string
+	pools         map[string][]string
 }
 
 type choiceKey struct{ agentRef, limitedTo string }
 
 func (h *Hub) directory(q store.Querier, now agora.Time) *directory {
-	return &directory{hub: h, q: q, now: now, defaultTarget: h.defaultTarget, nodes: map[string]*agora.Node{}, choices: map[choiceKey][]string{}}
+	return &directory{
+		hub: h, q: q, now: now, defaultTarget: h.defaultTarget,
+		nodes: map[string]*agora.Node{}, choices: map[choiceKey][]string{}, pools: map[string][]string{},
+	}
 }
 
 var selectNode = store.SQL(selectNodes + ` WHERE n.id = ?`)
@@ -48,6 +52,7 @@ func (d *directory) node(id string) (*agora.Node, error) {
 const targetField = "runtime_target_ref"
 
 // resolve returns the full ref, and the node, of the target that a caller means.
+// A pool has no node.
 func (d *directory) resolve(who agora.Principal, ref string) (string, *agora.Node, error) {
 	if ref == "" && d.defaultTarget != "" {
 		full, node, err := d.resolve(who, d.defaultTarget)
@@ -60,6 +65,9 @@ func (d *directory) resolve(who agora.Principal, ref string) (string, *agora.Nod
 			return "", nil, agora.Invalidf(targetField, "is required, as the server's --default-target%s", strings.TrimPrefix(refusal.Message, targetField))
 		}
 	}
+	if _, ok := agora.SplitPool(ref); ok {
+		return ref, nil, d.checkPool(&job{record: &record{pool: ref}, within: who.Targets})
+	}
 	if !strings.Contains(ref, ":") {
 		var err error
 		if ref, err = d.only(who, ref); err != nil {
@@ -68,7 +76,7 @@ func (d *directory) resolve(who agora.Principal, ref string) (string, *agora.Nod
 	}
 	nodeID, agentRef, ok := agora.SplitTargetRef(ref)
 	if !ok {
-		return "", nil, agora.Invalidf(targetField, "must be dsh:<node>:<agent> or the name of an agent, not %q", ref)
+		return "", nil, agora.Invalidf(targetField, "must be dsh:<node>:<agent>, any:<capability> or the name of an agent, not %q", ref)
 	}
 	if !who.MayUse(ref) {
 		return "", nil, &agora.Error{Code: agora.ErrForbidden, Field: targetField,
@@ -105,7 +113,7 @@ func (d *directory) only(who agora.Principal, agentRef string) (string, error) {
 	case len(choices) > 1 && agentRef == "":
 		return "", agora.Invalidf(targetField, "is required, as there are several agents and the server has no --default-target: %s", listSome(choices))
 	case len(choices) > 1:
-		return "", agora.Invalidf(targetField, "%q is on several nodes; name one of: %s", agentRef, listSome(choices))
+		return "", agora.Invalidf(targetField, "%q is on several nodes; use any:%s for the first that is free, or name one of: %s", agentRef, agentRef, listSome(choices))
 	}
 	if choices, err = d.candidates(who, ""); err != nil {
 		return "", err
@@ -185,16 +193,3 @@ func agentOf(node *agora.Node, targetRef string) *agora.Agent {
 }
 
 func hasAgent(node *agora.Node, targetRef string) bool { return agentOf(node, targetRef) != nil }
-
-// waitReason says why a pending dispatch for a target of this node is not running.
-func waitReason(node *agora.Node, targetRef string) agora.WaitReason {
-	switch {
-	case node == nil || node.Presence != agora.Online:
-		return agora.WaitNodeOffline
-	case !hasAgent(node, targetRef):
-		return agora.WaitAgentMissing
-	case node.Capacity.Active >= node.Capacity.MaxConcurrent:
-		return agora.WaitNodeFull
-	}
-	return agora.WaitQueued
-}

@@ -19,6 +19,14 @@ func (c *Caller) checkVisible(id string, r *record) error {
 	return nil
 }
 
+// checkOwner keeps a member, who sees everyone's work, from changing it.
+func (c *Caller) checkOwner(id, owner string) error {
+	if owner != c.who.Name && !c.who.IsAdmin() {
+		return agora.Errorf(agora.ErrForbidden, "%s belongs to %s; only they or an admin may do that", id, owner)
+	}
+	return nil
+}
+
 // visibleRecord reads a dispatch of the caller's.
 func (c *Caller) visibleRecord(ctx context.Context, id string) (*record, error) {
 	r := &record{}
@@ -122,14 +130,7 @@ func (d *directory) describe(j *job) (agora.Dispatch, error) {
 	if err != nil || j.status != agora.Pending {
 		return dispatch, err
 	}
-	node, err := d.node(j.nodeID)
-	dispatch.Waiting = waitReason(node, j.request.RuntimeTargetRef)
-	if err == nil && j.contextKey != "" && (dispatch.Waiting == agora.WaitQueued || dispatch.Waiting == agora.WaitNodeFull) {
-		var busy bool
-		if err = d.q.Query(selectContextIsBusy, store.Into(&busy), j.id); busy {
-			dispatch.Waiting = agora.WaitContextBusy
-		}
-	}
+	dispatch.Waiting, err = d.waitReason(j)
 	return dispatch, err
 }
 
@@ -139,7 +140,7 @@ func (c *Caller) DispatchCancel(ctx context.Context, p agora.DispatchCancelParam
 		return agora.Dispatch{}, err
 	}
 	after, err := c.hub.change(p.ID, store.Cost{Urgent: true}, func(tx *store.Tx, r *record) error {
-		if err := c.checkVisible(p.ID, r); err != nil {
+		if err := cmp.Or(c.checkVisible(p.ID, r), c.checkOwner(p.ID, r.owner)); err != nil {
 			return err
 		}
 		r.cancel(tx.Now(), cmp.Or(strings.TrimSpace(p.Reason), "cancelled by caller"))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"math/rand/v2"
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
@@ -33,8 +34,12 @@ var (
 	deleteAgents = store.SQL(`DELETE FROM agents WHERE node_id = ?`)
 	insertAgent  = store.SQL(`INSERT INTO agents (node_id, agent_ref, diagnostic) VALUES (?, ?, ?)`)
 
+	deleteCapabilities = store.SQL(`DELETE FROM capabilities WHERE node_id = ?`)
+	insertCapability   = store.SQL(`INSERT INTO capabilities (capability, node_id) VALUES (?, ?)`)
+	reviseNode         = store.SQL(`UPDATE nodes SET revision = ? WHERE id = ?`)
+
 	lockNodeClaimed = store.SQL(selectRecords + ` WHERE d.node_id = ? AND d.status = 'claimed' ORDER BY d.id FOR UPDATE`)
-	lockNodePending = store.SQL(selectRecords + ` WHERE d.node_id = ? AND d.status = 'pending' ORDER BY d.seq FOR UPDATE`)
+	lockNodePending = store.SQL(selectRecords + ` WHERE d.queue = ? AND d.status = 'pending' ORDER BY d.seq + 0 FOR UPDATE`)
 )
 
 // nodeRow is what a heartbeat is judged against.
@@ -110,8 +115,17 @@ func (c *Caller) NodeHeartbeat(_ context.Context, p agora.NodeHeartbeatParams) (
 }
 
 func indexAgents(tx *store.Tx, nodeID string, agents []agora.Agent) {
+	tx.Exec(reviseNode, rand.Int64(), nodeID) // a count would start again when a node is removed
 	tx.Exec(deleteAgents, nodeID)
+	tx.Exec(deleteCapabilities, nodeID)
+	indexed := map[string]bool{}
 	for _, a := range agents {
+		for _, capability := range a.Pools() {
+			if !indexed[capability] && agora.IsCapability(capability) {
+				indexed[capability] = true
+				tx.Exec(insertCapability, capability, nodeID)
+			}
+		}
 		diagnostic := 0
 		if a.Diagnostic {
 			diagnostic = 1

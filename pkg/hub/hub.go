@@ -50,6 +50,10 @@ type Hub struct {
 	observer      Observer
 	pushPolicy    outbox.Policy
 
+	// Only the committer uses these.
+	claimants   map[string]*claimant
+	wokeNodesIn *store.Tx
+
 	changes *store.Batcher[*change]
 	creates *store.Batcher[*creation]
 	claims  *store.Batcher[*claim]
@@ -65,6 +69,7 @@ func New(db *store.DB, opts Options) *Hub {
 	h.signIns.byHash, h.guesses.fullAt = map[string]*grant{}, map[string]agora.Time{}
 	h.backlogs = backlogs{opts.MaxPending, map[string]*backlog{}}
 	h.pushPolicy, h.url = opts.PushPolicy, strings.TrimRight(opts.URL, "/")
+	h.claimants = map[string]*claimant{}
 	h.SetContextTTL(0)
 	// In this order, a claim sees the slots freed and the work queued by its own commit.
 	h.changes = store.NewBatcher(db, h.applyChanges)

@@ -75,9 +75,8 @@ func listQuery(who agora.Principal, p agora.DispatchListParams, before int64, li
 		q.where("id >= ? AND id < ?", agora.DispatchIDPrefix+digits, agora.DispatchIDPrefix+digits+"~")
 		q.sort(filters, before)
 	case p.Status == agora.Pending && p.NodeID != "":
-		q.where(status)
-		q.walk(filters[len(filters)-1:], before)
-		q.check(filters[:len(filters)-1]...)
+		q.where(status+" AND queue = ?", p.NodeID)
+		q.sort(filters[:len(filters)-1], before)
 	case p.Status == agora.Pending || p.Status == agora.Claimed:
 		q.where(status)
 		q.sort(filters, before)

@@ -17,8 +17,8 @@ import (
 // and half of it still waits.
 var (
 	lopsidedDispatches = store.SQL(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3000)
-	INSERT INTO dispatches (id, owner, node_id, idempotency_key, created_at, max_attempts, session_id, updated_at, status)
-	SELECT 'dispatch-' || i, 'client:busy', 'busy', '', 0, 1, '', 0,
+	INSERT INTO dispatches (id, owner, node_id, queue, lane, idempotency_key, created_at, max_attempts, session_id, updated_at, status)
+	SELECT 'dispatch-' || i, 'client:busy', 'busy', 'busy', 'client:busy dsh:busy:default', '', 0, 1, '', 0,
 		CASE WHEN i > 1500 THEN 'pending' WHEN i % 20 = 0 THEN 'failed' ELSE 'completed' END FROM n`)
 	lopsidedRequests = store.SQL(`INSERT INTO requests (dispatch, target, task_id, participant_binding_id, workspace_alias, agent_preset, context_id, prompt)
 	SELECT seq, 'dsh:busy:default', '', '', '', '', '', ? FROM dispatches`)
@@ -97,7 +97,7 @@ func TestEachListReadsItsOwnIndex(t *testing.T) {
 		{client, params{Status: agora.Failed}, "unsuccessful_by_owner", false},
 		{admin, params{Status: agora.Cancelled, NodeID: "busy"}, "unsuccessful_by_node", false},
 		{client, params{Status: agora.Failed, NodeID: "busy"}, "unsuccessful_by_owner_node", false},
-		{client, params{Status: agora.Pending, NodeID: "busy"}, "pending", false},
+		{client, params{Status: agora.Pending, NodeID: "busy"}, "pending", true},
 		{client, params{Status: agora.Pending, IDPrefix: "dispatch-"}, "pending", true},
 		{client, params{Status: agora.Claimed, NodeID: "busy"}, "claimed", true},
 		{client, params{Status: agora.Failed, NodeID: "busy", IDPrefix: "7f3"}, "(id_key|1)", true},
@@ -115,8 +115,12 @@ func TestEachListReadsItsOwnIndex(t *testing.T) {
 
 func TestQueuesAreNotReadThroughHistory(t *testing.T) {
 	eachPlanner(t, func(t *testing.T, explain func(string) string) {
-		wantPlan(t, explain, oldestPending, "dispatches_pending", false)
-		wantPlan(t, explain, oldestPending, "dispatches_by_context", false)
+		wantPlan(t, explain, laneHeads, "dispatches_pending", false)
+		wantPlan(t, explain, selectDispatches+laneFront, "dispatches_pending", false)
+		wantPlan(t, explain, "SELECT "+oldestTurn, "dispatches_by_context", false)
+		wantPlan(t, explain, "SELECT "+isBehind, "dispatches_by_context", false)
+		wantPlan(t, explain, selectRecords+overdue, "dispatches_by_deadline", false)
+		wantPlan(t, explain, occupantColumns+" WHERE d.id = ?", "dispatches_by_parent", false)
 		wantPlan(t, explain, oldestDueDelivery, "deliveries_pending", false)
 		wantPlan(t, explain, deliveriesByStatus, "deliveries_by_status", false)
 	})

@@ -44,6 +44,7 @@ type modelNode struct {
 	instance   string
 	boot       int64
 	expires    ticks
+	served     []string // the owners that it has given a slot, in order, since the server started
 }
 
 type modelDispatch struct {
@@ -254,7 +255,14 @@ func (m *model) claim(n *modelNode, p agora.DispatchClaimParams, lease ticks, se
 		return won, nil
 	}
 	room := n.capacity - len(live)
-	for _, d := range m.work(n, agora.Pending) {
+	defer func() {
+		slices.SortFunc(won, func(a, b *modelAttempt) int {
+			return slices.Index(m.dispatches, a.dispatch) - slices.Index(m.dispatches, b.dispatch)
+		})
+	}()
+	for pending := m.work(n, agora.Pending); len(pending) > 0; {
+		d := n.next(pending, live)
+		pending, live = where(pending, func(o *modelDispatch) bool { return o != d }), append(live, d)
 		switch {
 		case len(won) == max(p.Max, 1):
 			return won, nil
@@ -267,6 +275,9 @@ func (m *model) claim(n *modelNode, p agora.DispatchClaimParams, lease ticks, se
 		case room <= 0:
 			m.reached[claimFull]++
 			return won, nil
+		}
+		n.served = append(slices.DeleteFunc(n.served, func(owner string) bool { return owner == d.owner }), d.owner)
+		switch {
 		case slices.Contains(p.Holding, d.id):
 			m.reached[claimSkipped]++
 			room-- // it still runs there
@@ -282,6 +293,20 @@ func (m *model) claim(n *modelNode, p agora.DispatchClaimParams, lease ticks, se
 		won, room = append(won, a), room-1
 	}
 	return won, nil
+}
+
+// next returns the oldest dispatch of the owner with the fewest slots, or else served least lately.
+func (n *modelNode) next(pending, running []*modelDispatch) *modelDispatch {
+	slots := map[string]int{}
+	for _, d := range running {
+		slots[d.owner]++
+	}
+	return slices.MinFunc(pending, func(a, b *modelDispatch) int {
+		if more := slots[a.owner] - slots[b.owner]; more != 0 {
+			return more
+		}
+		return slices.Index(n.served, a.owner) - slices.Index(n.served, b.owner)
+	})
 }
 
 var (
@@ -510,6 +535,7 @@ func (m *model) heartbeat(n *modelNode, p agora.NodeHeartbeatParams, lease ticks
 }
 
 func (m *model) remove(n *modelNode) (removed bool) {
+	n.served = nil
 	for _, d := range append(m.work(n, agora.Pending), m.work(n, agora.Claimed)...) {
 		m.reached[nodeRemoved]++
 		m.finish(d, agora.Cancelled, "")

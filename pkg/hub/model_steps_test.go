@@ -291,6 +291,9 @@ func (w *world) stepOutage(t *rapid.T) {
 	n := oneOf[ticks](t, "ticks", 0, 2, 5)
 	t.Logf("the store is down for %d ticks", n)
 	w.store.Stop()
+	for _, n := range w.nodes {
+		n.served = nil
+	}
 	w.pass(n)
 	w.store.Start()
 	w.pass(0)

@@ -15,7 +15,8 @@ func presence(expiresAt, now agora.Time) agora.Presence {
 	return agora.Stale
 }
 
-// NodeRemove forgets a node and cancels its unfinished work.
+// NodeRemove forgets a node and cancels its unfinished work, but for what
+// another agent of a pool can do.
 func (c *Caller) NodeRemove(_ context.Context, p agora.NodeParams) (agora.NodeRemoval, error) {
 	if err := admit(c, agora.ScopeAdmin, "", p); err != nil {
 		return agora.NodeRemoval{}, err
@@ -26,12 +27,22 @@ func (c *Caller) NodeRemove(_ context.Context, p agora.NodeParams) (agora.NodeRe
 		tx.Exec(deleteNode, p.NodeID)
 		indexAgents(tx, p.NodeID, nil)
 		const reason = "its node was removed"
-		cancel := func(r *record) { r.cancel(tx.Now(), reason) }
+		tx.Exec(unpinClaimed, p.NodeID)
+		tx.Exec(unpinFromNode, p.NodeID)
+		c.hub.wakeNodes(tx)
+		evict := func(r *record) {
+			if r.queue == anyNode {
+				r.release(tx.Now(), reason)
+			} else {
+				r.cancel(tx.Now(), reason)
+			}
+		}
 		for _, unfinished := range []*store.Statement{lockNodeClaimed, lockNodePending} {
-			if _, err := c.hub.changeAll(tx, cancel, unfinished, p.NodeID); err != nil {
+			if _, err := c.hub.changeAll(tx, evict, unfinished, p.NodeID); err != nil {
 				return err
 			}
 		}
+		tx.OnCommit(func() { delete(c.hub.claimants, p.NodeID) })
 		tx.Exec(failNodeDeliveries, []byte(reason), int64(tx.Now()), p.NodeID)
 		if before.instanceID != "" {
 			c.Audit(tx, "node.remove", p.NodeID, nil)

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/agora/agora/pkg/agora"
@@ -8,7 +9,7 @@ import (
 )
 
 var (
-	selectRequestedSession = store.SQL(`SELECT r.session_id` + withRequests + ` WHERE d.id = ?`)
+	selectRequestedSession = store.SQL(`SELECT r.session_id, r.terms` + withRequests + ` WHERE d.id = ?`)
 	selectNodeExists       = store.SQL(`SELECT EXISTS (SELECT 1 FROM nodes WHERE id = ?)`)
 )
 
@@ -16,18 +17,32 @@ var (
 // dispatch of the same owner, since an ended one never changes.
 func (c *Caller) DispatchRetry(ctx context.Context, p agora.IDParams) (agora.Dispatch, error) {
 	old, err := c.DispatchGet(ctx, agora.DispatchGetParams{ID: p.ID})
-	if err != nil {
+	if err := cmp.Or(err, c.checkOwner(old.ID, old.Owner)); err != nil {
 		return agora.Dispatch{}, err
 	}
 	if old.Status != agora.Failed && old.Status != agora.Cancelled {
 		return agora.Dispatch{}, agora.Errorf(agora.ErrConflict, "%s is %s, and only a failed or cancelled dispatch can be retried", old.ID, old.Status)
 	}
-	again := agora.DispatchCreateParams{Request: old.Request}
-	if err := c.hub.db.Reader(ctx).Query(selectRequestedSession, store.Into((*string)(&again.SessionID)), old.ID); err != nil {
+	again, first := agora.DispatchCreateParams{Request: old.Request}, newJob()
+	again.RuntimeTargetRef, again.IdempotencyKey = cmp.Or(old.Pool, old.RuntimeTargetRef), agora.Optional("retry:"+old.ID)
+	reader := c.hub.db.Reader(ctx)
+	var terms []byte
+	if err := reader.Query(selectRequestedSession, store.Into((*string)(&again.SessionID), &terms), old.ID); err != nil {
 		return agora.Dispatch{}, err
 	}
-	again.IdempotencyKey = agora.Optional("retry:" + old.ID)
-	return c.create(ctx, old.Owner, again)
+	parent, err := readAncestor(reader, old.ParentID)
+	if err := cmp.Or(err, first.decodeTerms(terms)); err != nil {
+		return agora.Dispatch{}, err
+	}
+	if !parent.live {
+		again.ParentID = ""
+	}
+	// The admin's retry must not take a client's work beyond that client's targets.
+	within := first.within
+	if len(c.who.Targets) > 0 {
+		within = c.who.Targets
+	}
+	return c.create(ctx, old.Owner, within, again)
 }
 
 // DeliveryRetry returns a dead letter to the outbox with a fresh count of attempts.

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/agora/agora/pkg/agora"
@@ -11,11 +12,12 @@ import (
 
 // The columns of dispatches d and requests r, in the order of scanRecord.
 const (
-	stateColumns = `d.seq, d.id, d.owner, d.node_id, d.idempotency_key, d.context_key, d.created_at, d.max_attempts, d.status,
+	stateColumns = `d.seq, d.id, d.owner, d.node_id, d.idempotency_key, d.context_key, d.created_at, d.max_attempts,
+		d.pool, d.agent_ref, d.queue, d.behind, d.status,
 		d.session_id, d.attempt, d.claimed_by, d.claim_tokens, d.claimed_at, d.claim_renewed_at, d.claim_expires_at,
 		d.reported_events, d.reported_bytes, d.last_event, d.updated_at, d.has_push, d.exchange, d.spending, d.latest_progress`
 	recordColumns  = stateColumns + `, d.outcome`
-	routingColumns = `r.target, r.task_id, r.participant_binding_id, r.workspace_alias, r.agent_preset, r.context_id`
+	routingColumns = `r.target, r.task_id, r.participant_binding_id, r.workspace_alias, r.agent_preset, r.context_id, r.terms`
 	requestColumns = routingColumns + `, r.prompt, r.metadata`
 
 	withRequests  = ` FROM dispatches d JOIN requests r ON r.dispatch = d.seq`
@@ -40,7 +42,8 @@ var (
 
 func (r *record) fields() []any {
 	return []any{
-		&r.seq, &r.id, &r.owner, &r.nodeID, &r.key, &r.contextKey, (*int64)(&r.createdAt), &r.maxAttempts, (*string)(&r.status),
+		&r.seq, &r.id, &r.owner, &r.nodeID, &r.key, &r.contextKey, (*int64)(&r.createdAt), &r.maxAttempts,
+		&r.pool, &r.agentRef, &r.queue, &r.behind, (*string)(&r.status),
 		&r.sessionID, &r.attempt, &r.claimedBy, &r.claimTokens, (*int64)(&r.claimedAt), (*int64)(&r.claimRenewedAt),
 		(*int64)(&r.claimExpiresAt), &r.reportedEvents, &r.reportedBytes, &r.lastEvent, (*int64)(&r.updatedAt),
 		&r.hasPush, &r.exchanged, &r.spending, &r.latestProgress, &r.outcome,
@@ -54,6 +57,10 @@ type job struct {
 	*record
 	request agora.Request
 	brief   bool // leave out the open ask
+	// within limits pooled work to the targets of the token that sent it.
+	within []string
+
+	contextWorkspace string // only to be stored
 }
 
 func newJob() *job { return &job{record: &record{}} }
@@ -64,12 +71,12 @@ func (j *job) scanRequest(row store.Row) error { return j.scanAfter(row, nil) }
 
 // scanAfter scans the leading fields and then requestColumns.
 func (j *job) scanAfter(row store.Row, leading []any) error {
-	var prompt []byte
+	var terms, prompt []byte
 	q := &j.request
 	err := row.Scan(append(leading, &q.RuntimeTargetRef, (*string)(&q.TaskID), (*string)(&q.ParticipantBindingID),
-		(*string)(&q.WorkspaceAlias), (*string)(&q.AgentPreset), (*string)(&q.ContextID), &prompt, (*[]byte)(&q.Metadata))...)
+		(*string)(&q.WorkspaceAlias), (*string)(&q.AgentPreset), (*string)(&q.ContextID), &terms, &prompt, (*[]byte)(&q.Metadata))...)
 	q.Prompt = string(prompt)
-	return err
+	return cmp.Or(err, j.decodeTerms(terms))
 }
 
 func (j *job) size() int {
@@ -94,8 +101,8 @@ func (h *Hub) save(tx *store.Tx, r *record) {
 	}
 	saveSettled(tx, r)
 	releasePushes(tx, r)
-	if r.wakesNode {
-		tx.Publish(nodeTopic(r.nodeID), nil, 0)
+	if r.wakesNode || (r.attempt > 0 && r.status.Terminal()) { // the second may have held a workspace without a lease
+		h.makeWay(tx, r)
 	}
 	if len(r.events) == 0 {
 		return
@@ -141,6 +148,10 @@ func (j *job) dispatch() (agora.Dispatch, error) {
 	}
 	d.IdempotencyKey, d.MaxAttempts = agora.Optional(j.key), j.maxAttempts
 	d.Waiting, d.Spent = j.awaited(), j.spent()
+	if j.pool != "" {
+		d.Pool = j.pool
+		d.NodeID, d.RuntimeTargetRef = j.assignment()
+	}
 	if j.status == agora.Pending {
 		d.ClaimedBy = ""
 	}

@@ -27,6 +27,11 @@ type record struct {
 	createdAt   agora.Time
 	maxAttempts int
 
+	pool     string
+	agentRef string // of pooled work, which nodeID alone does not place
+	queue    string
+	behind   int
+
 	status    agora.Status
 	sessionID string
 	attempt   int
@@ -270,7 +275,7 @@ func (r *record) keepLate(now agora.Time, f agora.Fence, end *ending) error {
 	i := slices.IndexFunc(tokens[:len(tokens)-1], func(token string) bool {
 		return sameToken(strings.TrimPrefix(token, logged), f.ClaimToken)
 	})
-	if i < 0 || r.nodeID != f.NodeID {
+	if i < 0 || (r.nodeID != f.NodeID && r.pool == "") { // pooled work may have moved since
 		return errFenced(f)
 	}
 	if !strings.HasPrefix(tokens[i], logged) {

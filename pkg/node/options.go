@@ -52,6 +52,8 @@ type Options struct {
 	Agents   []Agent
 	// Workspaces are the folders that agents work in. The first is the default.
 	Workspaces []Workspace
+	// ExclusiveWorkspaces names those that take one job at a time.
+	ExclusiveWorkspaces []string
 	// MaxConcurrent is how many agents run at once.
 	MaxConcurrent int
 	// RunTimeout stops an agent and fails its dispatch. Time spent waiting for an ask does not count.
@@ -199,6 +201,8 @@ func (o *Options) heartbeat(self identity) agora.NodeHeartbeatParams {
 		LeaseSeconds:    o.LeaseSeconds,
 		Metadata:        o.Metadata,
 		Workspaces:      workspaceNames(o.Workspaces),
+
+		ExclusiveWorkspaces: o.ExclusiveWorkspaces,
 	}
 	for _, a := range o.Agents {
 		if !slices.Contains(a.Features, agora.FeatureTimeLimit) { // which takes nothing of the runtime

@@ -77,8 +77,9 @@ func check(s config.Server) error {
 		return fmt.Errorf("a server that other machines can reach needs an admin token of at least %d characters; %s", MinExposedToken, tokenAdvice)
 	}
 	if ref := s.DefaultTarget; ref != "" {
-		if _, _, ok := agora.SplitTargetRef(ref); !ok && agora.CheckAgentRef("", ref) != nil {
-			return fmt.Errorf("--default-target must be dsh:<node>:<agent> or the name of an agent, not %q", ref)
+		_, pooled := agora.SplitPool(ref)
+		if _, _, ok := agora.SplitTargetRef(ref); !ok && !pooled && agora.CheckAgentRef("", ref) != nil {
+			return fmt.Errorf("--default-target must be dsh:<node>:<agent>, any:<capability> or the name of an agent, not %q", ref)
 		}
 	}
 	return nil

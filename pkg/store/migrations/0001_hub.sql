@@ -9,6 +9,7 @@ CREATE TABLE nodes (
     registered_at  INTEGER NOT NULL,
     last_seen_at   INTEGER NOT NULL,
     expires_at     INTEGER NOT NULL,
+    revision       INTEGER NOT NULL DEFAULT 0, -- changes whenever the profile does
     profile        BLOB NOT NULL
 ) STRICT;
 
@@ -22,13 +23,29 @@ CREATE TABLE agents (
 CREATE INDEX agents_by_name ON agents (agent_ref, node_id);
 CREATE INDEX agents_by_kind ON agents (diagnostic, node_id, agent_ref);
 
+-- Another, of the nodes that are in each pool.
+CREATE TABLE capabilities (
+    capability TEXT NOT NULL,
+    node_id    TEXT NOT NULL,
+    PRIMARY KEY (capability, node_id)
+) STRICT;
+CREATE INDEX capabilities_by_node ON capabilities (node_id);
+
 -- What changes while a dispatch runs. It is rewritten for every batch of
 -- events, so the prompt lives in requests.
 CREATE TABLE dispatches (
     seq              INTEGER PRIMARY KEY,
     id               TEXT NOT NULL UNIQUE,
     owner            TEXT NOT NULL,
-    node_id          TEXT NOT NULL,
+    node_id          TEXT NOT NULL, -- '*' until pooled work is assigned
+    pool             TEXT NOT NULL DEFAULT '',
+    agent_ref        TEXT NOT NULL DEFAULT '', -- that pooled work is assigned to
+    queue            TEXT NOT NULL DEFAULT '', -- the node that may claim it, or '*' for any in its pool
+    lane             TEXT NOT NULL DEFAULT '', -- its owner, and what it asks of an agent
+    behind           INTEGER NOT NULL DEFAULT 0, -- 1 until the earlier turns of its context have ended
+    priority         INTEGER NOT NULL DEFAULT 0,
+    start_by         INTEGER NOT NULL DEFAULT 0,
+    parent_id        TEXT NOT NULL DEFAULT '',
     idempotency_key  TEXT NOT NULL,
     context_key      TEXT NOT NULL DEFAULT '', -- a hash of the owner, the target and the context id
     created_at       INTEGER NOT NULL,
@@ -57,8 +74,11 @@ CREATE INDEX dispatches_by_owner ON dispatches (owner, seq);
 CREATE INDEX dispatches_by_node ON dispatches (node_id, seq);
 CREATE INDEX dispatches_by_owner_node ON dispatches ((owner || ' ' || node_id), seq);
 -- The rest stay small however much work has completed.
-CREATE INDEX dispatches_pending ON dispatches (node_id, seq) WHERE status = 'pending';
-CREATE INDEX dispatches_claimed ON dispatches (node_id, id) WHERE status = 'claimed';
+CREATE INDEX dispatches_pending ON dispatches (queue, behind, lane, priority DESC, seq) WHERE status = 'pending';
+CREATE INDEX dispatches_claimed ON dispatches (node_id, id, owner) WHERE status = 'claimed';
+CREATE INDEX dispatches_by_deadline ON dispatches (start_by) WHERE start_by > 0 AND attempt = 0 AND status || '' = 'pending';
+CREATE INDEX dispatches_by_parent ON dispatches (parent_id)
+    WHERE parent_id <> '' AND (status = 'pending' OR status = 'claimed');
 CREATE INDEX dispatches_by_context ON dispatches (context_key, seq)
     WHERE context_key <> '' AND (status = 'pending' OR status = 'claimed');
 CREATE INDEX dispatches_unsuccessful ON dispatches (status, seq) WHERE status = 'failed' OR status = 'cancelled';
@@ -82,6 +102,7 @@ CREATE TABLE requests (
     context_id             TEXT NOT NULL,
     context_workspace      TEXT NOT NULL DEFAULT '', -- with a context: workspace_alias, or the target's default
     session_id             TEXT NOT NULL DEFAULT '', -- as asked for; the dispatch has the one that was used
+    terms                  BLOB, -- priority, limits and the like, if there are any
     prompt                 BLOB NOT NULL,
     metadata               BLOB
 ) STRICT;

@@ -1,0 +1,139 @@
+package hub
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/store"
+)
+
+// Pending work waits in a queue: its node's, or the one that all pools share. A
+// queue is made of lanes, each holding dispatches of one caller that ask the same
+// of an agent. A claim judges each lane by its head, so it never reads past work
+// that it cannot take, and a long lane weighs no more than a short one.
+
+// anyNode names the queue of pools, and is the node of work that has had none.
+const anyNode = "*"
+
+// laneName returns what j has in common with the rest of its lane.
+func (j *job) laneName() string {
+	q := &j.request
+	name := j.owner + " " + q.RuntimeTargetRef
+	if needs := q.Limits.Needs(); j.pool != "" || q.WorkspaceAlias != "" || q.ParentID != "" || len(needs) > 0 {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %t %q %q", j.pool, q.WorkspaceAlias, q.ParentID != "", needs, j.within))
+		name += " " + hex.EncodeToString(sum[:16])
+	}
+	return name
+}
+
+// waitingIn is true of the dispatches d in a queue that are not behind another of their context.
+func waitingIn(queue string) string {
+	return `d.status = 'pending' AND d.queue = ` + queue + ` AND d.behind = 0`
+}
+
+// frontOf reads a lane in the order that it is served. Its last parameter is the time.
+func frontOf(queue, lane string) string {
+	return ` WHERE ` + waitingIn(queue) + ` AND d.lane = ` + lane + ` AND ` + opaque(`d.attempt > 0 OR d.start_by = 0 OR d.start_by > ?`) +
+		` ORDER BY d.priority DESC, d.seq`
+}
+
+var (
+	// The recursion steps from each lane to the next, with one look at the index. Its
+	// constants are joined to a column, whose collation PostgreSQL wants them to have.
+	laneHeads = `WITH RECURSIVE lanes (queue, lane) AS (
+			SELECT id, substr(id, 1, 0) FROM nodes WHERE id = ?
+			UNION ALL SELECT '` + anyNode + `' || substr(id, 1, 0), substr(id, 1, 0) FROM nodes WHERE id = ? AND expires_at > ?
+			UNION ALL SELECT l.queue, (SELECT d.lane FROM dispatches d WHERE ` + waitingIn("l.queue") + ` AND d.lane > l.lane ORDER BY d.lane LIMIT 1)
+			FROM lanes l WHERE l.lane IS NOT NULL)
+		SELECT l.queue, l.lane, h.owner, h.pool, h.priority, h.seq, h.id, r.target, r.workspace_alias, r.terms
+		FROM lanes l CROSS JOIN dispatches h CROSS JOIN requests r WHERE l.lane <> '' AND r.dispatch = h.seq
+		AND h.seq = (SELECT d.seq FROM dispatches d` + frontOf("l.queue", "l.lane") + ` LIMIT 1)`
+	laneFront = frontOf("?", "?") + ` LIMIT ?`
+
+	selectLanes = store.SQL(laneHeads)
+	selectFront = store.SQL(`SELECT d.priority, d.seq, d.id FROM dispatches d` + laneFront)
+	lockFront   = store.SQL(selectDispatches + laneFront + ` FOR UPDATE OF d SKIP LOCKED`)
+)
+
+// place is where a dispatch stands among its caller's.
+type place struct {
+	priority int
+	seq      int64
+	id       string
+}
+
+func (p place) compare(o place) int {
+	return cmp.Or(cmp.Compare(o.priority, p.priority), cmp.Compare(p.seq, o.seq))
+}
+
+// lane is a lane as one claim sees it.
+type lane struct {
+	queue, name string
+	// head has only the fields that the whole lane shares.
+	head  *job
+	front []place
+
+	agent     *agora.Agent // that would run its work
+	exclusive string       // the workspace of its work, if that takes one job at a time
+	share     int          // how many of its dispatches the claim takes
+}
+
+func scanLanes(lanes *[]*lane) store.ScanFunc {
+	return func(row store.Row) error {
+		l := &lane{head: newJob(), front: make([]place, 1)}
+		j, first := l.head, &l.front[0]
+		var terms []byte
+		if err := row.Scan(&l.queue, &l.name, &j.owner, &j.pool, &first.priority, &first.seq, &first.id,
+			&j.request.RuntimeTargetRef, (*string)(&j.request.WorkspaceAlias), &terms); err != nil {
+			return err
+		}
+		j.queue, *lanes = l.queue, append(*lanes, l)
+		return j.decodeTerms(terms)
+	}
+}
+
+// readFronts extends each lane's front to n dispatches.
+func readFronts(tx *store.Tx, lanes []*lane, n int) error {
+	for _, l := range lanes {
+		l.front = l.front[:0]
+		tx.Fetch(selectFront, func(row store.Row) error {
+			var p place
+			err := row.Scan(&p.priority, &p.seq, &p.id)
+			l.front = append(l.front, p)
+			return err
+		}, l.queue, l.name, int64(tx.Now()), n)
+	}
+	return tx.Sync()
+}
+
+// turns remembers the order in which a node has served its callers. It only
+// breaks ties, so each server keeps its own, and a restart may forget it.
+type turns struct {
+	count int64
+	last  map[string]int64 // by owner
+}
+
+func (t *turns) served(owner string) {
+	t.count++
+	t.last[owner] = t.count
+}
+
+// nextLane returns the lane that the next slot goes to: the foremost of the caller
+// that has the fewest of the node's slots, or else has gone longest without a new one.
+func nextLane(lanes []*lane, running map[string]int, t *turns) *lane {
+	owner := slices.MinFunc(lanes, func(a, b *lane) int {
+		x, y := a.head.owner, b.head.owner
+		return cmp.Or(cmp.Compare(running[x], running[y]), cmp.Compare(t.last[x], t.last[y]), cmp.Compare(a.front[0].seq, b.front[0].seq))
+	}).head.owner
+	var next *lane
+	for _, l := range lanes {
+		if l.head.owner == owner && (next == nil || l.front[0].compare(next.front[0]) < 0) {
+			next = l
+		}
+	}
+	return next
+}

@@ -1,0 +1,46 @@
+package hub
+
+import (
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/store"
+)
+
+const parentField = "parent_dispatch_id"
+
+// ancestor is a dispatch above a new one.
+type ancestor struct {
+	nodeID, contextKey, parentID string
+	// live includes an attempt whose lease ran out, since its agent may work on.
+	live bool
+}
+
+var selectAncestor = store.SQL(`SELECT node_id, context_key, parent_id, status = 'claimed' OR (status = 'pending' AND attempt > 0)
+	FROM dispatches WHERE id = ?`)
+
+func readAncestor(q store.Querier, id string) (a ancestor, err error) {
+	err = q.Query(selectAncestor, store.Into(&a.nodeID, &a.contextKey, &a.parentID, &a.live), id)
+	return a, err
+}
+
+// checkParent returns the node of j's parent. The parent may be another caller's,
+// since an agent sends its work with a token of its own.
+func checkParent(q store.Querier, j *job) (nodeID string, err error) {
+	for depth, id := 1, j.request.ParentID; id != ""; depth++ {
+		a, err := readAncestor(q, id)
+		switch {
+		case err != nil:
+			return "", err
+		case depth == 1 && !a.live:
+			return "", &agora.Error{Code: agora.ErrConflict, Field: parentField,
+				Message: parentField + " is not a running dispatch; leave it out, or unset AGORA_DISPATCH_ID, for work that stands alone"}
+		case depth > agora.MaxDepth:
+			return "", agora.Invalidf(parentField, "is %d dispatches deep already, which is the limit; do this work without handing it on", agora.MaxDepth)
+		case a.live && a.contextKey != "" && a.contextKey == j.contextKey:
+			return "", agora.Invalidf("context_id", "is that of a dispatch which waits for this one, so neither could end; use another context")
+		case depth == 1:
+			nodeID = a.nodeID
+		}
+		id = a.parentID
+	}
+	return nodeID, nil
+}

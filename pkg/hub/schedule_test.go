@@ -1,0 +1,155 @@
+package hub_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit"
+)
+
+func direct(prompt string) agora.Request {
+	return agora.Request{RuntimeTargetRef: "dsh:a:coder", Prompt: prompt}
+}
+
+// drain runs n dispatches one after another, and returns their prompts.
+func drain(w *testkit.Worker, n int) (prompts []string) {
+	for range n {
+		d := w.Claim()
+		w.Complete(d, "done")
+		prompts = append(prompts, d.Prompt)
+	}
+	return prompts
+}
+
+func TestCallersShareANode(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w, busy, quiet := poolWorker(s, "a", 1), s.Client("busy"), s.Client("quiet")
+		for i, priority := range []int{0, 0, 100, 0, -1, 50, 0, 0, 0} {
+			q := []agora.Request{direct(""), pooled("")}[i%2]
+			q.Prompt, q.Priority = fmt.Sprint("busy", i), priority
+			ok(create(t, busy, q))
+		}
+		for i := range 4 {
+			ok(create(t, quiet, pooled(fmt.Sprint("quiet", i))))
+		}
+		equal(t, "one slot", drain(w, 5), []string{"busy2", "quiet0", "busy5", "quiet1", "busy0"})
+
+		w.Beat.Capacity.MaxConcurrent = 4
+		w.Heartbeat()
+		var prompts []string
+		for _, d := range ok(w.Service.DispatchClaim(t.Context(), agora.DispatchClaimParams{NodeID: "a", InstanceID: w.Beat.InstanceID, Max: 10})).Dispatches {
+			prompts = append(prompts, d.Prompt)
+			w.Complete(d, "done")
+		}
+		slices.Sort(prompts)
+		equal(t, "four slots", prompts, []string{"busy1", "busy3", "quiet2", "quiet3"})
+		equal(t, "the rest", drain(w, 4), []string{"busy6", "busy7", "busy8", "busy4"})
+	})
+}
+
+func TestQueueDeadline(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w, c := poolWorker(s, "a", 1), s.Client("c")
+		within := func(q agora.Request, seconds int) agora.Dispatch {
+			q.QueueSeconds = seconds
+			return ok(create(t, c, q))
+		}
+		within(direct("started in time"), 30)
+		w.Claim()
+		turn := pooled("late")
+		turn.ContextID = "chat"
+		late := within(turn, 30)
+		turn.Prompt = "patient"
+		within(turn, 3600)
+		w.Restart()
+
+		// No sweep has run since the deadline when the node claims.
+		s.Stop()
+		s.Advance(31 * time.Second)
+		s.Start()
+		equal(t, "a second attempt", drain(w, 1), []string{"started in time"})
+		if d := pollOnce(t, w); d != nil { // the server's own sweep has let the next turn go
+			equal(t, "claimed", d.Prompt, "patient")
+			w.Restart()
+		}
+		s.Advance(0)
+		late = get(t, c, late.ID)
+		equal(t, "overdue", []any{late.Status, late.Attempt, late.Failure}, []any{agora.Failed, 0, agora.FailQueueDeadline.Failure()})
+		equal(t, "the next turn", drain(w, 1), []string{"patient"})
+	})
+}
+
+func childOf(parent agora.Dispatch, q agora.Request) agora.Request {
+	q.ParentID = parent.ID
+	return q
+}
+
+func TestAParentYieldsItsSlot(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w, c, agent := poolWorker(s, "a", 1), s.Client("c"), s.Client("agent")
+		root := direct("root")
+		root.ContextID = "chat"
+		queued := ok(create(t, c, root))
+		wantError(t, second(create(t, agent, childOf(queued, direct("x")))), agora.ErrConflict, "parent_dispatch_id")
+		line := []agora.Dispatch{w.Claim()}
+		wantError(t, second(create(t, c, childOf(line[0], root))), agora.ErrInvalid, "context_id")
+		ok(create(t, c, direct("unrelated")))
+
+		for range agora.MaxDepth {
+			parent, claimed := line[len(line)-1], heldClaim(t, w)
+			ok(create(t, agent, childOf(parent, pooled("child"))))
+			line = append(line, claimed())
+			equal(t, "parent", line[len(line)-1].ParentID, parent.ID)
+		}
+		wantError(t, second(create(t, agent, childOf(line[agora.MaxDepth], direct("x")))), agora.ErrInvalid, "deep")
+		sibling := ok(create(t, agent, childOf(line[0], direct("sibling"))))
+		equal(t, "a slot is yielded once", get(t, agent, sibling.ID).Waiting, agora.WaitNodeFull)
+		wantIdle(t, w)
+		for _, d := range line[1:] {
+			w.Complete(d, "done")
+		}
+		equal(t, "next", drain(w, 1), []string{"sibling"})
+		wantIdle(t, w)
+		w.Complete(line[0], "done")
+		equal(t, "last", drain(w, 1), []string{"unrelated"})
+		wantError(t, second(create(t, agent, childOf(line[0], direct("x")))), agora.ErrConflict, "not a running dispatch")
+	})
+}
+
+func TestExclusiveWorkspace(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		c := s.Client("c")
+		w := poolWorker(s, "a", 9, func(p *agora.Profile) { p.Workspaces, p.ExclusiveWorkspaces = []string{"app", "docs"}, []string{"app"} })
+		in := func(workspace agora.Optional, q agora.Request) agora.Dispatch {
+			q.WorkspaceAlias = workspace
+			return ok(create(t, c, q))
+		}
+		first, named, byDefault := in("", direct("first")), in("app", pooled("named")), in("", direct("default"))
+		shared := []string{in("docs", direct("x")).ID, in("docs", pooled("y")).ID}
+		won := ok(w.Service.DispatchClaim(t.Context(), agora.DispatchClaimParams{NodeID: "a", InstanceID: w.Beat.InstanceID, Max: 9})).Dispatches
+		equal(t, "won", ids(won), append([]string{first.ID}, shared...))
+		for _, d := range []agora.Dispatch{named, byDefault} {
+			equal(t, d.Prompt, get(t, c, d.ID).Waiting, agora.WaitWorkspaceBusy)
+		}
+
+		in("app", childOf(first, direct("child")))
+		in("app", childOf(first, direct("sibling")))
+		child := w.Claim()
+		equal(t, "yielded to", child.Prompt, "child")
+		wantIdle(t, w)
+		w.Complete(child, "done")
+		equal(t, "then to", drain(w, 1), []string{"sibling"})
+		wantIdle(t, w)
+
+		s.Advance(121 * time.Second)
+		stillRunning := agora.DispatchClaimParams{NodeID: "a", InstanceID: w.Beat.InstanceID, Max: 9, Holding: ids(won)}
+		equal(t, "won while a lease has lapsed", ids(ok(w.Service.DispatchClaim(t.Context(), stillRunning)).Dispatches), nil)
+		for _, d := range won {
+			w.Complete(d, "done")
+		}
+		equal(t, "in turn", drain(w, 2), []string{"named", "default"})
+	})
+}
