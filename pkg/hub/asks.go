@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/agora/agora/pkg/agora"
@@ -110,8 +111,8 @@ func errSettled(a agora.Ask) error {
 	return agora.Errorf(agora.ErrConflict, "%s has been %s by %s", a.ID, a.Status, a.DecidedBy)
 }
 
-var selectOverdueAsks = store.SQL(`SELECT DISTINCT d.id FROM asks a JOIN dispatches d ON d.seq = a.dispatch
-	WHERE a.status = 'open' AND a.expires_at <= ? ORDER BY d.id LIMIT 1000`)
+var selectOverdueAsks = store.SQL(`SELECT (SELECT id FROM dispatches WHERE seq = a.dispatch) FROM asks a
+	WHERE status = 'open' AND expires_at <= ? ORDER BY expires_at LIMIT 1000`)
 
 // sweepAsks ends some of the asks that are past their deadline.
 func (h *Hub) sweepAsks(ctx context.Context) error {
@@ -119,6 +120,8 @@ func (h *Hub) sweepAsks(ctx context.Context) error {
 	if err := h.db.Reader(ctx).Query(selectOverdueAsks, store.Append(&ids), int64(h.db.Now())); err != nil || len(ids) == 0 {
 		return err
 	}
+	slices.Sort(ids) // the lock order
+	ids = slices.Compact(ids)
 	return h.db.Write(store.Cost{}, func(tx *store.Tx) (err error) {
 		for _, id := range ids {
 			_, failure := h.changeAll(tx, func(r *record) { r.expireAsks(tx.Now()) }, lockRecord, id)

@@ -106,6 +106,9 @@ func (k desk) questionWaitsForItsAnswer(t *testing.T) {
 	wantError(t, second(stranger.AskGet(t.Context(), agora.IDParams{ID: p.AskID})), agora.ErrNotFound)
 	equal(t, "a stranger's asks", len(ok(stranger.AskList(t.Context(), agora.AskListParams{DispatchID: d.ID})).Asks), 0)
 	wantError(t, second(k.member.DispatchReply(t.Context(), reply)), agora.ErrForbidden)
+	wantError(t, second(k.member.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID})), agora.ErrForbidden)
+	wantError(t, second(k.member.DispatchRetry(t.Context(), agora.IDParams{ID: d.ID})), agora.ErrForbidden)
+	wantError(t, second(k.Client("caller", "dsh:n:other").DispatchReply(t.Context(), reply)), agora.ErrForbidden, "may not use")
 	wantError(t, second(decide(t, k.member, p.AskID, agora.Allow)), agora.ErrConflict, "question")
 	wantError(t, second(k.caller.DispatchReply(t.Context(), reply)), agora.ErrInvalid, "takes one")
 

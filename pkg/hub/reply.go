@@ -58,13 +58,10 @@ func (y *reply) send(ctx context.Context) error {
 
 // checkSpeaker refuses those who may see a dispatch, but not talk to its agent.
 func (y *reply) checkSpeaker(j *job) error {
-	switch target := j.request.RuntimeTargetRef; {
-	case j.owner != y.who.Name && !y.who.IsAdmin():
-		return agora.Errorf(agora.ErrForbidden, "only %s or an admin may reply to %s", j.owner, j.id)
-	case j.attempt > 0 && !y.who.MayUse(target):
+	if target := j.request.RuntimeTargetRef; target != j.pool && !y.who.MayUse(target) {
 		return agora.Errorf(agora.ErrForbidden, "this token may not use %s", target)
 	}
-	return nil
+	return y.checkOwner(j.id, j.owner)
 }
 
 func (y *reply) apply(tx *store.Tx, r *record, target string) error {

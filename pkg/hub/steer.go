@@ -44,6 +44,9 @@ func (y *reply) checkSteerable(tx *store.Tx, r *record, target string) error {
 			return nil
 		}
 	}
+	if r.pool != "" && r.status == agora.Pending {
+		return agora.Errorf(agora.ErrConflict, "%s waits for an agent of %s; send this again once it has started", r.id, r.pool)
+	}
 	if oldest := r.oldestAsk(); oldest != nil {
 		return agora.Errorf(agora.ErrConflict, "%s waits for a tool permission, which no reply can decide; a person must sign in at %s",
 			r.id, cmp.Or(y.hub.askURL(oldest.Ask), "the dashboard"))
