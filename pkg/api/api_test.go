@@ -62,6 +62,9 @@ var mayCall = map[string]string{
 	"GET /ready":                                              "nobody stranger client heartbeat dispatch delivery neighbour",
 	"GET /metrics":                                            "client",
 	"GET /api/openapi.json":                                   "nobody stranger client heartbeat dispatch delivery neighbour",
+	"POST /api/dashboard/session/login":                       "nobody stranger client heartbeat dispatch delivery neighbour",
+	"POST /api/dashboard/session/logout":                      "nobody stranger client heartbeat dispatch delivery neighbour",
+	"GET /api/dashboard/session":                              "nobody stranger client heartbeat dispatch delivery neighbour",
 	"GET /api/whoami":                                         "client heartbeat dispatch delivery neighbour",
 	"POST /api/runtime-handshake":                             "heartbeat neighbour",
 	"PUT /api/runtime-nodes/{node}/heartbeat":                 "heartbeat",
@@ -137,6 +140,29 @@ func TestEveryRouteWithEveryCaller(t *testing.T) {
 			}
 			if refused && (got.status == http.StatusUnauthorized) != (token == "") {
 				t.Errorf("%s as %s = %d: 401 is for a missing token, 403 for the rest", spec.Pattern(), caller, got.status)
+			}
+		}
+	}
+}
+
+func TestEveryRouteWithEverySession(t *testing.T) {
+	s := testkit.StartStore(t)
+	s.AddUser(agora.RoleMember)
+	for _, role := range []agora.Role{agora.RoleMember, agora.RoleAdmin} {
+		var cookie string
+		for _, spec := range route.All() {
+			if cookie == "" {
+				cookie = signIn(t, s, agora.SignInParams{Login: testkit.Login(role)}).cookie()
+			}
+			allowed := strings.Fields(mayCall[spec.Pattern()])
+			may := role == agora.RoleAdmin || slices.Contains(allowed, "client") || slices.Contains(allowed, "human")
+			got := do(t, s, "", strings.NewReplacer("{node}", "n", "{id}", "x").Replace(spec.Pattern()), "{}", "Cookie", cookie)
+			refused := got.status == http.StatusUnauthorized || got.status == http.StatusForbidden
+			if refused == (may && spec.Path != "/metrics") || got.status >= 500 {
+				t.Errorf("%s as a signed-in %s = %d %s", spec.Pattern(), role, got.status, got.body)
+			}
+			if spec == route.SignOut {
+				cookie = ""
 			}
 		}
 	}

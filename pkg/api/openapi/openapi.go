@@ -39,6 +39,9 @@ var Document = sync.OnceValue(func() agora.Object {
 			"securitySchemes": object{"token": object{
 				"type": "http", "scheme": "bearer",
 				"description": "The admin token, a client's or a node's. A node's scopes reach only its own {node}.",
+			}, "session": object{
+				"type": "apiKey", "in": "cookie", "name": route.SessionCookie,
+				"description": "A person who is signed in. Under /api/ it also stands for a token: a member's for a client's, and an admin's for the admin's.",
 			}},
 		},
 	})
@@ -71,6 +74,8 @@ func security(scope agora.Scope) []object {
 		return []object{}
 	case route.AnyToken:
 		return []object{token()}
+	case agora.ScopeHuman:
+		return []object{{"session": []string{}}}
 	case agora.ScopeAdmin:
 		return []object{token(scope)}
 	default:

@@ -57,6 +57,10 @@ func TestEveryRouteKeepsToTheDocument(t *testing.T) {
 	for body, status := range map[string]int{"{": 400, strings.Repeat(" ", agora.MaxBodyBytes+1): 413} {
 		expect(http.MethodPost, "/api/runtime-dispatches", body, status)
 	}
+	expect(http.MethodPost, route.SignIn.Path, `{"username":"admin","password":"wrong"}`, 401)
+	expect(http.MethodPost, route.SignIn.Path, `{"username":"admin","password":"`+testkit.Password+`","bind":true,"device":"d"}`, 200)
+	expect(http.MethodGet, route.SignInState.Path, "", 200)
+	expect(http.MethodPost, route.SignOut.Path, "", 200)
 	must(admin.ContextReset(t.Context(), agora.ContextResetParams{ContextID: "c"}))
 	must(admin.Stats(t.Context(), agora.None{}))
 	must(admin.AuditList(t.Context(), agora.Page{Limit: 2}))
@@ -197,9 +201,10 @@ func TestRequestsOfWorker06KeepToTheDocument(t *testing.T) {
 func TestOperationsNameTheirScopes(t *testing.T) {
 	check := newChecker(t, testkit.StartStore(t).Server.Handler())
 	for operation, want := range map[string]string{
-		"~1ready/get":       "[]",
-		"~1api~1whoami/get": "[map[token:[]]]",
-		"~1api~1prune/post": "[map[token:[admin]]]",
+		"~1api~1asks~1{id}~1decide/post":              "[map[session:[]]]",
+		"~1ready/get":                                 "[]",
+		"~1api~1whoami/get":                           "[map[token:[]]]",
+		"~1api~1prune/post":                           "[map[token:[admin]]]",
 		"~1api~1runtime-nodes~1{node}~1heartbeat/put": "[map[token:[heartbeat]] map[token:[admin]]]",
 	} {
 		if got := fmt.Sprint(check.at("/paths/" + operation)["security"]); got != want {

@@ -10,6 +10,7 @@ import (
 	"github.com/invopop/jsonschema"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/api/route"
 )
 
 // This file has what reflection cannot see: constants, and what the Validate
@@ -22,7 +23,7 @@ var workerEvents = []any{
 	agora.EventUsage,
 }
 
-var waitReasons = []any{agora.WaitNeedsAnswer, agora.WaitNeedsApproval, agora.WaitQueued, agora.WaitNodeOffline, agora.WaitNodeFull, agora.WaitAgentMissing, agora.WaitContextBusy}
+var waitReasons = []any{agora.WaitNeedsAnswer, agora.WaitNeedsApproval, agora.WaitQueued, agora.WaitNodeOffline, agora.WaitNodeFull, agora.WaitAgentMissing, agora.WaitContextBusy, agora.WaitWorkspaceBusy}
 
 var enums = map[reflect.Type][]any{
 	reflect.TypeFor[agora.Status]():           {agora.Pending, agora.Claimed, agora.Completed, agora.Failed, agora.Cancelled},
@@ -32,6 +33,7 @@ var enums = map[reflect.Type][]any{
 	reflect.TypeFor[agora.AskStatus]():        {agora.AskOpen, agora.AskAnswered, agora.AskAllowed, agora.AskDenied, agora.AskExpired, agora.AskVoid},
 	reflect.TypeFor[agora.Policy]():           {agora.PolicyHuman, agora.PolicyCaller, agora.PolicyAllow, agora.PolicyDeny},
 	reflect.TypeFor[agora.Verdict]():          {agora.Allow, agora.Deny},
+	reflect.TypeFor[agora.Role]():             {agora.RoleAdmin, agora.RoleMember},
 	reflect.TypeFor[agora.Presence]():         {agora.Online, agora.Stale},
 	reflect.TypeFor[agora.Scope]():            append([]any{agora.ScopeAdmin, agora.ScopeClient, agora.ScopeHuman}, nodeScopes...),
 	reflect.TypeFor[agora.EventType](): append([]any{
@@ -68,6 +70,12 @@ var (
 var rules = map[string]rule{
 	"Page.limit":  {about: "The most items on the page."},
 	"Page.cursor": {about: "The next_cursor of the page before."},
+
+	"Login.username":            required,
+	"Login.password":            {required: true, maxChars: agora.MaxPasswordChars},
+	"SignInParams.bind":         {about: "Make the cookie work only beside the answer's proof, sent as " + route.ProofHeader + "."},
+	"SignInParams.device":       {about: "The device of an earlier answer. Others' wrong guesses do not delay its bearer."},
+	"SignInState.setup_command": {about: "There while the store has no user."},
 
 	"Request.prompt":                {required: true, maxChars: agora.MaxPromptChars},
 	"Request.runtime_target_ref":    {about: "dsh:<node>:<agent>. A request may give only the agent's name, or nothing for the default target."},

@@ -35,7 +35,7 @@ func Open(t testing.TB, url string) Page {
 	p := Page{t: t}
 	p.ctx, stop = chromedp.NewContext(ctx)
 	t.Cleanup(stop)
-	p.check(chromedp.Do(p.ctx, chromedp.Navigate(url)))
+	p.Go(url)
 	return p
 }
 
@@ -44,6 +44,18 @@ func (p Page) check(err error) {
 	if err != nil {
 		p.t.Fatal(err)
 	}
+}
+
+// Go loads another address.
+func (p Page) Go(url string) {
+	p.t.Helper()
+	p.check(chromedp.Do(p.ctx, chromedp.Navigate(url)))
+}
+
+// Resize sets the size of the viewport.
+func (p Page) Resize(width, height int64) {
+	p.t.Helper()
+	p.check(chromedp.Do(p.ctx, chromedp.EmulateViewport(width, height)))
 }
 
 // when waits until the element exists, and then runs a statement on it as "it".
