@@ -18,6 +18,7 @@ import (
 	"github.com/agora/agora/pkg/runtime"
 	"github.com/agora/agora/pkg/runtime/command"
 	"github.com/agora/agora/pkg/runtime/proctree/treetest"
+	"github.com/agora/agora/pkg/testkit"
 )
 
 const nodeArgument = "-run-a-node"
@@ -59,14 +60,15 @@ var family = "( " + treetest.Detached(treetest.Stubborn) + " & ); (" + treetest.
 
 func TestExecAgent(t *testing.T) {
 	eachTransport(t, func(r *rig) {
-		r.start(r.command(`printf '%s: ' "$AGORA_TARGET"; grep yes || { echo no yes >&2; exit 2; }`))
+		r.agent.Env = map[string]string{"SEPARATOR": ": "}
+		r.start(r.command(`printf %s "$AGORA_TARGET$SEPARATOR"; grep yes || { echo no yes >&2; exit 2; }`))
 		id := r.send("yes")
 		r.completed(id, 1, "dsh:n:a: yes\n")
 		ledger, err := r.caller.ProgressList(r.Context(), agora.ProgressListParams{ID: id})
 		if err != nil || len(ledger.Events) != 2 || ledger.Events[1].Phase != "response_started" {
 			r.Errorf("progress = %+v, %v", ledger.Events, err)
 		}
-		r.failed(r.send("no"), "exit status 2: no yes")
+		r.failedFor(r.send("no"), agora.FailAgentError, "exit status 2: no yes")
 	})
 }
 
@@ -81,6 +83,23 @@ func TestCancelEndsTheWholeTree(t *testing.T) {
 		line.Ended()
 		r.Logf("the tree ended %v after the cancel", time.Since(cancelled))
 	})
+}
+
+func TestALimitEndsTheWholeTree(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, testkit.StartStore(t))
+	line := treetest.NewLifeline(r)
+	agent, sinks := r.command(line.Hold(family)), make(chan runtime.Sink, 1)
+	r.agent.Features = []agora.Feature{agora.FeatureTokenLimit}
+	r.start(runtime.Func(func(ctx context.Context, job runtime.Job, sink runtime.Sink) (runtime.Result, error) {
+		sinks <- sink
+		return agent.Run(ctx, job, sink)
+	}))
+	id := r.create(agora.Request{Prompt: "x", Limits: agora.Limits{MaxTokens: 1}})
+	line.Started(3)
+	receive(r, sinks).Emit(spent(1, 1))
+	line.Ended()
+	r.failedFor(id, agora.FailTokenLimit, "at least 2 tokens")
 }
 
 func TestAbortEndsTheWholeTree(t *testing.T) {
