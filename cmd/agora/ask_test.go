@@ -103,6 +103,11 @@ func TestRunWithoutATerminalSaysHowToReply(t *testing.T) {
 	m.Run(shell("echo dark | agora reply --context chat")...)
 	equal(t, "by context", shade().Answers[0].Text, "dark")
 	contains(t, m.Start("agora", "reply", fence.ID, "faster").Exits(1).Stderr.String(), "cannot be steered")
+	beat := testkit.Heartbeat(n.id, "hand")
+	beat.InstanceID, beat.Boot, beat.Agents[0].Features = "instance", n.boot, []agora.Feature{agora.FeatureSteer}
+	must(t, second(n.NodeHeartbeat(t.Context(), beat)))
+	contains(t, m.Run("agora", "reply", fence.ID, "use \x1b[1mtabs"), "steers the agent")
+	run.Stderr.Await(`the caller said: use tabs`)
 
 	child := detach(m.With("AGORA_DISPATCH_ID="+fence.ID), "child")
 	viaMCP := launchMCP(t, m.With("AGORA_DISPATCH_ID="+fence.ID), plainMCPSettings).dispatch(args{"action": "dispatch", "prompt": "child"})
