@@ -78,7 +78,7 @@ func TestAPersonSignsInAndReleasesTheWorker(t *testing.T) {
 	}
 	page.Screenshot(`//header`, "approval.png")
 	page.Type(`//input[@name="comment"]`, "fine")
-	page.Click(`//button[.="Allow this call"]`)
+	page.Click(`//button[.="Allow"]`)
 	if a := first(); a.Status != agora.AskAllowed || a.DecidedBy != "user:member" || a.Comment != "fine" {
 		t.Errorf("the worker got %+v", a)
 	}

@@ -59,12 +59,13 @@ func (h *Hub) Authenticate(ctx context.Context, token string) (*Caller, error) {
 	return &Caller{hub: h, who: g.who, grant: g}, nil
 }
 
-// grant is an issued token that is in use. A nil grant never ends.
+// grant is an issued token or a session that is in use. A nil grant never ends.
 type grant struct {
 	seq       int64
 	who       agora.Principal
 	expiresAt atomic.Int64
 	ended     chan struct{}
+	refusal   error        // once it has ended
 	usedAt    atomic.Int64 // since it was last stored, or 0
 }
 
@@ -77,7 +78,7 @@ func (g *grant) done() <-chan struct{} {
 
 func (g *grant) check(db *store.DB) error {
 	if g != nil && g.expired(db.Now()) {
-		return errBadToken
+		return g.refusal
 	}
 	return nil
 }
@@ -111,7 +112,7 @@ func (c *grantCache) add(stored *credential, version int) (*grant, int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.byHash[stored.hash] == nil && version == c.version {
-		g := &grant{seq: stored.seq, who: stored.Principal(), ended: make(chan struct{})}
+		g := &grant{seq: stored.seq, who: stored.Principal(), ended: make(chan struct{}), refusal: errBadToken}
 		g.expiresAt.Store(int64(stored.ExpiresAt))
 		c.byHash[stored.hash] = g
 	}

@@ -131,7 +131,7 @@ func (c *Caller) hold(ctx context.Context, watch *store.Watch, timeout <-chan ti
 	case <-timeout:
 		return errWaitOver
 	case <-c.grant.done():
-		return errBadToken
+		return c.grant.refusal
 	case <-c.hub.db.Closed():
 		return store.ErrClosed
 	case <-ctx.Done():

@@ -109,7 +109,7 @@ func (h *Hub) SignedIn(ctx context.Context, secrets Secrets) (agora.User, *Calle
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.byHash[hash] == nil {
-		c.byHash[hash] = &grant{ended: make(chan struct{})}
+		c.byHash[hash] = &grant{ended: make(chan struct{}), refusal: errNotSignedIn}
 	}
 	return u.User, &Caller{hub: h, who: u.Principal(), grant: c.byHash[hash]}, nil
 }

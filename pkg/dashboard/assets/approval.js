@@ -69,7 +69,7 @@ function outcome(ask) {
 function decision(ask, decided) {
   const comment = el('input', { name: 'comment', autocomplete: 'off' })
   const alert = alertBox()
-  /** @param {'allow' | 'deny'} verdict */
+  /** @param {'allow' | 'deny'} verdict @returns {Promise<void>} */
   async function decide(verdict) {
     controls.disabled = true
     try {
@@ -80,11 +80,12 @@ function decision(ask, decided) {
     }
     decided()
   }
+  /** @type {HTMLFieldSetElement} */
   const controls = el('fieldset', {},
     el('label', {}, 'Comment (optional)', comment),
     alert,
     el('div', { className: 'buttons' },
       el('button', { onclick: () => decide('deny') }, 'Deny'),
-      el('button', { className: 'primary allow', onclick: () => decide('allow') }, 'Allow this call')))
+      el('button', { className: 'primary allow', onclick: () => decide('allow') }, 'Allow')))
   return controls
 }

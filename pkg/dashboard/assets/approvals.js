@@ -22,7 +22,7 @@ function cardList(options) {
 
   /** @param {boolean} disabled */
   function holdAllow(disabled) {
-    for (const button of element.querySelectorAll('.allow')) button.toggleAttribute('disabled', disabled)
+    for (const button of Array.from(element.querySelectorAll('.allow'))) button.toggleAttribute('disabled', disabled)
   }
 
   /** @param {Ask[]} asks */

@@ -1,0 +1,24 @@
+package store
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestBesideRefusesAFormatThatIsNotThisProgramsOwn(t *testing.T) {
+	for version, want := range map[string]string{"0": "is not an Agora store", "1000": "newer Agora"} {
+		path := filepath.Join(t.TempDir(), "store.db")
+		db, err := Open(t.Context(), path, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer db.Close()
+		if err := db.Write(Cost{}, func(tx *Tx) error { tx.Exec(SQL("PRAGMA user_version = " + version)); return nil }); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Open(t.Context(), path, &Options{Beside: true}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("format %s: %v, want %q", version, err, want)
+		}
+	}
+}
