@@ -26,6 +26,7 @@ const (
 type network struct {
 	machine   proc.Machine
 	store     proc.Server
+	token     callerToken // of a client that is neither node's
 	a, b      *site
 	workspace string // of B's agent "default"
 }
@@ -33,7 +34,7 @@ type network struct {
 func startNetwork(t *testing.T) *network {
 	dsh.Node(t)
 	n := &network{machine: proc.NewMachine(t)}
-	n.store = n.machine.Serve("agora-store")
+	n.store = n.machine.Serve("agora", "start", "--no-node")
 	var err error
 	if n.workspace, err = filepath.EvalSymlinks(t.TempDir()); err != nil {
 		t.Fatal(err)
@@ -42,6 +43,8 @@ func startNetwork(t *testing.T) *network {
 		return gjson.Get(n.machine.Run(append(words, "--json")...), "token").Str
 	}
 	n.a = newSite(t, "AGORA_HOME="+n.machine.Home, "DSH_AGORA_NODE_ID=Node-A", "DSH_AGORA_API_TOKEN="+accessToken)
+	n.a.configure(object{"askTimeoutMs": 1000})
+	n.token = callerToken(token("agora", "tokens", "issue", "caller"))
 	n.b = newSite(t, "AGORA_SERVER_URL="+n.store.URL, "AGORA_NODE_API_TOKEN="+token("agora", "node-credentials", "issue", "node-b"),
 		"DSH_AGORA_NODE_ID=beaten-by-the-row", "AGORA_API_TOKEN=beaten-by-the-row")
 	n.b.configure(object{
@@ -50,7 +53,7 @@ func startNetwork(t *testing.T) *network {
 		"extensionSecurity": object{"requireSignedThirdParty": true},
 		"runtimeAgents": []object{
 			{"id": "default", "displayName": "General", "workspace": n.workspace, "roles": []string{"general"}, "capabilities": []string{"coding"}},
-			{"id": "other", "model": "other-model", "allowedPresets": []string{"code"}},
+			{"id": "other", "model": "other-model", "allowedPresets": []string{"code"}, "permissions": "deny"},
 		},
 	})
 	for _, s := range []*site{n.a, n.b} {
@@ -77,6 +80,14 @@ func TestTwoNodes(t *testing.T) {
 	t.Run("Snapshot", n.testSnapshot)
 	t.Run("HostAPIKeepsTheIDOfAWaitThatRanOut", n.testHostAPIWait)
 	t.Run("HostAPIRefusals", n.testHostAPIRefusals)
+	t.Run("QuestionOverA2A", n.testQuestionOverA2A)
+	t.Run("QuestionOverMCP", n.testQuestionOverMCP)
+	t.Run("HumanDecidesEachCall", n.testApprovalByAHuman)
+	t.Run("PermissionsDeny", n.testDeny)
+	t.Run("ApprovalExpires", n.testExpiry)
+	t.Run("Steer", n.testSteer)
+	t.Run("Limits", n.testLimits)
+	t.Run("AgentWaitsForItsOwnNode", n.testDispatchToOwnNode)
 	t.Run("TokensStayInside", n.testSecrets)
 }
 

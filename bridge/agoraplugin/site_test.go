@@ -106,7 +106,12 @@ func (s *site) post(t *testing.T, name string, body object) gjson.Result {
 // awaitSnapshot waits until the text at a path of the snapshot's envelope holds want.
 func (s *site) awaitSnapshot(t *testing.T, path, want string) {
 	t.Helper()
+	touched := time.Now()
 	eventually(t, path+" holds "+want, func() (bool, any) {
+		if time.Since(touched) > time.Second { // DSH may have missed a save of the row
+			s.TouchPatch("web")
+			touched = time.Now()
+		}
 		_, reply := s.request(t, http.MethodPost, "snapshot", "")
 		return strings.Contains(reply.Get(path).String(), want), reply
 	})

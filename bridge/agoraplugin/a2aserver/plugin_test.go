@@ -71,8 +71,10 @@ func TestConversationsOutliveDSH(t *testing.T) {
 	logs, _ := filepath.Glob(filepath.Join(s.Home, "sessions", "*", damaged, "session.*"))
 	equal(t, len(logs), 1)
 	write(t, logs[0], "not a log")
+	s.WritePatch("web", strings.Replace(minimalRow, "port:", "permissions: caller, port:", 1))
 	s.boot()
 
+	t.Run("the row lets the caller approve", func(t *testing.T) { testCallerApproves(t, s) })
 	t.Run("the next message sees the first", func(t *testing.T) {
 		c := s.caller(t, rowToken)
 		second := s.ask(c, "feishu/chat 1", "Which word?")
@@ -104,6 +106,7 @@ func TestARunningServer(t *testing.T) {
 		{"a new token keeps the conversation", testTokenChange},
 		{"settings apply to the next request", testLiveSettings},
 		{"the command resets a context", testCommand},
+		{"a call waits for someone who is signed in", testApproval},
 		{"the card", testCard},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(t, s) })

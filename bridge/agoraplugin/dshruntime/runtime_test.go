@@ -68,6 +68,11 @@ func TestOnRealDSH(t *testing.T) {
 	if seen := s.Model.LastRequest(t, "after the kill"); second.SessionID != first.SessionID || !seen.Saw("remember me") || !seen.Saw("still here\n") {
 		t.Errorf("after kill -9, session %s became %s and the model saw %q", first.SessionID, second.SessionID, seen.Messages[1:])
 	}
+
+	s.web.Kill()
+	s.Setenv("DEEPSEEK_API_KEY=")
+	s.boot(t)
+	s.start(t, job("")).fails("login_required: DSH needs a valid API key: the turn in DSH failed with MISSING_CREDENTIAL")
 }
 
 func TestOnAProfileWithoutPresets(t *testing.T) {

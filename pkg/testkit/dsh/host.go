@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/moby/sys/atomicwriter"
 
@@ -125,6 +126,15 @@ func (h *Host) WritePatch(profile, yaml string) {
 	path := h.PatchPath(profile)
 	// DSH can miss a write in place, but not a rename.
 	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), atomicwriter.WriteFile(path, []byte(yaml), 0o600)); err != nil {
+		h.t.Fatal(err)
+	}
+}
+
+// TouchPatch makes a running DSH read a profile's rows again, which reloads nothing
+// that is unchanged. DSH's watcher drops a save that closely follows another.
+func (h *Host) TouchPatch(profile string) {
+	h.t.Helper()
+	if err := os.Chtimes(h.PatchPath(profile), time.Time{}, time.Now()); err != nil {
 		h.t.Fatal(err)
 	}
 }
