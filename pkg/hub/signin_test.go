@@ -24,7 +24,7 @@ func TestASessionOutlivesARestartAndEndsWithItsStreams(t *testing.T) {
 		equal(t, "caller", ok(session.Whoami(ctx, agora.None{})).Name, "user:member")
 
 		for i, end := range []func(){
-			func() { ok(session.HTTP.Post(s.URL+route.SignOut.Path, route.JSON, nil)).Body.Close() },
+			func() { ok(session.HTTP.Post(s.URL+route.SignOut.Path, route.JSON, nil)).Body.Close() }, //nolint:bodyclose // ok hides the response
 			func() { ok(s.Server.Users().SetPassword(ctx, admin, testkit.Login(agora.RoleMember))); s.Advance(0) },
 			func() { s.Advance(hub.SignInLife) },
 			func() { ok(s.Server.Users().Remove(ctx, admin, "member")); s.Advance(0) },
@@ -32,7 +32,7 @@ func TestASessionOutlivesARestartAndEndsWithItsStreams(t *testing.T) {
 			if i > 0 {
 				session = testkit.SignIn(t, s.URL, agora.RoleMember)
 			}
-			stream := ok(session.HTTP.Get(s.URL + "/api/runtime-dispatches/" + d.ID + "/events"))
+			stream := ok(session.HTTP.Get(s.URL + "/api/runtime-dispatches/" + d.ID + "/events")) //nolint:bodyclose // closed below
 			equal(t, "the stream's status", stream.StatusCode, http.StatusOK)
 			cookies := session.HTTP.Jar.Cookies(stream.Request.URL)
 			end()

@@ -181,6 +181,7 @@ func testCommand(t *testing.T, s *site) {
 
 	_, text = session.Command(t, "/a2a")
 	contains(t, text, s.url)
+	contains(t, text, "agora dashboard users add NAME --db ")
 	equal(t, strings.Contains(text, rowToken), false)
 	kind, text := session.Command(t, "/a2a reset")
 	equal(t, []string{kind, text}, []string{"error", usage})
