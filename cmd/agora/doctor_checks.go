@@ -193,7 +193,12 @@ func (e *examination) checkAgents(ctx context.Context) {
 		return
 	}
 	targets := listed.Data
+	pool := slices.DeleteFunc(slices.Clone(targets), func(t agora.Target) bool { return t.DefaultPool == "" })
 	switch i := slices.IndexFunc(targets, func(t agora.Target) bool { return t.Default }); {
+	case slices.ContainsFunc(pool, func(t agora.Target) bool { return t.Presence == agora.Online }):
+		e.report(pass, "agents", fmt.Sprintf("%d in all; work goes to %s unless it names another", len(targets), pool[0].DefaultPool), "")
+	case len(pool) > 0:
+		e.report(warn, "agents", "work goes to "+pool[0].DefaultPool+", whose agents are all offline", "start one of their nodes")
 	case i < 0:
 		e.report(warn, "agents", "work that names no target is refused", "start the server with --default-target, naming one from "+e.self.Line("agents"))
 	case targets[i].Diagnostic:

@@ -87,6 +87,9 @@ func notes(t agora.Target) string {
 	if t.Default {
 		notes = append(notes, "default")
 	}
+	if t.DefaultPool != "" {
+		notes = append(notes, "in the default pool "+t.DefaultPool)
+	}
 	if t.Diagnostic {
 		notes = append(notes, "diagnostic")
 	}

@@ -18,6 +18,8 @@ type Target struct {
 	Diagnostic       bool     `json:"diagnostic"`
 	// Default marks where this caller's dispatches go when they name no target.
 	Default bool `json:"default"`
+	// DefaultPool is set instead on each agent of a pool that they go to.
+	DefaultPool string `json:"default_pool,omitzero"`
 
 	// The rest is the inventory record that dsh-agora clients read.
 	InventoryKind           string   `json:"inventory_kind"`

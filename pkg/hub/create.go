@@ -218,6 +218,7 @@ func (c *creation) plan(tx *store.Tx, directory *directory, contextCutoff int64)
 func (c *creation) planOnNode(tx *store.Tx, node *agora.Node) error {
 	j := c.job
 	j.nodeID, j.queue, j.contextWorkspace = node.NodeID, node.NodeID, contextWorkspace(node, j.request)
+	j.aliasIsLabel = len(node.Workspaces) == 0
 	if err := checkWorkspace(node, string(j.request.WorkspaceAlias)); err != nil {
 		return err
 	}

@@ -19,12 +19,16 @@ import (
 // anyNode names the queue of pools, and is the node of work that has had none.
 const anyNode = "*"
 
-// laneName returns what j has in common with the rest of its lane.
+// laneName returns what j has in common with the rest of its lane. No part of it
+// is a caller's free choice, or one caller could make lanes without end.
 func (j *job) laneName() string {
 	q := &j.request
-	name := j.owner + " " + q.RuntimeTargetRef
-	if needs := q.Limits.Needs(); j.pool != "" || q.WorkspaceAlias != "" || q.ParentID != "" || len(needs) > 0 {
-		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %t %q %q", j.pool, q.WorkspaceAlias, q.ParentID != "", needs, j.within))
+	name, workspace := j.owner+" "+q.RuntimeTargetRef, q.WorkspaceAlias
+	if j.aliasIsLabel {
+		workspace = ""
+	}
+	if needs := q.Limits.Needs(); j.pool != "" || workspace != "" || q.ParentID != "" || len(needs) > 0 {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %t %q %q", j.pool, workspace, q.ParentID != "", needs, j.within))
 		name += " " + hex.EncodeToString(sum[:16])
 	}
 	return name

@@ -134,11 +134,15 @@ func (c *Caller) TargetList(ctx context.Context, p agora.Page) (agora.TargetList
 		return agora.TargetList{}, err
 	}
 	defaultRef, _, _ := c.hub.readDirectory(ctx).resolve(c.who, "") // there may be no default
+	capability, pooled := agora.SplitPool(defaultRef)
 	list := agora.TargetList{NextCursor: nodes.NextCursor}
 	for _, node := range nodes.Nodes {
 		for _, a := range node.Agents {
 			t := node.Target(a)
 			t.Default = t.RuntimeTargetRef == defaultRef
+			if pooled && slices.Contains(a.Pools(), capability) {
+				t.DefaultPool = defaultRef
+			}
 			list.Targets = append(list.Targets, t)
 		}
 	}

@@ -1,7 +1,10 @@
 package hub_test
 
 import (
+	"context"
 	"fmt"
+	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -169,6 +172,8 @@ func TestPoolAsTheDefaultTarget(t *testing.T) {
 	equal(t, "default", whereIs(send(t, s.Client("c"), "x")), ",any:go,any:go,queued")
 	equal(t, "outside the pool", send(t, s.Client("limited", "dsh:b:writer"), "y").RuntimeTargetRef, "dsh:b:writer")
 	equal(t, "claimed", w.Claim().Prompt, "x")
+	targets := ok(s.Admin().TargetList(t.Context(), agora.Page{})).Targets
+	equal(t, "listed", []string{targets[0].DefaultPool, targets[1].DefaultPool}, []string{"any:go", ""})
 }
 
 func TestSessionsStayWithTheirAgentInAPool(t *testing.T) {
@@ -212,4 +217,41 @@ func TestSessionsStayWithTheirAgentInAPool(t *testing.T) {
 		afresh = b.Claim()
 		equal(t, "after a reset", afresh.Prompt+string(afresh.SessionID), "4")
 	})
+}
+
+func TestServersShareAPool(t *testing.T) {
+	const contexts, turns = 8, 6
+	first := testkit.StartStore(t, testkit.OnPostgres(t))
+	servers := []*testkit.Store{first, first.Replica()}
+	ctx, stop := context.WithCancel(t.Context())
+	var workers, callers sync.WaitGroup
+	defer workers.Wait()
+	defer stop()
+	for i := range 4 {
+		w := poolWorker(servers[i%2], fmt.Sprint("n", i), 1)
+		workers.Go(func() {
+			for ctx.Err() == nil {
+				// The wait outlasts the callers', so a lost wake-up fails the test.
+				won, _ := w.Service.DispatchClaim(ctx, agora.DispatchClaimParams{NodeID: w.Beat.NodeID, InstanceID: w.Beat.InstanceID, WaitMS: longWait})
+				if d := won.Dispatch; d != nil {
+					w.Finish(*d, inSession(string(d.SessionID)+d.Prompt))
+				}
+			}
+		})
+	}
+	clients := []agora.Service{servers[0].Client("c"), servers[1].Client("c")}
+	sessions := make([]string, contexts)
+	for i := range contexts {
+		callers.Go(func() {
+			var last agora.Dispatch
+			for turn := range turns {
+				q := pooled(fmt.Sprint(turn))
+				q.ContextID = agora.Optional(fmt.Sprint("chat", i))
+				last = ok(create(t, clients[turn%2], q))
+			}
+			sessions[i] = string(ok(clients[0].DispatchGet(ctx, agora.DispatchGetParams{ID: last.ID, WaitMS: longWait - 5000})).SessionID)
+		})
+	}
+	callers.Wait()
+	equal(t, "the turns that each session has had", sessions, slices.Repeat([]string{"012345"}, contexts))
 }

@@ -60,7 +60,9 @@ type job struct {
 	// within limits pooled work to the targets of the token that sent it.
 	within []string
 
-	contextWorkspace string // only to be stored
+	// Only to store a new request.
+	contextWorkspace string
+	aliasIsLabel     bool // its node has no workspaces
 }
 
 func newJob() *job { return &job{record: &record{}} }
