@@ -20,6 +20,8 @@ export class Run {
   failure
   /** Whether it serves its settings, which it does even after a failure. */
   configured = false
+  /** Set once it is told to stop, and settles when the next run has its place. @type {Promise<void> | undefined} */
+  replaced
   /** @type {import('node:child_process').ChildProcess | undefined} */
   child
   /** @type {StdioPeer | undefined} */

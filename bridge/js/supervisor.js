@@ -67,7 +67,15 @@ export class Supervisor {
       const run = this.#run
       if (!run.ready.reached) await unlessAborted(Promise.race([run.ready.promise, run.failed.promise]), signal)
       if (!run.peer || (run.failure && !(options.onceConfigured && run.configured))) throw run.failure
-      return run.peer.call(method, body, { signal })
+      try {
+        return await run.peer.call(method, body, { signal })
+      } catch (error) {
+        // A card that is saved just as a failed run gives way goes to the next one.
+        if (!(options.onceConfigured && run.replaced && error instanceof Unavailable)) throw error
+        await unlessAborted(run.replaced, signal)
+        if (this.#run === run) throw error
+        return this.call(method, body, { ...options, signal })
+      }
     })
   }
 
@@ -96,9 +104,12 @@ export class Supervisor {
       if (run.child?.exitCode !== 0) report()
       await pause(delay, signal)
       report()
+      const { promise, resolve } = /** @type {PromiseWithResolvers<void>} */ (Promise.withResolvers())
+      run.replaced = promise
       await run.stop()
       await released
       if (!signal.aborted) this.#run = this.#newRun()
+      resolve()
     }
   }
 
