@@ -135,15 +135,26 @@ func (n *Node) prepare(d *agora.Dispatch) (Agent, runtime.Job, error) {
 	}, cmp.Or(agentErr, workspaceErr)
 }
 
-// runInSlot waits for a slot first: the store frees one as soon as a dispatch
-// is cancelled, while its agent may take a moment to die. A child takes none,
-// for the store may have given it that of a parent which waits here.
+// enter waits for room in a semaphore, and reports whether that came before ctx ended.
+func enter(ctx context.Context, room chan<- struct{}) bool {
+	select {
+	case room <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// runInSlot waits for a slot and for an exclusive workspace: the store frees them
+// as soon as a dispatch is cancelled, while its agent may take a moment to die. A
+// child takes neither, for the store may have given it those of a parent which waits here.
 func (n *Node) runInSlot(ctx context.Context, r runtime.Runtime, job runtime.Job, s *sink) (res runtime.Result, took time.Duration, err error) {
 	if job.ParentID == "" {
-		select {
-		case n.slots <- struct{}{}:
+		if workspace := n.exclusive[job.Workspace]; workspace != nil && enter(ctx, workspace) {
+			defer func() { <-workspace }()
+		}
+		if enter(ctx, n.slots) {
 			defer func() { <-n.slots }()
-		case <-ctx.Done():
 		}
 	}
 	if ctx.Err() != nil {

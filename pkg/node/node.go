@@ -38,10 +38,12 @@ type Node struct {
 	link  link
 	state *state
 
-	slots    chan struct{} // one entry for each running agent that has no parent
-	active   atomic.Int32  // running agents
-	holding  holding
-	attempts sync.WaitGroup // attempts and everything that they start
+	slots chan struct{} // one entry for each running agent that has no parent
+	// exclusive is the same for each workspace that takes one job at a time.
+	exclusive map[string]chan struct{}
+	active    atomic.Int32 // running agents
+	holding   holding
+	attempts  sync.WaitGroup // attempts and everything that they start
 
 	current atomic.Pointer[Options] // opts, with the agents that the node has now
 	status  atomic.Pointer[Status]
@@ -69,16 +71,18 @@ func New(store Store, opts Options) (*Node, error) {
 	state.spool.maxPageBytes = opts.MaxSpoolBytes
 	log := opts.Logger.With("node", opts.ID)
 	n := &Node{
-		store:   store,
-		opts:    opts,
-		log:     log,
-		link:    link{log: log, nodeID: opts.ID},
-		state:   state,
-		slots:   make(chan struct{}, opts.MaxConcurrent),
-		holding: newHolding(),
-		beatNow: newWakeup(),
-		sendNow: newWakeup(),
-		ready:   make(chan struct{}),
+		store: store,
+		opts:  opts,
+		log:   log,
+		link:  link{log: log, nodeID: opts.ID},
+		state: state,
+		slots: make(chan struct{}, opts.MaxConcurrent),
+
+		exclusive: opts.exclusiveRooms(),
+		holding:   newHolding(),
+		beatNow:   newWakeup(),
+		sendNow:   newWakeup(),
+		ready:     make(chan struct{}),
 	}
 	n.current.Store(&opts)
 	n.status.Store(new(Status))

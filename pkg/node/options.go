@@ -156,6 +156,14 @@ func resolveWorkspaces(given []Workspace) ([]Workspace, error) {
 	return all, nil
 }
 
+func (o *Options) exclusiveRooms() map[string]chan struct{} {
+	rooms := map[string]chan struct{}{}
+	for _, name := range o.ExclusiveWorkspaces {
+		rooms[name] = make(chan struct{}, 1)
+	}
+	return rooms
+}
+
 func workspaceNames(workspaces []Workspace) []string {
 	var names []string
 	for _, w := range workspaces {

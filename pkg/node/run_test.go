@@ -173,8 +173,19 @@ func TestALongAnswerIsCutAndItsLogIsWhole(t *testing.T) {
 }
 
 func TestASlotIsFreeOnlyWhenItsAgentIsGone(t *testing.T) {
+	waitsForADyingAgent(t, func(r *rig) { r.opts.MaxConcurrent = 1 })
+}
+
+func TestAnExclusiveWorkspaceIsFreeOnlyWhenItsAgentIsGone(t *testing.T) {
+	waitsForADyingAgent(t, func(r *rig) {
+		r.opts.MaxConcurrent, r.opts.ExclusiveWorkspaces = 2, []string{"app"}
+		r.opts.Workspaces = []node.Workspace{{Name: "app", Dir: r.TempDir()}}
+	})
+}
+
+func waitsForADyingAgent(t *testing.T, setUp func(*rig)) {
 	eachTransport(t, func(r *rig) {
-		r.opts.MaxConcurrent = 1
+		setUp(r)
 		agent := newPuppet()
 		r.start(agent)
 		first, second := r.send("stubborn"), r.send("x")
