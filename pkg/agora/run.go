@@ -137,6 +137,8 @@ type Member struct {
 	Attempt          int        `json:"attempt"`
 	SelectionScore   float64    `json:"selection_score"`
 	SelectionReason  []string   `json:"selection_reason"`
+	// FailureReason is that of its dispatch, if that failed.
+	FailureReason FailureReason `json:"failure_reason,omitzero"`
 	// SelfReview says that this member judges work that its own agent did.
 	SelfReview            bool      `json:"self_review,omitzero"`
 	ResultEnvelope        *Envelope `json:"result_envelope"`

@@ -1,0 +1,55 @@
+package agora
+
+// Scorecard is how one agent has done in runs of one task type. Rates are from 0
+// to 1, and nil while there is nothing to compute them from.
+type Scorecard struct {
+	RuntimeTargetRef string `json:"runtime_target_ref"`
+	TaskType         string `json:"task_type"`
+	Observations     int64  `json:"observations"`
+	// SuccessRate, FailureRate and TimeoutRate leave out members that were stopped
+	// through no fault of their own. The other two are shares of all observations.
+	SuccessRate      *float64 `json:"success_rate"`
+	FailureRate      *float64 `json:"failure_rate"`
+	TimeoutRate      *float64 `json:"timeout_rate"`
+	CancellationRate *float64 `json:"cancellation_rate"`
+	RetryRate        *float64 `json:"retry_rate"`
+	// The durations are those of its latest completed members.
+	MedianDurationMS *int64 `json:"median_duration_ms"`
+	P95DurationMS    *int64 `json:"p95_duration_ms"`
+	// EvidenceYield is the mean number of pieces of evidence in a result.
+	EvidenceYield          *float64 `json:"evidence_yield"`
+	VerifierAcceptanceRate *float64 `json:"verifier_acceptance_rate"`
+	AgreementRate          *float64 `json:"agreement_rate"`
+	UniqueInformationRate  *float64 `json:"unique_information_rate"`
+	EnvironmentDriftRate   *float64 `json:"environment_drift_rate"`
+	// The totals add up what was reported.
+	TotalTokens  *int64   `json:"total_tokens"`
+	TotalCostUSD *float64 `json:"total_cost_usd"`
+	// Score is from 0 to 100.
+	Score     float64 `json:"score"`
+	UpdatedAt Time    `json:"updated_at"`
+}
+
+// ScorecardListParams lists the scorecards of the targets that the caller may
+// use, best score first, then by target. Both filters are optional.
+type ScorecardListParams struct {
+	TaskType         string `json:"-" query:"task_type"`
+	RuntimeTargetRef string `json:"-" query:"runtime_target_ref"`
+	Page
+}
+
+// Validate reports the first bad field.
+func (p ScorecardListParams) Validate() error {
+	var c checker
+	c.optionalID("task_type", p.TaskType)
+	if p.RuntimeTargetRef != "" {
+		c.targetRef(p.RuntimeTargetRef)
+	}
+	return c.err
+}
+
+// ScorecardList is one page of scorecards.
+type ScorecardList struct {
+	Scorecards []Scorecard `json:"scorecards"`
+	NextCursor Optional    `json:"next_cursor"`
+}
