@@ -1,0 +1,297 @@
+package agora
+
+import (
+	"context"
+	"fmt"
+)
+
+// TaskService is the part of [Service] that is about tasks. A client sees only its
+// own. People see all, and decide at their gates; the rest is for the owner or an admin.
+type TaskService interface {
+	TaskCreate(context.Context, TaskCreateParams) (Task, error)
+	TaskGet(context.Context, IDParams) (Task, error)
+	TaskList(context.Context, TaskListParams) ([]Task, error)
+	TaskStatus(context.Context, IDParams) (TaskStatus, error)
+	TaskLog(context.Context, TaskLogParams) (TaskLog, error)
+
+	TaskAdvance(context.Context, TaskAdvanceParams) (Task, error)
+	// TaskPause refuses new work and stops the gate's clock. Work that was sent goes on.
+	TaskPause(context.Context, TaskChangeParams) (Task, error)
+	TaskResume(context.Context, TaskChangeParams) (Task, error)
+	// TaskUnblock accepts the failures of the visit's subtasks so far.
+	TaskUnblock(context.Context, TaskChangeParams) (Task, error)
+	// TaskCancel also cancels the task's unfinished dispatches.
+	TaskCancel(context.Context, TaskChangeParams) (Task, error)
+
+	TaskApprove(context.Context, TaskDecideParams) (Task, error)
+	TaskReject(context.Context, TaskDecideParams) (Task, error)
+	TaskConfirm(context.Context, TaskConfirmParams) (Task, error)
+
+	ParticipantList(context.Context, IDParams) ([]Participant, error)
+	SessionBindingList(context.Context, IDParams) ([]SessionBinding, error)
+	SessionBind(context.Context, SessionBindParams) (SessionBinding, error)
+}
+
+// Limits on a task.
+const (
+	MaxTaskTitleChars       = 1000
+	MaxTaskDescriptionChars = 20_000
+	MaxTaskObjectBytes      = 16 << 10
+	MaxTaskStages           = 32
+	MaxTeamMembers          = 32
+	MaxQuorum               = 100
+)
+
+// TaskCreateParams makes a task, which is active in its first stage. A type that
+// has no template is [ErrNotFound], unless WorkflowOverride gives the stages.
+type TaskCreateParams struct {
+	Title       string   `json:"title"`
+	Type        string   `json:"type,omitzero"`    // default general
+	Creator     string   `json:"creator,omitzero"` // default the caller's name
+	Description string   `json:"description,omitzero"`
+	Priority    string   `json:"priority,omitzero"` // low, normal (the default) or high
+	Locale      string   `json:"locale,omitzero"`   // zh-CN (the default) or en-US
+	ProjectID   Optional `json:"project_id,omitzero"`
+	// IdempotencyKey makes a retry return the caller's first task. Reusing it for
+	// another title, type, description or project is [ErrConflict].
+	IdempotencyKey   Optional  `json:"idempotency_key,omitzero"`
+	IMTarget         *IMTarget `json:"im_target,omitzero"`
+	TeamOverride     *Team     `json:"team_override,omitzero"`
+	WorkflowOverride *Workflow `json:"workflow_override,omitzero"`
+	// The last three are kept and shown, and have no effect.
+	SkillPolicy Object `json:"skill_policy,omitzero"`
+	Authority   Object `json:"authority,omitzero"`
+	Control     Object `json:"control,omitzero"`
+}
+
+// Validate reports the first bad field.
+func (p TaskCreateParams) Validate() error {
+	var c checker
+	c.text("title", p.Title, MaxTaskTitleChars)
+	c.optionalID("type", p.Type)
+	c.optionalID("creator", p.Creator)
+	c.length("description", p.Description, MaxTaskDescriptionChars)
+	emptyOrOneOf(&c, "priority", p.Priority, "low", "normal", "high")
+	emptyOrOneOf(&c, "locale", p.Locale, "zh-CN", "en-US")
+	c.optionalID("project_id", string(p.ProjectID))
+	c.optionalID("idempotency_key", string(p.IdempotencyKey))
+	c.object("skill_policy", p.SkillPolicy, MaxTaskObjectBytes)
+	c.object("authority", p.Authority, MaxTaskObjectBytes)
+	c.object("control", p.Control, MaxTaskObjectBytes)
+	if p.IMTarget != nil {
+		c.object("im_target", ObjectOf(p.IMTarget), MaxTaskObjectBytes)
+		emptyOrOneOf(&c, "im_target.visibility", p.IMTarget.Visibility, "public", "private")
+	}
+	if p.TeamOverride != nil {
+		c.team(*p.TeamOverride)
+	}
+	if p.WorkflowOverride != nil {
+		c.workflow(*p.WorkflowOverride)
+	}
+	return c.err
+}
+
+func emptyOrOneOf[T ~string](c *checker, field string, value T, allowed ...T) {
+	if value != "" {
+		oneOf(c, field, value, allowed...)
+	}
+}
+
+func (c *checker) team(t Team) {
+	c.that(len(t.Members) >= 1 && len(t.Members) <= MaxTeamMembers, "team_override.members", "must list from 1 to %d members", MaxTeamMembers)
+	for i, m := range t.Members[:min(len(t.Members), MaxTeamMembers)] {
+		field := fmt.Sprintf("team_override.members.%d.", i)
+		c.id(field+"role", m.Role)
+		c.id(field+"agentId", m.AgentID)
+		emptyOrOneOf(c, field+"member_kind", m.MemberKind, "controller", "citizen", "craftsman")
+		c.optionalID(field+"model_preference", m.ModelPreference)
+	}
+}
+
+func (c *checker) workflow(w Workflow) {
+	c.optionalID("workflow_override.type", w.Type)
+	c.that(len(w.Stages) >= 1 && len(w.Stages) <= MaxTaskStages, "workflow_override.stages", "must list from 1 to %d stages", MaxTaskStages)
+	seen := map[string]bool{}
+	for i, s := range w.Stages[:min(len(w.Stages), MaxTaskStages)] {
+		field := fmt.Sprintf("workflow_override.stages.%d.", i)
+		c.id(field+"id", s.ID)
+		c.that(!seen[s.ID], field+"id", "is also the id of an earlier stage")
+		seen[s.ID] = true
+		c.optionalID(field+"name", s.Name)
+		c.optionalID(field+"mode", s.Mode)
+		// A later one would let a rejection skip the gates between.
+		c.that(s.RejectTarget == "" || seen[s.RejectTarget], field+"reject_target", "must be the id of this stage or an earlier one")
+		c.gate(field+"gate.", s.Gate)
+	}
+}
+
+func (c *checker) gate(field string, g Gate) {
+	if g != (Gate{}) {
+		oneOf(c, field+"type", g.Type, GateCommand, GateSubtasksDone, GateAutoTimeout, GateArchonReview, GateApproval, GateQuorum)
+	}
+	c.optionalID(field+"approver", g.Approver)
+	c.that(g.Approver == "" || g.Type == GateApproval, field+"approver", "is only for an approval gate")
+	if g.Type == GateQuorum {
+		c.between(field+"required", g.Required, 1, MaxQuorum)
+	} else {
+		c.that(g.Required == 0, field+"required", "is only for a quorum gate")
+	}
+	if g.Type == GateAutoTimeout {
+		c.between(field+"timeout_sec", g.TimeoutSec, 1, maxSpanSeconds)
+	} else {
+		c.that(g.TimeoutSec == 0, field+"timeout_sec", "is only for an auto_timeout gate")
+	}
+}
+
+// TaskListParams lists tasks, newest first, 100 to a page and at most 200. The list
+// is a bare array, so its last task carries the [Task.NextCursor].
+type TaskListParams struct {
+	State     TaskState `json:"-" query:"state"`
+	ProjectID string    `json:"-" query:"project_id"`
+	// AwaitsHuman keeps only the tasks that wait for a person's decision.
+	AwaitsHuman bool `json:"-" query:"awaits_human"`
+	// IDPrefix matches the start of the id, with or without "task-".
+	IDPrefix string `json:"-" query:"id_prefix"`
+	Page
+}
+
+// Validate reports the first bad field.
+func (p TaskListParams) Validate() error {
+	var c checker
+	// dsh-agora clients may ask for the last three, which no task here is ever in.
+	emptyOrOneOf(&c, "state", p.State, TaskActive, TaskBlocked, TaskPaused, TaskDone, TaskCancelled, "draft", "created", "orphaned")
+	c.optionalID("project_id", p.ProjectID)
+	c.optionalID("id_prefix", p.IDPrefix)
+	return c.err
+}
+
+// TaskLogParams lists a task's flow log, or without ID the decisions made on all
+// the tasks that the caller sees: newest first, 100 to a page and at most 200.
+type TaskLogParams struct {
+	ID string `json:"-" path:"id"`
+	Page
+}
+
+// Validate reports the first bad field.
+func (p TaskLogParams) Validate() error {
+	var c checker
+	c.optionalID("id", p.ID)
+	return c.err
+}
+
+// TaskLog is one page of flow log entries.
+type TaskLog struct {
+	Entries    []FlowEntry `json:"entries"`
+	NextCursor Optional    `json:"next_cursor"`
+}
+
+// TaskVisit names a task as its caller saw it.
+type TaskVisit struct {
+	ID string `json:"-" path:"id"`
+	// Visit, unless 0, makes the call [ErrConflict] if the task has moved on since.
+	Visit int `json:"visit,omitzero"`
+}
+
+// Validate reports the first bad field.
+func (p TaskVisit) Validate() error {
+	var c checker
+	c.id("id", p.ID)
+	c.that(p.Visit >= 0, "visit", "must not be negative")
+	return c.err
+}
+
+// TaskAdvanceParams leaves a stage whose gate needs no person. A gate that is
+// shut is [ErrConflict], and one that needs a person [ErrForbidden].
+type TaskAdvanceParams struct {
+	TaskVisit
+	// NextStageID goes to another stage than the next, but never past a human gate.
+	NextStageID string `json:"next_stage_id,omitzero"`
+	// CallerID is ignored: the token says who calls.
+	CallerID string `json:"caller_id,omitzero"`
+}
+
+// Validate reports the first bad field.
+func (p TaskAdvanceParams) Validate() error {
+	c := checker{p.TaskVisit.Validate()}
+	c.optionalID("next_stage_id", p.NextStageID)
+	return c.err
+}
+
+// TaskChangeParams pauses, resumes, unblocks or cancels. A task that is already
+// as asked is returned unchanged.
+type TaskChangeParams struct {
+	ID     string `json:"-" path:"id"`
+	Reason string `json:"reason,omitzero"`
+}
+
+// Validate reports the first bad field.
+func (p TaskChangeParams) Validate() error {
+	var c checker
+	c.id("id", p.ID)
+	c.length("reason", p.Reason, MaxReasonChars)
+	return c.err
+}
+
+// TaskDecideParams is a signed-in person's decision at a human gate. An approval
+// advances and a rejection rewinds; at a quorum gate each is one vote.
+type TaskDecideParams struct {
+	TaskVisit
+	// Either of these says why.
+	Comment string `json:"comment,omitzero"`
+	Reason  string `json:"reason,omitzero"`
+	// These are ignored: the session says who decides.
+	ApproverID string `json:"approver_id,omitzero"`
+	RejectorID string `json:"rejector_id,omitzero"`
+	ReviewerID string `json:"reviewer_id,omitzero"`
+}
+
+// Validate reports the first bad field.
+func (p TaskDecideParams) Validate() error {
+	c := checker{p.TaskVisit.Validate()}
+	c.length("comment", p.Comment, MaxReasonChars)
+	c.length("reason", p.Reason, MaxReasonChars)
+	return c.err
+}
+
+// TaskConfirmParams is a signed-in person's vote at a quorum gate. It replaces
+// their earlier vote of the visit.
+type TaskConfirmParams struct {
+	TaskVisit
+	Vote    Vote   `json:"vote"`
+	Comment string `json:"comment,omitzero"`
+	// VoterID is ignored: the session says who votes.
+	VoterID string `json:"voter_id,omitzero"`
+}
+
+// Validate reports the first bad field.
+func (p TaskConfirmParams) Validate() error {
+	c := checker{p.TaskVisit.Validate()}
+	oneOf(&c, "vote", p.Vote, VoteApprove, VoteReject)
+	c.length("comment", p.Comment, MaxReasonChars)
+	return c.err
+}
+
+// SessionBindParams sets a participant's session. A client may bind only a session
+// that its own dispatches started, and a node only that of a dispatch which it ran
+// for the participant.
+type SessionBindParams struct {
+	TaskID        string `json:"-" path:"id"`
+	ParticipantID string `json:"-" path:"participant"`
+	BoundSession
+}
+
+// Validate reports the first bad field.
+func (p SessionBindParams) Validate() error {
+	var c checker
+	c.id("id", p.TaskID)
+	c.id("participant", p.ParticipantID)
+	oneOf(&c, "runtime_provider", p.RuntimeProvider, "dsh", "openclaw", "cc-connect", "acpx", "tmux")
+	c.id("runtime_session_ref", p.RuntimeSessionRef)
+	// Each of these is a prefix and an id or two.
+	c.length("runtime_actor_ref", string(p.RuntimeActorRef), 2*MaxKeyChars)
+	c.length("continuity_ref", string(p.ContinuityRef), 2*MaxKeyChars)
+	emptyOrOneOf(&c, "presence_state", p.PresenceState, "active", "idle", "closed")
+	c.optionalID("binding_reason", p.BindingReason)
+	emptyOrOneOf(&c, "desired_runtime_presence", p.DesiredRuntimePresence, "attached", "detached")
+	return c.err
+}
