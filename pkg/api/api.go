@@ -12,6 +12,7 @@ import (
 	"github.com/agora/agora/pkg/api/route"
 	"github.com/agora/agora/pkg/httpx"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/service"
 )
 
 // API serves the routes of the table.
@@ -120,7 +121,7 @@ func (a *API) admit(spec *route.Spec, r *http.Request) (*hub.Caller, error) {
 }
 
 func serveJSON(w http.ResponseWriter, r *http.Request, spec *route.Spec, caller *hub.Caller) error {
-	out, err := spec.Call(r.Context(), caller, func(in any) error {
+	out, err := spec.Call(r.Context(), service.For(caller), func(in any) error {
 		if err := decodeBody(w, r, spec, in); err != nil {
 			return err
 		}

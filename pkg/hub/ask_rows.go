@@ -31,7 +31,7 @@ func (h *Hub) decodeAsk(row askRow) (a agora.Ask, err error) {
 		err = agora.DecodeJSON(row.inquiry, &a.Inquiry)
 	}
 	if err != nil {
-		return agora.Ask{}, errDamaged("an ask", err)
+		return agora.Ask{}, Damaged("an ask", err)
 	}
 	a.URL = h.askURL(a) // the server may have moved since
 	return a, nil

@@ -28,11 +28,11 @@ func (c *Caller) AskList(ctx context.Context, p agora.AskListParams) (agora.AskL
 	if err := admit(c, agora.ScopeClient, "", p); err != nil {
 		return agora.AskList{}, err
 	}
-	before, err := numericCursor(p.Page, math.MaxInt64)
+	before, err := NumericCursor(p.Page, math.MaxInt64)
 	if err != nil {
 		return agora.AskList{}, err
 	}
-	page := pager[agora.Ask]{limit: p.Size(100, 200)}
+	page := Pager[agora.Ask]{Limit: p.Size(100, 200)}
 	q := askSelection(c.who, p, before)
 	query := store.SQL(selectAsks + ` WHERE seq IN (SELECT seq FROM asks WHERE ` + strings.Join(q.conditions, " AND ") +
 		` ORDER BY ` + q.order + ` LIMIT ?) ORDER BY seq DESC`)
@@ -45,9 +45,9 @@ func (c *Caller) AskList(ctx context.Context, p agora.AskListParams) (agora.AskL
 		if err != nil {
 			return err
 		}
-		return page.add(a, formatCursor(stored.seq), len(stored.state)+len(stored.inquiry))
-	}, append(q.args, page.limit+1)...)
-	return agora.AskList{Asks: page.items, NextCursor: page.next}, err
+		return page.Add(a, FormatCursor(stored.seq), len(stored.state)+len(stored.inquiry))
+	}, append(q.args, page.Limit+1)...)
+	return agora.AskList{Asks: page.Items, NextCursor: page.Next}, err
 }
 
 func askSelection(who agora.Principal, p agora.AskListParams, before int64) (q selection) {

@@ -28,17 +28,17 @@ func (c *Caller) AuditList(ctx context.Context, p agora.Page) (agora.AuditList, 
 	if err := c.Allow(agora.ScopeAdmin, ""); err != nil {
 		return agora.AuditList{}, err
 	}
-	before, err := numericCursor(p, math.MaxInt64)
+	before, err := NumericCursor(p, math.MaxInt64)
 	if err != nil {
 		return agora.AuditList{}, err
 	}
-	page := pager[agora.AuditEntry]{limit: p.Size(100, 200)}
+	page := Pager[agora.AuditEntry]{Limit: p.Size(100, 200)}
 	err = c.hub.db.Reader(ctx).Query(selectAuditPage, func(row store.Row) error {
 		var e agora.AuditEntry
 		if err := row.Scan(&e.Seq, (*int64)(&e.At), &e.Actor, &e.Action, &e.Subject, (*[]byte)(&e.Details)); err != nil {
 			return err
 		}
-		return page.add(e, formatCursor(e.Seq), len(e.Details))
-	}, before, page.limit+1)
-	return agora.AuditList{Entries: page.items, NextCursor: page.next}, err
+		return page.Add(e, FormatCursor(e.Seq), len(e.Details))
+	}, before, page.Limit+1)
+	return agora.AuditList{Entries: page.Items, NextCursor: page.Next}, err
 }

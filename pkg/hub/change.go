@@ -18,7 +18,10 @@ type change struct {
 	refusal error
 }
 
-var lockRecord = store.SQL(selectRecords + ` WHERE d.id = ? FOR UPDATE`)
+var (
+	lockRecord      = store.SQL(selectRecords + ` WHERE d.id = ? FOR UPDATE`)
+	lockPlainRecord = store.SQL(selectRecords + ` WHERE d.id = ? AND d.task_id = '' AND d.holder = '' FOR UPDATE`)
+)
 
 // applyChanges reads and writes each dispatch once, however many changes it has.
 func (h *Hub) applyChanges(tx *store.Tx, changes []*change) error {
@@ -27,10 +30,8 @@ func (h *Hub) applyChanges(tx *store.Tx, changes []*change) error {
 		records[c.id] = &record{}
 	}
 	ids := slices.Sorted(maps.Keys(records)) // one lock order for every server
-	for _, id := range ids {
-		tx.Fetch(lockRecord, records[id].scan, id)
-	}
-	if err := tx.Sync(); err != nil {
+	held, err := h.lockRecords(tx, ids, records)
+	if err != nil {
 		return err
 	}
 	for _, c := range changes {
@@ -40,7 +41,33 @@ func (h *Hub) applyChanges(tx *store.Tx, changes []*change) error {
 	for _, id := range ids {
 		h.save(tx, records[id])
 	}
-	return nil
+	if held == nil {
+		return nil
+	}
+	for _, id := range ids {
+		held.notice(records[id])
+	}
+	return held.step()
+}
+
+// lockRecords takes the plain dispatches first. Only if that leaves some does it take
+// the holders' lock, which it returns, and then the rest.
+func (h *Hub) lockRecords(tx *store.Tx, ids []string, records map[string]*record) (held *Tx, err error) {
+	for _, id := range ids {
+		tx.Fetch(lockPlainRecord, records[id].scan, id)
+	}
+	if err := tx.Sync(); err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		if records[id].seq == 0 {
+			if held == nil {
+				held = h.lockHolders(tx)
+			}
+			tx.Fetch(lockRecord, records[id].scan, id)
+		}
+	}
+	return held, tx.Sync()
 }
 
 // change applies f to a dispatch, and returns the record as f left it.
@@ -50,8 +77,8 @@ func (h *Hub) change(id string, cost store.Cost, f func(*store.Tx, *record) erro
 	return c.after, cmp.Or(err, c.refusal)
 }
 
-// changeAll applies f to every dispatch that a locking query selects.
-func (h *Hub) changeAll(tx *store.Tx, f func(*record), query *store.Statement, args ...any) (int, error) {
+// change applies f to every dispatch that a locking query selects.
+func (tx *Tx) change(f func(*record), query *store.Statement, args ...any) (int, error) {
 	var records []*record
 	err := tx.Query(query, func(row store.Row) error {
 		records = append(records, &record{})
@@ -62,7 +89,18 @@ func (h *Hub) changeAll(tx *store.Tx, f func(*record), query *store.Statement, a
 	}
 	for _, r := range records {
 		f(r)
-		h.save(tx, r)
+		tx.Hub.save(tx.Tx, r)
+		tx.notice(r)
 	}
 	return len(records), nil
+}
+
+// changeAll is [Tx.change] and its hooks, in a write that has locked no dispatch yet.
+func (h *Hub) changeAll(tx *store.Tx, f func(*record), query *store.Statement, args ...any) (int, error) {
+	held := h.lockHolders(tx)
+	n, err := held.change(f, query, args...)
+	if err != nil {
+		return 0, err
+	}
+	return n, held.step()
 }

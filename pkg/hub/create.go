@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -102,6 +103,7 @@ type creation struct {
 	who    agora.Principal
 	owner  string
 	within []string
+	holder Holder
 	params agora.DispatchCreateParams
 	id     string
 
@@ -115,18 +117,30 @@ type creation struct {
 
 func insertDispatchWith(behind string) *store.Statement {
 	return store.SQL(`INSERT INTO dispatches (id, owner, node_id, idempotency_key, context_key, created_at, max_attempts, session_id, updated_at,
-		pool, agent_ref, queue, lane, priority, start_by, parent_id, behind)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ` + behind + `) ON CONFLICT DO NOTHING`)
+		pool, agent_ref, queue, lane, priority, start_by, parent_id, task_id, holder, behind)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ` + behind + `) ON CONFLICT DO NOTHING`)
 }
 
 var (
 	insertDispatch = insertDispatchWith("0")
 	insertTurn     = insertDispatchWith(isBehind)
-	insertRequest  = store.SQL(`INSERT INTO requests (dispatch, target, task_id, participant_binding_id, workspace_alias,
-		agent_preset, context_id, context_workspace, session_id, terms, prompt, metadata) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+	insertRequest  = store.SQL(`INSERT INTO requests (dispatch, target, participant_binding_id, workspace_alias,
+		agent_preset, context_id, context_workspace, session_id, terms, prompt, metadata) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
 )
 
 func (h *Hub) applyCreations(tx *store.Tx, all []*creation) error {
+	if !slices.ContainsFunc(all, func(c *creation) bool { return c.params.TaskID != "" }) {
+		return h.insertCreations(tx, nil, all)
+	}
+	held := h.lockHolders(tx)
+	if err := h.insertCreations(tx, held, all); err != nil {
+		return err
+	}
+	return held.step()
+}
+
+// insertCreations needs held only if one of them has a task or a holder.
+func (h *Hub) insertCreations(tx *store.Tx, held *Tx, all []*creation) error {
 	directory := h.directory(tx, tx.Now())
 	for _, c := range all {
 		c.job = newJob()
@@ -149,8 +163,11 @@ func (h *Hub) applyCreations(tx *store.Tx, all []*creation) error {
 	}
 	for _, c := range all {
 		if j, q := c.job, &c.job.request; j.seq != 0 {
-			tx.Exec(insertRequest, j.seq, q.RuntimeTargetRef, string(q.TaskID), string(q.ParticipantBindingID), string(q.WorkspaceAlias),
+			tx.Exec(insertRequest, j.seq, q.RuntimeTargetRef, string(q.ParticipantBindingID), string(q.WorkspaceAlias),
 				string(q.AgentPreset), string(q.ContextID), j.contextWorkspace, j.sessionID, j.encodeTerms(), []byte(q.Prompt), []byte(q.Metadata))
+			if j.isHeld() {
+				held.notices = append(held.notices, notice{j.record, func(h Hooks) Hook { return h.Created }})
+			}
 			wake(c.parentNode)
 			for _, id := range c.takers {
 				wake(id)
@@ -167,7 +184,7 @@ func (j *job) insert(tx *store.Tx) {
 	}
 	statement, args := insertDispatch, []any{
 		j.id, j.owner, j.nodeID, j.key, j.contextKey, int64(j.createdAt), int64(j.maxAttempts), j.sessionID, int64(j.updatedAt),
-		j.pool, j.agentRef, j.queue, j.laneName(), int64(j.request.Priority), int64(startBy), j.request.ParentID,
+		j.pool, j.agentRef, j.queue, j.laneName(), int64(j.request.Priority), int64(startBy), j.request.ParentID, j.taskID, j.holder,
 	}
 	if j.contextKey != "" {
 		statement, args = insertTurn, append(args, j.contextKey)
@@ -186,7 +203,11 @@ func (c *creation) plan(tx *store.Tx, directory *directory, contextCutoff int64)
 		// Another preset could give the agent more tools than the operator meant to share.
 		return &agora.Error{Code: agora.ErrForbidden, Field: "agent_preset", Message: "agent_preset cannot be chosen with a token that is limited to targets"}
 	}
+	if err := directory.hub.admitToTask(tx, c.who, p.Request); err != nil {
+		return err
+	}
 	*j.record = record{
+		taskID: string(p.TaskID), holder: c.holder.encode(),
 		id: c.id, owner: c.owner, key: string(p.IdempotencyKey), createdAt: tx.Now(), updatedAt: tx.Now(),
 		maxAttempts: cmp.Or(p.MaxAttempts, agora.DefaultMaxAttempts), status: agora.Pending, sessionID: string(p.SessionID),
 	}

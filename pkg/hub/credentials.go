@@ -172,11 +172,11 @@ func (c *Caller) CredentialList(ctx context.Context, p agora.CredentialListParam
 	if err := admit(c, agora.ScopeAdmin, "", p); err != nil {
 		return agora.CredentialList{}, err
 	}
-	before, err := numericCursor(p.Page, math.MaxInt64)
+	before, err := NumericCursor(p.Page, math.MaxInt64)
 	if err != nil {
 		return agora.CredentialList{}, err
 	}
-	page, now := pager[agora.Credential]{limit: p.Size(100, 200)}, c.hub.db.Now()
+	page, now := Pager[agora.Credential]{Limit: p.Size(100, 200)}, c.hub.db.Now()
 	err = c.hub.db.Reader(ctx).Query(selectCredentialPage, func(row store.Row) error {
 		var stored credential
 		if err := stored.scan(row); err != nil {
@@ -185,7 +185,7 @@ func (c *Caller) CredentialList(ctx context.Context, p agora.CredentialListParam
 		if g, _ := c.hub.grants.find(stored.hash); g != nil {
 			stored.LastUsedAt = max(stored.LastUsedAt, agora.Time(g.usedAt.Load()))
 		}
-		return page.add(stored.wire(now), formatCursor(stored.seq), 0)
-	}, p.NodeID, before, page.limit+1)
-	return agora.CredentialList{Credentials: page.items, NextCursor: page.next}, err
+		return page.Add(stored.wire(now), FormatCursor(stored.seq), 0)
+	}, p.NodeID, before, page.Limit+1)
+	return agora.CredentialList{Credentials: page.Items, NextCursor: page.Next}, err
 }

@@ -155,12 +155,12 @@ func (c *Caller) DeliveryList(ctx context.Context, p agora.DeliveryListParams) (
 	if err := admit(c, agora.ScopeAdmin, "", p); err != nil {
 		return agora.DeliveryList{}, err
 	}
-	before, err := numericCursor(p.Page, math.MaxInt64)
+	before, err := NumericCursor(p.Page, math.MaxInt64)
 	if err != nil {
 		return agora.DeliveryList{}, err
 	}
-	page := pager[agora.Delivery]{limit: p.Size(100, 200)}
-	query, args := selectDeliveryPage, []any{before, page.limit + 1}
+	page := Pager[agora.Delivery]{Limit: p.Size(100, 200)}
+	query, args := selectDeliveryPage, []any{before, page.Limit + 1}
 	if p.Status != "" {
 		query, args = selectDeliveryPageByStatus, append([]any{string(p.Status)}, args...)
 	}
@@ -169,7 +169,7 @@ func (c *Caller) DeliveryList(ctx context.Context, p agora.DeliveryListParams) (
 		if err := d.scan(row); err != nil {
 			return err
 		}
-		return page.add(d.wire(), formatCursor(d.seq), len(d.Payload)+len(d.Receipt))
+		return page.Add(d.wire(), FormatCursor(d.seq), len(d.Payload)+len(d.Receipt))
 	}, args...)
-	return agora.DeliveryList{Deliveries: page.items, NextCursor: page.next}, err
+	return agora.DeliveryList{Deliveries: page.Items, NextCursor: page.Next}, err
 }

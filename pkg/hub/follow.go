@@ -136,7 +136,7 @@ func (f *Feed) readStored(ctx context.Context) ([]agora.Event, error) {
 	for _, body := range runs {
 		var run []agora.Event
 		if err := agora.DecodeJSON(body, &run); err != nil {
-			return nil, errDamaged("the log of "+f.state.id, err)
+			return nil, Damaged("the log of "+f.state.id, err)
 		}
 		events = append(events, run...)
 	}

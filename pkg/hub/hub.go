@@ -1,12 +1,15 @@
 // Package hub holds the rules of the central store: who is calling, which nodes
 // exist, and how dispatches, their logs and their deliveries change.
 //
-// Everything is done for a named [Caller], whose methods are [agora.Service].
+// Everything is done for a named [Caller], whose methods are the core of
+// [agora.Service]. Features build on it through [Tx] and [Hooks].
 package hub
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -33,6 +36,10 @@ type Options struct {
 	URL string
 	// Observer may be nil.
 	Observer Observer
+	// Hooks step the features on top of the hub.
+	Hooks []Hooks
+	// Logger hears of hooks that fail. Nil discards.
+	Logger *slog.Logger
 }
 
 // Hub applies the rules to one store. Its owner must call [Hub.Sweep] about
@@ -48,6 +55,8 @@ type Hub struct {
 	contextTTL    atomic.Int64 // a time.Duration
 	backlogs      backlogs
 	observer      Observer
+	hooks         []Hooks
+	logger        *slog.Logger
 	pushPolicy    outbox.Policy
 
 	// Only the committer uses these.
@@ -69,6 +78,7 @@ func New(db *store.DB, opts Options) *Hub {
 	h.signIns.byHash, h.guesses.fullAt = map[string]*grant{}, map[string]agora.Time{}
 	h.backlogs = backlogs{opts.MaxPending, map[string]*backlog{}}
 	h.pushPolicy, h.url = opts.PushPolicy, strings.TrimRight(opts.URL, "/")
+	h.hooks, h.logger = opts.Hooks, cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	h.claimants = map[string]*claimant{}
 	h.SetContextTTL(0)
 	// In this order, a claim sees the slots freed and the work queued by its own commit.
@@ -84,8 +94,6 @@ type Caller struct {
 	who   agora.Principal
 	grant *grant // nil unless the caller came with an issued token or a session
 }
-
-var _ agora.Service = (*Caller)(nil)
 
 // As returns the hub for a principal that needs no token, such as a node in
 // the server's own process.

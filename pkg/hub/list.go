@@ -15,12 +15,12 @@ func (c *Caller) DispatchList(ctx context.Context, p agora.DispatchListParams) (
 	if err := admit(c, agora.ScopeClient, "", p); err != nil {
 		return agora.DispatchList{}, err
 	}
-	before, err := numericCursor(p.Page, math.MaxInt64)
+	before, err := NumericCursor(p.Page, math.MaxInt64)
 	if err != nil {
 		return agora.DispatchList{}, err
 	}
-	page := pager[*job]{limit: p.Size(100, 200)}
-	query, args := listQuery(c.who, p, before, page.limit+1)
+	page := Pager[*job]{Limit: p.Size(100, 200)}
+	query, args := listQuery(c.who, p, before, page.Limit+1)
 	err = c.hub.db.Reader(ctx).Query(store.SQL(query), func(row store.Row) error {
 		j := newJob()
 		if err := j.scan(row); err != nil {
@@ -29,13 +29,13 @@ func (c *Caller) DispatchList(ctx context.Context, p agora.DispatchListParams) (
 		if j.brief = p.Brief; j.brief {
 			j.request.Prompt = agora.Clip(j.request.Prompt, agora.BriefPromptBytes)
 		}
-		return page.add(j, formatCursor(j.seq), j.size())
+		return page.Add(j, FormatCursor(j.seq), j.size())
 	}, args...)
 	if err != nil {
 		return agora.DispatchList{}, err
 	}
 	directory := c.hub.readDirectory(ctx)
-	if p.NodeID != "" && len(page.items) == 0 {
+	if p.NodeID != "" && len(page.Items) == 0 {
 		if _, err := c.visibleNode(directory, p.NodeID); err != nil {
 			return agora.DispatchList{}, err
 		}
@@ -43,9 +43,9 @@ func (c *Caller) DispatchList(ctx context.Context, p agora.DispatchListParams) (
 	return directory.describePage(&page)
 }
 
-func (d *directory) describePage(page *pager[*job]) (list agora.DispatchList, err error) {
-	list = agora.DispatchList{Dispatches: make([]agora.Dispatch, len(page.items)), NextCursor: page.next}
-	for i, j := range page.items {
+func (d *directory) describePage(page *Pager[*job]) (list agora.DispatchList, err error) {
+	list = agora.DispatchList{Dispatches: make([]agora.Dispatch, len(page.Items)), NextCursor: page.Next}
+	for i, j := range page.Items {
 		if list.Dispatches[i], err = d.describe(j); err != nil {
 			return agora.DispatchList{}, err
 		}

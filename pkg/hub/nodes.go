@@ -22,7 +22,8 @@ func (c *Caller) NodeRemove(_ context.Context, p agora.NodeParams) (agora.NodeRe
 		return agora.NodeRemoval{}, err
 	}
 	var before nodeRow
-	err := c.hub.db.Write(store.Cost{}, func(tx *store.Tx) error {
+	err := c.hub.Write(store.Cost{}, func(held *Tx) error {
+		tx := held.Tx
 		tx.Fetch(lockNode, before.scan, p.NodeID)
 		tx.Exec(deleteNode, p.NodeID)
 		indexAgents(tx, p.NodeID, nil)
@@ -38,7 +39,7 @@ func (c *Caller) NodeRemove(_ context.Context, p agora.NodeParams) (agora.NodeRe
 			}
 		}
 		for _, unfinished := range []*store.Statement{lockNodeClaimed, lockNodePending} {
-			if _, err := c.hub.changeAll(tx, evict, unfinished, p.NodeID); err != nil {
+			if _, err := held.change(evict, unfinished, p.NodeID); err != nil {
 				return err
 			}
 		}
@@ -66,7 +67,7 @@ func scanNode(row store.Row, now agora.Time) (node *agora.Node, size int, err er
 		return nil, 0, err
 	}
 	if err := agora.DecodeJSON(profile, &node.Profile); err != nil {
-		return nil, 0, errDamaged("node "+node.NodeID, err)
+		return nil, 0, Damaged("node "+node.NodeID, err)
 	}
 	node.Presence, node.Capacity.Active = presence(node.ExpiresAt, now), active
 	return node, len(profile), nil
@@ -111,20 +112,28 @@ func (c *Caller) NodeList(ctx context.Context, p agora.Page) (agora.NodeList, er
 		return agora.NodeList{}, err
 	}
 	if p.Cursor != "" && agora.CheckName("cursor", p.Cursor) != nil {
-		return agora.NodeList{}, errBadCursor
+		return agora.NodeList{}, ErrBadCursor
 	}
-	page, now := pager[agora.Node]{limit: p.Size(1000, 1000)}, c.hub.db.Now()
-	err := c.hub.db.Reader(ctx).Query(selectNodePage, func(row store.Row) error {
+	page := Pager[agora.Node]{Limit: p.Size(1000, 1000)}
+	err := c.hub.eachNode(c.hub.db.Reader(ctx), c.who, p.Cursor, func(node agora.Node, size int) error {
+		return page.Add(node, node.NodeID, size)
+	})
+	return agora.NodeList{Nodes: page.Items, NextCursor: page.Next}, err
+}
+
+// eachNode calls f with the nodes that who can see, from the one after an id.
+func (h *Hub) eachNode(q store.Querier, who agora.Principal, after string, f func(node agora.Node, size int) error) error {
+	now := h.db.Now()
+	return q.Query(selectNodePage, func(row store.Row) error {
 		node, size, err := scanNode(row, now)
 		if err != nil {
 			return err
 		}
-		if visible, ok := visibleTo(c.who, *node); ok {
-			return page.add(visible, node.NodeID, size)
+		if visible, ok := visibleTo(who, *node); ok {
+			return f(visible, size)
 		}
 		return nil
-	}, p.Cursor)
-	return agora.NodeList{Nodes: page.items, NextCursor: page.next}, err
+	}, after)
 }
 
 // TargetList returns the targets of a page of nodes.

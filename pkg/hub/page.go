@@ -10,38 +10,43 @@ import (
 // maxPageBytes ends a page of large items early.
 const maxPageBytes = 4 << 20
 
-// pager collects one page of a list. Its query asks for limit+1 rows.
-type pager[T any] struct {
-	limit int
-	items []T
+// Pager collects one page of a list. Its query asks for Limit+1 rows, as in
+// [Caller.AuditList].
+type Pager[T any] struct {
+	Limit int
+	Items []T
+	// Next is the cursor of the next page, if there is one.
+	Next agora.Optional
+
 	bytes int
 	last  string
-	next  agora.Optional
 }
 
-// add takes an item and the cursor that continues after it, or returns
-// [store.ErrEnough] if the item belongs to the next page.
-func (p *pager[T]) add(item T, cursor string, size int) error {
-	if len(p.items) == p.limit || p.bytes > maxPageBytes {
-		p.next = agora.Optional(p.last)
+// Add takes an item, the cursor that continues after it and roughly its size in
+// bytes, or returns [store.ErrEnough] if the item belongs to the next page.
+func (p *Pager[T]) Add(item T, cursor string, size int) error {
+	if len(p.Items) == p.Limit || p.bytes > maxPageBytes {
+		p.Next = agora.Optional(p.last)
 		return store.ErrEnough
 	}
-	p.items, p.bytes, p.last = append(p.items, item), p.bytes+size, cursor
+	p.Items, p.bytes, p.last = append(p.Items, item), p.bytes+size, cursor
 	return nil
 }
 
-// numericCursor returns the number in a page's cursor, or first on the first page.
-func numericCursor(page agora.Page, first int64) (int64, error) {
+// NumericCursor returns the number in a page's cursor, or first on the first page.
+func NumericCursor(page agora.Page, first int64) (int64, error) {
 	if page.Cursor == "" {
 		return first, nil
 	}
 	n, err := strconv.ParseInt(page.Cursor, 10, 64)
 	if err != nil || n < 0 {
-		return 0, errBadCursor
+		return 0, ErrBadCursor
 	}
 	return n, nil
 }
 
-var errBadCursor error = agora.Invalidf("cursor", "is not the next_cursor of an earlier page")
+// ErrBadCursor refuses a cursor that no list gave out.
+var ErrBadCursor error = agora.Invalidf("cursor", "is not the next_cursor of an earlier page")
 
-func formatCursor(n int64) string { return strconv.FormatInt(n, 10) }
+// FormatCursor is the inverse of [NumericCursor].
+func FormatCursor(n int64) string { return strconv.FormatInt(n, 10) }

@@ -20,7 +20,7 @@ func scanProgress(row store.Row, p *agora.Progress) (size int, err error) {
 		return 0, err
 	}
 	if err := agora.DecodeJSON(body, p); err != nil {
-		return 0, errDamaged("a progress entry", err)
+		return 0, Damaged("a progress entry", err)
 	}
 	return len(body), nil
 }
@@ -68,7 +68,7 @@ func (c *Caller) ProgressList(ctx context.Context, p agora.ProgressListParams) (
 	if err := admit(c, agora.ScopeClient, "", p); err != nil {
 		return agora.ProgressList{}, err
 	}
-	after, err := numericCursor(p.Page, 0)
+	after, err := NumericCursor(p.Page, 0)
 	if err != nil {
 		return agora.ProgressList{}, err
 	}
@@ -76,14 +76,14 @@ func (c *Caller) ProgressList(ctx context.Context, p agora.ProgressListParams) (
 		return agora.ProgressList{}, err
 	}
 	const perAttempt = 1 << 32 // the cursor is attempt*perAttempt + sequence
-	page := pager[agora.Progress]{limit: p.Size(200, 200)}
+	page := Pager[agora.Progress]{Limit: p.Size(200, 200)}
 	err = c.hub.db.Reader(ctx).Query(selectProgressPage, func(row store.Row) error {
 		var entry agora.Progress
 		size, err := scanProgress(row, &entry)
 		if err != nil {
 			return err
 		}
-		return page.add(entry, formatCursor(int64(entry.Attempt)*perAttempt+int64(entry.Sequence)), size)
-	}, p.ID, after/perAttempt, after%perAttempt, page.limit+1)
-	return agora.ProgressList{Events: page.items, NextCursor: page.next}, err
+		return page.Add(entry, FormatCursor(int64(entry.Attempt)*perAttempt+int64(entry.Sequence)), size)
+	}, p.ID, after/perAttempt, after%perAttempt, page.Limit+1)
+	return agora.ProgressList{Events: page.Items, NextCursor: page.Next}, err
 }

@@ -54,7 +54,7 @@ func (c *Caller) Prune(ctx context.Context, p agora.PruneParams) (agora.Pruned, 
 	if err := admit(c, agora.ScopeAdmin, "", p); err != nil {
 		return agora.Pruned{}, err
 	}
-	after, err := numericCursor(agora.Page{Cursor: p.Cursor}, 0)
+	after, err := NumericCursor(agora.Page{Cursor: p.Cursor}, 0)
 	if err != nil {
 		return agora.Pruned{}, err
 	}
@@ -100,7 +100,7 @@ func (h *Hub) prune(ctx context.Context, cutoff agora.Time, after int64, dryRun 
 			return total, nil
 		}
 	}
-	total.NextCursor = agora.Optional(formatCursor(after))
+	total.NextCursor = agora.Optional(FormatCursor(after))
 	return total, nil
 }
 

@@ -82,7 +82,7 @@ func (h *Hub) LoadPush(ctx context.Context, a agora.PushAttempt) (to agora.PushR
 		err = agora.DecodeJSON(templates, &bodies)
 	}
 	if err != nil {
-		return to, nil, errDamaged("a push of "+a.DispatchID, err)
+		return to, nil, Damaged("a push of "+a.DispatchID, err)
 	}
 	r, err := h.reread(ctx, &record{id: a.DispatchID})
 	if err != nil {

@@ -91,7 +91,7 @@ func (c *Caller) PushList(ctx context.Context, p agora.IDParams) (agora.PushList
 			return err
 		}
 		if err := agora.DecodeJSON(receiver, &push.PushReceiver); err != nil {
-			return errDamaged("a push of "+p.ID, err)
+			return Damaged("a push of "+p.ID, err)
 		}
 		pushes = append(pushes, push)
 		return nil

@@ -13,11 +13,11 @@ import (
 // The columns of dispatches d and requests r, in the order of scanRecord.
 const (
 	stateColumns = `d.seq, d.id, d.owner, d.node_id, d.idempotency_key, d.context_key, d.created_at, d.max_attempts,
-		d.pool, d.agent_ref, d.queue, d.behind, d.status,
+		d.task_id, d.holder, d.pool, d.agent_ref, d.queue, d.behind, d.status,
 		d.session_id, d.attempt, d.claimed_by, d.claim_tokens, d.claimed_at, d.claim_renewed_at, d.claim_expires_at,
 		d.reported_events, d.reported_bytes, d.last_event, d.updated_at, d.has_push, d.exchange, d.spending, d.latest_progress`
 	recordColumns  = stateColumns + `, d.outcome`
-	routingColumns = `r.target, r.task_id, r.participant_binding_id, r.workspace_alias, r.agent_preset, r.context_id, r.terms`
+	routingColumns = `r.target, d.task_id, r.participant_binding_id, r.workspace_alias, r.agent_preset, r.context_id, r.terms`
 	requestColumns = routingColumns + `, r.prompt, r.metadata`
 
 	withRequests  = ` FROM dispatches d JOIN requests r ON r.dispatch = d.seq`
@@ -43,7 +43,7 @@ var (
 func (r *record) fields() []any {
 	return []any{
 		&r.seq, &r.id, &r.owner, &r.nodeID, &r.key, &r.contextKey, (*int64)(&r.createdAt), &r.maxAttempts,
-		&r.pool, &r.agentRef, &r.queue, &r.behind, (*string)(&r.status),
+		&r.taskID, &r.holder, &r.pool, &r.agentRef, &r.queue, &r.behind, (*string)(&r.status),
 		&r.sessionID, &r.attempt, &r.claimedBy, &r.claimTokens, (*int64)(&r.claimedAt), (*int64)(&r.claimRenewedAt),
 		(*int64)(&r.claimExpiresAt), &r.reportedEvents, &r.reportedBytes, &r.lastEvent, (*int64)(&r.updatedAt),
 		&r.hasPush, &r.exchanged, &r.spending, &r.latestProgress, &r.outcome,
@@ -127,15 +127,16 @@ func (r *record) currentOutcome() (agora.Outcome, error) {
 		o = *r.decoded
 	} else if len(r.outcome) > 0 {
 		if err := agora.DecodeJSON(r.outcome, &o); err != nil {
-			return o, errDamaged("the outcome of "+r.id, err)
+			return o, Damaged("the outcome of "+r.id, err)
 		}
 	}
 	o.Status, o.SessionID = r.status, agora.Optional(r.sessionID)
 	return o, nil
 }
 
-// errDamaged does not wrap its cause, which would read as the caller's bad input.
-func errDamaged(what string, cause error) error {
+// Damaged is the error for a stored value that cannot be decoded. It does not
+// wrap its cause, which would read as the caller's bad input.
+func Damaged(what string, cause error) error {
 	return fmt.Errorf("%s is damaged in the store: %s", what, cause.Error())
 }
 

@@ -28,7 +28,7 @@ func (c *Caller) DispatchSearch(ctx context.Context, p agora.DispatchSearchParam
 		columns = selectWithoutResults
 	}
 	matches, args := searchMatches(c.who, p)
-	page := pager[*job]{limit: p.Size(100, 200)}
+	page := Pager[*job]{Limit: p.Size(100, 200)}
 	query := columns + ` WHERE d.seq IN (SELECT seq` + matches + ` AND (updated_at, seq) < (?, ?)
 		ORDER BY updated_at DESC, seq DESC LIMIT ?) ORDER BY d.updated_at DESC, d.seq DESC`
 	reader := c.hub.db.Reader(ctx)
@@ -37,12 +37,12 @@ func (c *Caller) DispatchSearch(ctx context.Context, p agora.DispatchSearchParam
 		if err := j.scan(row); err != nil {
 			return err
 		}
-		return page.add(j, formatCursor(int64(j.updatedAt))+"-"+formatCursor(j.seq), j.size())
-	}, append(args, updatedAt, seq, page.limit+1)...)
+		return page.Add(j, FormatCursor(int64(j.updatedAt))+"-"+FormatCursor(j.seq), j.size())
+	}, append(args, updatedAt, seq, page.Limit+1)...)
 	if err != nil {
 		return found, err
 	}
-	if found.Total = len(page.items); p.Cursor != "" || page.next != "" {
+	if found.Total = len(page.Items); p.Cursor != "" || page.Next != "" {
 		if err := reader.Query(store.SQL(`SELECT count(*)`+matches), store.Into(&found.Total), args...); err != nil {
 			return found, err
 		}
@@ -95,7 +95,7 @@ func searchCursor(cursor string) (updatedAt, seq int64, err error) {
 		seq, err = strconv.ParseInt(second, 10, 64)
 	}
 	if err != nil {
-		return 0, 0, errBadCursor
+		return 0, 0, ErrBadCursor
 	}
 	return updatedAt, seq, nil
 }

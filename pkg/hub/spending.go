@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"bytes"
 	"cmp"
 	"math"
 
@@ -23,7 +24,9 @@ func (r *record) spend(u agora.Usage) {
 	all := r.usageByAttempt()
 	all = append(all, make([]agora.Usage, max(r.attempt-len(all), 0))...)
 	all[r.attempt-1] = combine(all[r.attempt-1], u, func(a, b int64) int64 { return max(a, b) }, math.Max)
+	before := r.spending
 	r.spending = agora.ObjectOf(all)
+	r.justSpent = r.justSpent || !bytes.Equal(before, r.spending)
 }
 
 // spent returns the sum over all attempts, or nil if nothing is known.

@@ -26,6 +26,8 @@ type record struct {
 	contextKey  string
 	createdAt   agora.Time
 	maxAttempts int
+	taskID      string
+	holder      string
 
 	pool     string
 	agentRef string // of pooled work, which nodeID alone does not place
@@ -57,6 +59,8 @@ type record struct {
 	dirty       bool
 	waited      time.Duration // pending, before the attempt that starts
 	wakesNode   bool          // the node has new work or a free slot
+	justEnded   bool
+	justSpent   bool
 	events      []agora.Event
 	newProgress []agora.Progress
 	settled     []openAsk
@@ -173,7 +177,7 @@ func (r *record) finish(now agora.Time, end *ending) {
 	end = r.withSpending(end)
 	r.setStatus(now, end.Status)
 	r.sessionID = cmp.Or(string(end.SessionID), r.sessionID)
-	r.outcome, r.decoded = end.encoded, &end.Outcome
+	r.outcome, r.decoded, r.justEnded = end.encoded, &end.Outcome, true
 	r.log(now, agora.Event{Type: agora.EventFinished})
 }
 

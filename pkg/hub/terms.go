@@ -26,7 +26,7 @@ func (j *job) decodeTerms(encoded []byte) error {
 	}
 	var t terms
 	if err := agora.DecodeJSON(encoded, &t); err != nil {
-		return errDamaged("the request of a dispatch", err)
+		return Damaged("the request of a dispatch", err)
 	}
 	q := &j.request
 	q.Priority, q.QueueSeconds, q.Limits, q.ParentID, j.within = t.Priority, t.QueueSeconds, t.Limits, t.ParentID, t.Within

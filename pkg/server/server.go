@@ -20,6 +20,7 @@ import (
 	"github.com/agora/agora/pkg/hub"
 	"github.com/agora/agora/pkg/metrics"
 	"github.com/agora/agora/pkg/outbox"
+	"github.com/agora/agora/pkg/service"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -69,7 +70,7 @@ func OpenWithClock(ctx context.Context, settings config.Server, logger *slog.Log
 	s.metrics = metrics.New(metrics.Sources{Ready: s.ready, Stats: s.newStats().get, Connections: s.connections.count})
 	s.hub = hub.New(s.db, hub.Options{
 		AdminToken: settings.AdminToken, DefaultTarget: settings.DefaultTarget, MaxPending: settings.MaxPending, Observer: s.metrics,
-		PushPolicy: s.pushPolicy, URL: cmp.Or(settings.PublicURL, s.URL()),
+		PushPolicy: s.pushPolicy, URL: cmp.Or(settings.PublicURL, s.URL()), Hooks: service.Hooks(), Logger: s.logger,
 	})
 	s.SetContextTTL(settings.ContextTTL)
 	s.api = &api.API{
@@ -116,7 +117,7 @@ func (s *Server) Authenticate(r *http.Request) (agora.Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	return caller, nil
+	return service.For(caller), nil
 }
 
 func (s *Server) identify(r *http.Request) (*hub.Caller, error) {
@@ -140,7 +141,7 @@ func (s *Server) identify(r *http.Request) (*hub.Caller, error) {
 }
 
 // As returns the store for a principal in this process, which needs no token.
-func (s *Server) As(who agora.Principal) agora.Service { return s.hub.As(who) }
+func (s *Server) As(who agora.Principal) agora.Service { return service.For(s.hub.As(who)) }
 
 // Serve answers requests until ctx ends. It then ends streams and held requests,
 // lets the other requests finish, and closes the database.

@@ -3,8 +3,6 @@ package store
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -110,7 +108,7 @@ func (db *DB) tryCommit(batch []*write) (rolledBack bool, err error) {
 	if err != nil {
 		return false, db.explain(err)
 	}
-	tx := &Tx{inner: inner, now: db.Now()}
+	tx := &Tx{engine: db.engine, inner: inner, now: db.Now()}
 	var joined []*write
 	defer func() {
 		for _, w := range joined {
@@ -137,19 +135,14 @@ func (db *DB) tryCommit(batch []*write) (rolledBack bool, err error) {
 	return false, nil
 }
 
-func runStages(tx *Tx, batch []*write) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("panic in a write: %v\n%s", p, debug.Stack())
-		}
-	}()
+func runStages(tx *Tx, batch []*write) error {
 	slices.SortStableFunc(batch, func(a, b *write) int { return cmp.Compare(a.stage.order, b.stage.order) })
 	for len(batch) > 0 {
 		n := 1
 		for n < len(batch) && batch[n].stage == batch[0].stage {
 			n++
 		}
-		if err := batch[0].stage.run(tx, batch[:n]); err != nil {
+		if err := catchPanic(func() error { return batch[0].stage.run(tx, batch[:n]) }); err != nil {
 			return err
 		}
 		batch = batch[n:]

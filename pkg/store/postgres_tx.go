@@ -82,6 +82,13 @@ func (tx *postgresTx) sync() error {
 	return tx.failure
 }
 
+func (tx *postgresTx) resume(s *Statement) error {
+	ctx, cancel := context.WithTimeout(context.Background(), roundTripLimit)
+	defer cancel()
+	_, tx.failure = tx.engine.writer.Exec(ctx, s.postgres)
+	return tx.failure
+}
+
 func (tx *postgresTx) commit(news []publication) error {
 	if len(news) > 0 {
 		tx.pending.Queue(`SELECT pg_notify($1, unnest($2::text[]))`, tx.engine.channel, tx.engine.payloads(news))

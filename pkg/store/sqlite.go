@@ -187,6 +187,12 @@ func (e *sqliteEngine) insert(s *Statement, seq *int64, args []any) {
 
 func (e *sqliteEngine) sync() error { return e.failure }
 
+func (e *sqliteEngine) resume(s *Statement) error {
+	e.failure = nil
+	e.queue(s, nil, nil)
+	return e.failure
+}
+
 // lock has nothing to do, since SQLite has one writer at a time.
 func (e *sqliteEngine) lock(string) {}
 

@@ -9,6 +9,8 @@ type transaction interface {
 	insert(s *Statement, seq *int64, args []any)
 	lock(name string)
 	sync() error
+	// resume forgets a failure, and runs s, which rolls back to a savepoint.
+	resume(s *Statement) error
 	// commit also tells other servers about the topics in news.
 	commit(news []publication) error
 	rollback()
@@ -20,7 +22,9 @@ type transaction interface {
 // latest, so that many can share one trip to the database. If one fails the
 // whole transaction does, which is why queuing returns no error.
 type Tx struct {
+	engine    engine
 	inner     transaction
+	isolated  bool
 	now       agora.Time
 	committed []func()
 	news      []publication
@@ -33,7 +37,12 @@ func (tx *Tx) Now() agora.Time { return tx.now }
 func (tx *Tx) Exec(s *Statement, args ...any) { tx.inner.queue(s, nil, args) }
 
 // Fetch queues a query. Its scan may not run before the next Sync.
-func (tx *Tx) Fetch(s *Statement, scan ScanFunc, args ...any) { tx.inner.queue(s, scan, args) }
+func (tx *Tx) Fetch(s *Statement, scan ScanFunc, args ...any) {
+	if tx.isolated && scan != nil {
+		scan = guarded(scan)
+	}
+	tx.inner.queue(s, scan, args)
+}
 
 // Insert queues an INSERT into a table with a seq key. By the next Sync *seq is
 // the new row's, or untouched if ON CONFLICT DO NOTHING skipped the row.

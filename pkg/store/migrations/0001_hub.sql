@@ -46,6 +46,8 @@ CREATE TABLE dispatches (
     priority         INTEGER NOT NULL DEFAULT 0,
     start_by         INTEGER NOT NULL DEFAULT 0,
     parent_id        TEXT NOT NULL DEFAULT '',
+    task_id          TEXT NOT NULL DEFAULT '',
+    holder           TEXT NOT NULL DEFAULT '', -- the kind and the id of a run or the like, joined by a colon
     idempotency_key  TEXT NOT NULL,
     context_key      TEXT NOT NULL DEFAULT '', -- a hash of the owner, the target and the context id
     created_at       INTEGER NOT NULL,
@@ -79,6 +81,7 @@ CREATE INDEX dispatches_claimed ON dispatches (node_id, id, owner) WHERE status 
 CREATE INDEX dispatches_by_deadline ON dispatches (start_by) WHERE start_by > 0 AND attempt = 0 AND status || '' = 'pending';
 CREATE INDEX dispatches_by_parent ON dispatches (parent_id)
     WHERE parent_id <> '' AND (status = 'pending' OR status = 'claimed');
+CREATE INDEX dispatches_by_task ON dispatches (task_id, seq) WHERE task_id <> '';
 CREATE INDEX dispatches_by_context ON dispatches (context_key, seq)
     WHERE context_key <> '' AND (status = 'pending' OR status = 'claimed');
 CREATE INDEX dispatches_unsuccessful ON dispatches (status, seq) WHERE status = 'failed' OR status = 'cancelled';
@@ -95,7 +98,6 @@ CREATE INDEX dispatches_unsuccessful_by_owner_node ON dispatches ((status || ' '
 CREATE TABLE requests (
     dispatch               INTEGER PRIMARY KEY,
     target                 TEXT NOT NULL,
-    task_id                TEXT NOT NULL,
     participant_binding_id TEXT NOT NULL,
     workspace_alias        TEXT NOT NULL,
     agent_preset           TEXT NOT NULL,
