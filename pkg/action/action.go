@@ -19,7 +19,8 @@ import (
 	"github.com/agora/agora/pkg/agora"
 )
 
-// Store is the part of [agora.Service] that actions use.
+// Store is the part of [agora.Service] that actions use. A feature's actions
+// declare their methods in an interface of their own, which is embedded here.
 type Store interface {
 	Health(context.Context, agora.None) (agora.Health, error)
 	NodeList(context.Context, agora.Page) (agora.NodeList, error)
@@ -91,7 +92,22 @@ type Action[In, Out any] struct {
 	Name string
 	// Description starts with a sentence that can stand alone in a list of verbs.
 	Description string
-	run         func(context.Context, Env, In) (Result[Out], error)
+	// Only, if set, limits the action to the surfaces that it names.
+	Only On
+	run  func(context.Context, Env, In) (Result[Out], error)
+}
+
+// On says what an action is called on each surface, and leaves it off those
+// that are empty. For one that a model is not offered:
+//
+//	Only: On{Verb: "pause", Endpoint: "task-pause"}
+//
+// An action that names none is on all three: by its Name in the tool, and by that
+// with dashes in the others.
+type On struct {
+	Tool     string // in agora_task
+	Verb     string // in a [Command]
+	Endpoint string // in the Host API
 }
 
 // answerGrace is how long the store may take to answer after the longest wait.

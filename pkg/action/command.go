@@ -7,13 +7,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/agora/agora/pkg/agora"
 )
 
 // Command is a slash command with a verb for every action. An action's required
 // parameters are the verb's arguments, of which the last takes all the words
-// that are left. Each optional one is a flag, written --name value.
+// that are left. Each optional one is a flag, written --name value. A list is
+// written with commas, and an object as JSON.
 type Command struct {
 	// Name is the command as people type it, without the slash.
 	Name string
@@ -48,7 +50,7 @@ func (c Command) Run(ctx context.Context, env Env, typed string) (Reply, error) 
 		}
 		return Reply{OK: true, Action: verb, Text: Sanitize(c.Extra[i].Text())}, nil
 	}
-	e, found := findVerb(dashed(verb))
+	e, found := inCommand.find(dashed(verb))
 	if !found {
 		return Reply{}, misuse(fmt.Errorf("%q is not a verb of /%s", line(verb, 64), c.Name), c.help())
 	}
@@ -115,17 +117,23 @@ func (e entry) parse(words []word) (map[string]any, error) {
 // value gives text the type of its parameter. Text that does not have that type
 // stays as it is, and is refused when the input is decoded.
 func (e entry) value(key, text string) any {
-	if e.input.Properties.Value(key).Type == "integer" {
+	switch e.input.Properties.Value(key).Type {
+	case "integer", "number", "boolean", "object":
+		var value any
 		if n, err := strconv.Atoi(text); err == nil {
 			return n
+		} else if agora.DecodeJSON([]byte(text), &value) == nil {
+			return value
 		}
+	case "array":
+		return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 	}
 	return text
 }
 
 func (c Command) help() string {
 	var rows [][]string
-	for _, e := range registry() {
+	for _, e := range inCommand.entries() {
 		summary, _, _ := strings.Cut(e.description, ". ")
 		rows = append(rows, []string{e.synopsis(), strings.TrimSuffix(summary, ".")})
 	}
@@ -138,7 +146,7 @@ func (c Command) help() string {
 // helpOn describes the verb that words start with, or else them all.
 func (c Command) helpOn(words []word) string {
 	if len(words) > 0 {
-		if e, found := findVerb(dashed(strings.ToLower(words[0].text))); found {
+		if e, found := inCommand.find(dashed(strings.ToLower(words[0].text))); found {
 			return c.usage(e)
 		}
 	}

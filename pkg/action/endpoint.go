@@ -17,19 +17,13 @@ const (
 )
 
 // Endpoints returns the name of every action in the Host API.
-func Endpoints() []string {
-	var names []string
-	for _, e := range registry() {
-		names = append(names, e.verb())
-	}
-	return names
-}
+func Endpoints() []string { return inHostAPI.all() }
 
 // CallEndpoint runs the action behind one of the [Endpoints]. The body, as decoded
 // from a JSON object, has the action's parameters in camelCase, and is tidied as
 // [Call] does. Any other name is [agora.ErrNotFound].
 func CallEndpoint(ctx context.Context, env Env, name string, body map[string]any) (Reply, error) {
-	e, found := findVerb(name)
+	e, found := inHostAPI.find(name)
 	if !found {
 		return Reply{}, agora.Errorf(agora.ErrNotFound, "there is no endpoint %q", line(name, 64))
 	}

@@ -42,6 +42,7 @@ var registry = sync.OnceValue(func() []entry {
 // entry is an [Action] without its types.
 type entry struct {
 	name, description string
+	names             On
 	input             *jsonschema.Schema
 	flags             map[string]string // the key of each parameter that has a flag tag, to that tag
 	run               func(ctx context.Context, env Env, input []byte) (Reply, error)
@@ -57,9 +58,10 @@ func register[In, Out any](a *Action[In, Out]) entry {
 		if err != nil {
 			return Reply{}, err
 		}
-		return Reply{OK: true, Action: a.Name, Data: res.Data, Next: res.Next, Text: res.Text, Failed: res.Failed}, nil
+		return Reply{OK: true, Action: cmp.Or(a.Only.Tool, a.Name), Data: res.Data, Next: res.Next, Text: res.Text, Failed: res.Failed}, nil
 	}
-	return entry{name: a.Name, description: a.Description, input: schemaOf(new(In)), flags: flagTags(reflect.TypeFor[In]()), run: run}
+	names := cmp.Or(a.Only, On{a.Name, dashed(a.Name), dashed(a.Name)})
+	return entry{name: cmp.Or(names.Tool, a.Name), names: names, description: a.Description, input: schemaOf(new(In)), flags: flagTags(reflect.TypeFor[In]()), run: run}
 }
 
 func flagTags(input reflect.Type) map[string]string {
@@ -73,19 +75,36 @@ func flagTags(input reflect.Type) map[string]string {
 	return tags
 }
 
-// verb is e's name in a [Command] and in the Host API.
-func (e entry) verb() string { return dashed(e.name) }
+// A naming returns an entry's name on one surface, or "" if it is not there.
+type naming func(entry) string
 
-func dashed(name string) string { return strings.ReplaceAll(name, "_", "-") }
+func (e entry) toolAction() string { return e.names.Tool }
+func (e entry) verb() string       { return e.names.Verb }
+func (e entry) endpoint() string   { return e.names.Endpoint }
 
-func findVerb(verb string) (entry, bool) {
+func (name naming) entries() []entry {
+	return slices.DeleteFunc(slices.Clone(registry()), func(e entry) bool { return name(e) == "" })
+}
+
+func (name naming) all() (names []string) {
+	for _, e := range name.entries() {
+		names = append(names, name(e))
+	}
+	return names
+}
+
+func (name naming) find(wanted string) (entry, bool) {
 	for _, e := range registry() {
-		if verb == e.verb() {
+		if wanted != "" && name(e) == wanted {
 			return e, true
 		}
 	}
 	return entry{}, false
 }
+
+var inTool, inCommand, inHostAPI naming = entry.toolAction, entry.verb, entry.endpoint
+
+func dashed(name string) string { return strings.ReplaceAll(name, "_", "-") }
 
 // call runs e with tidy arguments.
 func (e entry) call(ctx context.Context, env Env, args map[string]any) (Reply, error) {
@@ -167,19 +186,12 @@ func refuseUnknown(args map[string]any, known []string, owner string) error {
 }
 
 func find(name any) (entry, error) {
-	for _, e := range registry() {
-		if name == e.name {
-			return e, nil
-		}
+	wanted, _ := name.(string)
+	if e, found := inTool.find(wanted); found {
+		return e, nil
 	}
 	return entry{}, agora.Invalidf(actionKey, "must be one of: %s", strings.Join(Names(), ", "))
 }
 
-// Names returns the name of every action.
-func Names() []string {
-	var names []string
-	for _, e := range registry() {
-		names = append(names, e.name)
-	}
-	return names
-}
+// Names returns the name of every action of the tool.
+func Names() []string { return inTool.all() }

@@ -15,7 +15,7 @@ func Description() string {
 	var b strings.Builder
 	b.WriteString("Hand work to coding agents on other machines, and get their answers. " +
 		"A dispatch is stored and keeps running whatever happens to this call.\n\nActions (? marks an optional parameter):")
-	for _, e := range registry() {
+	for _, e := range inTool.entries() {
 		names := parameters(e.input)
 		for i, name := range names {
 			if !slices.Contains(e.input.Required, name) {
@@ -47,7 +47,7 @@ func mergeInputs() *jsonschema.Schema {
 		AdditionalProperties: jsonschema.FalseSchema,
 	}
 	flat.Properties.Set(actionKey, selector)
-	for _, e := range registry() {
+	for _, e := range inTool.entries() {
 		selector.Enum = append(selector.Enum, e.name)
 		for name, property := range e.input.Properties.FromOldest() {
 			flat.Properties.Set(name, property)
