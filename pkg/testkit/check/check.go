@@ -1,0 +1,61 @@
+// Package check holds the assertions that tests share. It imports nothing of
+// ours, so any package's tests can use it.
+package check
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+)
+
+// Patience is how long a test waits for anything before it fails.
+const Patience = 2 * time.Minute
+
+// OK ends the test if there is an error.
+func OK(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Must returns v, and panics if there is an error.
+func Must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// Err returns the error of a call that also has a value.
+func Err[T any](_ T, err error) error { return err }
+
+// Fails ends the test unless err is a want whose text has each of the parts.
+func Fails(t testing.TB, err, want error, parts ...string) {
+	t.Helper()
+	if !errors.Is(err, want) {
+		t.Fatalf("error = %v, want %v", err, want)
+	}
+	Contains(t, err.Error(), parts...)
+}
+
+// Contains ends the test unless text has each of the parts.
+func Contains(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Fatalf("%q is missing from:\n%s", part, text)
+		}
+	}
+}
+
+// Eventually waits for something that gives no signal.
+func Eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(Patience); !done(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
