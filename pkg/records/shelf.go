@@ -49,18 +49,26 @@ const (
 )
 
 func (s search) run(q store.Querier, take func(m agora.Memory, seq int64, size int) error) error {
+	query, args := s.sql()
+	if query == "" {
+		return nil
+	}
+	return q.Query(store.SQL(query), eachBody(take), args...)
+}
+
+// sql returns a query that reads only the bodies of the entries that it returns,
+// or "" if there is no shelf to look on.
+func (s search) sql() (query string, args []any) {
 	whole, ofCircles := s.shelves()
-	var args []any
 	for _, shelf := range slices.Concat(whole, ofCircles) {
 		args = append(args, shelf, s.before, int64(s.now), s.limit)
 	}
 	if args == nil {
-		return nil
+		return "", nil
 	}
 	parts := slices.Concat(slices.Repeat([]string{wholeShelf}, len(whole)), slices.Repeat([]string{circleShelf}, len(ofCircles)))
-	statement := store.SQL(`SELECT n, (SELECT body FROM memories WHERE seq = n)
-		FROM (SELECT n FROM (` + strings.Join(parts, ` UNION ALL `) + `) shelves ORDER BY n DESC LIMIT ?) newest ORDER BY n DESC`)
-	return q.Query(statement, eachBody(take), append(args, s.limit)...)
+	return `SELECT n, (SELECT body FROM memories WHERE seq = n)
+		FROM (SELECT n FROM (` + strings.Join(parts, ` UNION ALL `) + `) shelves ORDER BY n DESC LIMIT ?) newest ORDER BY n DESC`, append(args, s.limit)
 }
 
 // shelves returns the keys to read in each of the two indexes, each key once.
