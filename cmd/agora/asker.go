@@ -16,6 +16,8 @@ import (
 type asker struct {
 	store connection
 	out   *screen
+	// from names the agent of each dispatch, where there are several.
+	from map[string]string
 
 	waiting []*agora.Ask // the caller's open asks that have not been shown
 	current *agora.Ask
@@ -25,25 +27,40 @@ type asker struct {
 
 func (a *asker) see(e agora.Event) {
 	switch {
-	case e.Opens() && e.Ask.ForCaller():
-		a.waiting = append(a.waiting, e.Ask)
 	case e.Opens():
-		a.show(e.Ask)
+		a.open(e.Ask)
 	case e.Type == agora.EventSettled && e.Ask != nil:
 		if i := slices.IndexFunc(a.waiting, func(ask *agora.Ask) bool { return ask.ID == e.Ask.ID }); i >= 0 {
 			a.show(a.waiting[i])
-			a.waiting = slices.Delete(a.waiting, i, i+1)
 		}
-		if a.current != nil && a.current.ID == e.Ask.ID {
-			a.stop()
-		}
+		a.close(e.Ask.ID)
 		a.out.note("[" + action.Settlement(*e.Ask) + "]")
 	case e.Type == agora.EventSteered:
 		a.out.note("[the caller said: " + oneLine(e.Text) + "]")
 	}
 }
 
-func (a *asker) show(ask *agora.Ask) { a.out.note(action.Sanitize(ask.Prompt())) }
+func (a *asker) open(ask *agora.Ask) {
+	if ask.ForCaller() {
+		a.waiting = append(a.waiting, ask)
+	} else {
+		a.show(ask)
+	}
+}
+
+func (a *asker) close(id string) {
+	a.waiting = slices.DeleteFunc(a.waiting, func(ask *agora.Ask) bool { return ask.ID == id })
+	if a.current != nil && a.current.ID == id {
+		a.stop()
+	}
+}
+
+func (a *asker) show(ask *agora.Ask) {
+	if name := a.from[ask.DispatchID]; name != "" {
+		a.out.note(name + " asks:")
+	}
+	a.out.note(action.Sanitize(ask.Prompt()))
+}
 
 // askNext puts the next ask, if none is being put. The log is read on meanwhile,
 // since an ask may be settled from elsewhere.

@@ -7,27 +7,37 @@ import (
 	"strings"
 
 	"github.com/agora/agora/cmd/internal/cli"
-	"github.com/agora/agora/pkg/action"
-	"github.com/agora/agora/pkg/agora"
 )
+
+// stored is a dispatch or a run, which goes on without the command that watches it.
+type stored struct {
+	noun, id       string
+	follow, cancel string // commands to suggest
+	// stop cancels it, unless it has ended.
+	stop func(context.Context) (cancelled bool, err error)
+}
+
+func (w stored) howToFollow() string {
+	return "The " + w.noun + " was not cancelled. Follow it with: " + w.follow
+}
 
 // interrupted handles the signal that ended ctx. The work goes on unless a person
 // pressed Ctrl-C and now says otherwise.
-func interrupted(ctx context.Context, store connection, id string, out *screen) error {
+func interrupted(ctx context.Context, work stored, out *screen) error {
 	ask := errors.Is(context.Cause(ctx), cli.ErrInterrupted)
 	ctx, _ = cli.Shutdown(context.WithoutCancel(ctx))
-	if !ask || !confirm(ctx, out, "Cancel dispatch "+oneLine(action.ShortID(id))+"?") {
-		out.note(howToFollow(store, id) + "\nCancel it with: " + store.self.Line("cancel", action.ShortID(id)))
+	if !ask || !confirm(ctx, out, "Cancel "+work.noun+" "+work.id+"?") {
+		out.note(work.howToFollow() + "\nCancel it with: " + work.cancel)
 		return cli.ErrInterrupted
 	}
-	d, err := store.DispatchCancel(ctx, agora.DispatchCancelParams{ID: id})
+	cancelled, err := work.stop(ctx)
 	switch {
 	case err != nil:
-		return fmt.Errorf("%w\n%s", err, howToFollow(store, id))
-	case d.Status == agora.Cancelled:
+		return fmt.Errorf("%w\n%s", err, work.howToFollow())
+	case cancelled:
 		out.note("Cancelled.")
 	default:
-		out.note("It had already ended. " + howToFollow(store, id))
+		out.note("It had already ended. " + work.howToFollow())
 	}
 	return cli.ErrInterrupted
 }

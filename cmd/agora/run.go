@@ -104,7 +104,9 @@ func (p *program) run(ctx context.Context, store connection, request agora.Reque
 	ctx, _ = cli.Shutdown(ctx)
 	out := newScreen(true)
 	defer out.close()
-	d, err := create(ctx, store, params, out)
+	d, err := create(ctx, "dispatch", &params.IdempotencyKey, out, func(ctx context.Context) (agora.Dispatch, error) {
+		return store.DispatchCreate(ctx, params)
+	})
 	switch {
 	case err != nil:
 		return err
@@ -120,11 +122,11 @@ func (p *program) run(ctx context.Context, store connection, request agora.Reque
 // createPatience is how long a create that may have been stored is repeated.
 const createPatience = time.Minute
 
-// create stores a dispatch. Once a request has left, the dispatch may exist
-// whatever the error, so it is repeated under one key. Until then, it fails at once.
-func create(ctx context.Context, store connection, params agora.DispatchCreateParams, out *screen) (agora.Dispatch, error) {
-	if params.IdempotencyKey == "" {
-		params.IdempotencyKey = agora.Optional("cli:" + rand.Text())
+// create stores a dispatch or a run. Once a request has left, that may exist whatever
+// the error, so it is repeated under key, which send must use. Until then, it fails at once.
+func create[T any](ctx context.Context, noun string, key *agora.Optional, out *screen, send func(context.Context) (T, error)) (T, error) {
+	if *key == "" {
+		*key = agora.Optional("cli:" + rand.Text())
 	}
 	var sent atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }})
@@ -134,18 +136,18 @@ func create(ctx context.Context, store connection, params agora.DispatchCreatePa
 	unconfirmed := func(err error) bool {
 		return err != nil && sent.Load() && (agora.Retryable(err) || patient.Err() != nil)
 	}
-	d, err := agora.Resend(patient, func() (agora.Dispatch, error) {
-		d, err := store.DispatchCreate(patient, params)
+	d, err := agora.Resend(patient, func() (T, error) {
+		d, err := send(patient)
 		if unconfirmed(err) {
-			out.alert("the server did not confirm the dispatch; sending it again")
+			out.alert("the server did not confirm the " + noun + "; sending it again")
 		}
 		return d, err
 	}, unconfirmed)
 	if !unconfirmed(err) {
 		return d, err
 	}
-	advice := fmt.Sprintf("The dispatch may have been stored. Repeat the command with --idempotency-key %s, and it cannot run twice",
-		cli.Quote(string(params.IdempotencyKey)))
+	advice := fmt.Sprintf("The %s may have been stored. Repeat the command with --idempotency-key %s, and it cannot run twice",
+		noun, cli.Quote(string(*key)))
 	if ctx.Err() != nil {
 		out.note(advice)
 		return d, cli.ErrInterrupted

@@ -24,9 +24,9 @@ func watch(ctx context.Context, store connection, d agora.Dispatch, out *screen,
 	out.endLine()
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return interrupted(ctx, store, d.ID, out)
+		return interrupted(ctx, dispatchWork(store, d.ID), out)
 	case err != nil:
-		return fmt.Errorf("%w\n%s", err, howToFollow(store, d.ID))
+		return fmt.Errorf("%w\n%s", err, dispatchWork(store, d.ID).howToFollow())
 	case outcome.Status == agora.Cancelled:
 		return fmt.Errorf("dispatch %s was cancelled: %s", action.ShortID(d.ID), outcome.Error)
 	case outcome.Status != agora.Completed:
@@ -44,8 +44,15 @@ func remedy(f *agora.Failure) string {
 	return fmt.Sprintf("\nReason: %s. %s", f.Reason, f.Remedy)
 }
 
-func howToFollow(store connection, id string) string {
-	return "The dispatch was not cancelled. Follow it with: " + store.self.Line("follow", action.ShortID(id))
+func dispatchWork(store connection, id string) stored {
+	short := oneLine(action.ShortID(id))
+	return stored{
+		noun: "dispatch", id: short, follow: store.self.Line("follow", short), cancel: store.self.Line("cancel", short),
+		stop: func(ctx context.Context) (bool, error) {
+			d, err := store.DispatchCancel(ctx, agora.DispatchCancelParams{ID: id})
+			return d.Status == agora.Cancelled, err
+		},
+	}
 }
 
 // watcher keeps the status line true while a log is read.

@@ -17,13 +17,13 @@ type DispatchInput struct {
 	WorkspaceAlias       string `json:"workspace_alias,omitzero" flag:"workspace" jsonschema_description:"The name of one of the agent's workspaces, not a path."`
 	ContextID            string `json:"context_id,omitzero" flag:"context" jsonschema_description:"Any name that groups dispatches into one conversation, in which each continues the agent session of the one before."`
 	SessionID            string `json:"session_id,omitzero" flag:"session" jsonschema_description:"The session_id of an earlier dispatch, to resume that agent session."`
-	IdempotencyKey       string `json:"idempotency_key,omitzero" jsonschema_description:"Repeating a dispatch or a reply with the same key returns the first one instead of sending it again. Generated if left out."`
+	IdempotencyKey       string `json:"idempotency_key,omitzero" jsonschema_description:"Repeating a dispatch, a run or a reply with the same key returns the first one instead of sending it again. Generated if left out."`
 	MaxAttempts          int    `json:"max_attempts,omitzero" jsonschema:"minimum=1,maximum=10" jsonschema_description:"How often the work may be started if its node is lost. Default 3; use 1 for work that must not run twice."`
 	Priority             int    `json:"priority,omitzero" jsonschema:"minimum=-100,maximum=100" jsonschema_description:"Of your own waiting dispatches, the highest starts first. Default 0."`
 	QueueSeconds         int    `json:"queue_seconds,omitzero" jsonschema:"minimum=0" jsonschema_description:"Fail the dispatch if no agent has started it by then. With 0 or none it waits for ever."`
-	MaxSeconds           int    `json:"max_seconds,omitzero" jsonschema:"minimum=0" jsonschema_description:"Stop the agent once it has worked this long. 0 or none is no limit."`
-	MaxTokens            int64  `json:"max_tokens,omitzero" jsonschema:"minimum=0" jsonschema_description:"Stop the agent once it has used more tokens than this. 0 or none is no limit."`
-	MaxToolCalls         int64  `json:"max_tool_calls,omitzero" jsonschema:"minimum=0" jsonschema_description:"Stop the agent once it has made more tool calls than this. 0 or none is no limit."`
+	MaxSeconds           int    `json:"max_seconds,omitzero" jsonschema:"minimum=0" jsonschema_description:"Stop the work once it has taken this long. 0 or none is no limit for a dispatch, and 1800 for a run."`
+	MaxTokens            int64  `json:"max_tokens,omitzero" jsonschema:"minimum=0" jsonschema_description:"Stop the work once it has used more tokens than this. 0 or none is no limit."`
+	MaxToolCalls         int64  `json:"max_tool_calls,omitzero" jsonschema:"minimum=0" jsonschema_description:"Stop the work once it has made more tool calls than this. 0 or none is no limit."`
 	AgentPreset          string `json:"agent_preset,omitzero" flag:"preset" jsonschema_description:"A preset of the agent's runtime."`
 	TaskID               string `json:"task_id,omitzero" jsonschema_description:"The Agora task that this work belongs to."`
 	ParticipantBindingID string `json:"participant_binding_id,omitzero" jsonschema_description:"The participant of that task that does the work."`

@@ -12,7 +12,7 @@ import (
 
 // RetryKey is the parameter of the actions that must not take effect twice.
 type RetryKey struct {
-	IdempotencyKey string `json:"idempotency_key,omitzero" jsonschema_description:"Repeating a dispatch or a reply with the same key returns the first one instead of sending it again. Generated if left out."`
+	IdempotencyKey string `json:"idempotency_key,omitzero" jsonschema_description:"Repeating a dispatch, a run or a reply with the same key returns the first one instead of sending it again. Generated if left out."`
 }
 
 func (k RetryKey) key(env Env) string {

@@ -64,20 +64,21 @@ func receipt(settled *agora.Ask) string {
 	}
 }
 
-// askAdvice says how to get d past its open ask.
-func askAdvice(env Env, d agora.Dispatch) string {
-	id := cell(d.ID)
-	if !d.Ask.ForCaller() {
-		return "It waits until a person who is signed in decides at " + cmp.Or(cell(d.Ask.URL), "the dashboard") +
-			env.Surface.say(". ", ". You cannot decide this: give your user the link. ") + waitAdvice(env, d.ID)
+// askAdvice says how to get a dispatch past its open ask. If that is not the
+// caller's to settle, it ends with meanwhile.
+func askAdvice(env Env, dispatchID string, ask *agora.Ask, meanwhile string) string {
+	id := cell(dispatchID)
+	if !ask.ForCaller() {
+		return "It waits until a person who is signed in decides at " + cmp.Or(cell(ask.URL), "the dashboard") +
+			strings.TrimSpace(env.Surface.say(". ", ". You cannot decide this: give your user the link. ")+meanwhile)
 	}
 	words, text := "ANSWER", "your answer as text"
-	if d.Ask.Kind == agora.AskPermission {
+	if ask.Kind == agora.AskPermission {
 		words, text = "yes|no", `text "yes" or "no"`
 	}
 	return env.Surface.say(
 		"It waits for you. Reply with "+env.suggest("reply "+id+" "+words, "reply --id "+id+" "+words)+".",
-		fmt.Sprintf(`It waits for you. Call %s with action "reply", dispatch_id %q, ask_id %q and %s.`, ToolName, id, cell(d.Ask.ID), text),
+		fmt.Sprintf(`It waits for you. Call %s with action "reply", dispatch_id %q, ask_id %q and %s.`, ToolName, id, cell(ask.ID), text),
 	)
 }
 

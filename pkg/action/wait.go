@@ -16,7 +16,7 @@ const MaxWaitSeconds = 600
 
 // WaitTime is the parameter of the actions that can wait.
 type WaitTime struct {
-	WaitSeconds int `json:"wait_seconds,omitzero" flag:"wait" jsonschema:"minimum=0,maximum=600" jsonschema_description:"How long to wait for the dispatch to end or to ask something. With 0 or none, dispatch and reply do not wait and wait waits as long as one call may. A wait may be cut short to fit one call; it then returns the state, and the work goes on."`
+	WaitSeconds int `json:"wait_seconds,omitzero" flag:"wait" jsonschema:"minimum=0,maximum=600" jsonschema_description:"How long to wait for the work to end or to ask something. With 0 or none, the action wait waits as long as one call may, and the others do not wait. A wait may be cut short to fit one call; it then returns the state, and the work goes on."`
 }
 
 func (w WaitTime) duration(env Env) (time.Duration, error) {
@@ -110,11 +110,16 @@ func await(ctx context.Context, env Env, d agora.Dispatch, deadline time.Time, k
 func narrate(ctx context.Context, env Env, d agora.Dispatch) {
 	tell := func(news string) { env.Progress(cell(d.ID) + ": " + news) }
 	tell(Summary(d))
+	followActivity(ctx, env.Store, d, func(error) { tell("reconnecting to the server") }, tell)
+}
+
+// followActivity tells what d does after its last event, and reports whether it
+// stopped because an ask was opened or settled.
+func followActivity(ctx context.Context, store agora.Follower, d agora.Dispatch, interrupted func(error), tell func(news string)) bool {
 	changesAsk := func(e agora.Event) bool { return e.Opens() || (d.Ask != nil && e.Type == agora.EventSettled) }
-	interrupted := func(error) { tell("reconnecting to the server") }
-	for events, err := range agora.Follow(ctx, env.Store, agora.DispatchFollowParams{ID: d.ID, After: d.LastEvent}, interrupted) {
+	for events, err := range agora.Follow(ctx, store, agora.DispatchFollowParams{ID: d.ID, After: d.LastEvent}, interrupted) {
 		if err != nil || slices.ContainsFunc(events, changesAsk) {
-			return
+			return err == nil
 		}
 		for _, e := range slices.Backward(events) {
 			if news := Activity(e); news != "" {
@@ -123,6 +128,7 @@ func narrate(ctx context.Context, env Env, d agora.Dispatch) {
 			}
 		}
 	}
+	return false
 }
 
 // describe is the result for one dispatch.
@@ -139,7 +145,7 @@ func describeFrom(env Env, d agora.Dispatch, offset int) Result[agora.Dispatch] 
 		d, next = window(env, d, offset)
 	}
 	if d.Ask != nil {
-		next = strings.TrimSpace(next + " " + askAdvice(env, d))
+		next = strings.TrimSpace(next + " " + askAdvice(env, d.ID, d.Ask, waitAdvice(env, d.ID)))
 	} else if !d.Status.Terminal() {
 		next = "It has not ended yet. " + waitAdvice(env, d.ID)
 	}
