@@ -156,6 +156,8 @@ type Synthesis struct {
 	Answer     string     `json:"answer"`
 	Agreements []string   `json:"agreements"`
 	Conflicts  []Conflict `json:"conflicts"`
+	// OmittedConflicts counts those that there was no room to list. Open ones are listed first.
+	OmittedConflicts int `json:"omitted_conflicts,omitzero"`
 	// EvidenceIDs have the form <member id>:<evidence id>.
 	EvidenceIDs []string `json:"evidence_ids"`
 	Verified    bool     `json:"verified"`

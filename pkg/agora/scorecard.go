@@ -6,8 +6,8 @@ type Scorecard struct {
 	RuntimeTargetRef string `json:"runtime_target_ref"`
 	TaskType         string `json:"task_type"`
 	Observations     int64  `json:"observations"`
-	// SuccessRate, FailureRate and TimeoutRate leave out members that were stopped
-	// through no fault of their own. The other two are shares of all observations.
+	// SuccessRate and FailureRate leave out members that were stopped through no
+	// fault of their own. The next three are shares of all observations.
 	SuccessRate      *float64 `json:"success_rate"`
 	FailureRate      *float64 `json:"failure_rate"`
 	TimeoutRate      *float64 `json:"timeout_rate"`

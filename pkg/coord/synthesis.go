@@ -1,9 +1,136 @@
 package coord
 
-import "github.com/agora/agora/pkg/agora"
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+// Bounds on a synthesis, in chars. The members keep their results whole.
+const (
+	maxAnswerChars    = 200_000
+	maxListChars      = 64_000
+	maxConflictsChars = 400_000 // more than the largest conflict that is plain text
+)
 
 // Synthesize compares the completed members of round one and, if round two has
 // completed, says what that settled. The order of members does not matter.
 func Synthesize(members []agora.Member) agora.Synthesis {
-	return agora.Synthesis{UnverifiedReason: "no verifier checked the answer"}
+	f := gather(members)
+	v := f.verdicts()
+	conflicts := f.conflicts(v)
+	s := agora.Synthesis{
+		Agreements:       fitting(agora.SortedSet(slices.Collect(maps.Values(f.agreements()))), maxListChars),
+		Conflicts:        fitting(conflicts, maxConflictsChars),
+		EvidenceIDs:      fitting(f.evidenceIDs(), maxListChars),
+		UnverifiedReason: f.whyUnverified(members, v, conflicts),
+	}
+	s.Verified, s.OmittedConflicts = s.UnverifiedReason == "", len(conflicts)-len(s.Conflicts)
+	if seen, total := f.sightings(); total > 0 {
+		s.InformationGain = rounded(float64(len(seen))/float64(total), 4)
+	}
+	if f.verifier == nil {
+		s.Answer = f.joinedAnswers()
+		return s
+	}
+	s.ResultEnvelope = bounded(*f.verifier.ResultEnvelope)
+	if s.Answer = s.ResultEnvelope.Answer; strings.TrimSpace(s.Answer) == "" {
+		s.Answer = cmp.Or(f.verifierStatements(), f.joinedAnswers())
+	}
+	return s
+}
+
+// evidenceIDs has the verifier's first, since a long list is cut.
+func (f findings) evidenceIDs() []string {
+	members := f.workers
+	if f.verifier != nil {
+		members = append([]agora.Member{*f.verifier}, members...)
+	}
+	var ids []string
+	for _, m := range members {
+		for _, e := range m.ResultEnvelope.Evidence {
+			ids = append(ids, qualified(m, e.ID))
+		}
+	}
+	return ids
+}
+
+func (f findings) joinedAnswers() string {
+	room := maxAnswerChars
+	parts, wants := make([]string, len(f.workers)), make([]int, len(f.workers))
+	for i, m := range f.workers {
+		parts[i], wants[i] = "["+m.RuntimeTargetRef+"]\n", chars(m.ResultEnvelope.Answer)
+		room -= chars(parts[i]) + len("\n\n")
+	}
+	for i, share := range shares(room, wants...) {
+		parts[i] += shorten(f.workers[i].ResultEnvelope.Answer, share)
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+// verifierStatements stands in for the answer of a verifier that wrote only claims.
+func (f findings) verifierStatements() string {
+	var lines []string
+	for _, claim := range f.of[f.verifier.ID] {
+		if claim.supported() {
+			lines = append(lines, claim.text)
+		}
+	}
+	return shorten(strings.Join(lines, "\n"), maxAnswerChars)
+}
+
+func bounded(e agora.Envelope) *agora.Envelope {
+	answer := shorten(e.Answer, maxAnswerChars)
+	e.Answer, e.Truncated = answer, e.Truncated || answer != e.Answer
+	e.Claims, e.Evidence = fitting(e.Claims, maxListChars), fitting(e.Evidence, maxListChars)
+	if e.Environment != nil && chars(asData(e.Environment)) > maxListChars {
+		e.Environment = nil
+	}
+	return new(e.Normalized())
+}
+
+// whyUnverified returns "" if the result is verified.
+func (f findings) whyUnverified(members []agora.Member, v verdicts, conflicts []agora.Conflict) string {
+	open := slices.IndexFunc(conflicts, func(c agora.Conflict) bool { return c.Resolved })
+	if open < 0 {
+		open = len(conflicts)
+	}
+	var why string
+	switch second := slices.IndexFunc(members, func(m agora.Member) bool { return m.Round == 2 }); {
+	case len(f.workers) == 0:
+		return "no member gave an answer"
+	case second < 0:
+		why = "no verifier checked the answer"
+	case !members[second].Status.Terminal():
+		why = fmt.Sprintf("the %s has not finished", members[second].Role)
+	case f.verifier == nil:
+		why = fmt.Sprintf("the %s gave no answer", members[second].Role)
+	case len(f.of[f.verifier.ID]) == 0:
+		why = fmt.Sprintf("the %s made no claims and so cited no evidence", f.verifier.Role)
+	case len(v.exact) == 0:
+		why = fmt.Sprintf("the %s cited no evidence for its claims", f.verifier.Role)
+	case open == 0:
+		return ""
+	default:
+		why = fmt.Sprintf("the %s's claims that have evidence do not settle everything", f.verifier.Role)
+	}
+	switch open {
+	case 0:
+		return why
+	case 1:
+		return why + "; 1 conflict is open: " + describeConflict(conflicts[0])
+	}
+	return fmt.Sprintf("%s; %d conflicts are open, such as: %s", why, open, describeConflict(conflicts[0]))
+}
+
+func describeConflict(c agora.Conflict) string {
+	var sides []string
+	for _, text := range atMost(c.Statements, 3) {
+		sides = append(sides, fmt.Sprintf("%q", singleSpaced(shorten(text, 160))))
+	}
+	return fmt.Sprintf("%s (%s)", strings.Join(sides, " against "), strings.TrimSuffix(c.Detail, "."))
 }

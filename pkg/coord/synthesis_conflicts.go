@@ -1,0 +1,147 @@
+package coord
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+// Bounds on one conflict.
+const (
+	maxStatementChars     = 1000
+	maxKeyBytes           = 512
+	maxPositionsPerMember = 3
+	maxPositionEvidence   = 8
+)
+
+// verdicts are the verifier's claims. With no verifier they settle nothing.
+type verdicts struct {
+	onTopic map[string]finding // a supported one, if there is any
+	torn    map[string]bool    // topics of which it says several things
+	// The rest are supported claims.
+	exact      map[string]finding // by identity
+	byConflict map[string]finding
+}
+
+func (f findings) verdicts() verdicts {
+	v := verdicts{map[string]finding{}, map[string]bool{}, map[string]finding{}, map[string]finding{}}
+	if f.verifier == nil {
+		return v
+	}
+	for _, claim := range f.of[f.verifier.ID] {
+		earlier, said := v.onTopic[claim.topic]
+		if said && earlier.says != claim.says {
+			v.torn[claim.topic] = true
+		}
+		if !earlier.supported() {
+			v.onTopic[claim.topic] = claim
+		}
+		if claim.supported() {
+			v.exact[claim.identity()], v.byConflict[claim.answers] = claim, claim
+		}
+	}
+	return v
+}
+
+// ruling returns the verifier's claim on a topic, if it is supported and stands alone.
+func (v verdicts) ruling(topic string) string {
+	if claim := v.onTopic[topic]; claim.supported() && !v.torn[topic] {
+		return claim.text
+	}
+	return ""
+}
+
+// conflicts returns them all: the open ones first, and of those the gravest.
+func (f findings) conflicts(v verdicts) []agora.Conflict {
+	all := slices.Concat(f.claimConflicts(v), f.driftConflicts(v), f.unsupportedClaims(v))
+	var open, settled []agora.Conflict
+	for _, c := range all {
+		if c.Resolved {
+			settled = append(settled, c)
+		} else {
+			open = append(open, c)
+		}
+	}
+	return append(open, settled...)
+}
+
+func (f findings) claimConflicts(v verdicts) []agora.Conflict {
+	var conflicts []agora.Conflict
+	for _, topic := range slices.Sorted(maps.Keys(f.topics)) {
+		sides := f.topics[topic]
+		if !disputed(sides) {
+			continue
+		}
+		c := newConflict(agora.ClaimConflict, conflictID("claim", topic), sides[0].outline, sides)
+		c.Detail = "Members give different figures for the same thing."
+		if v.torn[topic] {
+			c.Detail += " The verifier gives more than one as well."
+		}
+		conflicts = append(conflicts, settledBy(c, v.ruling(topic)))
+	}
+	return conflicts
+}
+
+func (f findings) unsupportedClaims(v verdicts) []agora.Conflict {
+	var conflicts []agora.Conflict
+	add := func(claim finding, detail string) {
+		id := conflictID("unsupported", claim.member+":"+claim.identity())
+		c := newConflict(agora.UnsupportedClaim, id, normalForm(claim.text), []finding{claim})
+		c.Detail = detail
+		conflicts = append(conflicts, settledBy(c, cmp.Or(v.exact[claim.identity()].text, v.byConflict[id].text, v.ruling(claim.topic))))
+	}
+	for _, m := range f.workers {
+		if len(f.of[m.ID]) == 0 {
+			opening := shorten(strings.TrimSpace(m.ResultEnvelope.Answer), maxStatementChars)
+			whole := finding{member: m.ID, text: cmp.Or(opening, "(an empty answer)"), statement: parseStatement(opening)}
+			whole.says = whole.values(nil)
+			add(whole, "The answer makes no claims, so nothing supports it.")
+		}
+		covered := map[string]bool{}
+		for _, claim := range f.of[m.ID] {
+			covered[claim.identity()] = covered[claim.identity()] || claim.supported()
+		}
+		for _, claim := range f.of[m.ID] {
+			if !covered[claim.identity()] {
+				covered[claim.identity()] = true
+				add(claim, "The claim cites no evidence.")
+			}
+		}
+	}
+	return conflicts
+}
+
+func conflictID(prefix, key string) string {
+	sum := sha256.Sum256([]byte(key))
+	return fmt.Sprintf("%s-%x", prefix, sum[:8])
+}
+
+// newConflict takes sides that are grouped by member.
+func newConflict(kind agora.ConflictKind, id, key string, sides []finding) agora.Conflict {
+	c := agora.Conflict{ID: id, Kind: kind, Key: agora.Clip(key, maxKeyBytes)}
+	var shown []string // of the current member
+	for i, side := range sides {
+		if i == 0 || side.member != sides[i-1].member {
+			c.MemberIDs, shown = append(c.MemberIDs, side.member), nil
+		}
+		if len(shown) == maxPositionsPerMember || slices.Contains(shown, side.says) {
+			continue
+		}
+		shown = append(shown, side.says)
+		text := shorten(side.text, maxStatementChars)
+		c.Statements = append(c.Statements, text)
+		c.Positions = append(c.Positions, agora.Position{MemberID: side.member, Statement: text, EvidenceIDs: atMost(side.evidence, maxPositionEvidence)})
+	}
+	c.Statements = agora.SortedSet(c.Statements)
+	return c
+}
+
+func settledBy(c agora.Conflict, resolution string) agora.Conflict {
+	c.Resolved, c.Resolution = resolution != "", shorten(resolution, maxStatementChars)
+	return c
+}
