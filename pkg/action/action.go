@@ -53,6 +53,9 @@ type Env struct {
 	MaxWait time.Duration
 	// AnswerBytes takes the place of [AnswerWindow].
 	AnswerBytes int
+	// Width is how many columns a text may use to set things side by side. With
+	// zero they stand one below the other.
+	Width int
 	// Progress, if set, is told in one line what a dispatch is doing, as often
 	// as that changes during a wait. It must not block.
 	Progress func(message string)

@@ -14,8 +14,9 @@ import (
 
 // Command is a slash command with a verb for every action. An action's required
 // parameters are the verb's arguments, of which the last takes all the words
-// that are left. Each optional one is a flag, written --name value. A list is
-// written with commas, and an object as JSON.
+// that are left. Each optional one is a flag, written --name value, unless its flag
+// tag is "-": that is a last argument, which may be left out. A list is written
+// with commas, and an object as JSON.
 type Command struct {
 	// Name is the command as people type it, without the slash.
 	Name string
@@ -71,7 +72,16 @@ func (e entry) typedName(key string) string {
 	if slices.Contains(e.input.Required, key) {
 		return "<" + dashed(key) + ">"
 	}
+	if e.flags[key] == "-" {
+		return "[" + dashed(key) + "]"
+	}
 	return "--" + cmp.Or(e.flags[key], dashed(key))
+}
+
+// arguments returns the parameters that are typed without a flag, in their order.
+func (e entry) arguments() []string {
+	optional := slices.DeleteFunc(parameters(e.input), func(key string) bool { return e.flags[key] != "-" })
+	return slices.Concat(e.input.Required, optional)
 }
 
 // parse returns the tidy arguments that words spell.
@@ -96,17 +106,17 @@ func (e entry) parse(words []word) (map[string]any, error) {
 		}
 		args[keys[k]] = e.value(keys[k], words[i].text)
 	}
-	required := e.input.Required
-	if len(required) == 0 && len(positional) > 0 {
+	arguments := e.arguments()
+	if len(arguments) == 0 && len(positional) > 0 {
 		return nil, fmt.Errorf("%s takes no arguments", e.verb())
 	}
-	for i, key := range required {
+	for i, key := range arguments {
 		taken := positional[min(i, len(positional)):]
-		if i < len(required)-1 {
+		if i < len(arguments)-1 {
 			taken = taken[:min(1, len(taken))]
 		}
 		text := strings.TrimSpace(strings.Join(taken, " "))
-		if text == "" {
+		if text == "" && i < len(e.input.Required) {
 			return nil, fmt.Errorf("%s is missing", e.typedName(key))
 		}
 		args[key] = e.value(key, text)
@@ -167,10 +177,10 @@ func (c Command) usage(e entry) string {
 
 func (e entry) synopsis() string {
 	words := []string{e.verb()}
-	if e.input.Properties.Len() > len(e.input.Required) {
+	if e.input.Properties.Len() > len(e.arguments()) {
 		words = append(words, "[flags]")
 	}
-	for _, key := range e.input.Required {
+	for _, key := range e.arguments() {
 		words = append(words, e.typedName(key))
 	}
 	return strings.Join(words, " ")
