@@ -11,7 +11,7 @@ type MemoryService interface {
 	MemoryAdd(context.Context, MemoryAddParams) (Memory, error)
 	MemoryQuery(context.Context, MemoryQueryParams) (MemoryList, error)
 	MemoryGet(context.Context, IDParams) (Memory, error)
-	// MemoryDelete returns what it deleted. Only the author, the admin and humans may.
+	// MemoryDelete returns what it deleted. Only the author and admins may.
 	MemoryDelete(context.Context, IDParams) (Memory, error)
 }
 

@@ -13,6 +13,9 @@ import (
 // All methods are safe for concurrent use. What they return may be shared with
 // other callers and must not be modified.
 type Service interface {
+	ArtifactService
+	MemoryService
+
 	Health(context.Context, None) (Health, error)
 	Whoami(context.Context, None) (Principal, error)
 	Handshake(context.Context, HandshakeParams) (Handshake, error)

@@ -53,6 +53,8 @@ func (a *API) handlerOf(spec *route.Spec) http.HandlerFunc {
 	switch spec {
 	case route.DispatchEvents:
 		return a.handler(spec, serveEvents)
+	case route.ArtifactContent:
+		return a.handler(spec, serveArtifact)
 	case route.Ready:
 		return a.serveReady
 	case route.Metrics:

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/hub"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -24,6 +25,19 @@ func decodeBody[T any](body []byte) (record T, err error) {
 		return record, fmt.Errorf("a stored %T is damaged: %s", record, err.Error()) // not wrapped, as it is no fault of the caller's
 	}
 	return record, nil
+}
+
+// written returns a record, unless its write failed.
+func written[T any](record T, err error) (T, error) {
+	if err != nil {
+		return *new(T), err
+	}
+	return record, nil
+}
+
+// onto returns a function for [eachBody] that fills a page.
+func onto[T any](page *hub.Pager[T]) func(T, int64, int) error {
+	return func(record T, seq int64, size int) error { return page.Add(record, hub.FormatCursor(seq), size) }
 }
 
 // eachBody scans rows of a seq and a body.

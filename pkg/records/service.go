@@ -1,18 +1,25 @@
 package records
 
 import (
+	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
 	"github.com/agora/agora/pkg/store"
 )
 
-// Service is this package's part of agora.Service, for one caller.
+// TaskVisible returns [agora.ErrNotFound] unless who may see the task.
+type TaskVisible func(q store.Querier, who agora.Principal, taskID string) error
+
+// Service is [agora.ArtifactService] and [agora.MemoryService] for one caller.
 type Service struct {
-	caller *hub.Caller
-	db     *store.DB
+	caller      *hub.Caller
+	db          *store.DB
+	taskVisible TaskVisible
 }
 
 // New returns the service for a caller.
-func New(caller *hub.Caller, db *store.DB) *Service { return &Service{caller, db} }
+func New(caller *hub.Caller, db *store.DB, taskVisible TaskVisible) *Service {
+	return &Service{caller, db, taskVisible}
+}
 
-// Hooks returns what the hub calls.
-func Hooks() hub.Hooks { return hub.Hooks{} }
+// Hooks returns what the hub calls. A prune leaves records alone.
+func Hooks() hub.Hooks { return hub.Hooks{Sweep: sweep} }

@@ -41,9 +41,11 @@ type search struct {
 	limit   int
 }
 
+const unexpired = `(expires_at = 0 OR expires_at > ?)`
+
 // The indexes are on seq + 0, so that no planner can walk the primary key instead.
 const (
-	shelfEnd    = ` AND seq + 0 < ? AND (expires_at = 0 OR expires_at > ?) ORDER BY seq + 0 DESC LIMIT ?) shelf`
+	shelfEnd    = ` AND seq + 0 < ? AND ` + unexpired + ` ORDER BY seq + 0 DESC LIMIT ?) shelf`
 	wholeShelf  = `SELECT n FROM (SELECT seq + 0 AS n FROM memories WHERE shelf = ?` + shelfEnd
 	circleShelf = `SELECT n FROM (SELECT seq + 0 AS n FROM memories WHERE circle || ' ' || shelf = ?` + shelfEnd
 )

@@ -27,7 +27,7 @@ type whole struct {
 // For returns everything that a caller can ask of the store.
 func For(c *hub.Caller) agora.Service {
 	db := c.Hub().DB()
-	return &whole{c, records.New(c, db), tasks.New(c, db), coord.New(c, db)}
+	return &whole{c, records.New(c, db, tasks.Visible), tasks.New(c, db), coord.New(c, db)}
 }
 
 // Hooks returns the features' hooks, for [hub.Options].

@@ -30,6 +30,7 @@ const (
 	JSON        = "application/json"
 	EventStream = "text/event-stream" // each event's data is an Out
 	Text        = "text/plain"
+	Download    = "*/*" // bytes, of the type that their uploader gave
 )
 
 // Spec describes a route.
