@@ -1,5 +1,7 @@
 package agora
 
+import "context"
+
 // Scorecard is how one agent has done in runs of one task type. Rates are from 0
 // to 1, and nil while there is nothing to compute them from.
 type Scorecard struct {
@@ -52,4 +54,9 @@ func (p ScorecardListParams) Validate() error {
 type ScorecardList struct {
 	Scorecards []Scorecard `json:"scorecards"`
 	NextCursor Optional    `json:"next_cursor"`
+}
+
+// ScorecardService is the part of [Service] that shows how agents have done in runs.
+type ScorecardService interface {
+	ScorecardList(context.Context, ScorecardListParams) (ScorecardList, error)
 }

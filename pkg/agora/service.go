@@ -13,6 +13,8 @@ import (
 // All methods are safe for concurrent use. What they return may be shared with
 // other callers and must not be modified.
 type Service interface {
+	ScorecardService
+	TaskService
 	ArtifactService
 	MemoryService
 

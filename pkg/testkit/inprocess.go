@@ -163,6 +163,10 @@ func (s inProcess) Stats(ctx context.Context, p agora.None) (agora.Stats, error)
 	return forward(ctx, s, agora.Service.Stats, p)
 }
 
+func (s inProcess) ScorecardList(ctx context.Context, p agora.ScorecardListParams) (agora.ScorecardList, error) {
+	return forward(ctx, s, agora.Service.ScorecardList, p)
+}
+
 func (s inProcess) AuditList(ctx context.Context, p agora.Page) (agora.AuditList, error) {
 	return forward(ctx, s, agora.Service.AuditList, p)
 }

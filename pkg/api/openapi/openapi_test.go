@@ -37,6 +37,8 @@ func TestEveryRouteKeepsToTheDocument(t *testing.T) {
 	done := work(t, admin, human.At(s.URL))
 	deliver(t, admin)
 	manageTokens(t, admin)
+	keepRecords(t, admin)
+	moveTasks(t, admin, human, s.URL)
 	refuse(t, admin, connect)
 	expect := func(method, path, body string, status int) {
 		r := must(http.NewRequestWithContext(t.Context(), method, s.URL+path, strings.NewReader(body)))
@@ -62,6 +64,7 @@ func TestEveryRouteKeepsToTheDocument(t *testing.T) {
 	expect(http.MethodGet, route.SignInState.Path, "", 200)
 	expect(http.MethodPost, route.SignOut.Path, "", 200)
 	must(admin.ContextReset(t.Context(), agora.ContextResetParams{ContextID: "c"}))
+	must(admin.ScorecardList(t.Context(), agora.ScorecardListParams{TaskType: "general"}))
 	must(admin.Stats(t.Context(), agora.None{}))
 	must(admin.AuditList(t.Context(), agora.Page{Limit: 2}))
 	must(admin.Prune(t.Context(), agora.PruneParams{OlderThanSeconds: 60, DryRun: true}))
