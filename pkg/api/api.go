@@ -39,14 +39,20 @@ func (a *API) Mount(mux *http.ServeMux) {
 		methods[spec.Path] = append(methods[spec.Path], spec.Method)
 	}
 
+	// In one mux, a literal path with no method would conflict with a route's {id}.
+	unrouted := http.NewServeMux()
 	for path, allowed := range methods {
+		if !strings.HasPrefix(path, "/api/") {
+			mux.Handle(path, unrouted)
+		}
 		allow := strings.Join(allowed, ", ")
-		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
+		unrouted.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Allow", allow)
 			httpx.WriteJSON(w, http.StatusMethodNotAllowed, agora.Invalidf("method", "must be %s", allow))
 		})
 	}
-	mux.HandleFunc("/api/", NotFound)
+	unrouted.HandleFunc("/api/", NotFound)
+	mux.Handle("/api/", unrouted)
 }
 
 func (a *API) handlerOf(spec *route.Spec) http.HandlerFunc {
