@@ -34,19 +34,18 @@ type StopCode string
 
 // The values of [StopCode].
 const (
-	StopCompleted     StopCode = "completed"
-	StopMemberFailed  StopCode = "member_failed"
-	StopAllFailed     StopCode = "all_failed"
-	StopNoTarget      StopCode = "no_target"
-	StopNoVerifier    StopCode = "no_verifier"
-	StopLowGain       StopCode = "low_gain"
-	StopDeadline      StopCode = "deadline"
-	StopMaxDispatches StopCode = "max_dispatches"
-	StopMaxTokens     StopCode = "max_tokens"
-	StopMaxToolCalls  StopCode = "max_tool_calls"
-	StopMaxCost       StopCode = "max_cost"
-	StopCancelled     StopCode = "cancelled"
-	StopInternal      StopCode = "internal"
+	StopCompleted    StopCode = "completed"
+	StopMemberFailed StopCode = "member_failed"
+	StopAllFailed    StopCode = "all_failed"
+	StopNoTarget     StopCode = "no_target"
+	StopNoVerifier   StopCode = "no_verifier"
+	StopLowGain      StopCode = "low_gain"
+	StopDeadline     StopCode = "deadline"
+	StopMaxTokens    StopCode = "max_tokens"
+	StopMaxToolCalls StopCode = "max_tool_calls"
+	StopMaxCost      StopCode = "max_cost"
+	StopCancelled    StopCode = "cancelled"
+	StopInternal     StopCode = "internal"
 )
 
 // Candidate is an agent that a run may use.

@@ -108,9 +108,10 @@ func (c *checker) candidates(all []Candidate) {
 }
 
 func (c *checker) runMemoryScopes(scopes []string) {
-	for _, s := range scopes {
-		c.id("memory_scopes", s)
+	for i := 0; i < len(scopes) && c.err == nil; i++ {
+		oneOf(c, fmt.Sprintf("memory_scopes.%d", i), MemoryScope(scopes[i]), MemoryScopes()...)
 	}
+	c.that(len(scopes) <= len(MemoryScopes()), "memory_scopes", "must name each scope at most once")
 }
 
 func (c *checker) budget(b Budget, mode RunMode) {

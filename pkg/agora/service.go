@@ -15,6 +15,7 @@ import (
 type Service interface {
 	ScorecardService
 	TaskService
+	RunService
 	ArtifactService
 	MemoryService
 

@@ -36,6 +36,7 @@ func TestEveryRouteKeepsToTheDocument(t *testing.T) {
 	human.HTTP.Transport = check
 	done := work(t, admin, human.At(s.URL))
 	deliver(t, admin)
+	coordinate(t, admin)
 	manageTokens(t, admin)
 	keepRecords(t, admin)
 	moveTasks(t, admin, human, s.URL)

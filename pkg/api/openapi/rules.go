@@ -34,16 +34,41 @@ var enums = map[reflect.Type][]any{
 	reflect.TypeFor[agora.Policy]():           {agora.PolicyHuman, agora.PolicyCaller, agora.PolicyAllow, agora.PolicyDeny},
 	reflect.TypeFor[agora.Verdict]():          {agora.Allow, agora.Deny},
 	reflect.TypeFor[agora.Role]():             {agora.RoleAdmin, agora.RoleMember},
+	reflect.TypeFor[agora.TaskState]():        {agora.TaskActive, agora.TaskBlocked, agora.TaskPaused, agora.TaskDone, agora.TaskCancelled},
+	reflect.TypeFor[agora.GateType]():         {agora.GateCommand, agora.GateSubtasksDone, agora.GateAutoTimeout, agora.GateArchonReview, agora.GateApproval, agora.GateQuorum},
+	reflect.TypeFor[agora.Vote]():             {agora.VoteApprove, agora.VoteReject},
+	reflect.TypeFor[agora.SubtaskStatus]():    {agora.SubtaskInProgress, agora.SubtaskDone, agora.SubtaskFailed, agora.SubtaskCancelled},
+	reflect.TypeFor[agora.OwnerKind]():        anyOf(agora.OwnerKinds()),
+	reflect.TypeFor[agora.MemoryScope]():      anyOf(agora.MemoryScopes()),
+	reflect.TypeFor[agora.Visibility]():       anyOf(agora.Visibilities()),
+	reflect.TypeFor[agora.SourceKind]():       anyOf(agora.SourceKinds()),
 	reflect.TypeFor[agora.Presence]():         {agora.Online, agora.Stale},
 	reflect.TypeFor[agora.Scope]():            append([]any{agora.ScopeAdmin, agora.ScopeClient, agora.ScopeHuman}, nodeScopes...),
 	reflect.TypeFor[agora.EventType](): append([]any{
 		agora.EventStarted, agora.EventRequeued, agora.EventResumed, agora.EventLateResult, agora.EventFinished,
 		agora.EventAsked, agora.EventSettled, agora.EventSteered,
 	}, workerEvents...),
+	reflect.TypeFor[agora.RunMode](): {agora.ModeSingle, agora.ModeFanout, agora.ModeReview, agora.ModeDebate, agora.ModeCouncil},
+	reflect.TypeFor[agora.RunStatus](): {
+		agora.RunRunning, agora.RunVerifying, agora.RunCompleted, agora.RunPartial, agora.RunFailed, agora.RunCancelled, agora.RunBudgetExhausted,
+	},
+	reflect.TypeFor[agora.StopCode](): {
+		agora.StopCompleted, agora.StopMemberFailed, agora.StopAllFailed, agora.StopNoTarget, agora.StopNoVerifier, agora.StopLowGain, agora.StopDeadline,
+		agora.StopMaxTokens, agora.StopMaxToolCalls, agora.StopMaxCost, agora.StopCancelled, agora.StopInternal,
+	},
+	reflect.TypeFor[agora.MemberRole]():   {agora.RolePrimary, agora.RoleInvestigator, agora.RoleReviewer, agora.RoleVerifier, agora.RoleArbitrator},
+	reflect.TypeFor[agora.ConflictKind](): {agora.ClaimConflict, agora.UnsupportedClaim, agora.EnvironmentDrift},
 	reflect.TypeFor[agora.Code](): {
 		agora.ErrInvalid, agora.ErrTooLarge, agora.ErrNoToken, agora.ErrBadToken, agora.ErrForbidden, agora.ErrNotFound, agora.ErrGone,
 		agora.ErrConflict, agora.ErrFenced, agora.ErrLate, agora.ErrOverloaded, agora.ErrUnavailable, agora.ErrInternal,
 	},
+}
+
+func anyOf[T any](values []T) (all []any) {
+	for _, value := range values {
+		all = append(all, value)
+	}
+	return all
 }
 
 // rule is what there is to say about one field.
@@ -145,11 +170,64 @@ var rules = map[string]rule{
 	"DispatchRenewParams.steered":         {min: "0", about: "How many steers the attempt has had."},
 	"Dispatch.spent":                      {about: "The least that all its attempts have spent so far."},
 
+	"RunRequest.prompt":             {required: true, maxChars: agora.MaxPromptChars},
+	"RunRequest.mode":               required,
+	"RunRequest.candidates":         required,
+	"RunRequest.idempotency_key":    {maxChars: agora.MaxKeyChars, about: "Makes a retry return the caller's first run."},
+	"Candidate.runtime_target_ref":  {required: true, about: "dsh:<node>:<agent>."},
+	"Budget.max_agents":             {min: "1", max: number(agora.MaxRunAgents)},
+	"Budget.max_dispatches":         {min: "1", max: number(agora.MaxRunDispatches)},
+	"Budget.max_wall_clock_seconds": {min: number(agora.MinRunSeconds), max: number(agora.MaxRunSeconds)},
+	"Budget.min_information_gain":   {min: "0", max: "1"},
+	"Run.known_usage":               {about: "The least that the members have spent, which is what budgets trip on."},
+	"Member.status":                 {enum: []any{agora.Dispatched, agora.Claimed, agora.Completed, agora.Failed, agora.Cancelled}},
+	"RunGetParams.after_version":    {about: "Wait for a version above this one."},
+	"RunGetParams.wait_ms":          wait,
+	"RunListParams.brief":           {about: "Shorten prompts, and leave out metadata and answers."},
+	"RunCancelParams.reason":        {maxChars: agora.MaxReasonChars},
+
 	"DeliveryClaimParams.instance_id":            required,
 	"DeliveryClaimParams.lease_seconds":          lease,
 	"DeliveryCompleteParams.status":              {required: true, accepts: []any{agora.DeliveryDelivered, agora.DeliveryRetry, agora.DeliveryFailed}},
 	"DeliveryCompleteParams.error":               {about: "Required unless status is delivered."},
 	"DeliveryCompleteParams.retry_delay_seconds": {min: "1", max: "3600", about: "Required when status is retry."},
+
+	"TaskCreateParams.title":           {required: true, maxChars: agora.MaxTaskTitleChars},
+	"TaskCreateParams.description":     {maxChars: agora.MaxTaskDescriptionChars},
+	"TaskCreateParams.priority":        {accepts: []any{"low", "normal", "high"}},
+	"TaskCreateParams.locale":          {accepts: []any{"zh-CN", "en-US"}},
+	"TaskCreateParams.idempotency_key": {maxChars: agora.MaxKeyChars, about: "Makes a retry return the caller's first task."},
+	"Team.members":                     required,
+	"TeamMember.role":                  required,
+	"TeamMember.agentId":               required,
+	"Workflow.stages":                  required,
+	"Stage.id":                         required,
+	"Task.next_cursor":                 {about: "On the last task of a page that has another after it."},
+	"TaskListParams.awaits_human":      {about: "Only tasks that wait for a person's decision."},
+	"TaskVisit.visit":                  {min: "0", about: "Refuse the request if the task has left this visit."},
+	"TaskChangeParams.reason":          {maxChars: agora.MaxReasonChars},
+	"TaskDecideParams.comment":         {maxChars: agora.MaxReasonChars},
+	"TaskDecideParams.reason":          {maxChars: agora.MaxReasonChars},
+	"TaskConfirmParams.vote":           required,
+	"TaskConfirmParams.comment":        {maxChars: agora.MaxReasonChars},
+	"BoundSession.runtime_provider":    {required: true, enum: []any{"dsh", "openclaw", "cc-connect", "acpx", "tmux"}},
+	"BoundSession.runtime_session_ref": required,
+
+	"ArtifactLabel.name":               {required: true, maxChars: agora.MaxArtifactNameChars},
+	"ArtifactLabel.kind":               {required: true, maxChars: agora.MaxArtifactKindChars},
+	"ArtifactLabel.media_type":         {required: true, maxChars: agora.MaxKeyChars},
+	"ArtifactLabel.owner_kind":         required,
+	"ArtifactLabel.owner_ref":          {required: true, maxChars: agora.MaxKeyChars},
+	"ArtifactPutParams.content_base64": {required: true, about: "From 1 to 5,000,000 bytes, in standard base64."},
+	"MemoryNote.scope":                 {required: true, about: "task, agent_private and project_shared need the visibilities task, private and project."},
+	"MemoryNote.content":               {required: true, maxChars: agora.MaxMemoryChars},
+	"MemoryNote.visibility":            required,
+	"MemoryNote.source":                {required: true, about: "Where the author says that it came from."},
+	"MemorySource.kind":                required,
+	"Memory.author":                    {about: "Who really stored it."},
+	"MemoryAddParams.ttl_seconds":      {min: "1", max: number(365 * 24 * 3600), about: "Without it the entry never expires."},
+	"MemoryQueryParams.scopes":         required,
+	"MemoryQueryParams.limit":          {min: "1", max: number(agora.MaxMemoryPage)},
 
 	"Push.id":              required,
 	"PushReceiver.url":     required,
@@ -167,6 +245,7 @@ var rules = map[string]rule{
 // routeRules adjust the bodies of routes that share a type and ask different things of it.
 var routeRules = map[string]struct{ required, without []string }{
 	"NodeDispatchCreate":  {required: []string{"runtime_target_ref", "idempotency_key"}},
+	"MemoryAdd":           {required: []string{"owner_ref"}},
 	"NodeCredentialIssue": {required: []string{"scopes"}, without: []string{"client", "targets"}},
 	"ClientTokenIssue":    {required: []string{"client"}, without: []string{"scopes"}},
 }

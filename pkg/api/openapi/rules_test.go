@@ -16,6 +16,7 @@ import (
 
 func TestEveryConstantIsInAnEnum(t *testing.T) {
 	listed := map[string][]any{
+		"Status":         rules["Member.status"].enum,
 		"WaitReason":     rules["Dispatch.waiting"].enum,
 		"DeliveryStatus": rules["DeliveryCompleteParams.status"].accepts,
 	}

@@ -1,0 +1,89 @@
+package coord
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/store"
+)
+
+// Hooks returns what the hub needs to step runs.
+func Hooks() hub.Hooks {
+	return hub.Hooks{Kind: hub.KindRun, Spent: hear, Ended: hear, Failed: abandon, Sweep: sweep, Keeps: keeps, Prune: prune}
+}
+
+// hear steps a run for news of one of its members.
+func hear(tx *hub.Tx, id string, d agora.Dispatch) error {
+	r, err := readRecord(tx, id)
+	if err != nil || r.seq == 0 || r.Status.Terminal() {
+		return err
+	}
+	r.mirror(d)
+	if _, err := r.step(tx); err != nil {
+		return err
+	}
+	r.save(tx.Tx)
+	return nil
+}
+
+// reconcile steps a run without news, and writes nothing unless that moves it.
+func reconcile(h *hub.Hub, id string) error {
+	return h.Write(store.Cost{Urgent: true}, func(tx *hub.Tx) error {
+		r, err := readRecord(tx, id)
+		if err != nil || r.seq == 0 || r.Status.Terminal() {
+			return err
+		}
+		moved, err := r.step(tx)
+		if moved && err == nil {
+			r.save(tx.Tx)
+		}
+		return err
+	})
+}
+
+// The latest come first, so that runs which cannot even be failed keep nobody waiting.
+var selectOverdue = store.SQL(`SELECT id FROM runs WHERE completed_at = 0 AND deadline_at <= ? ORDER BY deadline_at DESC LIMIT 100`)
+
+// sweep ends the runs whose deadline has passed, each in a write of its own.
+func sweep(ctx context.Context, h *hub.Hub) (failures error) {
+	var ids []string
+	if err := h.DB().Reader(ctx).Query(selectOverdue, store.Append(&ids), int64(h.DB().Now())); err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if cause := reconcile(h, id); errors.Is(cause, agora.ErrUnavailable) {
+			return cause
+		} else if cause != nil {
+			err := h.Write(store.Cost{}, func(tx *hub.Tx) error { return abandon(tx, id, cause) })
+			failures = errors.Join(failures, fmt.Errorf("step %s: %w", id, cause), err)
+		}
+	}
+	return failures
+}
+
+const pruneStep = 100
+
+var (
+	selectKept     = store.SQL(`SELECT EXISTS (SELECT 1 FROM runs WHERE id = ? AND (completed_at = 0 OR completed_at >= ?))`)
+	selectPrunable = store.SQL(`SELECT seq FROM runs WHERE completed_at > 0 AND completed_at < ? LIMIT ?`)
+	deleteParts    = store.SQL(`DELETE FROM run_parts WHERE run = ?`)
+	deleteRun      = store.SQL(`DELETE FROM runs WHERE seq = ?`)
+)
+
+func keeps(q store.Querier, id string, cutoff agora.Time) (kept bool, err error) {
+	err = q.Query(selectKept, store.Into(&kept), id, int64(cutoff))
+	return kept, err
+}
+
+func prune(tx *hub.Tx, cutoff agora.Time) (more bool, err error) {
+	var seqs []int64
+	err = tx.Query(selectPrunable, store.Append(&seqs), int64(cutoff), pruneStep)
+	for _, seq := range seqs {
+		tx.Exec(deleteParts, seq)
+		tx.Exec(deleteRun, seq)
+	}
+	return len(seqs) == pruneStep, err
+}
