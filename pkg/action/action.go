@@ -32,6 +32,8 @@ type Store interface {
 	ProgressList(context.Context, agora.ProgressListParams) (agora.ProgressList, error)
 	ContextReset(context.Context, agora.ContextResetParams) (agora.ContextsReset, error)
 	Lister
+	RunStore
+	Records
 	agora.Follower
 }
 

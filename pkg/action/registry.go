@@ -36,6 +36,16 @@ var registry = sync.OnceValue(func() []entry {
 		register(DispatchReply),
 		register(Cancel),
 		register(ContextReset),
+		register(Coordinate),
+		register(CoordinationCreate),
+		register(RunStatus),
+		register(Runs),
+		register(RunCancel),
+		register(Scorecards),
+		register(Artifacts),
+		register(Artifact),
+		register(Memories),
+		register(Memory),
 	}
 })
 

@@ -35,9 +35,19 @@ const (
 // OwnerKind is the kind of thing that an artifact is filed under.
 type OwnerKind string
 
+// The values of [OwnerKind].
+const (
+	OwnerTask     OwnerKind = "task"
+	OwnerDispatch OwnerKind = "dispatch"
+	OwnerRun      OwnerKind = "coordination_run"
+	OwnerMemory   OwnerKind = "memory"
+	OwnerMerge    OwnerKind = "merge_proposal"
+	OwnerOther    OwnerKind = "other"
+)
+
 // OwnerKinds returns the values of [OwnerKind].
 func OwnerKinds() []OwnerKind {
-	return []OwnerKind{"task", "dispatch", "coordination_run", "memory", "merge_proposal", "other"}
+	return []OwnerKind{OwnerTask, OwnerDispatch, OwnerRun, OwnerMemory, OwnerMerge, OwnerOther}
 }
 
 // ArtifactLabel is what an uploader says about a file. It grants nobody access.

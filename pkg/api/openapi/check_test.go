@@ -122,6 +122,9 @@ func (c *checker) checkAnswer(spec *route.Spec, operation string, w *httptest.Re
 		c.expect(what, pointer+"/headers/"+name+"/schema", parse([]byte(w.Header().Get(name))))
 	}
 	media, _, _ := strings.Cut(w.Header().Get("Content-Type"), ";")
+	if spec.Media == route.Download && w.Code == spec.Status {
+		media = route.Download
+	}
 	content := pointer + "/content/" + escape(media)
 	switch {
 	case c.at(pointer) == nil || (c.at(content) == nil && w.Body.Len() > 0):

@@ -1,0 +1,24 @@
+package openapi_test
+
+import (
+	"testing"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+func keepRecords(t *testing.T, s agora.Service) {
+	ctx := t.Context()
+	label := agora.ArtifactLabel{Name: "n", Kind: "k", MediaType: "text/html", OwnerKind: "other", OwnerRef: "r", Metadata: details}
+	artifact := agora.IDParams{ID: must(s.ArtifactPut(ctx, agora.ArtifactPutParams{ArtifactLabel: label, ContentBase64: "YQ=="})).ID}
+	must(s.ArtifactList(ctx, agora.ArtifactListParams{OwnerKind: "other", OwnerRef: "r"}))
+	must(s.ArtifactContent(ctx, artifact))
+	note := agora.MemoryNote{
+		Scope: agora.MemoryDecision, Content: "c", Visibility: agora.VisibilityShared, Source: agora.MemorySource{Kind: "agent", Ref: "r"},
+		MemoryKeys: agora.MemoryKeys{OwnerRef: "o", ProjectID: "p"}, ArtifactIDs: []string{artifact.ID}, Metadata: details,
+	}
+	memory := agora.IDParams{ID: must(s.MemoryAdd(ctx, agora.MemoryAddParams{MemoryNote: note, TTLSeconds: new(60)})).ID}
+	must(s.MemoryQuery(ctx, agora.MemoryQueryParams{Scopes: agora.MemoryScopes(), MemoryKeys: note.MemoryKeys, Limit: 5}))
+	must(s.MemoryGet(ctx, memory))
+	must(s.MemoryDelete(ctx, memory))
+	must(s.ArtifactDelete(ctx, artifact))
+}
