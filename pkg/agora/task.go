@@ -1,7 +1,5 @@
 package agora
 
-import "net/url"
-
 // TaskIDPrefix starts every task id.
 const TaskIDPrefix = "task-"
 
@@ -136,6 +134,8 @@ type Task struct {
 	CreatedAt Time  `json:"created_at"`
 	UpdatedAt Time  `json:"updated_at"`
 
+	// URL is its page in the dashboard, where people decide.
+	URL string `json:"url,omitzero"`
 	// NextCursor is set on the last task of a page that has another after it.
 	NextCursor string `json:"next_cursor,omitzero"`
 }
@@ -152,9 +152,6 @@ func (t Task) Stage() Stage {
 
 // AwaitsHuman reports whether t waits for a person's decision.
 func (t Task) AwaitsHuman() bool { return t.State == TaskActive && t.Stage().Gate.Type.Human() }
-
-// TaskPagePath returns the path of a task's page in the dashboard.
-func TaskPagePath(taskID string) string { return "/dashboard/tasks/" + url.PathEscape(taskID) }
 
 // The values of [FlowEntry.Kind].
 const (

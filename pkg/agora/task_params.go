@@ -3,6 +3,8 @@ package agora
 import (
 	"context"
 	"fmt"
+	"strings"
+	"unicode"
 )
 
 // TaskService is the part of [Service] that is about tasks. A client sees only its
@@ -289,6 +291,7 @@ func (p SessionBindParams) Validate() error {
 	c.id("runtime_session_ref", p.RuntimeSessionRef)
 	// Each of these is a prefix and an id or two.
 	c.length("runtime_actor_ref", string(p.RuntimeActorRef), 2*MaxKeyChars)
+	c.that(!strings.ContainsFunc(string(p.RuntimeActorRef), unicode.IsControl), "runtime_actor_ref", "must be printable text")
 	c.length("continuity_ref", string(p.ContinuityRef), 2*MaxKeyChars)
 	emptyOrOneOf(&c, "presence_state", p.PresenceState, "active", "idle", "closed")
 	c.optionalID("binding_reason", p.BindingReason)

@@ -15,9 +15,11 @@ import (
 func TestRequestComesBackAsItWasSent(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
+		task := ok(s.Client("a").TaskCreate(t.Context(), agora.TaskCreateParams{Title: "t"}))
 		request := agora.Request{
 			RuntimeTargetRef: "dsh:n:default", Prompt: " 你好\x00'; DROP TABLE dispatches; --\r\n😀 ", IdempotencyKey: "k/1",
-			TaskID: "task", ParticipantBindingID: "p", WorkspaceAlias: "label", AgentPreset: "code", ContextID: "chat/1",
+			TaskID: agora.Optional(task.ID), ParticipantBindingID: agora.Optional(task.Team.Members[0].ParticipantID),
+			WorkspaceAlias: "label", AgentPreset: "code", ContextID: "chat/1",
 			Metadata: agora.Object(`{"z":12345678901234567890,"a":[null,"\u0000"]}`), MaxAttempts: 2,
 		}
 		d := ok(create(t, s.Client("a"), request))

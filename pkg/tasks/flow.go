@@ -11,11 +11,11 @@ import (
 // system is the actor of what nobody asked for.
 const system = "system"
 
-// tally counts the subtasks of one visit that keep its gate shut.
+// tally says whether subtasks of one visit keep its gate shut.
 type tally struct {
-	unfinished int
+	unfinished bool
 	// failed leaves out failures that were accepted, or made good by a retry.
-	failed int
+	failed bool
 }
 
 // flow is one change to a task. Its methods are the decisions: they do no I/O, and
@@ -128,9 +128,8 @@ func (f *flow) checkGateOpen() error {
 	switch gate := f.Stage().Gate.Type; {
 	case gate.Human():
 		return agora.Errorf(agora.ErrForbidden, "stage %s of %s is left only by the decision of a signed-in person, at %s", f.CurrentStage, f.ID, f.page)
-	case gate == agora.GateSubtasksDone && f.subtasks.unfinished > 0:
-		return agora.Errorf(agora.ErrConflict, "%d of the dispatches of stage %s have yet to end; wait for them or cancel them (the task's status lists them)",
-			f.subtasks.unfinished, f.CurrentStage)
+	case gate == agora.GateSubtasksDone && f.subtasks.unfinished:
+		return agora.Errorf(agora.ErrConflict, "dispatches of stage %s have yet to end; wait for them or cancel them (the task's status lists them)", f.CurrentStage)
 	case gate == agora.GateAutoTimeout && f.now < f.DueAt:
 		return agora.Errorf(agora.ErrConflict, "stage %s ends by itself in %s; wait for that", f.CurrentStage, max(f.DueAt.Sub(f.now).Round(time.Second), time.Second))
 	}
@@ -176,7 +175,7 @@ func (f *flow) unblock(why string) error {
 	switch f.State {
 	case agora.TaskActive:
 	case agora.TaskBlocked:
-		f.subtasks.failed = 0
+		f.subtasks.failed = false
 		f.setState("unblocked", agora.TaskActive, why)
 	default:
 		return errState(f.Task)
@@ -186,7 +185,7 @@ func (f *flow) unblock(why string) error {
 
 // settle keeps a task blocked for just as long as its gate waits for a subtask that failed.
 func (f *flow) settle(why string) {
-	switch stuck := f.Stage().Gate.Type == agora.GateSubtasksDone && f.subtasks.failed > 0; {
+	switch stuck := f.Stage().Gate.Type == agora.GateSubtasksDone && f.subtasks.failed; {
 	case stuck && f.State == agora.TaskActive:
 		f.setState("blocked", agora.TaskBlocked, why)
 	case !stuck && f.State == agora.TaskBlocked:

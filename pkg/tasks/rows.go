@@ -11,26 +11,31 @@ type taskRow struct {
 	agora.Task
 }
 
-func (r *taskRow) scan(row store.Row) error {
+func (r *taskRow) scan(row store.Row) (err error) {
+	r.seq, _, err = scanBody(row, &r.Task)
+	return err
+}
+
+// scanBody reads a row of seq and body.
+func scanBody(row store.Row, into any) (seq int64, size int, err error) {
 	var body []byte
-	if err := row.Scan(&r.seq, &body); err != nil {
-		return err
+	if err := row.Scan(&seq, &body); err != nil {
+		return 0, 0, err
 	}
-	return agora.DecodeJSON(body, &r.Task)
+	return seq, len(body), agora.DecodeJSON(body, into)
 }
 
 const selectTasks = `SELECT seq, body FROM tasks`
 
 var (
 	selectTask = store.SQL(selectTasks + ` WHERE id = ?`)
-	lockTask   = store.SQL(selectTasks + ` WHERE id = ? FOR UPDATE`)
 	updateTask = store.SQL(`UPDATE tasks SET state = ?, awaits_human = ?, due_at = ?, ended_at = ?, body = ? WHERE seq = ?`)
 	insertLog  = store.SQL(`INSERT INTO task_log (task, owner, kind, body) VALUES (?, ?, ?, ?)`)
 )
 
-// visibleTask reads a task by [selectTask] or [lockTask], and makes someone else's look like a missing one.
-func visibleTask(q store.Querier, by *store.Statement, who agora.Principal, id string) (r taskRow, err error) {
-	if err := q.Query(by, r.scan, id); err != nil {
+// visibleTask makes someone else's task look like a missing one.
+func visibleTask(q store.Querier, who agora.Principal, id string) (r taskRow, err error) {
+	if err := q.Query(selectTask, r.scan, id); err != nil {
 		return r, err
 	}
 	if r.seq == 0 || !who.Owns(r.Owner) {
@@ -45,7 +50,7 @@ func errNoTask(id string) error {
 
 // Get returns a task that who may see. Any other is [agora.ErrNotFound].
 func Get(q store.Querier, who agora.Principal, taskID string) (agora.Task, error) {
-	r, err := visibleTask(q, selectTask, who, taskID)
+	r, err := visibleTask(q, who, taskID)
 	return r.Task, err
 }
 

@@ -1,19 +1,31 @@
-// Package tasks keeps tasks and merge proposals.
+// Package tasks moves work through stages and gates, and keeps the merge proposals
+// that come of it.
+//
+// A task's decisions are pure (flow.go). A change reads the task, takes one decision
+// and stores the outcome, in one write.
 package tasks
 
 import (
+	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
 	"github.com/agora/agora/pkg/store"
 )
 
-// Service is this package's part of agora.Service, for one caller.
+// Service is the tasks as one caller may use them.
 type Service struct {
 	caller *hub.Caller
 	db     *store.DB
 }
 
-// New returns the service for a caller.
+var _ agora.TaskService = (*Service)(nil)
+
+// New returns the service of a caller.
 func New(caller *hub.Caller, db *store.DB) *Service { return &Service{caller, db} }
 
-// Hooks returns what the hub calls.
-func Hooks() hub.Hooks { return hub.Hooks{} }
+func pageOf(h *hub.Hub, taskID string) string { return h.URL() + "/dashboard/tasks/" + taskID }
+
+// shown adds the link to a task. It is not stored, since a server's address may change.
+func (s *Service) shown(t agora.Task) agora.Task {
+	t.URL = pageOf(s.caller.Hub(), t.ID)
+	return t
+}

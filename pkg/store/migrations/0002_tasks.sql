@@ -1,5 +1,4 @@
--- The columns beside body are for finding a task. All that belongs to a task
--- changes only under the lock of its row here.
+-- The columns beside body are for finding a task.
 CREATE TABLE tasks (
     seq             INTEGER PRIMARY KEY,
     id              TEXT NOT NULL UNIQUE,
