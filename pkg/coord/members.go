@@ -18,6 +18,9 @@ func (r *record) mirror(d agora.Dispatch) {
 		m.Status = agora.Dispatched
 	}
 	m.ResultEnvelope, m.Error, m.Usage = envelopeOf(d), agora.Clip(d.Error, agora.MaxReasonChars), d.Spent
+	if d.Failure != nil {
+		m.FailureReason = d.Failure.Reason
+	}
 	if e := d.ResultEnvelope; e != nil && e.Usage != nil {
 		m.Usage = e.Usage
 	}

@@ -102,7 +102,8 @@ func readQuantity(s string) (quantity, int) {
 		amount.Add(amount, more)
 		last, n = smaller, len(s)-len(rest)+m
 	}
-	return quantity{u.kind, u.currency + amount.RatString()}, n
+	decimals, _ := amount.FloatPrec() // exact, since nothing was divided
+	return quantity{u.kind, u.currency + amount.FloatString(decimals)}, n
 }
 
 // readAmount returns its number in the base unit.

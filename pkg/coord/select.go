@@ -117,7 +117,7 @@ func (r rating) explain(ref string) Choice {
 		because(float64(r.priority), "priority")
 	}
 	if r.busy > 0 {
-		because(-r.load(), fmt.Sprintf("%d of its node's %d slots taken", min(r.busy, r.slots), r.slots))
+		because(-r.load(), fmt.Sprintf("for load, with %d of %d slots taken", min(r.busy, r.slots), r.slots))
 	}
 	if r.busy >= r.slots {
 		because(-queuePenalty, "waits for a free slot")

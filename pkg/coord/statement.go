@@ -36,7 +36,7 @@ func wordSet(words string) map[string]bool {
 
 var (
 	// A bare number after one of these says which thing is meant, and not how much.
-	labels = wordSet(`# port line row column page step stage phase round attempt test case issue pr bug ticket rule item
+	labels = wordSet(`# port ports line lines row column page step stage phase round attempt test case issue pr bug ticket rule item
 		node worker server host shard replica partition core cpu gpu disk thread process pid job build run user id rfc
 		table figure section chapter option commit 端口 第 节点 步骤 进程 线程 分片 用例 问题 提交`)
 	labelsAfter   = wordSet(`端口 号`)

@@ -111,6 +111,8 @@ func (f findings) whyUnverified(members []agora.Member, v verdicts, conflicts []
 		why = fmt.Sprintf("the %s gave no answer", members[second].Role)
 	case len(f.of[f.verifier.ID]) == 0:
 		why = fmt.Sprintf("the %s made no claims and so cited no evidence", f.verifier.Role)
+	case f.unread[f.verifier.ID] > 0:
+		why = fmt.Sprintf("the %s made too many claims to compare", f.verifier.Role)
 	case len(v.exact) == 0:
 		why = fmt.Sprintf("the %s cited no evidence for its claims", f.verifier.Role)
 	case open == 0:

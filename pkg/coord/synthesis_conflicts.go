@@ -19,6 +19,8 @@ const (
 	maxPositionEvidence   = 8
 )
 
+const bothSides = " The verifier gives more than one figure for it."
+
 // verdicts are the verifier's claims. With no verifier they settle nothing.
 type verdicts struct {
 	onTopic map[string]finding // a supported one, if there is any
@@ -80,7 +82,7 @@ func (f findings) claimConflicts(v verdicts) []agora.Conflict {
 		c := newConflict(agora.ClaimConflict, conflictID("claim", topic), sides[0].outline, sides)
 		c.Detail = "Members give different figures for the same thing."
 		if v.torn[topic] {
-			c.Detail += " The verifier gives more than one as well."
+			c.Detail += bothSides
 		}
 		conflicts = append(conflicts, settledBy(c, v.ruling(topic)))
 	}
@@ -89,11 +91,16 @@ func (f findings) claimConflicts(v verdicts) []agora.Conflict {
 
 func (f findings) unsupportedClaims(v verdicts) []agora.Conflict {
 	var conflicts []agora.Conflict
+	hedged := f.hedged(v)
 	add := func(claim finding, detail string) {
 		id := conflictID("unsupported", claim.member+":"+claim.identity())
 		c := newConflict(agora.UnsupportedClaim, id, normalForm(claim.text), []finding{claim})
 		c.Detail = detail
-		conflicts = append(conflicts, settledBy(c, cmp.Or(v.exact[claim.identity()].text, v.byConflict[id].text, v.ruling(claim.topic))))
+		resolution := cmp.Or(v.byConflict[id].text, v.exact[claim.identity()].text, v.ruling(claim.topic))
+		if hedged[claim.topic] {
+			c.Detail, resolution = detail+bothSides, ""
+		}
+		conflicts = append(conflicts, settledBy(c, resolution))
 	}
 	for _, m := range f.workers {
 		if len(f.of[m.ID]) == 0 {
@@ -101,6 +108,9 @@ func (f findings) unsupportedClaims(v verdicts) []agora.Conflict {
 			whole := finding{member: m.ID, text: cmp.Or(opening, "(an empty answer)"), statement: parseStatement(opening)}
 			whole.says = whole.values(nil)
 			add(whole, "The answer makes no claims, so nothing supports it.")
+		}
+		if n := f.unread[m.ID]; n > 0 {
+			add(finding{member: m.ID, text: fmt.Sprintf("(its last %d claims)", n), says: "unread"}, "There are too many claims to compare.")
 		}
 		covered := map[string]bool{}
 		for _, claim := range f.of[m.ID] {
@@ -114,6 +124,21 @@ func (f findings) unsupportedClaims(v verdicts) []agora.Conflict {
 		}
 	}
 	return conflicts
+}
+
+// hedged returns the topics of which the verifier says several things, where no
+// member did.
+func (f findings) hedged(v verdicts) map[string]bool {
+	hedged := maps.Clone(v.torn)
+	for topic := range v.torn {
+		claims := f.topics[topic]
+		for i := 1; i < len(claims); i++ {
+			if claims[i].member == claims[i-1].member && claims[i].says != claims[i-1].says {
+				delete(hedged, topic)
+			}
+		}
+	}
+	return hedged
 }
 
 func conflictID(prefix, key string) string {

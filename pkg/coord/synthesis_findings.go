@@ -10,6 +10,12 @@ import (
 	"github.com/agora/agora/pkg/agora"
 )
 
+// A step holds up other writes, so only so much of one member's claims is compared.
+const (
+	maxClaims      = 500
+	maxClaimsBytes = 64 << 10
+)
+
 // finding is one claim of one member, ready to be compared.
 type finding struct {
 	statement
@@ -28,6 +34,7 @@ type findings struct {
 	workers  []agora.Member // of round one, by target
 	verifier *agora.Member
 	of       map[string][]finding // by member id
+	unread   map[string]int       // by member id, how many claims were past the bounds
 	topics   map[string][]finding // round one's, in the order of workers
 }
 
@@ -40,7 +47,7 @@ func gather(members []agora.Member) findings {
 	slices.SortFunc(done, func(a, b agora.Member) int {
 		return cmp.Or(cmp.Compare(a.RuntimeTargetRef, b.RuntimeTargetRef), cmp.Compare(a.ID, b.ID))
 	})
-	f := findings{of: map[string][]finding{}, topics: map[string][]finding{}}
+	f := findings{of: map[string][]finding{}, topics: map[string][]finding{}, unread: map[string]int{}}
 	var hashes []string
 	for _, m := range done {
 		if m.Round == 2 {
@@ -48,7 +55,7 @@ func gather(members []agora.Member) findings {
 		} else {
 			f.workers = append(f.workers, m)
 		}
-		f.of[m.ID] = readClaims(m)
+		f.of[m.ID], f.unread[m.ID] = readClaims(m)
 		for _, claim := range f.of[m.ID] {
 			for _, fig := range claim.figures {
 				if fig.kind == revision {
@@ -70,13 +77,16 @@ func gather(members []agora.Member) findings {
 	return f
 }
 
-func readClaims(m agora.Member) []finding {
+func readClaims(m agora.Member) (all []finding, unread int) {
 	exists := map[string]bool{}
 	for _, e := range m.ResultEnvelope.Evidence {
 		exists[e.ID] = true
 	}
-	var all []finding
-	for _, c := range m.ResultEnvelope.Claims {
+	size := 0
+	for i, c := range m.ResultEnvelope.Claims {
+		if size += len(c.Statement); i == maxClaims || size > maxClaimsBytes {
+			return all, len(m.ResultEnvelope.Claims) - i
+		}
 		claim, text := finding{member: m.ID, text: c.Statement}, c.Statement
 		if prefix := conflictPrefix.FindStringSubmatch(text); prefix != nil {
 			claim.answers, text = prefix[1], text[len(prefix[0]):]
@@ -91,7 +101,7 @@ func readClaims(m agora.Member) []finding {
 		}
 		all = append(all, claim)
 	}
-	return all
+	return all, 0
 }
 
 func qualified(m agora.Member, evidenceID string) string { return m.ID + ":" + evidenceID }
