@@ -147,8 +147,8 @@ func TestBackupNeverMigrates(t *testing.T) {
 		untouched(t, path)
 		saved, err := readSQLite(t.Context(), backupOf(t, path))
 		must(t, errors.Join(err, saved.Close()))
-		if saved.version != version {
-			t.Errorf("a store of format %d was saved as format %d", version, saved.version)
+		if saved.format.version != version {
+			t.Errorf("a store of format %d was saved as format %d", version, saved.format.version)
 		}
 	}
 }

@@ -19,7 +19,7 @@ func quoted(identifier string) string { return pgx.Identifier{identifier}.Saniti
 
 // tables come in the order that they were made, so each follows those that it may refer to.
 func (s *sqliteSource) tables(ctx context.Context) ([]Table, error) {
-	names, err := s.names(ctx, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY rowid`)
+	names, err := s.names(ctx, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name <> 'agora_schema' ORDER BY rowid`)
 	if err != nil {
 		return nil, err
 	}

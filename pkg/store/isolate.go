@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"runtime/debug"
 )
@@ -27,7 +28,7 @@ func (tx *Tx) Isolate(f func() error) (cause, err error) {
 	tx.isolated = true
 	cause = catchPanic(f)
 	broken := tx.Sync()
-	if broken != nil && (tx.engine.unavailable(broken) != "" || tx.engine.deadlocked(broken)) {
+	if _, own := errors.AsType[scanError](broken); broken != nil && !own && (tx.engine.unavailable(broken) != "" || tx.engine.deadlocked(broken)) {
 		return nil, broken
 	}
 	if cause = cmp.Or(broken, cause); cause != nil {
@@ -51,5 +52,18 @@ func catchPanic(f func() error) (err error) {
 
 // guarded keeps a panic in scan from leaving the connection in the middle of a result.
 func guarded(scan ScanFunc) ScanFunc {
-	return func(row Row) error { return catchPanic(func() error { return scan(row) }) }
+	if scan == nil {
+		return nil
+	}
+	return func(row Row) error {
+		if err := catchPanic(func() error { return scan(row) }); err != nil {
+			return scanError{err}
+		}
+		return nil
+	}
 }
+
+// scanError is a [ScanFunc]'s own, though it may wrap what looks like an outage, such as io.EOF.
+type scanError struct{ error }
+
+func (e scanError) Unwrap() error { return e.error }

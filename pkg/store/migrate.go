@@ -1,9 +1,12 @@
 package store
 
 import (
+	"crypto/sha256"
 	"embed"
+	"encoding/hex"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/agora/agora/pkg/config"
 )
@@ -29,8 +32,33 @@ func migrations() ([]string, error) {
 	return scripts, nil
 }
 
-// pendingMigrations returns the scripts that a database of this version lacks.
-func pendingMigrations(name string, version int) ([]string, error) {
+// format is how far a database has been migrated, and by what.
+type format struct {
+	version int
+	// checksums has that of each script that it has run, joined by spaces.
+	checksums string
+}
+
+// after returns the format that running script leads to.
+func (f format) after(script string) format {
+	return format{f.version + 1, strings.TrimSpace(f.checksums + " " + checksum(script))}
+}
+
+// checksum leaves out comments and spacing, but not what only PostgreSQL runs.
+func checksum(script string) string {
+	var words []string
+	for line := range strings.Lines(postgresScript(script)) {
+		code, _, _ := strings.Cut(line, "--")
+		words = append(words, strings.Fields(code)...)
+	}
+	sum := sha256.Sum256([]byte(strings.Join(words, " ")))
+	return hex.EncodeToString(sum[:8])
+}
+
+// pendingMigrations returns the scripts that a database lacks. It refuses one that
+// is newer, or whose tables were made by other scripts than ours.
+func pendingMigrations(name string, found format) ([]string, error) {
+	version := found.version
 	scripts, err := migrations()
 	if err != nil {
 		return nil, err
@@ -38,6 +66,13 @@ func pendingMigrations(name string, version int) ([]string, error) {
 	if version < 0 || version > len(scripts) {
 		return nil, fmt.Errorf("%s was written by a newer Agora (format %d; this program reads up to %d) and was left untouched; "+
 			"upgrade with `go install ./cmd/...` in a current checkout, or %s", name, version, len(scripts), freshStart(name))
+	}
+	ran := strings.Fields(found.checksums)
+	for i, script := range scripts[:version] {
+		if i >= len(ran) || ran[i] != checksum(script) {
+			return nil, fmt.Errorf("%s was made by a build of Agora with other tables (migration %d differs) and was left untouched; "+
+				"keep using the build that made it, or %s", name, i+1, freshStart(name))
+		}
 	}
 	return scripts[version:], nil
 }

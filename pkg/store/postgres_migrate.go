@@ -34,20 +34,21 @@ func migratePostgres(ctx context.Context, conn *pgx.Conn, name string) (channel 
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, applicationID); err != nil {
 			return err
 		}
-		var version int
-		if channel, version, err = inspectPostgres(ctx, tx, name); err != nil {
+		var found format
+		if channel, found, err = inspectPostgres(ctx, tx, name); err != nil {
 			return err
 		}
-		scripts, err := pendingMigrations(name, version)
+		scripts, err := pendingMigrations(name, found)
 		if err != nil {
 			return err
 		}
 		for _, script := range scripts {
-			if version++; version == 1 {
-				script = "CREATE TABLE agora_schema (version INTEGER NOT NULL); INSERT INTO agora_schema VALUES (0);\n" + script
+			if found = found.after(script); found.version == 1 {
+				script = "CREATE TABLE agora_schema (version INTEGER NOT NULL, checksums TEXT NOT NULL); INSERT INTO agora_schema VALUES (0, '');\n" + script
 			}
-			if _, err := tx.Exec(ctx, postgresScript(script)+fmt.Sprintf("; UPDATE agora_schema SET version = %d", version)); err != nil {
-				return fmt.Errorf("migrate %s to format %d: %w", name, version, err)
+			mark := fmt.Sprintf("; UPDATE agora_schema SET version = %d, checksums = '%s'", found.version, found.checksums)
+			if _, err := tx.Exec(ctx, postgresScript(script)+mark); err != nil {
+				return fmt.Errorf("migrate %s to format %d: %w", name, found.version, err)
 			}
 		}
 		return nil
@@ -56,7 +57,7 @@ func migratePostgres(ctx context.Context, conn *pgx.Conn, name string) (channel 
 }
 
 // inspectPostgres returns version 0 for an empty schema, and refuses one with someone else's tables.
-func inspectPostgres(ctx context.Context, tx pgx.Tx, name string) (channel string, version int, err error) {
+func inspectPostgres(ctx context.Context, tx pgx.Tx, name string) (channel string, found format, err error) {
 	var schema *uint32
 	var tables, marks int
 	err = tx.QueryRow(ctx, `SELECT min(n.oid), count(c.oid), count(*) FILTER (WHERE c.relname = 'agora_schema')
@@ -64,13 +65,13 @@ func inspectPostgres(ctx context.Context, tx pgx.Tx, name string) (channel strin
 		WHERE n.nspname = current_schema()`).Scan(&schema, &tables, &marks)
 	switch {
 	case err != nil:
-		return "", 0, fmt.Errorf("read %s: %w", name, err)
+		return "", found, fmt.Errorf("read %s: %w", name, err)
 	case schema == nil:
-		return "", 0, fmt.Errorf("%s has no schema that this user may use; create the one in its search_path", name)
+		return "", found, fmt.Errorf("%s has no schema that this user may use; create the one in its search_path", name)
 	case marks > 0:
-		err = tx.QueryRow(ctx, `SELECT version FROM agora_schema`).Scan(&version)
+		err = tx.QueryRow(ctx, `SELECT version, coalesce(to_jsonb(s)->>'checksums', '') FROM agora_schema s`).Scan(&found.version, &found.checksums)
 	case tables > 0:
 		err = errForeign(name)
 	}
-	return fmt.Sprint("agora_", *schema), version, err
+	return fmt.Sprint("agora_", *schema), found, err
 }

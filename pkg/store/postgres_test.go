@@ -45,7 +45,11 @@ func TestDatabasesThatAreRefusedStayUntouched(t *testing.T) {
 	mustExec(t, foreign, `CREATE TABLE customers (id int)`)
 	open(t, newer).Close()
 	mustExec(t, newer, `UPDATE agora_schema SET version = 999`)
+	edited := postgres.Database(t)
+	open(t, edited).Close()
+	mustExec(t, edited, `ALTER TABLE agora_schema DROP checksums`)
 	for url, want := range map[string]string{
+		edited:  "with other tables (migration 1 differs)",
 		foreign: "not an Agora store", newer: "newer Agora (format 999", foreign + "&bad=%zz": "must look like",
 		strings.Replace(foreign, "/postgres?", "/missing?", 1): "does not exist",
 	} {

@@ -82,6 +82,20 @@ func (tx *postgresTx) sync() error {
 	return tx.failure
 }
 
+// screen encodes args, since pgx hangs up on a batch with one that it cannot.
+func (tx *postgresTx) screen(s *Statement, args []any) {
+	if tx.failure != nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), roundTripLimit)
+	defer cancel()
+	writer := tx.engine.writer
+	description, err := writer.Prepare(ctx, s.postgres, s.postgres) // a trip only the first time
+	if tx.failure = err; err == nil {
+		tx.failure = new(pgx.ExtendedQueryBuilder).Build(writer.TypeMap(), description, args)
+	}
+}
+
 func (tx *postgresTx) resume(s *Statement) error {
 	ctx, cancel := context.WithTimeout(context.Background(), roundTripLimit)
 	defer cancel()

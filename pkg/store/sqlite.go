@@ -187,6 +187,8 @@ func (e *sqliteEngine) insert(s *Statement, seq *int64, args []any) {
 
 func (e *sqliteEngine) sync() error { return e.failure }
 
+func (e *sqliteEngine) screen(*Statement, []any) {}
+
 func (e *sqliteEngine) resume(s *Statement) error {
 	e.failure = nil
 	e.queue(s, nil, nil)

@@ -23,8 +23,8 @@ var (
 // sqliteSource is a store's file, opened so that it cannot be changed.
 type sqliteSource struct {
 	*sql.DB
-	path    string
-	version int
+	path   string
+	format format
 }
 
 // readSQLite opens a store of any version. It creates no store and takes no lock.
@@ -40,7 +40,7 @@ func readSQLite(ctx context.Context, path string) (*sqliteSource, error) {
 	if s.DB, err = sql.Open("sqlite", sqliteDSN(path, "ro")); err != nil {
 		return nil, err
 	}
-	if err := s.QueryRowContext(ctx, "PRAGMA user_version").Scan(&s.version); err != nil {
+	if s.format, err = readSQLiteFormat(ctx, s.DB); err != nil {
 		return nil, errors.Join(s.explain("read", err), s.Close())
 	}
 	return s, nil
@@ -63,14 +63,11 @@ func checkHeader(path string) error {
 	return fmt.Errorf("%s %w", path, ErrNoStore)
 }
 
-// behind returns how many migrations the store lacks. It refuses a newer one.
+// behind returns how many migrations the store lacks. It refuses one that no
+// migration can bring up to date.
 func (s *sqliteSource) behind() (int, error) {
-	scripts, err := migrations()
-	if err == nil && s.version > len(scripts) {
-		err = fmt.Errorf("%s was written by a newer Agora (format %d; this program reads up to %d); "+
-			"upgrade with `go install ./cmd/...` in a current checkout", s.path, s.version, len(scripts))
-	}
-	return len(scripts) - s.version, err
+	pending, err := pendingMigrations(s.path, s.format)
+	return len(pending), err
 }
 
 // snapshot writes the store as of one commit, with what is only in its log, to

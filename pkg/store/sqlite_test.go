@@ -35,6 +35,14 @@ func TestFilesThatAreRefusedStayUntouched(t *testing.T) {
 				t.Fatal(err)
 			}
 		}, "not an Agora store"},
+		"from other migrations": {func(t *testing.T, path string) {
+			open(t, path).Close()
+			execOn(t, path, `UPDATE agora_schema SET checksums = checksums || '0'`)
+		}, "with other tables"},
+		"from before checksums": {func(t *testing.T, path string) {
+			open(t, path).Close()
+			execOn(t, path, `DROP TABLE agora_schema; PRAGMA user_version = 1`)
+		}, "with other tables (migration 1 differs)"},
 		"newer": {func(t *testing.T, path string) {
 			open(t, path).Close()
 			execOn(t, path, `PRAGMA user_version = 999`)
@@ -52,6 +60,19 @@ func TestFilesThatAreRefusedStayUntouched(t *testing.T) {
 				t.Fatal("the file was changed")
 			}
 		})
+	}
+}
+
+func TestAChecksumCoversWhatADatabaseRuns(t *testing.T) {
+	const script = "CREATE TABLE t (a TEXT);\n"
+	for edited, same := range map[string]bool{
+		"-- A table.\r\nCREATE  TABLE t\r\n (a TEXT); -- of text\r\n": true,
+		"CREATE TABLE t (b TEXT);\n":                                  false,
+		script + "-- postgres: ANALYZE t;\n":                          false,
+	} {
+		if got := checksum(edited) == checksum(script); got != same {
+			t.Errorf("%q has the same checksum: %v", edited, got)
+		}
 	}
 }
 

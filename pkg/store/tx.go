@@ -9,6 +9,8 @@ type transaction interface {
 	insert(s *Statement, seq *int64, args []any)
 	lock(name string)
 	sync() error
+	// screen fails the transaction now if sending args would cost it its connection.
+	screen(s *Statement, args []any)
 	// resume forgets a failure, and runs s, which rolls back to a savepoint.
 	resume(s *Statement) error
 	// commit also tells other servers about the topics in news.
@@ -34,11 +36,12 @@ type Tx struct {
 func (tx *Tx) Now() agora.Time { return tx.now }
 
 // Exec queues a statement that returns no rows.
-func (tx *Tx) Exec(s *Statement, args ...any) { tx.inner.queue(s, nil, args) }
+func (tx *Tx) Exec(s *Statement, args ...any) { tx.Fetch(s, nil, args...) }
 
 // Fetch queues a query. Its scan may not run before the next Sync.
 func (tx *Tx) Fetch(s *Statement, scan ScanFunc, args ...any) {
-	if tx.isolated && scan != nil {
+	if tx.isolated {
+		tx.inner.screen(s, args)
 		scan = guarded(scan)
 	}
 	tx.inner.queue(s, scan, args)
@@ -46,7 +49,12 @@ func (tx *Tx) Fetch(s *Statement, scan ScanFunc, args ...any) {
 
 // Insert queues an INSERT into a table with a seq key. By the next Sync *seq is
 // the new row's, or untouched if ON CONFLICT DO NOTHING skipped the row.
-func (tx *Tx) Insert(s *Statement, seq *int64, args ...any) { tx.inner.insert(s, seq, args) }
+func (tx *Tx) Insert(s *Statement, seq *int64, args ...any) {
+	if tx.isolated {
+		tx.inner.screen(s, args)
+	}
+	tx.inner.insert(s, seq, args)
+}
 
 // Lock queues taking a named lock until the commit, for a rule that no row lock
 // covers. It writes nothing.
