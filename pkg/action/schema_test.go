@@ -29,7 +29,7 @@ func TestSchemasAreFlat(t *testing.T) {
 }
 
 func TestActionsAgreeOnSharedParameters(t *testing.T) {
-	for _, e := range registry() {
+	for _, e := range inTool.entries() {
 		for name, own := range e.input.Properties.FromOldest() {
 			if got, want := encodeSchema(inputSchema().Properties.Value(name)), encodeSchema(own); string(got) != string(want) {
 				t.Errorf("%s of %s is %s, but is published as %s", name, e.name, want, got)

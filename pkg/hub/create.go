@@ -203,7 +203,7 @@ func (c *creation) plan(tx *store.Tx, directory *directory, contextCutoff int64)
 		// Another preset could give the agent more tools than the operator meant to share.
 		return &agora.Error{Code: agora.ErrForbidden, Field: "agent_preset", Message: "agent_preset cannot be chosen with a token that is limited to targets"}
 	}
-	if err := directory.hub.admitToTask(tx, c.who, p.Request); err != nil {
+	if err := directory.hub.admitToTask(tx, c.who, p.Request, c.holder); err != nil {
 		return err
 	}
 	*j.record = record{
@@ -267,26 +267,3 @@ func (c *creation) planInPool(directory *directory, contextCutoff int64) error {
 	}
 	return nil
 }
-
-var selectSessionOwner = store.SQL(`SELECT owner FROM sessions WHERE node_id = ? AND session_id = ?`)
-
-// checkSession keeps a client out of conversations that are not its own, which
-// includes those that the node's user started by hand.
-func checkSession(q store.Querier, who agora.Principal, nodeID, sessionID string) error {
-	if sessionID == "" || who.IsAdmin() {
-		return nil
-	}
-	var owner string
-	if err := q.Query(selectSessionOwner, store.Into(&owner), nodeID, sessionID); err != nil {
-		return err
-	}
-	if !mayResume(who, owner) {
-		return &agora.Error{Code: agora.ErrForbidden, Field: "session_id",
-			Message: "session_id is not a session that one of your own dispatches started on node " + nodeID}
-	}
-	return nil
-}
-
-// mayResume is stricter than [agora.Principal.Owns]: seeing everyone's work is no
-// leave to continue it.
-func mayResume(who agora.Principal, owner string) bool { return who.Name == owner || who.IsAdmin() }

@@ -3,6 +3,7 @@ package hub
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -20,6 +21,9 @@ func (c *Caller) Hub() *Hub { return c.hub }
 // DB returns the hub's store.
 func (h *Hub) DB() *store.DB { return h.db }
 
+// URL returns where people reach the server.
+func (h *Hub) URL() string { return h.url }
+
 // Principal returns who is calling.
 func (c *Caller) Principal() agora.Principal { return c.who }
 
@@ -32,6 +36,17 @@ func (c *Caller) Admit(scope agora.Scope, p interface{ Validate() error }) error
 // CheckOwner keeps a signed-in member, who sees everyone's work, from changing it.
 // [agora.Principal.Owns] says who may see it.
 func (c *Caller) CheckOwner(id, owner string) error { return c.checkOwner(id, owner) }
+
+// The nodes lead to the key of sessions, which needs no second index.
+var selectSessionOwners = store.SQL(`SELECT owner FROM sessions WHERE node_id IN (SELECT id FROM nodes WHERE ? IN ('', id)) AND session_id = ?`)
+
+// MayResume reports whether the caller may continue a session on a node, or without
+// nodeID on some node.
+func (c *Caller) MayResume(q store.Querier, nodeID, sessionID string) (bool, error) {
+	var owners []string
+	err := q.Query(selectSessionOwners, store.Append(&owners), nodeID, sessionID)
+	return c.who.IsAdmin() || slices.Contains(owners, c.who.Name), err
+}
 
 // Await calls read, and again whenever a commit publishes to topic, until it
 // reports that it is done or waitMS is over. A write wakes it with
@@ -115,6 +130,13 @@ func (tx *Tx) Create(who agora.Principal, holder Holder, request agora.Request) 
 func (tx *Tx) Cancel(id, reason string) error {
 	_, err := tx.change(func(r *record) { r.cancel(tx.Now(), reason) }, lockRecord, id)
 	return err
+}
+
+// HolderOf returns the holder that a dispatch was made for, or zero if a caller made it.
+func (tx *Tx) HolderOf(id string) (Holder, error) {
+	var r record
+	err := tx.Query(selectRecord, r.scan, id)
+	return append(holdersOf("", r.holder), Holder{})[0], err
 }
 
 // Dispatches reads dispatches whoever owns them, in the order of ids, leaving out

@@ -60,8 +60,9 @@ type Hooks struct {
 	// Kind is that of the feature's holders. Without one, only Sweep and Prune are called.
 	Kind Kind
 
-	// Admit may refuse a new dispatch that names holderID as its task. It must not write.
-	Admit func(q store.Querier, who agora.Principal, holderID string, request agora.Request) error
+	// Admit may refuse a new dispatch that names holderID as its task. madeBy is zero
+	// unless it comes from [Tx.Create]. It must not write.
+	Admit func(q store.Querier, who agora.Principal, holderID string, request agora.Request, madeBy Holder) error
 	// Created follows the creation of a dispatch.
 	Created Hook
 	// Spent follows a report that raised d.Spent, unless the dispatch ended with it.
@@ -155,21 +156,49 @@ func (tx *Tx) tell(holder Holder, n notice) error {
 func (tx *Tx) isolate(holder Holder, f func() error) (cause, err error) {
 	before := len(tx.notices)
 	if cause, err = tx.Isolate(f); cause != nil {
-		tx.notices = tx.notices[:before]
+		tx.notices, tx.Hub.wokeNodesIn = tx.notices[:before], nil
 		tx.OnCommit(func() { tx.Hub.logger.Error("a step failed", string(holder.Kind), holder.ID, "error", cause) })
 	}
 	return cause, err
 }
 
 // admitToTask lets the feature that has tasks refuse a dispatch for one.
-func (h *Hub) admitToTask(q store.Querier, who agora.Principal, request agora.Request) error {
+func (h *Hub) admitToTask(q store.Querier, who agora.Principal, request agora.Request, madeBy Holder) error {
 	if request.TaskID == "" {
 		return nil
 	}
 	if admit := h.hooksOf(KindTask).Admit; admit != nil {
-		return admit(q, who, string(request.TaskID), request)
+		return admit(q, who, string(request.TaskID), request, madeBy)
 	}
 	return nil
+}
+
+// isKept reports whether any of a dispatch's holders still needs it.
+func (h *Hub) isKept(q store.Querier, holders []Holder, cutoff agora.Time) (bool, error) {
+	for _, holder := range holders {
+		if keeps := h.hooksOf(holder.Kind).Keeps; keeps != nil {
+			if kept, err := keeps(q, holder.ID, cutoff); kept || err != nil {
+				return kept, err
+			}
+		}
+	}
+	return false, nil
+}
+
+// pruneFeatures takes one step in each feature.
+func (h *Hub) pruneFeatures(cutoff agora.Time) (more bool, err error) {
+	for _, hooks := range h.hooks {
+		if hooks.Prune == nil {
+			continue
+		}
+		var left bool
+		err = errors.Join(err, h.Write(store.Cost{Bytes: pruneStepBytes}, func(tx *Tx) (err error) {
+			left, err = hooks.Prune(tx, cutoff)
+			return err
+		}))
+		more = more || left
+	}
+	return more, err
 }
 
 func (h *Hub) sweepFeatures(ctx context.Context) (err error) {

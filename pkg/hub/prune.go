@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -20,7 +21,7 @@ const (
 var (
 	// The walk is in order of creation, so it needs no index of its own and stops
 	// at the first dispatch that is too young.
-	selectPrunable = store.SQL(`SELECT d.seq, d.id, d.created_at, d.last_event, d.reported_bytes + coalesce(length(d.outcome), 0),
+	selectPrunable = store.SQL(`SELECT d.seq, d.id, d.task_id, d.holder, d.created_at, d.last_event, d.reported_bytes + coalesce(length(d.outcome), 0),
 		d.status <> 'pending' AND d.status <> 'claimed' AND d.updated_at < ? AND NOT EXISTS (` + liveDelivery + `)
 		AND NOT EXISTS (` + duePush + `)
 		FROM dispatches d WHERE d.seq > ? ORDER BY d.seq LIMIT ?`)
@@ -45,8 +46,9 @@ const liveDelivery = `SELECT 1 FROM deliveries v WHERE v.dispatch_id = d.id AND 
 const duePush = `SELECT 1 FROM pushes p WHERE p.dispatch_id = d.id AND p.status = 'due'`
 
 type prunable struct {
-	id     string
-	events int64
+	id      string
+	events  int64
+	holders []Holder
 }
 
 // Prune deletes finished history, for a few seconds at most.
@@ -87,6 +89,9 @@ func (h *Hub) prune(ctx context.Context, cutoff agora.Time, after int64, dryRun 
 	for more := true; more; more = ctx.Err() == nil {
 		var batch []prunable
 		batch, after, err = findPrunable(h.db.Reader(ctx), h.db.Now(), cutoff, after)
+		if err == nil {
+			batch, err = h.withoutKept(h.db.Reader(ctx), batch, cutoff)
+		}
 		if err == nil && !dryRun && len(batch) > 0 {
 			batch, err = h.deleteDispatches(batch)
 		}
@@ -96,12 +101,40 @@ func (h *Hub) prune(ctx context.Context, cutoff agora.Time, after int64, dryRun 
 		for _, d := range batch {
 			total.Dispatches, total.Events = total.Dispatches+1, total.Events+d.events
 		}
-		if after == 0 {
+		if after != 0 {
+			continue
+		} else if dryRun {
 			return total, nil
+		}
+		after = pastDispatches
+		if left, err := h.pruneRest(ctx, cutoff); !left || err != nil {
+			return total, err
 		}
 	}
 	total.NextCursor = agora.Optional(FormatCursor(after))
 	return total, nil
+}
+
+// pastDispatches is the cursor of a prune that has only [Hub.pruneRest] left to do.
+const pastDispatches = math.MaxInt64
+
+// pruneRest takes a step in what outlives dispatches.
+func (h *Hub) pruneRest(ctx context.Context, cutoff agora.Time) (more bool, err error) {
+	if more, err = h.pruneFeatures(cutoff); more || err != nil {
+		return more, err
+	}
+	return h.pruneSessions(ctx)
+}
+
+func (h *Hub) withoutKept(q store.Querier, batch []prunable, cutoff agora.Time) (free []prunable, err error) {
+	for _, d := range batch {
+		if kept, err := h.isKept(q, d.holders, cutoff); err != nil {
+			return nil, err
+		} else if !kept {
+			free = append(free, d)
+		}
+	}
+	return free, nil
 }
 
 // findPrunable returns one step's dispatches, and where to go on, or 0 at the end.
@@ -110,9 +143,10 @@ func findPrunable(q store.Querier, now, cutoff agora.Time, after int64) (batch [
 	err = q.Query(selectPrunable, func(row store.Row) error {
 		var d prunable
 		var createdAt int64
+		var taskID, holder string
 		var size int
 		var old bool
-		if err := row.Scan(&next, &d.id, &createdAt, &d.events, &size, &old); err != nil {
+		if err := row.Scan(&next, &d.id, &taskID, &holder, &createdAt, &d.events, &size, &old); err != nil {
 			return err
 		}
 		// One from a time when the clock was ahead says nothing about those after it.
@@ -121,6 +155,7 @@ func findPrunable(q store.Querier, now, cutoff agora.Time, after int64) (batch [
 			return store.ErrEnough
 		}
 		if old {
+			d.holders = holdersOf(taskID, holder)
 			batch, total = append(batch, d), total+size
 		}
 		if total > pruneStepBytes {
@@ -134,7 +169,7 @@ func findPrunable(q store.Querier, now, cutoff agora.Time, after int64) (batch [
 // deleteDispatches returns those of batch that it deleted.
 func (h *Hub) deleteDispatches(batch []prunable) (deleted []prunable, err error) {
 	slices.SortFunc(batch, func(a, b prunable) int { return strings.Compare(a.id, b.id) }) // the lock order
-	err = h.db.Write(store.Cost{Bytes: pruneStepBytes}, func(tx *store.Tx) error {
+	err = h.Write(store.Cost{Bytes: pruneStepBytes}, func(tx *Tx) error {
 		deleted = nil
 		seqs, deliveries, pushing := make([]int64, len(batch)), make([]string, len(batch)), make([]bool, len(batch))
 		for i, d := range batch {
@@ -151,6 +186,7 @@ func (h *Hub) deleteDispatches(batch []prunable) (deleted []prunable, err error)
 			}
 			tx.Exec(deleteItsDelivery, d.id)
 			tx.Exec(deleteItsPushes, d.id)
+			tx.Exec(leaveItsSession, seqs[i])
 			for _, part := range deleteDispatchParts {
 				tx.Exec(part, seqs[i])
 			}

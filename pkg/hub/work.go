@@ -93,8 +93,6 @@ func (c *Caller) DispatchReport(_ context.Context, p agora.DispatchReportParams)
 	return agora.Reported{Count: after.reportedEvents}, nil
 }
 
-var insertSession = store.SQL(`INSERT INTO sessions (node_id, session_id, owner) VALUES (?, ?, ?) ON CONFLICT DO NOTHING`)
-
 // DispatchComplete commits a result with its last events, its session and its delivery.
 func (c *Caller) DispatchComplete(ctx context.Context, p agora.DispatchCompleteParams) (agora.Dispatch, error) {
 	if err := admit(c, agora.ScopeDispatch, p.NodeID, p); err != nil {

@@ -165,8 +165,10 @@ CREATE TABLE sessions (
     node_id    TEXT NOT NULL,
     session_id TEXT NOT NULL,
     owner      TEXT NOT NULL,
+    results    INTEGER NOT NULL DEFAULT 1, -- that name it, and have not been pruned
     PRIMARY KEY (node_id, session_id)
 ) STRICT;
+CREATE INDEX sessions_unused ON sessions (session_id) WHERE results = 0;
 
 -- The session that a context's next dispatch to a workspace continues.
 CREATE TABLE contexts (
