@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -43,7 +44,7 @@ func (s *Service) ScorecardList(ctx context.Context, p agora.ScorecardListParams
 		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.RuntimeTargetRef, b.RuntimeTargetRef), cmp.Compare(a.TaskType, b.TaskType))
 	})
 	for _, card := range cards {
-		if page.Add(card, placeOf(card).cursor(), 0) != nil {
+		if errors.Is(page.Add(card, placeOf(card).cursor(), 0), store.ErrEnough) {
 			break
 		}
 	}
