@@ -32,10 +32,18 @@ var MemoryDelete = &Action[RecordRef, agora.Memory]{
 	}, func(m agora.Memory) string { return "Deleted memory entry " + cell(m.ID) + "." }),
 }
 
+// MemoryLabels is [agora.MemoryKeys] as optional parameters.
+type MemoryLabels struct {
+	OwnerRef  agora.Optional `json:"owner_ref,omitzero" jsonschema_description:"Also find this owner's private decisions and episodes."`
+	ProjectID agora.Optional `json:"project_id,omitzero" jsonschema_description:"Also find this project's entries."`
+	TaskID    agora.Optional `json:"task_id,omitzero" jsonschema_description:"Also find this task's entries."`
+	AgentRef  agora.Optional `json:"agent_ref,omitzero" jsonschema_description:"Also find this agent's private entries."`
+}
+
 // MemoriesInput is the input of [Memories].
 type MemoriesInput struct {
 	Scopes []string `json:"scopes" jsonschema_description:"One or more of task, agent_private, project_shared, decision and episodic."`
-	agora.MemoryKeys
+	MemoryLabels
 	RecordPage
 }
 
@@ -47,7 +55,7 @@ var Memories = &Action[MemoriesInput, agora.MemoryList]{
 		if err != nil {
 			return res, err
 		}
-		p := agora.MemoryQueryParams{MemoryKeys: in.MemoryKeys, Limit: wanted.Limit, Cursor: wanted.Cursor}
+		p := agora.MemoryQueryParams{MemoryKeys: agora.MemoryKeys(in.MemoryLabels), Limit: wanted.Limit, Cursor: wanted.Cursor}
 		for _, scope := range in.Scopes {
 			p.Scopes = append(p.Scopes, agora.MemoryScope(scope))
 		}
