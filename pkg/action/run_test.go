@@ -1,0 +1,159 @@
+package action_test
+
+import (
+	"context"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/agora/agora/pkg/action"
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit"
+)
+
+const coder = "dsh:box:coder"
+
+func (f fixture) single() action.RunStatusInput {
+	f.t.Helper()
+	res := run(f, action.Coordinate, action.CoordinateInput{Prompt: "p", Mode: agora.ModeSingle, Agents: coder})
+	return action.RunStatusInput{RunRef: action.RunRef{RunID: res.Data.ID}}
+}
+
+// onProgress has each step run, in order, when a wait first tells its words.
+func (f *fixture) onProgress(words []string, steps ...func()) {
+	f.env.Progress = func(message string) {
+		if len(words) > 0 && strings.Contains(message, words[0]) {
+			steps[0]()
+			words, steps = words[1:], steps[1:]
+		}
+	}
+}
+
+func TestRunIsFollowedThroughAQuestionAndAnOutage(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		var d agora.Dispatch
+		f.onProgress([]string{"0 of 1 ended", "box:coder running", "box:coder using grep"},
+			func() { d = f.worker.Claim() },
+			func() { f.worker.Report(d, agora.Event{Type: agora.EventToolCall, Tool: "grep"}) },
+			func() { f.worker.Ask(d, testkit.Question("Which branch?"), "") })
+		in := action.CoordinateInput{Prompt: "p", Mode: agora.ModeSingle, Agents: coder, WaitTime: action.WaitTime{WaitSeconds: 600}}
+		asked := run(f, action.Coordinate, in)
+		mentions(t, asked.Text, coder+" (primary) asks:\n  Which branch?", `action "reply", dispatch_id "`+d.ID, `run_id "`+asked.Data.ID)
+
+		status := action.RunStatusInput{RunRef: action.RunRef{RunID: action.ShortRunID(asked.Data.ID)}, WaitTime: in.WaitTime}
+		mentions(t, run(f, action.RunStatus, status).Text, "Which branch?")
+		run(f, action.DispatchReply, action.DispatchReplyInput{DispatchID: d.ID, Text: "main"})
+
+		f.onProgress([]string{"running", "reconnecting"}, f.store.Stop, func() {
+			f.store.Start()
+			f.worker.Complete(d, "it is fine")
+		})
+		ended := run(f, action.RunStatus, status)
+		mentions(t, ended.Text, "it is fine", "Status:     completed", "tokens unknown, tool calls unknown, cost unknown")
+		if ended.Next != "" || ended.Data.Members[0].ResultEnvelope.Answer != "it is fine" {
+			t.Errorf("the result is %s, and then %q", agora.ObjectOf(ended.Data), ended.Next)
+		}
+	})
+}
+
+func TestRunWaitThatRunsOutKeepsTheID(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		in := f.single()
+		f.worker.Ask(f.worker.Claim(), testkit.Permission("bash", "make"), agora.PolicyHuman)
+		told := false
+		f.env.Progress = func(string) { told = true }
+		reply, err := action.CallEndpoint(t.Context(), f.env, "coordination-run", args{"runId": in.RunID, "waitTimeoutMs": 20.0})
+		if err != nil || !told {
+			t.Fatalf("waited: %t, %v", told, err)
+		}
+		mentions(t, reply.Text, "waiting for approval", "make", "give your user the link", `action "run_status", run_id "`+in.RunID)
+	})
+}
+
+func TestRunOfAnAgentIsItsChild(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		f.dispatch("parent")
+		f.env.ParentID = f.worker.Claim().ID
+		f.single()
+		if child := f.worker.Claim(); child.ParentID != f.env.ParentID {
+			t.Errorf("the member's parent is %q, want %s", child.ParentID, f.env.ParentID)
+		}
+	})
+}
+
+func TestLongRunReportComesInParts(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		f.env.AnswerBytes = 4 << 10
+		in := f.single()
+		outcome := testkit.Answer(strings.Repeat("核 ", 5000))
+		outcome.ResultEnvelope.Claims = []agora.Claim{{ID: "c1", Statement: "it is long"}}
+		f.worker.Finish(f.worker.Claim(), outcome)
+		var inText, inData int
+		for {
+			res := run(f, action.RunStatus, in)
+			if size := len(res.Text) + len(agora.ObjectOf(res.Data)); size > 3*f.env.AnswerBytes {
+				t.Fatalf("one result has %d bytes", size)
+			}
+			inText, inData = inText+strings.Count(res.Text, "核"), inData+strings.Count(res.Data.Report, "核")
+			next := regexp.MustCompile(`offset (\d+)`).FindStringSubmatch(res.Next)
+			if next == nil {
+				break
+			}
+			in.Offset, _ = strconv.Atoi(next[1])
+		}
+		if inText != 5000 || inData != 5000 {
+			t.Errorf("of 5000 words, the text has %d and the data %d", inText, inData)
+		}
+	})
+}
+
+func TestRunsAsTypedAndPosted(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		typed := func(line string) (action.Reply, error) {
+			return action.Command{Name: "agora"}.Run(t.Context(), f.env, line)
+		}
+		text := func(reply action.Reply, err error) string {
+			t.Helper()
+			if err != nil {
+				t.Fatal(err)
+			}
+			return reply.Text + "\n" + string(agora.ObjectOf(args{"value": reply.Data}))
+		}
+		post := func(name string, body args) (action.Reply, error) {
+			return action.CallEndpoint(t.Context(), f.env, name, body)
+		}
+
+		f.env.Origin = func(context.Context) action.Origin { return action.Origin{Actor: "member"} }
+		mentions(t, text(typed("runs")), "No runs yet", `"value":[]`)
+		mentions(t, text(typed("run --mode single --agents "+coder+" --task-type audit --max-seconds 600 look around")),
+			"look around", `"requested_by":"member"`, "time 10m0s", "`/agora run-status --wait 600 run-")
+		f.worker.Complete(f.worker.Claim(), "done")
+		mentions(t, text(typed("runs")), "single  completed")
+		mentions(t, text(typed("scorecards audit")), coder+"  audit", "100%")
+		mentions(t, text(typed("scorecards other")), "No scorecards match")
+		mentions(t, text(post("scorecards", args{"taskType": "audit"})), `"value":[{"runtime_target_ref":"`+coder)
+
+		body := args{"mode": "single", "prompt": "p", "runtimeTargetRefs": []any{coder}, "idempotencyKey": "k", "budget": args{"max_tokens": 7.0, "min_information_gain": 0.5}}
+		mentions(t, text(post("coordination-create", body)), `"max_tokens":7`, `"min_information_gain":0.5`, `"status":"running"`)
+		id := regexp.MustCompile(`run-[0-9a-f-]{36}`).FindString(text(post("coordination-runs", args{"status": "running"})))
+		mentions(t, text(post("coordination-create", body)), id)
+		mentions(t, text(post("coordination-cancel", args{"runId": id, "reason": "enough"})), `"stop_reason":"enough"`)
+		mentions(t, text(post("coordination-run", args{"runId": id})), `"status":"cancelled"`)
+
+		for line, want := range map[string]string{
+			"run --agents " + coder + " p":                                  "--mode must be one of",
+			"run --mode single --agents dsh:box:nobody p":                   "--agents names agent",
+			"run --mode single p":                                           "--agents must list",
+			"run --mode single --agents coder p":                            "--agents must have the form",
+			"run --mode single --agents " + coder + " --max-seconds 1 p":    "--max-seconds must be from 15",
+			"run --mode review --agents " + coder + " --max-dispatches 1 p": "--max-dispatches must be at least 2",
+		} {
+			_, err := typed(line)
+			refused(t, err, agora.ErrInvalid, want)
+		}
+		body["runtimeTargetRefs"] = []any{}
+		_, err := post("coordination-create", body)
+		refused(t, err, agora.ErrInvalid, "runtimeTargetRefs must list")
+	})
+}
