@@ -32,8 +32,10 @@ type Store interface {
 	ProgressList(context.Context, agora.ProgressListParams) (agora.ProgressList, error)
 	ContextReset(context.Context, agora.ContextResetParams) (agora.ContextsReset, error)
 	Lister
+	TaskStore
 	RunStore
 	Records
+	agora.MergeService
 	agora.Follower
 }
 
@@ -63,6 +65,8 @@ type Env struct {
 	Progress func(message string)
 	// Metadata, if set, gives the metadata of a dispatch that is about to be made.
 	Metadata func(ctx context.Context, presentationMode string) agora.Object
+	// Origin, if set, says who creates a task, and from which chat.
+	Origin func(context.Context) Origin
 	// IdempotencyKey, if set, is that of a dispatch or reply whose input names none.
 	IdempotencyKey string
 	// ParentID, if set, is the running dispatch whose agent makes the call.

@@ -36,6 +36,17 @@ var registry = sync.OnceValue(func() []entry {
 		register(DispatchReply),
 		register(Cancel),
 		register(ContextReset),
+		register(TaskCreate),
+		register(taskCreateEndpoint),
+		register(Tasks),
+		register(TaskShow),
+		register(TaskStatus),
+		register(TaskAdvance),
+		register(AttachSession),
+		register(TaskPause),
+		register(TaskResume),
+		register(TaskUnblock),
+		register(TaskCancel),
 		register(Coordinate),
 		register(CoordinationCreate),
 		register(RunStatus),
@@ -46,6 +57,8 @@ var registry = sync.OnceValue(func() []entry {
 		register(Artifact),
 		register(Memories),
 		register(Memory),
+		register(Merges),
+		register(Merge),
 	}
 })
 

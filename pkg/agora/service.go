@@ -18,6 +18,7 @@ type Service interface {
 	RunService
 	ArtifactService
 	MemoryService
+	MergeService
 
 	Health(context.Context, None) (Health, error)
 	Whoami(context.Context, None) (Principal, error)

@@ -31,4 +31,6 @@ func For(c *hub.Caller) agora.Service {
 }
 
 // Hooks returns the features' hooks, for [hub.Options].
-func Hooks() []hub.Hooks { return []hub.Hooks{records.Hooks(), tasks.Hooks(), coord.Hooks()} }
+func Hooks() []hub.Hooks {
+	return []hub.Hooks{records.Hooks(), tasks.Hooks(), tasks.MergeHooks(), coord.Hooks()}
+}

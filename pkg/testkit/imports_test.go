@@ -17,7 +17,7 @@ var layers = [][]string{
 	{"pkg/app"},
 	{"a2a", "mcp", "pkg/dashboard", "pkg/node", "pkg/server"},
 	{"pkg/api", "pkg/client", "pkg/action", "pkg/runtime"},
-	{"pkg/service"},
+	{"pkg/service", "pkg/merge"},
 	{"pkg/coord"},
 	{"pkg/tasks"},
 	{"pkg/records"},
@@ -25,7 +25,7 @@ var layers = [][]string{
 	{"pkg/store", "pkg/outbox", "manifest"},
 	{"pkg/config", "signing"},
 	{"bridge"},
-	{"pkg/httpx", "pkg/logs", "pkg/textfile"},
+	{"pkg/git", "pkg/httpx", "pkg/logs", "pkg/textfile"},
 	{"pkg/agora"},
 }
 
@@ -38,7 +38,7 @@ var neverLinks = map[string][]string{
 	"pkg/node":           {"pkg/hub", "pkg/store"},
 	"cmd/agora-manifest": {"pkg/testkit", "pkg/store", "modernc.org", "github.com/jackc"},
 	"cmd/agora":          {"pkg/testkit"},
-	"cmd/agora-store":    {"pkg/testkit", "bridge", "a2a", "mcp", "pkg/node", "github.com/a2aproject", "github.com/mark3labs"},
+	"cmd/agora-store":    {"pkg/testkit", "pkg/git", "bridge", "a2a", "mcp", "pkg/node", "github.com/a2aproject", "github.com/mark3labs"},
 }
 
 func within(pkg, root string) bool { return pkg == root || strings.HasPrefix(pkg, root+"/") }

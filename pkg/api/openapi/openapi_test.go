@@ -36,6 +36,7 @@ func TestEveryRouteKeepsToTheDocument(t *testing.T) {
 	human.HTTP.Transport = check
 	done := work(t, admin, human.At(s.URL))
 	deliver(t, admin)
+	mergeWork(t, admin, human.At(s.URL))
 	coordinate(t, admin)
 	manageTokens(t, admin)
 	keepRecords(t, admin)

@@ -1,0 +1,193 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/moby/sys/atomicwriter"
+)
+
+// The files that a working tree's git folder has while it is being moved.
+const (
+	journalFile = "agora-journal"
+	draftFile   = "agora-index"
+)
+
+// Move takes the branch that is checked out from one commit to another.
+type Move struct{ Branch, From, To string }
+
+// Reasons for a [PathsError].
+var (
+	ErrInTheWay = errors.New("untracked or ignored files would be overwritten")
+	ErrFiltered = errors.New("files need a filter that only the repository's own config names")
+	ErrEdited   = errors.New("files were edited after a merge was cut short")
+)
+
+// PathsError is a refusal that is about some files.
+type PathsError struct {
+	Reason error
+	Paths  []string
+}
+
+func (e *PathsError) Error() string { return fmt.Sprintf("%v: %s", e.Reason, Some(e.Paths)) }
+
+func (e *PathsError) Unwrap() error { return e.Reason }
+
+func refuse(reason error, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	return &PathsError{reason, paths}
+}
+
+// Some lists the first few paths, for a message.
+func Some(paths []string) string {
+	const most = 8
+	if len(paths) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
+	}
+	return strings.Join(paths, ", ")
+}
+
+// Advance moves the files, the index and at last the branch. It keeps uncommitted
+// changes to other paths, and overwrites none. If it fails it undoes its work;
+// after a crash [Locked.Recover] does, and must be called first.
+func (l *Locked) Advance(ctx context.Context, m Move, reflog string) error {
+	if err := l.lockIndex(); err != nil {
+		return err
+	}
+	if err := l.advance(ctx, m, reflog); err != nil {
+		return errors.Join(err, l.Recover(context.WithoutCancel(ctx)))
+	}
+	return l.tidy()
+}
+
+func (l *Locked) advance(ctx context.Context, m Move, reflog string) error {
+	if current, err := l.isAtStart(ctx, m); err != nil {
+		return err
+	} else if !current {
+		return fmt.Errorf("%w: %s has just moved; try again", ErrBusy, m.Branch)
+	}
+	if err := l.rehearse(ctx, m); err != nil {
+		return err
+	}
+	draft, err := l.draft(ctx)
+	if err != nil {
+		return err
+	}
+	if err := draft.readTree(ctx, m.From, m.To, withFiles, "--dry-run"); err != nil {
+		return err
+	}
+	if err := atomicwriter.WriteFile(l.gitFile(journalFile), fmt.Appendln(nil, m.Branch, m.From, m.To), 0o644); err != nil {
+		return err
+	}
+	if err := draft.readTree(ctx, m.From, m.To, withFiles); err != nil {
+		return err
+	}
+	if err := l.adoptDraft(); err != nil {
+		return err
+	}
+	// This is the point of no return, so it is not interrupted.
+	_, err = l.run(context.WithoutCancel(ctx), "update-ref", "-m", reflog, "--end-of-options", branchPrefix+m.Branch, m.To, m.From)
+	return err
+}
+
+func (l *Locked) isAtStart(ctx context.Context, m Move) (bool, error) {
+	at, err := l.run(ctx, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD")
+	return at == m.From+"\n"+branchPrefix+m.Branch, err
+}
+
+// rehearse refuses a move that git would make, but with a loss.
+func (l *Locked) rehearse(ctx context.Context, m Move) error {
+	changes, err := l.changes(ctx, m.From, m.To)
+	if err != nil {
+		return err
+	}
+	if err := refuse(ErrInTheWay, l.obstacles(changes)); err != nil || len(l.disabledFilters) == 0 {
+		return err
+	}
+	draft, err := l.draft(ctx)
+	if err != nil {
+		return err
+	}
+	if err := draft.readTree(ctx, m.From, m.To, indexOnly); err != nil {
+		return err
+	}
+	var written strings.Builder
+	for _, c := range changes {
+		if !c.deleted {
+			written.WriteString(c.path + "\x00")
+		}
+	}
+	out, err := draft.pipe(ctx, written.String(), "check-attr", "--cached", "--stdin", "-z", "filter")
+	if err != nil {
+		return err
+	}
+	var filtered []string
+	for answer := range slices.Chunk(items(out), 3) { // a path, the attribute, and its value
+		if slices.Contains(l.disabledFilters, answer[2]) {
+			filtered = append(filtered, answer[0])
+		}
+	}
+	return refuse(ErrFiltered, filtered)
+}
+
+// obstacles returns the files that are where an added one must go. Git itself
+// overwrites those that are ignored, such as a .env.
+func (t *Tree) obstacles(changes []change) (found []string) {
+	leaving := map[string]bool{} // in lower case, for a rename that only changes case
+	for _, c := range changes {
+		if c.deleted {
+			leaving[strings.ToLower(t.file(c.path))] = true
+		}
+	}
+	check := func(file string) {
+		if !leaving[strings.ToLower(file)] {
+			found = append(found, strings.TrimPrefix(file, t.Dir+string(filepath.Separator)))
+		}
+	}
+	for _, c := range changes {
+		if !c.added {
+			continue
+		}
+		if blocker := t.fileAbove(c.path); blocker != "" {
+			check(blocker)
+			continue
+		}
+		_ = filepath.WalkDir(t.file(c.path), func(file string, entry fs.DirEntry, err error) error { // stops if nothing is there
+			if err == nil && !entry.IsDir() {
+				check(file)
+			} else if err == nil && c.submodule {
+				return fs.SkipAll
+			}
+			return err
+		})
+	}
+	return slices.Compact(found)
+}
+
+// fileAbove returns the file or link that is where one of a path's folders should be, or "".
+func (t *Tree) fileAbove(name string) (blocker string) {
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if info, err := os.Lstat(t.file(dir)); err == nil && !info.IsDir() {
+			blocker = t.file(dir)
+		}
+	}
+	return blocker
+}
+
+// tidy ends a move.
+func (l *Locked) tidy() error {
+	files := []string{l.gitFile(journalFile), l.gitFile(draftFile), l.gitFile(draftFile + ".lock")}
+	if l.holdsIndex() {
+		files = append(files, l.gitFile("index.lock"))
+	}
+	return remove(files...)
+}

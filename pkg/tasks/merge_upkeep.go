@@ -1,0 +1,55 @@
+package tasks
+
+import (
+	"context"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/store"
+)
+
+// MergeHooks returns what the hub calls for merge proposals.
+func MergeHooks() hub.Hooks { return hub.Hooks{Sweep: sweepMerges, Prune: pruneMerges} }
+
+var selectLapsedMerges = store.SQL(selectMerges + ` WHERE lease_until > 0 AND lease_until <= ? ORDER BY lease_until LIMIT 100`)
+
+func lapsedMerges(q store.Querier, now agora.Time) (rows []mergeRow, err error) {
+	err = q.Query(selectLapsedMerges, func(row store.Row) error {
+		rows = append(rows, mergeRow{})
+		return rows[len(rows)-1].scan(row)
+	}, int64(now))
+	return rows, err
+}
+
+// sweepMerges frees the proposals whose executors were not heard from again.
+func sweepMerges(ctx context.Context, h *hub.Hub) error {
+	if due, err := lapsedMerges(h.DB().Reader(ctx), h.DB().Now()); err != nil || len(due) == 0 {
+		return err
+	}
+	return h.Write(store.Cost{}, func(tx *hub.Tx) error {
+		due, err := lapsedMerges(tx, tx.Now())
+		for _, r := range due {
+			r.Status = agora.MergeApproved
+			r.Error = agora.Optional("its executor stopped without a word; `agora merge execute " + r.ID + "` finds out how far it got, and goes on")
+			r.save(tx.Tx)
+		}
+		return err
+	})
+}
+
+const mergesPerPrune = 100
+
+var (
+	deleteEndedMerges = store.SQL(`DELETE FROM merges WHERE seq IN
+		(SELECT seq FROM merges WHERE ended_at > 0 AND ended_at < ? LIMIT ?) RETURNING seq`)
+	deleteIdleValidations = store.SQL(`DELETE FROM validations WHERE NOT EXISTS (SELECT 1 FROM artifacts WHERE id = artifact_id)`)
+)
+
+func pruneMerges(tx *hub.Tx, cutoff agora.Time) (more bool, err error) {
+	var deleted []int64
+	if err := tx.Query(deleteEndedMerges, store.Append(&deleted), int64(cutoff), mergesPerPrune); err != nil || len(deleted) == mergesPerPrune {
+		return err == nil, err
+	}
+	tx.Exec(deleteIdleValidations)
+	return false, nil
+}
