@@ -32,7 +32,7 @@ func (r *record) readRoster(tx *hub.Tx) (roster, error) {
 		ref := c.RuntimeTargetRef
 		target, node, err := tx.Hub.Target(tx, r.Who, ref)
 		switch {
-		case errors.Is(err, agora.ErrNotFound):
+		case errors.Is(err, agora.ErrNotFound), errors.Is(err, agora.ErrInvalid): // no such node, or no such agent on it
 		case err != nil:
 			return roster{}, err
 		case workspace != "" && len(node.Workspaces) > 0 && !slices.Contains(node.Workspaces, workspace):
