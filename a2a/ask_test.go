@@ -14,6 +14,7 @@ import (
 	"github.com/agora/agora/a2a"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // say returns the params of a message whose field, contextId or taskId, has this value.
@@ -30,7 +31,7 @@ func asks(a agora.Ask) []string {
 func (f *fixture) settled(a agora.Ask) agora.Ask {
 	f.t.Helper()
 	a, err := f.store.Admin().AskGet(f.t.Context(), agora.IDParams{ID: a.ID})
-	must(f.t, err)
+	check.OK(f.t, err)
 	return a
 }
 
@@ -79,7 +80,7 @@ func TestOfficialClientAnswersAQuestion(t *testing.T) {
 				done <- err
 			}()
 			meanwhile()
-			must(t, <-done)
+			check.OK(t, <-done)
 			return result.(*sdk.Task)
 		}
 		var d agora.Dispatch
@@ -91,7 +92,7 @@ func TestOfficialClientAnswersAQuestion(t *testing.T) {
 		equal(t, task.Status.Message.Parts[0].Text(), "Which colour?")
 		for state, want := range map[sdk.TaskState]int{sdk.TaskStateInputRequired: 1, sdk.TaskStateWorking: 0} {
 			list, err := client.ListTasks(t.Context(), &sdk.ListTasksRequest{Status: state})
-			must(t, err)
+			check.OK(t, err)
 			equal(t, list.TotalSize, want)
 		}
 
@@ -99,7 +100,7 @@ func TestOfficialClientAnswersAQuestion(t *testing.T) {
 		answer.Message.TaskID = task.ID
 		task = blocking(answer, func() {
 			for events, err := range f.store.Admin().DispatchFollow(t.Context(), agora.DispatchFollowParams{ID: d.ID}) {
-				if must(t, err); events[len(events)-1].Type == agora.EventSettled {
+				if check.OK(t, err); events[len(events)-1].Type == agora.EventSettled {
 					break
 				}
 			}
@@ -116,7 +117,7 @@ func TestLegacyStreamIsFinalAtAQuestion(t *testing.T) {
 		var d agora.Dispatch
 		stream := func(message *old.MessageSendParams, opened func()) (got []string) {
 			for event, err := range client.SendStreamingMessage(t.Context(), message) {
-				must(t, err)
+				check.OK(t, err)
 				if got = append(got, describe03(event)); len(got) == 1 {
 					opened()
 				}
@@ -154,7 +155,7 @@ func TestSubscriberStaysWhileAHumanDecides(t *testing.T) {
 		equal(t, queued.Get("task.status.state").Str, "TASK_STATE_SUBMITTED")
 
 		_, err := f.store.Human(agora.RoleMember).AskDecide(t.Context(), agora.AskDecideParams{ID: write.ID, Verdict: agora.Allow})
-		must(t, err)
+		check.OK(t, err)
 		second := f.worker.Ask(d, testkit.Question("More?"), "")
 		f.onTask("CancelTask", id).result()
 		for _, stream := range []reply{early, late, resumed} {
@@ -189,10 +190,10 @@ func TestMessageToAWorkingTaskSteersItOrIsRefused(t *testing.T) {
 		f.worker.Heartbeat()
 		streams := []reply{f.call("SendStreamingMessage", steer), f.call("SendStreamingMessage", steer)}
 		renewed, err := f.worker.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: d.Fence()})
-		must(t, err)
+		check.OK(t, err)
 		equal(t, renewed.Steers, []string{"use tabs"})
 		_, err = f.worker.Service.DispatchComplete(t.Context(), agora.DispatchCompleteParams{Fence: d.Fence(), Outcome: testkit.Answer("tabs"), Steered: 1})
-		must(t, err)
+		check.OK(t, err)
 		for _, stream := range streams {
 			stream.expect("task WORKING", `Result = "tabs" last`, "COMPLETED", end)
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // bearer adds a token to each request.
@@ -31,7 +32,7 @@ func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 func (p peer) official(binding ...sdk.TransportProtocol) *a2aclient.Client {
 	p.t.Helper()
 	card, err := agentcard.DefaultResolver.Resolve(p.t.Context(), p.url)
-	must(p.t, err)
+	check.OK(p.t, err)
 	equal(p.t, card.SecuritySchemes["bearerAuth"].(sdk.HTTPAuthSecurityScheme).Scheme, "Bearer")
 	web := &http.Client{Transport: bearer(p.token)}
 	transport := a2aclient.WithJSONRPCTransport(web)
@@ -39,7 +40,7 @@ func (p peer) official(binding ...sdk.TransportProtocol) *a2aclient.Client {
 		transport = a2aclient.WithRESTTransport(web)
 	}
 	client, err := a2aclient.NewFromCard(p.t.Context(), card, a2aclient.WithDefaultsDisabled(), transport)
-	must(p.t, err)
+	check.OK(p.t, err)
 	return client
 }
 
@@ -62,14 +63,14 @@ func ask(prompt string) *sdk.SendMessageRequest {
 func follow(t *testing.T, events iter.Seq2[sdk.Event, error], opened func()) (task *sdk.Task) {
 	t.Helper()
 	for event, err := range events {
-		must(t, err)
+		check.OK(t, err)
 		if task == nil {
 			task = event.(*sdk.Task)
 			opened()
 			continue
 		}
 		task, err = a2aevent.ApplyShallowUpdate(task, event)
-		must(t, err)
+		check.OK(t, err)
 	}
 	return task
 }
@@ -98,7 +99,7 @@ func TestOfficialClientSendsAndGets(t *testing.T) {
 		equal(t, d.Prompt, "what is 6 x 7?")
 		f.worker.Report(d, agora.Event{Type: agora.EventTurnStart, Turn: 1}, text("4"))
 		f.worker.Complete(d, "42")
-		must(t, <-sent)
+		check.OK(t, <-sent)
 
 		task := result.(*sdk.Task)
 		equal(t, string(task.ID), d.ID)
@@ -108,7 +109,7 @@ func TestOfficialClientSendsAndGets(t *testing.T) {
 		equal(t, task.History, []*sdk.Message{request.Message})
 
 		again, err := client.GetTask(t.Context(), &sdk.GetTaskRequest{ID: task.ID})
-		must(t, err)
+		check.OK(t, err)
 		equal(t, again, task)
 	})
 }
@@ -134,7 +135,7 @@ func TestOfficialClientSubscribesAndCancels(t *testing.T) {
 		task := follow(t, client.SubscribeToTask(t.Context(), &sdk.SubscribeToTaskRequest{ID: id}), func() {
 			for range 2 {
 				cancelled, err := client.CancelTask(t.Context(), &sdk.CancelTaskRequest{ID: id})
-				must(t, err)
+				check.OK(t, err)
 				equal(t, cancelled.Status.State, sdk.TaskStateCanceled)
 			}
 		})
@@ -176,7 +177,7 @@ func TestOfficialClientListsByPage(t *testing.T) {
 		request := &sdk.ListTasksRequest{PageSize: 2, Status: sdk.TaskStateSubmitted, StatusTimestampAfter: new(time.Unix(1, 0))}
 		for range 2 {
 			page, err := client.ListTasks(t.Context(), request)
-			must(t, err)
+			check.OK(t, err)
 			equal(t, page.TotalSize, 3)
 			for _, task := range page.Tasks {
 				got[task.ID]++
@@ -193,15 +194,15 @@ func TestOfficialClientKeepsPushConfigsOverHTTPJSON(t *testing.T) {
 		client, id := f.official(sdk.TransportProtocolHTTPJSON), sdk.TaskID(f.submit("m1").Get("id").Str)
 		config := &sdk.PushConfig{TaskID: id, ID: "a", URL: receiver.URL, Token: "t"}
 		_, err := client.CreateTaskPushConfig(t.Context(), config)
-		must(t, err)
+		check.OK(t, err)
 		got, err := client.GetTaskPushConfig(t.Context(), &sdk.GetTaskPushConfigRequest{TaskID: id, ID: "a"})
-		must(t, err)
+		check.OK(t, err)
 		equal(t, got, config)
 		for _, left := range []int{1, 0} {
 			list, err := client.ListTaskPushConfigs(t.Context(), &sdk.ListTaskPushConfigRequest{TaskID: id})
-			must(t, err)
+			check.OK(t, err)
 			equal(t, len(list), left)
-			must(t, client.DeleteTaskPushConfig(t.Context(), &sdk.DeleteTaskPushConfigRequest{TaskID: id, ID: "a"}))
+			check.OK(t, client.DeleteTaskPushConfig(t.Context(), &sdk.DeleteTaskPushConfigRequest{TaskID: id, ID: "a"}))
 		}
 	})
 }
@@ -211,7 +212,7 @@ func TestExtendedCardListsTheCallersTargets(t *testing.T) {
 		f.store.Worker("far", "tester")
 		skills := func(client *a2aclient.Client) (ids []string) {
 			card, err := client.GetExtendedAgentCard(t.Context(), &sdk.GetExtendedAgentCardRequest{})
-			must(t, err)
+			check.OK(t, err)
 			for _, skill := range card.Skills {
 				ids = append(ids, skill.ID)
 			}

@@ -19,6 +19,7 @@ import (
 	"github.com/agora/agora/a2a"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 const coder = "dsh:box:coder"
@@ -83,7 +84,7 @@ func (p peer) do(method, body string, headers ...string) reply {
 	ctx, cancel := context.WithTimeout(p.t.Context(), time.Minute)
 	p.t.Cleanup(cancel)
 	request, err := http.NewRequestWithContext(ctx, method, p.url, strings.NewReader(body))
-	must(p.t, err)
+	check.OK(p.t, err)
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("A2A-Version", "1.0")
 	if p.token != "" {
@@ -96,7 +97,7 @@ func (p peer) do(method, body string, headers ...string) reply {
 	}
 	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Do(request)
-	must(p.t, err)
+	check.OK(p.t, err)
 	p.t.Cleanup(func() { response.Body.Close() })
 	return reply{p.t, response.StatusCode, response.Header, bufio.NewReader(response.Body), cancel}
 }
@@ -133,7 +134,7 @@ func send(messageID string, members ...string) string {
 func (r reply) json() gjson.Result {
 	r.t.Helper()
 	body, err := io.ReadAll(r.body)
-	must(r.t, err)
+	check.OK(r.t, err)
 	if r.header.Get("Content-Type") != "application/json" || !json.Valid(body) {
 		r.t.Fatalf("reply is %s: %s", r.header.Get("Content-Type"), body)
 	}
@@ -176,7 +177,7 @@ func (r reply) next() (f frame, ok bool) {
 		if err == io.EOF && line == "" {
 			return f, false
 		}
-		must(r.t, err)
+		check.OK(r.t, err)
 		switch name, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": "); name {
 		case "id":
 			f.id = value
@@ -239,15 +240,8 @@ func text(s string) agora.Event { return agora.Event{Type: agora.EventText, Text
 func (f *fixture) dispatches() []agora.Dispatch {
 	f.t.Helper()
 	list, err := f.store.Admin().DispatchList(f.t.Context(), agora.DispatchListParams{})
-	must(f.t, err)
+	check.OK(f.t, err)
 	return list.Dispatches
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func equal[T any](t *testing.T, got, want T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // rest makes an HTTP+JSON call, such as "GET /tasks".
@@ -67,7 +68,7 @@ func TestHTTPJSONStreamsBareFrames(t *testing.T) {
 		f.rest("POST /tasks/"+id+":cancel", "{}").ok()
 		for _, r := range streams {
 			body, err := io.ReadAll(r.body)
-			must(t, err)
+			check.OK(t, err)
 			var states []string
 			for line := range strings.Lines(string(body)) {
 				if data, ok := strings.CutPrefix(line, "data: "); ok {
@@ -87,7 +88,7 @@ func TestHTTPJSONStreamResumes(t *testing.T) {
 		f.worker.Complete(d, "done")
 		seen := f.call("SendStreamingMessage", send("m1")).expect("task SUBMITTED", "WORKING", `StreamText = "seen"`)[2].id
 		rest, err := io.ReadAll(f.rest("GET /tasks/"+id+":subscribe", "", "Last-Event-ID", seen).body)
-		must(t, err)
+		check.OK(t, err)
 		equal(t, []bool{strings.Contains(string(rest), "seen"), strings.Contains(string(rest), "missed")}, []bool{false, true})
 	})
 }
@@ -142,10 +143,10 @@ func TestLongHTTPJSONCallEndsInTheTaskOrBreaksOff(t *testing.T) {
 		equal(t, answered.ok().Get("task.artifacts.0.parts.0.text").Str, "late")
 
 		issued, err := f.store.Admin().CredentialIssue(t.Context(), agora.CredentialIssueParams{Client: "alpha"})
-		must(t, err)
+		check.OK(t, err)
 		cut := f.as(issued.Token).rest("POST /message:send", send("m2"))
 		_, err = f.store.Admin().CredentialRevoke(t.Context(), agora.CredentialParams{ID: issued.Credential.ID})
-		must(t, err)
+		check.OK(t, err)
 		body, err := io.ReadAll(cut.body)
 		equal(t, errors.Is(err, io.ErrUnexpectedEOF), true)
 		equal(t, gjson.GetBytes(body, "error.code").Int(), 401)

@@ -13,16 +13,17 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // official03 returns a2a-go's 0.3 client, set up from the card.
 func (p peer) official03() *oldclient.Client {
 	p.t.Helper()
 	card, err := oldcard.DefaultResolver.Resolve(p.t.Context(), p.url)
-	must(p.t, err)
+	check.OK(p.t, err)
 	equal(p.t, card.SecuritySchemes["bearerAuth"].(old.HTTPAuthSecurityScheme).Scheme, "bearer")
 	client, err := oldclient.NewFromCard(p.t.Context(), card, oldclient.WithJSONRPCTransport(&http.Client{Transport: bearer(p.token)}))
-	must(p.t, err)
+	check.OK(p.t, err)
 	return client
 }
 
@@ -54,7 +55,7 @@ func TestLegacyClientSendsAndGets(t *testing.T) {
 		defer worker.Wait()
 		worker.Go(func() { f.worker.Complete(f.worker.Claim(), "42") })
 		result, err := client.SendMessage(t.Context(), request)
-		must(t, err)
+		check.OK(t, err)
 		task := result.(*old.Task)
 		equal(t, task.Status.State, old.TaskStateCompleted)
 		equal(t, task.Artifacts[0].Parts, old.ContentParts{old.TextPart{Text: "42"}})
@@ -62,13 +63,13 @@ func TestLegacyClientSendsAndGets(t *testing.T) {
 		equal(t, task.History, []*old.Message{request.Message})
 
 		again, err := client.GetTask(t.Context(), &old.TaskQueryParams{ID: task.ID})
-		must(t, err)
+		check.OK(t, err)
 		equal(t, again, task)
 		_, err = client.CancelTask(t.Context(), &old.TaskIDParams{ID: task.ID})
 		equal(t, errors.Is(err, old.ErrTaskNotCancelable), true)
 
 		card, err := client.GetAgentCard(t.Context())
-		must(t, err)
+		check.OK(t, err)
 		equal(t, card.Skills[1].ID, coder)
 	})
 }
@@ -77,7 +78,7 @@ func TestLegacyClientStreams(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		var got []string
 		for event, err := range f.official03().SendStreamingMessage(t.Context(), ask03()) {
-			must(t, err)
+			check.OK(t, err)
 			if got = append(got, describe03(event)); len(got) == 1 {
 				d := f.worker.Claim()
 				f.worker.Report(d, text("a"), text("b"))
@@ -94,14 +95,14 @@ func TestLegacyClientResubscribesAndCancels(t *testing.T) {
 		client, request := f.official03(), ask03()
 		request.Config = &old.MessageSendConfig{Blocking: new(false)}
 		result, err := client.SendMessage(t.Context(), request)
-		must(t, err)
+		check.OK(t, err)
 		id := &old.TaskIDParams{ID: result.(*old.Task).ID}
 		var got []string
 		for event, err := range client.ResubscribeToTask(t.Context(), id) {
-			must(t, err)
+			check.OK(t, err)
 			got = append(got, describe03(event))
 			task, err := client.CancelTask(t.Context(), id)
-			must(t, err)
+			check.OK(t, err)
 			equal(t, task.Status.State, old.TaskStateCanceled)
 		}
 		equal(t, got, []string{"task submitted", "canceled final=true"})
@@ -114,17 +115,17 @@ func TestLegacyClientGetsItsPush(t *testing.T) {
 		first := old.PushConfig{ID: "a", URL: receiver.URL, Token: "t", Auth: &old.PushAuthInfo{Schemes: []string{"Bearer"}, Credentials: "c"}}
 		request.Config = &old.MessageSendConfig{Blocking: new(false), PushConfig: &first}
 		result, err := client.SendMessage(t.Context(), request)
-		must(t, err)
+		check.OK(t, err)
 		id := result.(*old.Task).ID
 		second := &old.TaskPushConfig{TaskID: id, Config: old.PushConfig{ID: "b", URL: receiver.URL}}
 		_, err = client.SetTaskPushConfig(t.Context(), second)
-		must(t, err)
+		check.OK(t, err)
 		got, err := client.GetTaskPushConfig(t.Context(), &old.GetTaskPushConfigParams{TaskID: id, ConfigID: "b"})
-		must(t, err)
+		check.OK(t, err)
 		equal(t, got, second)
-		must(t, client.DeleteTaskPushConfig(t.Context(), &old.DeleteTaskPushConfigParams{TaskID: id, ConfigID: "b"}))
+		check.OK(t, client.DeleteTaskPushConfig(t.Context(), &old.DeleteTaskPushConfigParams{TaskID: id, ConfigID: "b"}))
 		list, err := client.ListTaskPushConfig(t.Context(), &old.ListTaskPushConfigParams{TaskID: id})
-		must(t, err)
+		check.OK(t, err)
 		equal(t, list, []*old.TaskPushConfig{{TaskID: id, Config: first}})
 
 		f.worker.Complete(f.worker.Claim(), "42")

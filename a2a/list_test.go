@@ -9,6 +9,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // listed checks the first messages of the tasks on a page, and their total.
@@ -86,7 +87,7 @@ func TestListHasOnlyTheCallersTasks(t *testing.T) {
 		beta := f.as(store.ClientToken("beta"))
 		beta.submit("beta's")
 		_, err := store.Connect(f.token).DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: agora.Request{Prompt: "not A2A"}})
-		must(t, err)
+		check.OK(t, err)
 		store.Worker("lab", "coder")
 		f.at("/agents/lab/coder").submit("lab")
 

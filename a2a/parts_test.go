@@ -8,6 +8,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestFilesReachTheAgentAndComeBack(t *testing.T) {
@@ -70,7 +71,7 @@ func TestMetadataCannotSteerDeliveryOrNameASession(t *testing.T) {
 		d := f.worker.Claim()
 		equal(t, d.SessionID+d.WorkspaceAlias+d.AgentPreset, "")
 		var chat agora.ChatOrigin // what a node reads to deliver an answer
-		must(t, agora.DecodeJSON(d.Metadata, &chat))
+		check.OK(t, agora.DecodeJSON(d.Metadata, &chat))
 		equal(t, chat, agora.ChatOrigin{})
 		stored := gjson.ParseBytes(d.Metadata)
 		equal(t, stored.Get("@keys").Raw, `["a2a"]`)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/postgres"
 )
 
@@ -59,7 +60,7 @@ func TestEveryEndingIsPushed(t *testing.T) {
 			got := receiver.Answer(http.StatusNoContent)
 			equal(t, []string{got.Header.Get("Authorization"), got.Header.Get("A2A-Notification-Token")}, []string{"Bearer se cret", "tok"})
 			var response sdk.StreamResponse
-			must(t, response.UnmarshalJSON([]byte(got.Body)))
+			check.OK(t, response.UnmarshalJSON([]byte(got.Body)))
 			last := response.Event.(*sdk.TaskStatusUpdateEvent)
 			equal(t, []any{string(last.TaskID), last.Status.State, last.Status.Message.Parts[0].Text()}, []any{id, c.state, c.text})
 			equal(t, gjson.Get(got.Body, "statusUpdate.status.timestamp").Str, f.onTask("GetTask", id).result().Get("status.timestamp").Str)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // narrowListener gives its connections a small send buffer, and counts the
@@ -106,7 +107,7 @@ func TestHundredReadersAgreeWhileOneIsStalled(t *testing.T) {
 			f.worker.Report(d, chunk(), chunk())
 		}
 		f.worker.Report(d, text(mark))
-		must(t, reading.Wait())
+		check.OK(t, reading.Wait())
 		for _, sum := range sums {
 			equal(t, sum, sums[0])
 		}
@@ -137,7 +138,7 @@ func TestHundredReadersAgreeWhileOneIsStalled(t *testing.T) {
 		want [sha256.Size]byte
 	}{{"first mark", shared}, {"second mark", long}} {
 		got, err := stalled.digest(stretch.mark)
-		must(t, err)
+		check.OK(t, err)
 		equal(t, got, stretch.want)
 	}
 	stalled.expect(`Result = "done" last`, "COMPLETED", end)

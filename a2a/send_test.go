@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // sendMessage returns the params of a send that does not wait, with further
@@ -108,7 +109,7 @@ func TestOnlyOwnA2AWorkIsVisible(t *testing.T) {
 			d, err := f.store.Client("alpha").DispatchCreate(t.Context(), agora.DispatchCreateParams{
 				Request: agora.Request{Prompt: "hello", IdempotencyKey: key, ContextID: "context-m2", Metadata: agora.Object(metadata)},
 			})
-			must(t, err)
+			check.OK(t, err)
 			return d.ID
 		}
 		plain, malformed := viaREST("a2a:m2", ""), viaREST("", `{"a2a":{"message_id":"x","parts":[{"bytes":99}]}}`)
@@ -157,7 +158,7 @@ func TestAnswerCarriesItsEvidence(t *testing.T) {
 				Evidence: []agora.Evidence{{ID: "e", Kind: "log"}},
 			}},
 		})
-		must(t, err)
+		check.OK(t, err)
 		equal(t, f.onTask("GetTask", id).result().Get("artifacts.0").Raw, `{"artifactId":"result","name":"Result","parts":[{"text":"green"}],`+
 			`"metadata":{"claims":[{"id":"c","statement":"tests pass","evidence_ids":["e"]}],"evidence":[{"id":"e","kind":"log"}]}}`)
 	})

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // open starts a stream and claims its work.
@@ -23,7 +24,7 @@ func (f *fixture) open(messageID string) (reply, agora.Dispatch) {
 func (f *fixture) requeued(d agora.Dispatch, after int64) string {
 	f.t.Helper()
 	for events, err := range f.store.Admin().DispatchFollow(f.t.Context(), agora.DispatchFollowParams{ID: d.ID, After: after}) {
-		must(f.t, err)
+		check.OK(f.t, err)
 		for _, e := range events {
 			if e.Type == agora.EventRequeued {
 				return "SUBMITTED " + e.Reason

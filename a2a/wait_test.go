@@ -21,6 +21,7 @@ import (
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/httpx"
 	"github.com/agora/agora/pkg/server"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // watchers are a stream and a blocking call that wait for the same task.
@@ -35,7 +36,7 @@ func (p peer) watch() watchers {
 	w.id = w.stream.expect("task SUBMITTED")[0].data.Get("result.task.id").Str
 	w.blocking = p.call("SendMessage", send("m1"))
 	first, err := w.blocking.body.ReadByte()
-	must(p.t, err)
+	check.OK(p.t, err)
 	equal(p.t, first, '\n')
 	return w
 }
@@ -72,10 +73,10 @@ func TestWaitsRideOutAnOutage(t *testing.T) {
 func TestWaitsEndWhenTheTokenIsRevoked(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		issued, err := f.store.Admin().CredentialIssue(t.Context(), agora.CredentialIssueParams{Client: "alpha"})
-		must(t, err)
+		check.OK(t, err)
 		w := f.as(issued.Token).watch()
 		_, err = f.store.Admin().CredentialRevoke(t.Context(), agora.CredentialParams{ID: issued.Credential.ID})
-		must(t, err)
+		check.OK(t, err)
 		w.cutShort(t, -31401, "token")
 		equal(t, f.onTask("GetTask", w.id).result().Get("status.state").Str, "TASK_STATE_SUBMITTED")
 	})
@@ -87,7 +88,7 @@ func TestWaitsEndWhenTheServerShutsDown(t *testing.T) {
 	ctx, shutDown := context.WithCancel(t.Context())
 	defer shutDown()
 	s, err := server.Open(ctx, config.Server{DB: filepath.Join(t.TempDir(), "store.db"), Listen: "127.0.0.1:0", AdminToken: token}, testLogger(t))
-	must(t, err)
+	check.OK(t, err)
 	s.Handle("/", a2a.NewHandler(func(r *http.Request) (a2a.Store, error) { return s.Authenticate(r) }, nil))
 	served := make(chan error, 1)
 	go func() { served <- s.Serve(ctx) }()
@@ -95,12 +96,12 @@ func TestWaitsEndWhenTheServerShutsDown(t *testing.T) {
 		Protocol: agora.NodeProtocol, HostFramework: agora.HostFramework, RuntimeProvider: agora.RuntimeProvider,
 		InstanceID: "i", PluginVersion: "1", Agents: []agora.Agent{{AgentRef: "coder"}}, Capacity: agora.Capacity{MaxConcurrent: 1},
 	}})
-	must(t, err)
+	check.OK(t, err)
 
 	w := peer{t: t, url: s.URL(), token: token}.watch()
 	shutDown()
 	w.cutShort(t, -32000, "shutting down")
-	must(t, <-served)
+	check.OK(t, <-served)
 }
 
 // scripted is a store with one dispatch, for what a real one cannot be made to

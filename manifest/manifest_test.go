@@ -17,6 +17,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/agora/agora/manifest"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/signing"
 )
 
@@ -53,15 +54,8 @@ type vectors struct {
 	}
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func readVectors() (v vectors) {
-	must(0, json.Unmarshal(must(os.ReadFile("../testdata/manifest-vectors.json")), &v))
+	check.Must(0, json.Unmarshal(check.Must(os.ReadFile("../testdata/manifest-vectors.json")), &v))
 	return v
 }
 
@@ -83,7 +77,7 @@ func paths(err error) (all []string) {
 
 func TestVectors(t *testing.T) {
 	v := readVectors()
-	key := must(signing.ParsePublicKey([]byte(v.PublicKey)))
+	key := check.Must(signing.ParsePublicKey([]byte(v.PublicKey)))
 	faults := map[string][]string{
 		"permission widened after signing": {"$.signature.value"},
 		"signed by another key":            {"$.signature.value"},
@@ -95,7 +89,7 @@ func TestVectors(t *testing.T) {
 		if (err == nil) != c.Valid || !slices.Equal(paths(err), faults[c.Name]) {
 			t.Errorf("%s: %v", c.Name, err)
 		}
-		if signed := must(must(manifest.Parse([]byte(c.File))).SignedBytes()); c.Valid && string(signed) != c.SignedBytes {
+		if signed := check.Must(check.Must(manifest.Parse([]byte(c.File))).SignedBytes()); c.Valid && string(signed) != c.SignedBytes {
 			t.Errorf("%s: the signed bytes are\n%s\nwant\n%s", c.Name, signed, c.SignedBytes)
 		}
 	}
@@ -105,8 +99,8 @@ func TestVectors(t *testing.T) {
 func TestEveryProblemIsListedWithItsPath(t *testing.T) {
 	v := readVectors()
 	compiler := jsonschema.NewCompiler()
-	must(0, compiler.AddResource("manifest.json", must(jsonschema.UnmarshalJSON(bytes.NewReader(must(json.Marshal(manifest.Schema())))))))
-	schema := must(compiler.Compile("manifest.json"))
+	check.Must(0, compiler.AddResource("manifest.json", check.Must(jsonschema.UnmarshalJSON(bytes.NewReader(check.Must(json.Marshal(manifest.Schema())))))))
+	schema := check.Must(compiler.Compile("manifest.json"))
 	for _, c := range []struct {
 		edits        []string
 		want         string
@@ -131,7 +125,7 @@ func TestEveryProblemIsListedWithItsPath(t *testing.T) {
 		if got := strings.Join(paths(err), " "); got != c.want {
 			t.Errorf("after %q: problems at %s, want %s:\n%v", c.edits, got, c.want, err)
 		}
-		if bySchema := schema.Validate(must(jsonschema.UnmarshalJSON(strings.NewReader(text)))); !c.beyondSchema && (bySchema == nil) != (err == nil) {
+		if bySchema := schema.Validate(check.Must(jsonschema.UnmarshalJSON(strings.NewReader(text)))); !c.beyondSchema && (bySchema == nil) != (err == nil) {
 			t.Errorf("after %q the schema says %v", c.edits, bySchema)
 		}
 	}
@@ -159,11 +153,11 @@ func TestResourcePatterns(t *testing.T) {
 }
 
 func TestAFailedSignChangesNothing(t *testing.T) {
-	m := must(manifest.Parse([]byte(readVectors().Cases[0].File)))
+	m := check.Must(manifest.Parse([]byte(readVectors().Cases[0].File)))
 	m.Version = "one"
-	before := must(m.Marshal())
+	before := check.Must(m.Marshal())
 	_, key, _ := ed25519.GenerateKey(nil)
-	if err := m.Sign(key, strings.NewReader("x")); !slices.Equal(paths(err), []string{"$.version"}) || !bytes.Equal(must(m.Marshal()), before) {
+	if err := m.Sign(key, strings.NewReader("x")); !slices.Equal(paths(err), []string{"$.version"}) || !bytes.Equal(check.Must(m.Marshal()), before) {
 		t.Errorf("Sign = %v", err)
 	}
 }
@@ -192,9 +186,9 @@ func TestNoChangeOfMeaningOrPackageVerifies(t *testing.T) {
 			m.Permissions = append(m.Permissions, manifest.Permission{Capability: capability, Resources: []string{"dsh:a:a", "r" + pieces[r.IntN(12)]}})
 		}
 		pkg := make([]byte, 1+r.IntN(100))
-		must(seed.Read(pkg))
-		must(0, m.Sign(private, bytes.NewReader(pkg)))
-		text := must(m.Marshal())
+		check.Must(seed.Read(pkg))
+		check.Must(0, m.Sign(private, bytes.NewReader(pkg)))
+		text := check.Must(m.Marshal())
 		if err := verify(text, public, pkg); err != nil {
 			t.Fatalf("%v in\n%s", err, text)
 		}
@@ -247,7 +241,7 @@ func FuzzParse(f *testing.F) {
 		if m.Check() != nil {
 			return
 		}
-		if signed := must(m.SignedBytes()); !reflect.DeepEqual(meaning(signed), meaning(text)) {
+		if signed := check.Must(m.SignedBytes()); !reflect.DeepEqual(meaning(signed), meaning(text)) {
 			t.Fatalf("the text says\n%s\nbut a signature would cover\n%s", text, signed)
 		}
 	})

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 )
 
@@ -43,7 +44,7 @@ func TestMissingProgram(t *testing.T) {
 		t.Errorf("the route answered %d %s", status, text)
 	}
 
-	if err := os.Symlink(must(os.Executable()), program); err != nil {
+	if err := os.Symlink(check.Must(os.Executable()), program); err != nil {
 		t.Fatal(err)
 	}
 	pid := web.Stderr.Await(`set up: pid (\d+)`)[1]
@@ -54,7 +55,7 @@ func TestMissingProgram(t *testing.T) {
 
 	t.Run("ProgramEndsWhenDSHIsKilled", func(t *testing.T) {
 		_, parent := fetch(t, "GET", web.URL+"/fixture/api/parent", "")
-		if err := syscall.Kill(must(strconv.Atoi(parent)), syscall.SIGKILL); err != nil {
+		if err := syscall.Kill(check.Must(strconv.Atoi(parent)), syscall.SIGKILL); err != nil {
 			t.Fatal(err)
 		}
 		// Wait returns only when the program too has let go of standard error.
@@ -78,12 +79,12 @@ func TestFaultsAreToldAndSurvived(t *testing.T) {
 		{"InvalidProgram", "{bridge: {program: 7}}", `Check "bridge: {program, args}" in the row fixture`},
 		{"ExitsAtOnce", withProgram("/bin/sh", "-c", "echo usage; exit 3"), "exited with status 3"},
 		{"OtherProtocol", withProgram("/bin/sh", "-c", otherProtocol), "speaks protocol 99, but the installed package speaks 1"},
-		{"OtherDeclaration", withProgram(must(os.Executable()), "serve", "A newer description."), "is another version"},
+		{"OtherDeclaration", withProgram(check.Must(os.Executable()), "serve", "A newer description."), "is another version"},
 		{"StartFails", "{fault: start-fails}", "the work went wrong"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			reconfigure(t, host, c.config, printed(web, "dsh-fixture is not running: .*"+regexp.QuoteMeta(c.told)))
-			eventually(t, "the command says so too", func() bool { return strings.Contains(command(t, session, "/fixture pid"), c.told) })
+			check.Eventually(t, "the command says so too", func() bool { return strings.Contains(command(t, session, "/fixture pid"), c.told) })
 		})
 	}
 	if strings.Contains(web.Stderr.String(), "TOP_SECRET") {
@@ -95,12 +96,12 @@ func TestFaultsAreToldAndSurvived(t *testing.T) {
 		config := withProgram(dsh.Node(t), "-e", `fs.appendFileSync(process.argv[1], Date.now() + ' '); process.exit(4)`, starts)
 		reconfigure(t, host, config, printed(web, "exited with status 4"))
 		var times []string
-		eventually(t, "the program has been started four times", func() bool {
+		check.Eventually(t, "the program has been started four times", func() bool {
 			text, _ := os.ReadFile(starts)
 			times = strings.Fields(string(text))
 			return len(times) >= 4
 		})
-		if gap := must(strconv.Atoi(times[3])) - must(strconv.Atoi(times[2])); gap < 1000 {
+		if gap := check.Must(strconv.Atoi(times[3])) - check.Must(strconv.Atoi(times[2])); gap < 1000 {
 			t.Errorf("the third restart came after %d ms, want at least 1000", gap)
 		}
 	})
@@ -143,7 +144,7 @@ func TestHeadless(t *testing.T) {
 		host := install(t, "headless", withProgram("/bin/sh", "-c", "echo pid $$ >&2; exec sleep 600"))
 		run := host.Headless(dsh.Script(dsh.Say("done"))).Exits(0)
 		wantIn(t, run.Stdout.String(), "done")
-		if syscall.Kill(must(strconv.Atoi(run.Stderr.Await(`pid (\d+)`)[1])), 0) == nil {
+		if syscall.Kill(check.Must(strconv.Atoi(run.Stderr.Await(`pid (\d+)`)[1])), 0) == nil {
 			t.Error("the program outlived DSH")
 		}
 	})

@@ -18,6 +18,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 )
 
@@ -54,7 +55,7 @@ func TestFeatures(t *testing.T) {
 		session := web.NewSession(t)
 		wantIn(t, command(t, session, "/fx find"), "error: no such service: absent, neighbour")
 		found := func() bool { return strings.HasPrefix(command(t, session, "/fx find"), "success") }
-		reconfigure(t, host, config, found, fmt.Sprintf("- insert: [{id: neighbour, name: %q}]", must(filepath.Abs("testdata/neighbour.js"))))
+		reconfigure(t, host, config, found, fmt.Sprintf("- insert: [{id: neighbour, name: %q}]", check.Must(filepath.Abs("testdata/neighbour.js"))))
 		testService(t, session)
 	})
 	t.Run("AnotherPluginCannotSkipAGuard", func(t *testing.T) {
@@ -74,7 +75,7 @@ func TestFeatures(t *testing.T) {
 		message := session.Send(t, dsh.Script(dsh.Call("wait", object{}), dsh.Say("done")))
 		awaitLog(t, web, "waiting in "+session.ID)
 
-		if err := syscall.Kill(must(strconv.Atoi(pid)), syscall.SIGKILL); err != nil {
+		if err := syscall.Kill(check.Must(strconv.Atoi(pid)), syscall.SIGKILL); err != nil {
 			t.Fatal(err)
 		}
 
@@ -96,7 +97,7 @@ func TestFeatures(t *testing.T) {
 
 func awaitOtherProgram(t *testing.T, session dsh.Session, oldPID string) {
 	t.Helper()
-	eventually(t, "another program answers", func() bool {
+	check.Eventually(t, "another program answers", func() bool {
 		kind, pid := session.Command(t, "/fx pid")
 		return kind == "success" && pid != oldPID
 	})
@@ -105,7 +106,7 @@ func awaitOtherProgram(t *testing.T, session dsh.Session, oldPID string) {
 func testStuckProgram(t *testing.T, web *dsh.Web) {
 	session := web.NewSession(t)
 	_, pid := session.Command(t, "/fx pid")
-	if err := syscall.Kill(must(strconv.Atoi(pid)), syscall.SIGSTOP); err != nil {
+	if err := syscall.Kill(check.Must(strconv.Atoi(pid)), syscall.SIGSTOP); err != nil {
 		t.Fatal(err)
 	}
 	// In base64, three of these pass the 64 MiB that may be unread.
@@ -169,7 +170,7 @@ func testRoutes(t *testing.T, web *dsh.Web) {
 	t.Run("PassesTheRequestAndTheResponse", func(t *testing.T) {
 		response := open(t, "PUT", api+"echo?q=%2F", strings.NewReader("\x00\xff"), "Content-Type", "application/json; charset=utf-8", "X-Twice", "1", "X-Twice", "2")
 		defer response.Body.Close()
-		peer, rest, _ := strings.Cut(string(must(io.ReadAll(response.Body))), " ")
+		peer, rest, _ := strings.Cut(string(check.Must(io.ReadAll(response.Body))), " ")
 		want := "PUT " + strings.TrimPrefix(web.URL, "http://") + ` /fixture/api/echo?q=%2F ["1" "2"] ` + "\x00\xff"
 		if rest != want || !regexp.MustCompile(`^127\.0\.0\.1:\d+$`).MatchString(peer) {
 			t.Errorf("the handler saw %q from %s, want %q", rest, peer, want)
@@ -180,21 +181,21 @@ func testRoutes(t *testing.T, web *dsh.Web) {
 	})
 	t.Run("Streams", func(t *testing.T) {
 		response := open(t, "GET", api+"stream", nil)
-		wantIn(t, must(bufio.NewReader(response.Body).ReadString('\n')), "first")
+		wantIn(t, check.Must(bufio.NewReader(response.Body).ReadString('\n')), "first")
 		response.Body.Close()
 		awaitLog(t, web, "the stream's reader left")
 	})
 	t.Run("SlowReaderHoldsUpOnlyItsHandler", func(t *testing.T) {
 		response := open(t, "GET", api+"endless", nil)
 		last, unchanged := "", 0
-		eventually(t, "the handler is held up", func() bool {
+		check.Eventually(t, "the handler is held up", func() bool {
 			_, sent := fetch(t, "GET", api+"sent", "")
 			if unchanged++; sent != last {
 				last, unchanged = sent, 0
 			}
 			return unchanged == 10
 		})
-		must(io.CopyN(io.Discard, response.Body, gjson.Parse(last).Int()+1<<20))
+		check.Must(io.CopyN(io.Discard, response.Body, gjson.Parse(last).Int()+1<<20))
 		response.Body.Close()
 		awaitLog(t, web, "the endless response ended")
 	})

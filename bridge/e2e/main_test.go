@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/agora/agora/bridge"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
-	"github.com/agora/agora/pkg/testkit/proc"
 )
 
 func TestMain(m *testing.M) {
@@ -34,18 +34,11 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 // install returns a host with the fixture in a profile, and config in its row.
 func install(t *testing.T, profile, config string, otherRows ...string) *dsh.Host {
 	t.Helper()
 	host := dsh.New(t)
-	installAt(t, host, profile, must(os.Executable()))
+	installAt(t, host, profile, check.Must(os.Executable()))
 	configure(host, profile, config, otherRows...)
 	return host
 }
@@ -69,7 +62,7 @@ func configure(host *dsh.Host, profile, config string, otherRows ...string) {
 func reconfigure(t *testing.T, host *dsh.Host, config string, applied func() bool, otherRows ...string) {
 	t.Helper()
 	var saved time.Time
-	eventually(t, "DSH applies "+config, func() bool {
+	check.Eventually(t, "DSH applies "+config, func() bool {
 		if applied() {
 			return true
 		}
@@ -85,16 +78,6 @@ func printed(web *dsh.Web, pattern string) func() bool {
 	return func() bool { return regexp.MustCompile(pattern).MatchString(web.Stderr.String()) }
 }
 
-// eventually is for states that DSH reaches without a signal.
-func eventually(t *testing.T, what string, reached func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(proc.Patience / 2); !reached(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
 func wantIn(t *testing.T, got string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
@@ -107,7 +90,7 @@ func wantIn(t *testing.T, got string, parts ...string) {
 // awaitLog fails t, where Output.Await would fail the test that owns the host.
 func awaitLog(t *testing.T, web *dsh.Web, pattern string) {
 	t.Helper()
-	eventually(t, "DSH prints "+pattern, printed(web, pattern))
+	check.Eventually(t, "DSH prints "+pattern, printed(web, pattern))
 }
 
 // command returns the kind and the text of a slash command's answer.
@@ -135,7 +118,7 @@ type object = map[string]any
 // open sends a request; headers are name, value, name, value.
 func open(t *testing.T, method, url string, body io.Reader, headers ...string) *http.Response {
 	t.Helper()
-	request := must(http.NewRequestWithContext(t.Context(), method, url, body))
+	request := check.Must(http.NewRequestWithContext(t.Context(), method, url, body))
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Add(headers[i], headers[i+1])
 	}
@@ -153,5 +136,5 @@ func fetch(t *testing.T, method, url, body string, headers ...string) (status in
 	t.Helper()
 	response := open(t, method, url, strings.NewReader(body), headers...)
 	defer response.Body.Close()
-	return response.StatusCode, string(must(io.ReadAll(response.Body)))
+	return response.StatusCode, string(check.Must(io.ReadAll(response.Body)))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/pkg/testkit/browser"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 )
 
@@ -59,10 +60,10 @@ func TestSettings(t *testing.T) {
 		view := save(t, web, `{"set":{"token":"card-secret","preset":"code"}}`, http.StatusOK)
 		awaitLog(t, web, "Preset:code Token:card-secret")
 		wantIn(t, fieldOf(view, "token"), `"isSet":true`, `"overridden":true`)
-		if stored := string(must(os.ReadFile(store))); strings.Contains(stored, "secret") || !strings.Contains(stored, "code") {
+		if stored := string(check.Must(os.ReadFile(store))); strings.Contains(stored, "secret") || !strings.Contains(stored, "code") {
 			t.Errorf("DSH's store holds %s", stored)
 		}
-		if mode := must(os.Stat(own)).Mode(); mode != 0o600 {
+		if mode := check.Must(os.Stat(own)).Mode(); mode != 0o600 {
 			t.Errorf("the secret's file has mode %v", mode)
 		}
 		wantNoSecret(t)
@@ -98,7 +99,7 @@ func TestSettingsOnLaterHosts(t *testing.T) {
 		t.Fatal(err)
 	}
 	host.Setenv(
-		"NODE_OPTIONS=--import="+strconv.Quote(must(filepath.Abs("testdata/later_settings.mjs"))),
+		"NODE_OPTIONS=--import="+strconv.Quote(check.Must(filepath.Abs("testdata/later_settings.mjs"))),
 		"LATER_SETTINGS_MODULE="+dsh.Installed(t, "@deepseek-ai/dsh-settings/lib/index.js"),
 	)
 
@@ -110,7 +111,7 @@ func TestSettingsOnLaterHosts(t *testing.T) {
 		web.Call(t, "settings.update", object{"ns": "fixture", "patch": object{"token": "again"}})
 		awaitLog(t, web, "Token:again ")
 		wantIn(t, fieldOf(save(t, web, `{"set":{"preset":"code"}}`, http.StatusOK), "port"), `"overridden":false`)
-		wantIn(t, string(must(os.ReadFile(store))), "code")
+		wantIn(t, string(check.Must(os.ReadFile(store))), "code")
 		if printed(web, "Token:old")() {
 			t.Error("the row's token was in force for a moment")
 		}
@@ -131,11 +132,11 @@ func TestSettingsWithoutDSHsStore(t *testing.T) {
 
 	web.Stderr.Await("that port is taken")
 	// The program is replaced after each failure, so a request can fall in a gap.
-	eventually(t, "the card says why the plugin is down", func() bool {
+	check.Eventually(t, "the card says why the plugin is down", func() bool {
 		_, view := fetch(t, "GET", web.URL+newFixture().SettingsPath(), "")
 		return gjson.Get(view, "value.problem").Str == "that port is taken"
 	})
-	eventually(t, "the card takes the correction", func() bool {
+	check.Eventually(t, "the card takes the correction", func() bool {
 		_, view := fetch(t, "POST", web.URL+newFixture().SettingsPath(), `{"set":{"port":14,"token":"kept"}}`, "Content-Type", "application/json")
 		return gjson.Get(view, "ok").Bool()
 	})

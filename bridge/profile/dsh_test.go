@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 )
 
@@ -15,13 +16,13 @@ func TestLinksAndPermissionsAreKept(t *testing.T) {
 	p, dotfile := newProfile(t), filepath.Join(t.TempDir(), "rows.yml")
 	write(t, p.path(manifestName), usersManifest)
 	write(t, dotfile, "[]\n")
-	must(t, os.Chmod(dotfile, 0o664))
-	must(t, os.Symlink(dotfile, p.PatchPath()))
+	check.OK(t, os.Chmod(dotfile, 0o664))
+	check.OK(t, os.Symlink(dotfile, p.PatchPath()))
 	install(t, p)
 	equal(t, read(t, dotfile), addedRow+"\n")
 	for path, want := range map[string]os.FileMode{dotfile: 0o664, p.path(manifestName): 0o600} {
 		info, err := os.Stat(path)
-		must(t, err)
+		check.OK(t, err)
 		equal(t, info.Mode(), want)
 	}
 }
@@ -62,7 +63,7 @@ func TestDSHReadsEachEditedFile(t *testing.T) {
 			args = append(args, "--patch", path)
 		}
 	}
-	contains(t, host.Run(args...), "name: dsh-demo")
+	check.Contains(t, host.Run(args...), "name: dsh-demo")
 }
 
 func TestThePluginSurvivesDSHsOwnCommands(t *testing.T) {
@@ -81,12 +82,12 @@ func TestThePluginSurvivesDSHsOwnCommands(t *testing.T) {
 	host.Run(strings.Fields(strings.Split(err.Error(), "`")[1])...)
 	install(t, p)
 	host.AddPlugin("web", other)
-	contains(t, composed(host, p), "name: dsh-demo\n  config:\n    url: from-the-original")
+	check.Contains(t, composed(host, p), "name: dsh-demo\n  config:\n    url: from-the-original")
 
 	newer := demo()
 	newer.Version = "2.0.0"
 	_, err = p.Install(newer, program)
-	must(t, err)
+	check.OK(t, err)
 	host.Run("dsh", "plugin", "--profile", "web", "remove", "other")
 	equal(t, inspect(t, p).Package.Version, "2.0.0")
 
@@ -101,12 +102,12 @@ func TestThePluginSurvivesDSHsOwnCommands(t *testing.T) {
 func TestInstallTakesOverFromAGeneratedFolder(t *testing.T) {
 	host, p := offlineHost(t)
 	folder := filepath.Join(host.Dir, "generated")
-	must(t, demo().Generate(folder, program.Program))
+	check.OK(t, demo().Generate(folder, program.Program))
 	host.AddPlugin("web", folder)
 	before := snapshot(t, folder)
 	equal(t, install(t, p).Upgraded, true)
 	host.Run("dsh", "plugin", "--profile", "web", "install", "--no-frozen-lockfile")
-	contains(t, composed(host, p), "name: dsh-demo")
+	check.Contains(t, composed(host, p), "name: dsh-demo")
 	uninstall(t, p)
 	equal(t, snapshot(t, folder), before)
 }

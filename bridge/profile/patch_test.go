@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 const addedRow = "- id: demo # its settings go under config\n  config:"
@@ -68,9 +70,9 @@ func TestAFileWithNoListGetsOne(t *testing.T) {
 func TestUTF16BecomesWhatDSHCanRead(t *testing.T) {
 	p := newProfile(t)
 	saved, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf("# 中文\n- id: a\n"))
-	must(t, err)
+	check.OK(t, err)
 	write(t, p.PatchPath(), saved)
-	contains(t, inspect(t, p).Problems[0].Message, "UTF-16")
+	check.Contains(t, inspect(t, p).Problems[0].Message, "UTF-16")
 	install(t, p)
 	equal(t, read(t, p.PatchPath()), crlf("# 中文\n- id: a\n"+addedRow+"\n"))
 }
@@ -148,7 +150,7 @@ func TestAnyRowsSurviveAddingAndRemoving(t *testing.T) {
 		text = []string{text, crlf(text)}[random.IntN(2)]
 
 		p, err := parsePatch(file{text: text})
-		must(t, err)
+		check.OK(t, err)
 		count := len(p.rows())
 		if err := p.addRow("demo"); err != nil || len(p.rows()) != count+1 {
 			t.Fatalf("adding to %q gave %q: %v", text, p.text, err)

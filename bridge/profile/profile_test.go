@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/agora/agora/bridge"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 var program = Program{Program: bridge.Program{Path: filepath.Join(os.TempDir(), "demo"), Args: []string{"serve"}}}
@@ -23,13 +24,6 @@ func demo() Plugin {
 	return Plugin{Plugin: &bridge.Plugin{Package: "dsh-demo", ID: "demo", Version: "1.0.0", Config: config}, Replaces: []string{"old-demo"}}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func equal[T any](t *testing.T, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -37,25 +31,18 @@ func equal[T any](t *testing.T, got, want T) {
 	}
 }
 
-func contains(t *testing.T, text, part string) {
-	t.Helper()
-	if !strings.Contains(text, part) {
-		t.Fatalf("%q is missing from:\n%s", part, text)
-	}
-}
-
 func newProfile(t *testing.T) Profile { return Profile{Home: t.TempDir(), Name: "web"} }
 
 func write(t *testing.T, path, text string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	must(t, os.WriteFile(path, []byte(text), 0o600))
+	check.OK(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	check.OK(t, os.WriteFile(path, []byte(text), 0o600))
 }
 
 func read(t *testing.T, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	must(t, err)
+	check.OK(t, err)
 	return string(data)
 }
 
@@ -63,7 +50,7 @@ func read(t *testing.T, path string) string {
 func snapshot(t *testing.T, dir string) map[string]string {
 	t.Helper()
 	files := map[string]string{}
-	must(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+	check.OK(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if files[path] = ""; err == nil && !entry.IsDir() {
 			files[path] = read(t, filepath.Join(dir, path))
 		}
@@ -82,21 +69,21 @@ func writePackage(t *testing.T, dir, name, id string) {
 func install(t *testing.T, p Profile) Installation {
 	t.Helper()
 	done, err := p.Install(demo(), program)
-	must(t, err)
+	check.OK(t, err)
 	return done
 }
 
 func uninstall(t *testing.T, p Profile) Removal {
 	t.Helper()
 	done, err := p.Uninstall(demo().Plugin)
-	must(t, err)
+	check.OK(t, err)
 	return done
 }
 
 func inspect(t *testing.T, p Profile) State {
 	t.Helper()
 	state, err := p.Inspect(demo())
-	must(t, err)
+	check.OK(t, err)
 	return state
 }
 
@@ -142,13 +129,13 @@ func TestInstallingAgainUpgradesAndRepairs(t *testing.T) {
 	install(t, p)
 	manifest, stale := read(t, p.path(manifestName)), p.path(modulesDir, "dsh-demo", "stale.js")
 	write(t, stale, "")
-	must(t, os.Remove(p.path(modulesDir, "dsh-demo", bridge.ManifestFile)))
-	contains(t, inspect(t, p).Absent, "damaged")
+	check.OK(t, os.Remove(p.path(modulesDir, "dsh-demo", bridge.ManifestFile)))
+	check.Contains(t, inspect(t, p).Absent, "damaged")
 
 	newer := demo()
 	newer.Version = "2.0.0"
 	done, err := p.Install(newer, program)
-	must(t, err)
+	check.OK(t, err)
 	equal(t, done.Upgraded, true)
 	equal(t, inspect(t, p).Package.Version, "2.0.0")
 	equal(t, exists(stale), false)
@@ -159,12 +146,12 @@ func TestATemporaryProgramIsCopied(t *testing.T) {
 	p, built := newProfile(t), filepath.Join(t.TempDir(), "demo")
 	write(t, built, "the program")
 	done, err := p.Install(demo(), Program{Program: bridge.Program{Path: built}, Temporary: true})
-	must(t, err)
-	must(t, os.Remove(built))
+	check.OK(t, err)
+	check.OK(t, os.Remove(built))
 	equal(t, read(t, inspect(t, p).Package.Program.Path), "the program")
 
 	_, err = p.Install(demo(), Program{Program: bridge.Program{Path: done.Program}})
-	must(t, err)
+	check.OK(t, err)
 	equal(t, exists(done.Program), true)
 	install(t, p)
 	equal(t, exists(done.Program), false)
@@ -201,7 +188,7 @@ func TestARowThatInsertsTheIDClashes(t *testing.T) {
 	write(t, p.PatchPath(), "- insert:\n  - {id: other}\n  - {id: demo, name: /src/demo.js}\n")
 	_, err := p.Install(demo(), program)
 	clashes, _ := errors.AsType[ClashError](err)
-	contains(t, clashes.Error(), p.PatchPath()+":3 inserts")
+	check.Contains(t, clashes.Error(), p.PatchPath()+":3 inserts")
 }
 
 func TestInspectReadsTheRowThatDSHUses(t *testing.T) {
@@ -211,7 +198,7 @@ func TestInspectReadsTheRowThatDSHUses(t *testing.T) {
 	equal(t, []any{state.Row.Line, state.Row.Setting("url"), state.Row.Setting("code"), len(state.Problems)}, []any{2, "b", "", 0})
 	write(t, filepath.Join(p.Home, patchName), "- {id: demo, config: {url: c}}\n")
 	equal(t, inspect(t, p).Row.Setting("url"), "c")
-	must(t, os.Remove(filepath.Join(p.Home, patchName)))
+	check.OK(t, os.Remove(filepath.Join(p.Home, patchName)))
 
 	for row, problem := range map[string]string{
 		"{id: demo, name: old-demo, config: {a: 1}}":  "is for the package old-demo",
@@ -222,7 +209,7 @@ func TestInspectReadsTheRowThatDSHUses(t *testing.T) {
 		"{id: demo, config: {url: &a [*a], Code: 1}}": `"Code" is not a known key`,
 	} {
 		write(t, p.PatchPath(), "- "+row)
-		contains(t, install(t, p).Problems[0].Message, problem)
+		check.Contains(t, install(t, p).Problems[0].Message, problem)
 	}
 }
 

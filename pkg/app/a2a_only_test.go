@@ -16,6 +16,7 @@ import (
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/node"
 	"github.com/agora/agora/pkg/runtime"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 const (
@@ -41,10 +42,10 @@ func serveA2AOnly(t *testing.T, settings config.Server, shared *app.SharedToken)
 	})
 	worker := &node.Options{ID: "n", StateDir: t.TempDir(), DrainTimeout: 1, Agents: []node.Agent{{Agent: agora.Agent{AgentRef: "busy"}, Runtime: busy}}}
 	a, err := app.OpenA2AOnly(t.Context(), settings, worker, shared, nil)
-	must(t, err)
+	check.OK(t, err)
 	stopped := make(chan error)
 	go func() { stopped <- a.Run(t.Context(), func() error { return nil }) }()
-	t.Cleanup(func() { must(t, <-stopped) })
+	t.Cleanup(func() { check.OK(t, <-stopped) })
 	return a
 }
 
@@ -56,14 +57,14 @@ func request(t *testing.T, url, body string, headers ...string) (status int, ans
 		method = http.MethodGet
 	}
 	r, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
-	must(t, err)
+	check.OK(t, err)
 	r.Header.Set("Content-Type", "application/json")
 	for i := 0; i < len(headers); i += 2 {
 		r.Header.Set(headers[i], headers[i+1])
 	}
 	r.Host = r.Header.Get("Host")
 	response, err := http.DefaultClient.Do(r)
-	must(t, err)
+	check.OK(t, err)
 	t.Cleanup(func() { response.Body.Close() })
 	return response.StatusCode, response.Body
 }
@@ -71,7 +72,7 @@ func request(t *testing.T, url, body string, headers ...string) (status int, ans
 func readAll(t *testing.T, r io.Reader) string {
 	t.Helper()
 	data, err := io.ReadAll(r)
-	must(t, err)
+	check.OK(t, err)
 	return string(data)
 }
 
@@ -82,7 +83,7 @@ func TestChangingTheSharedTokenEndsItsStreamsAndKeepsItsTasks(t *testing.T) {
 	a := serveA2AOnly(t, config.Server{Listen: "127.0.0.1:0"}, shared)
 	_, stream := request(t, a.URL(), streamCall, "Authorization", "Bearer 1")
 	listed, err := a.As(agora.Admin()).DispatchList(t.Context(), agora.DispatchListParams{})
-	must(t, err)
+	check.OK(t, err)
 	if len(listed.Dispatches) != 1 || listed.Dispatches[0].Owner != "client:peer" {
 		t.Fatalf("the store has %+v", listed.Dispatches)
 	}

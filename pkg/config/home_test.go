@@ -10,25 +10,26 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func occupy(t *testing.T, home config.Home) *config.Tenancy {
 	t.Helper()
 	s, err := load(t, home)
-	must(t, err)
+	check.OK(t, err)
 	tenancy, err := home.Occupy(s)
-	must(t, err)
+	check.OK(t, err)
 	t.Cleanup(func() { tenancy.Close() })
 	return tenancy
 }
 
 func TestFindHome(t *testing.T) {
 	user, err := os.UserHomeDir()
-	must(t, err)
+	check.OK(t, err)
 	find := func(flag, variable string) config.Home {
 		t.Setenv(config.EnvHome, variable)
 		home, err := config.FindHome(flag)
-		must(t, err)
+		check.OK(t, err)
 		return home
 	}
 	equal(t, find("", ""), config.Home{Dir: filepath.Join(user, ".agora")})
@@ -41,18 +42,18 @@ func TestSharedFolderIsNoHome(t *testing.T) {
 		t.Skip("Windows has no sticky folders")
 	}
 	home := config.Home{Dir: t.TempDir()}
-	must(t, os.Chmod(home.Dir, 0o777|os.ModeSticky))
+	check.OK(t, os.Chmod(home.Dir, 0o777|os.ModeSticky))
 	if err := home.Create(); err == nil || !strings.Contains(err.Error(), "shared between users") {
 		t.Errorf("error is %v", err)
 	}
 	info, err := os.Stat(home.Dir)
-	must(t, err)
+	check.OK(t, err)
 	equal(t, info.Mode().Perm(), 0o777)
 }
 
 func TestAdminToken(t *testing.T) {
 	original, err := os.ReadFile("testdata/dsh-agora.json")
-	must(t, err)
+	check.OK(t, err)
 	const generated = "(generated)"
 	for name, tc := range map[string]struct {
 		file, variable, want string
@@ -70,7 +71,7 @@ func TestAdminToken(t *testing.T) {
 			t.Setenv(config.EnvAPIToken, tc.variable)
 			server := occupy(t, home).Server
 			kept, err := home.Secret(config.AdminTokenFile)
-			must(t, err)
+			check.OK(t, err)
 			equal(t, len(kept) >= 32, tc.want == generated)
 			if tc.want == generated {
 				tc.want = kept
@@ -89,9 +90,9 @@ func TestProgramsThatStartTogetherAgreeOnTheToken(t *testing.T) {
 		programs.Go(func() { tokens[i], errs[i] = home.Init(config.APIAuth{}) })
 	}
 	programs.Wait()
-	must(t, errors.Join(errs...))
+	check.OK(t, errors.Join(errs...))
 	stored, err := home.StoredAdminToken()
-	must(t, err)
+	check.OK(t, err)
 	for _, token := range tokens {
 		equal(t, token, stored)
 	}
@@ -108,18 +109,18 @@ func TestOnlyALiveServersRecordCounts(t *testing.T) {
 	notRunning("at first")
 
 	first := occupy(t, home)
-	must(t, first.Publish("http://first"))
+	check.OK(t, first.Publish("http://first"))
 	r, err := home.Running()
-	must(t, err)
+	check.OK(t, err)
 	equal(t, r, config.Running{URL: "http://first", PID: os.Getpid(), DB: home.Path("store.db")})
 	if _, err := home.Occupy(new(config.Settings)); err == nil || !strings.Contains(err.Error(), "http://first") {
 		t.Errorf("a second server got %v", err)
 	}
 
 	record, err := os.ReadFile(home.Path("server.json"))
-	must(t, err)
-	must(t, first.Close())
-	must(t, os.WriteFile(home.Path("server.json"), record, 0o600))
+	check.OK(t, err)
+	check.OK(t, first.Close())
+	check.OK(t, os.WriteFile(home.Path("server.json"), record, 0o600))
 	notRunning("after a crash")
 	occupy(t, home)
 	notRunning("while the next server starts")
@@ -129,15 +130,15 @@ func TestTheLiveServersDatabaseCounts(t *testing.T) {
 	home := newHome(t, "{}")
 	database := func() string {
 		db, err := home.Database(&config.Settings{DB: "configured.db"})
-		must(t, err)
+		check.OK(t, err)
 		return db
 	}
 	for started, want := range map[string]string{"other.db": "other.db", "postgresql://me:hunter2@db/agora": "postgres://"} {
 		equal(t, database(), "configured.db")
 		tenancy, err := home.Occupy(&config.Settings{DB: started})
-		must(t, err)
-		must(t, tenancy.Publish("http://live"))
+		check.OK(t, err)
+		check.OK(t, tenancy.Publish("http://live"))
 		equal(t, database(), want)
-		must(t, tenancy.Close())
+		check.OK(t, tenancy.Close())
 	}
 }

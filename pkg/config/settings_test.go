@@ -12,14 +12,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/testkit/check"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func equal[T any](t *testing.T, got, want T) {
 	t.Helper()
@@ -36,7 +30,7 @@ func newHome(t *testing.T, file string) config.Home {
 		}
 	}
 	home := config.Home{Dir: t.TempDir()}
-	must(t, os.WriteFile(home.SettingsPath(), []byte(file), 0o600))
+	check.OK(t, os.WriteFile(home.SettingsPath(), []byte(file), 0o600))
 	return home
 }
 
@@ -46,7 +40,7 @@ func load(t *testing.T, home config.Home, args ...string) (*config.Settings, err
 	s.ServerFlags(flags)
 	s.NodeFlags(flags)
 	flags.BoolVar(&s.NoNode, "no-node", false, "")
-	must(t, flags.Parse(args))
+	check.OK(t, flags.Parse(args))
 	return s, s.Load(home, flags)
 }
 
@@ -59,20 +53,20 @@ func TestFlagBeatsVariableBeatsFileBeatsDefault(t *testing.T) {
 	t.Setenv("AGORA_ALLOWED_HOST", "one, two")
 
 	s, err := load(t, home, "--public-url=flag", "--no-node=false")
-	must(t, err)
+	check.OK(t, err)
 	equal(t,
 		[]any{s.PublicURL, s.NoNode, s.DefaultTarget, s.AllowedHosts, s.LeaseSeconds, time.Duration(s.RunTimeout), s.MaxConcurrent, s.Listen},
 		[]any{"flag", false, "variable", []string{"one", "two"}, 20, 90 * time.Second, 16, config.DefaultListen})
 
 	s, err = load(t, home, "--allowed-host=a", "--allowed-host=b", "--default-target=")
-	must(t, err)
+	check.OK(t, err)
 	equal(t, []any{s.AllowedHosts, s.DefaultTarget}, []any{[]string{"a", "b"}, ""})
 }
 
 func TestAgentFlagsKeepTheirCommandWhole(t *testing.T) {
 	home := newHome(t, `{"agents": [{"name": "replaced", "kind": "exec", "command": "cat"}]}`)
 	s, err := load(t, home, "--agent", `a=exec:X=1 tool --list "a,b" http://h:1`, "--agent=b=exec:cat")
-	must(t, err)
+	check.OK(t, err)
 	equal(t, s.Agents, []config.Agent{
 		{Name: "a", Kind: "exec", Command: `X=1 tool --list "a,b" http://h:1`},
 		{Name: "b", Kind: "exec", Command: "cat"},
@@ -82,11 +76,11 @@ func TestAgentFlagsKeepTheirCommandWhole(t *testing.T) {
 func TestPathsCountFromWhereTheyAreWritten(t *testing.T) {
 	home := newHome(t, `{"db": "in-home.db", "workspaces": [{"name": "w", "dir": "~/src"}]}`)
 	user, err := os.UserHomeDir()
-	must(t, err)
+	check.OK(t, err)
 	here, err := os.Getwd()
-	must(t, err)
+	check.OK(t, err)
 	s, err := load(t, home, "--tls-cert=cert.pem")
-	must(t, err)
+	check.OK(t, err)
 	equal(t, []string{s.DB, s.Workspaces[0].Dir, s.TLSCert, s.TLSKey},
 		[]string{home.Path("in-home.db"), filepath.Join(user, "src"), filepath.Join(here, "cert.pem"), ""})
 }
@@ -94,10 +88,10 @@ func TestPathsCountFromWhereTheyAreWritten(t *testing.T) {
 func TestFileAsPeopleSaveIt(t *testing.T) {
 	const file = "{\r\n  \"agents\": [{\"name\": \"a\", \"kind\": \"exec\", \"command\": \"说 你好\"}]\r\n}\r\n"
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(file)
-	must(t, err)
+	check.OK(t, err)
 	for _, saved := range []string{file, "\ufeff" + file, utf16} {
 		s, err := load(t, newHome(t, saved))
-		must(t, err)
+		check.OK(t, err)
 		equal(t, s.Agents, []config.Agent{{Name: "a", Kind: "exec", Command: "说 你好"}})
 	}
 }
@@ -127,7 +121,7 @@ func TestMalformedFileGivesLineAndCause(t *testing.T) {
 
 func TestIgnoredKeys(t *testing.T) {
 	s, err := load(t, newHome(t, `{"db_path": "x", "Listen": "x", "api_auth": {"tokn": "x"}, "agents": [{"cmd": "x"}], "workspaces": [{"path": "x"}]}`))
-	must(t, err)
+	check.OK(t, err)
 	equal(t, s.IgnoredKeys(), []string{"Listen", "agents.0.cmd", "api_auth.tokn", "workspaces.0.path"})
 }
 

@@ -20,33 +20,28 @@ import (
 	"github.com/agora/agora/pkg/client"
 	"github.com/agora/agora/pkg/hub"
 	"github.com/agora/agora/pkg/outbox"
+	"github.com/agora/agora/pkg/service"
 	"github.com/agora/agora/pkg/store"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/postgres"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
 func TestMain(m *testing.M) { os.Exit(proc.Main(postgres.Tests{M: m})) }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 // pushCancelled makes a dispatch with a push to url, and ends it. The body is the reason.
 func pushCancelled(t *testing.T, s agora.Service, url, reason string) {
 	ctx, body := t.Context(), agora.ObjectOf(map[string]string{"text": agora.PushText})
 	beat := testkit.Heartbeat("box")
 	beat.InstanceID = "the-same-each-time"
-	must(s.NodeHeartbeat(ctx, beat))
-	d := must(s.DispatchCreate(ctx, agora.DispatchCreateParams{Request: agora.Request{Prompt: "p"}}))
-	must(s.PushSet(ctx, agora.PushSetParams{
+	check.Must(s.NodeHeartbeat(ctx, beat))
+	d := check.Must(s.DispatchCreate(ctx, agora.DispatchCreateParams{Request: agora.Request{Prompt: "p"}}))
+	check.Must(s.PushSet(ctx, agora.PushSetParams{
 		DispatchID: d.ID, Bodies: agora.PushBodies{Completed: body, Failed: body, Cancelled: body},
 		Push: agora.Push{ID: "p", PushReceiver: agora.PushReceiver{URL: url + "/secret", Authorization: "Bearer secret", Token: "secret"}},
 	}))
-	must(s.DispatchCancel(ctx, agora.DispatchCancelParams{ID: d.ID, Reason: reason}))
+	check.Must(s.DispatchCancel(ctx, agora.DispatchCancelParams{ID: d.ID, Reason: reason}))
 }
 
 func TestPushSurvivesAKillAndLogsNoSecret(t *testing.T) {
@@ -55,7 +50,7 @@ func TestPushSurvivesAKillAndLogsNoSecret(t *testing.T) {
 	receiver := testkit.StartReceiver(t)
 	machine := proc.NewMachine(t).With("AGORA_API_TOKEN="+token, "AGORA_ALLOW_PUSH_TO=127.0.0.1")
 	first := machine.Serve("agora-store")
-	pushCancelled(t, must(client.New(first.URL, token, nil)), receiver.URL, "stop")
+	pushCancelled(t, check.Must(client.New(first.URL, token, nil)), receiver.URL, "stop")
 	receiver.Answer(http.StatusTemporaryRedirect)
 	first.Stderr.Await("a push failed")
 	first.Kill()
@@ -111,11 +106,11 @@ func eachHub(t *testing.T, test func(*testing.T, *bareHub)) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			h := &bareHub{t: t, policy: must(outbox.ParsePolicy([]string{"127.0.0.1"}))}
-			db := must(store.Open(t.Context(), location(t), &store.Options{Skew: func() time.Duration { return time.Duration(h.skew.Load()) }}))
+			h := &bareHub{t: t, policy: check.Must(outbox.ParsePolicy([]string{"127.0.0.1"}))}
+			db := check.Must(store.Open(t.Context(), location(t), &store.Options{Skew: func() time.Duration { return time.Duration(h.skew.Load()) }}))
 			defer db.Close()
 			h.Hub = hub.New(db, hub.Options{PushPolicy: h.policy})
-			h.admin = h.As(agora.Admin())
+			h.admin = service.For(h.As(agora.Admin()))
 			test(t, h)
 		})
 	}
@@ -134,7 +129,7 @@ func (h *bareHub) claim(after time.Duration, want int) []agora.PushAttempt {
 func (h *bareHub) prune(want int64) {
 	h.t.Helper()
 	h.skew.Add(int64(time.Minute))
-	if got := must(h.admin.Prune(h.t.Context(), agora.PruneParams{OlderThanSeconds: 1})).Dispatches; got != want {
+	if got := check.Must(h.admin.Prune(h.t.Context(), agora.PruneParams{OlderThanSeconds: 1})).Dispatches; got != want {
 		h.t.Fatalf("pruned %d dispatches, want %d", got, want)
 	}
 }
@@ -167,7 +162,7 @@ func TestDeleteStopsRetries(t *testing.T) {
 	eachHub(t, func(t *testing.T, h *bareHub) {
 		pushCancelled(t, h.admin, testkit.StartReceiver(t).URL, "stop")
 		a := h.claim(0, 1)[0]
-		must(h.admin.PushDelete(t.Context(), agora.PushDeleteParams{DispatchID: a.DispatchID, ID: a.ID}))
+		check.Must(h.admin.PushDelete(t.Context(), agora.PushDeleteParams{DispatchID: a.DispatchID, ID: a.ID}))
 		h.claim(2*time.Hour, 0)
 	})
 }

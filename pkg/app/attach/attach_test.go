@@ -15,14 +15,8 @@ import (
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/httpx"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // listener answers as a healthy server does, and counts the tokens it is sent.
 type listener struct{ tokens atomic.Int32 }
@@ -38,16 +32,16 @@ func setup(t *testing.T) (config.Home, *client.Client) {
 	t.Setenv(config.EnvAPIToken, "")
 	home := config.Home{Dir: t.TempDir()}
 	store, err := attach.Client(attach.Options{Home: home, StartCommand: "the start command"})
-	must(t, err)
+	check.OK(t, err)
 	return home, store
 }
 
 func publish(t *testing.T, home config.Home, server *httptest.Server) *config.Tenancy {
 	t.Cleanup(server.Close)
 	tenancy, err := home.Occupy(new(config.Settings))
-	must(t, err)
+	check.OK(t, err)
 	t.Cleanup(func() { tenancy.Close() })
-	must(t, tenancy.Publish(server.URL))
+	check.OK(t, tenancy.Publish(server.URL))
 	return tenancy
 }
 
@@ -60,11 +54,11 @@ func TestTokenDoesNotFollowAnOldAddress(t *testing.T) {
 	}
 	var first, second listener
 	tenancy := publish(t, home, httptest.NewServer(&first))
-	must(t, health())
-	must(t, tenancy.Close())
+	check.OK(t, health())
+	check.OK(t, tenancy.Close())
 	tenancy = publish(t, home, httptest.NewServer(&second))
-	must(t, health())
-	must(t, tenancy.Close())
+	check.OK(t, health())
+	check.OK(t, tenancy.Close())
 
 	for range 2 {
 		if err := health(); !errors.Is(err, agora.ErrUnavailable) || !strings.Contains(err.Error(), "the start command") {
@@ -82,7 +76,7 @@ func TestTokenIsNotSentPastAnotherCertificate(t *testing.T) {
 	server := httptest.NewTLSServer(&l)
 	publish(t, home, server)
 	record := config.Running{URL: server.URL, Certificate: config.Fingerprint([]byte("another"))}
-	must(t, os.WriteFile(home.Path("server.json"), agora.ObjectOf(record), 0o600))
+	check.OK(t, os.WriteFile(home.Path("server.json"), agora.ObjectOf(record), 0o600))
 
 	_, err := store.Health(t.Context(), agora.None{})
 	if err == nil || !strings.Contains(err.Error(), "certificate is not the one") || l.tokens.Load() != 0 {
@@ -94,13 +88,13 @@ func TestNodeGetsOneCredentialAndStaysOutOnceThatIsRevoked(t *testing.T) {
 	s := testkit.StartStore(t)
 	home, _ := setup(t)
 	tenancy, err := home.Occupy(new(config.Settings))
-	must(t, err)
+	check.OK(t, err)
 	defer tenancy.Close()
-	must(t, os.WriteFile(home.Path(config.AdminTokenFile), []byte(s.AdminToken), 0o600))
-	must(t, tenancy.Publish(s.URL))
+	check.OK(t, os.WriteFile(home.Path(config.AdminTokenFile), []byte(s.AdminToken), 0o600))
+	check.OK(t, tenancy.Publish(s.URL))
 	whoami := func() (agora.Principal, error) {
 		store, err := attach.Client(attach.Options{Home: home, AsNode: "box"})
-		must(t, err)
+		check.OK(t, err)
 		return store.Whoami(t.Context(), agora.None{})
 	}
 	for range 2 {
@@ -113,7 +107,7 @@ func TestNodeGetsOneCredentialAndStaysOutOnceThatIsRevoked(t *testing.T) {
 		t.Fatalf("credentials = %+v, %v", issued, err)
 	}
 	_, err = s.Admin().CredentialRevoke(t.Context(), agora.CredentialParams{NodeID: "box", ID: issued[0].ID})
-	must(t, err)
+	check.OK(t, err)
 	if _, err := whoami(); !errors.Is(err, agora.ErrBadToken) || !strings.Contains(err.Error(), "delete "+home.Path("box.node-token")) {
 		t.Errorf("after the revocation, the error is %v", err)
 	}
