@@ -1,8 +1,11 @@
 package agoraplugin
 
 import (
+	"cmp"
 	"context"
+	"strings"
 
+	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 )
 
@@ -21,6 +24,17 @@ func (find chatRoute) metadata(ctx context.Context, mode string) agora.Object {
 	}
 	origin.Target.Mode = mode
 	return agora.ObjectOf(origin)
+}
+
+// of is the origin of a task or a run that the call creates.
+func (find chatRoute) of(actor string) func(context.Context) action.Origin {
+	return func(ctx context.Context) action.Origin {
+		origin := action.Origin{Actor: cmp.Or(strings.TrimSpace(actor), "dsh")}
+		if place := find(ctx).Target.ChatPlace; place != (agora.ChatPlace{}) {
+			origin.Chat = &agora.IMTarget{Provider: place.Provider, ConversationRef: place.ConversationRef, ThreadRef: string(place.ThreadRef)}
+		}
+		return origin
+	}
 }
 
 // placeRoute is the route of a call that names its own chat.

@@ -146,5 +146,5 @@ func (p *plugin) executeForGateway(ctx context.Context, args []json.RawMessage) 
 	if len(args) == 0 || agora.DecodeJSON(args[0], &invocation) != nil {
 		return nil, errors.New("execute takes {rawInput, actorId, provider, conversationRef, threadRef}, all strings")
 	}
-	return p.runCommand(ctx, p.env(placeRoute(invocation.place(), "")), invocation.RawInput), nil
+	return p.runCommand(ctx, p.env(invocation.ActorID, placeRoute(invocation.place(), "")), invocation.RawInput), nil
 }

@@ -28,7 +28,7 @@ func (p *plugin) command() bridge.Command {
 	return bridge.Command{
 		Name: defaultCommandName, NameKey: "commandName", Description: commandDescription, Hint: "help | agents | dispatch <prompt> | dispatch-status <id>",
 		Run: func(ctx context.Context, call bridge.Call, input string) (string, error) {
-			result := p.runCommand(ctx, p.env(p.sessionRoute(call.SessionID)), input)
+			result := p.runCommand(ctx, p.env(call.SessionID, p.sessionRoute(call.SessionID)), input)
 			if result.Kind == kindError {
 				return "", errors.New(result.Text)
 			}
@@ -66,6 +66,7 @@ func (p *plugin) dashboardAddress() string {
 
 // chatContext says where in a chat a command was typed. Every field may be empty.
 type chatContext struct {
+	ActorID         string         `json:"actorId"`
 	Provider        string         `json:"provider"`
 	ConversationRef string         `json:"conversationRef"`
 	ThreadRef       agora.Optional `json:"threadRef"`

@@ -67,7 +67,7 @@ func (p *plugin) commandEvent(ctx context.Context, body []byte) (any, error) {
 		return nil, err
 	}
 	return p.events.once(ctx, event.IdempotencyKey, func() eventResult {
-		env := p.env(placeRoute(event.ChatPlace, event.Reply.BotRef))
+		env := p.env(event.ActorRef, placeRoute(event.ChatPlace, event.Reply.BotRef))
 		// The store keeps a dispatch from running twice even after the result is forgotten here.
 		digest := sha256.Sum256([]byte(event.IdempotencyKey))
 		env.IdempotencyKey = "command:" + hex.EncodeToString(digest[:])

@@ -86,7 +86,7 @@ func (p *plugin) actionEndpoint(name string) endpoint {
 			return nil, agora.Invalidf(sessionKey, "must be a string")
 		}
 		delete(args, sessionKey)
-		reply, err := action.CallEndpoint(ctx, p.env(p.sessionRoute(strings.TrimSpace(sessionID))), name, args)
+		reply, err := action.CallEndpoint(ctx, p.env("", p.sessionRoute(strings.TrimSpace(sessionID))), name, args)
 		return reply.Data, err
 	}
 }
@@ -99,5 +99,5 @@ func (p *plugin) postedCommand(ctx context.Context, body []byte) (any, error) {
 	if err := agora.DecodeJSON(body, &request); err != nil {
 		return nil, err
 	}
-	return p.runCommand(ctx, p.env(placeRoute(request.Context.place(), "")), request.Input), nil
+	return p.runCommand(ctx, p.env(request.Context.ActorID, placeRoute(request.Context.place(), "")), request.Input), nil
 }

@@ -34,7 +34,7 @@ func (p *plugin) runTool(ctx context.Context, call bridge.Call, arguments json.R
 	if agora.DecodeJSON(arguments, &args) != nil {
 		return bridge.Result{}, errors.New(`the arguments must be a JSON object, such as {"action": "agents"}`)
 	}
-	env := p.env(p.sessionRoute(call.SessionID, call.ParentSessionID))
+	env := p.env(call.SessionID, p.sessionRoute(call.SessionID, call.ParentSessionID))
 	env.Surface, env.AnswerBytes, env.ParentID = action.Tool, toolAnswerBytes, p.running.DispatchOf(call)
 	reply, err := action.Call(ctx, env, args)
 	if err != nil {
@@ -43,7 +43,7 @@ func (p *plugin) runTool(ctx context.Context, call bridge.Call, arguments json.R
 	return bridge.Result{Text: reply.Text, Value: reply}, nil
 }
 
-// env returns what actions run with, for a caller whose chat origin finds.
-func (p *plugin) env(origin chatRoute) action.Env {
-	return action.Env{Store: p.store, MaxWait: maxWait, Metadata: origin.metadata}
+// env returns what actions run with, for an actor, who may be unknown, whose chat origin finds.
+func (p *plugin) env(actor string, origin chatRoute) action.Env {
+	return action.Env{Store: p.store, MaxWait: maxWait, Metadata: origin.metadata, Origin: origin.of(actor)}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agora/agora/cmd/internal/cli"
+	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/textfile"
@@ -52,6 +53,8 @@ stderr says how to reply. The exit code is 0 only if the work completed.`,
 	flags.StringVar(&request.RuntimeTargetRef, "to", "", "`REF` of the agent: dsh:<node>:<agent>, its name, or any:<capability> (default the default agent)")
 	flags.StringVar((*string)(&request.WorkspaceAlias), "workspace", "", "`NAME` of one of the node's workspaces")
 	flags.StringVar((*string)(&request.ContextID), "context", "", "`NAME` of a conversation that this belongs to")
+	flags.StringVar((*string)(&request.TaskID), "task", "", "`ID` of the task that this is a subtask of")
+	flags.StringVar((*string)(&request.ParticipantBindingID), "participant", "", "`ID` of that task's participant who does it")
 	flags.StringVar((*string)(&request.IdempotencyKey), "idempotency-key", "", "with the same `KEY` again, get the first dispatch instead of a second")
 	flags.IntVar(&request.MaxAttempts, "max-attempts", agora.DefaultMaxAttempts, "start the work at most `N` times if its node is lost")
 	flags.IntVar(&request.Priority, "priority", 0, "of your waiting work, the highest `N` starts first (-100 to 100)")
@@ -97,6 +100,11 @@ func adjacent(words, commandLine []string) bool {
 
 func (p *program) run(ctx context.Context, store connection, request agora.Request, detach bool) error {
 	// Checked here too, because the wire would mend text that is not UTF-8.
+	taskID, err := action.ResolveTaskID(ctx, store, string(request.TaskID))
+	if err != nil {
+		return err
+	}
+	request.TaskID = agora.Optional(taskID)
 	params := agora.DispatchCreateParams{Request: request}
 	if err := params.Validate(); err != nil {
 		return err

@@ -19,7 +19,7 @@ type DispatchInput struct {
 	SessionID            string `json:"session_id,omitzero" flag:"session" jsonschema_description:"The session_id of an earlier dispatch, to resume that agent session."`
 	IdempotencyKey       string `json:"idempotency_key,omitzero" jsonschema_description:"Repeating a dispatch, a run or a reply with the same key returns the first one instead of sending it again. Generated if left out."`
 	MaxAttempts          int    `json:"max_attempts,omitzero" jsonschema:"minimum=1,maximum=10" jsonschema_description:"How often the work may be started if its node is lost. Default 3; use 1 for work that must not run twice."`
-	Priority             int    `json:"priority,omitzero" jsonschema:"minimum=-100,maximum=100" jsonschema_description:"Of your own waiting dispatches, the highest starts first. Default 0."`
+	Priority             int    `json:"priority,omitzero" jsonschema:"minimum=-100,maximum=100" jsonschema_description:"Of your own waiting dispatches, the highest starts first. Default 0. A task's is high above 0 and low below it, and may be given as those words."`
 	QueueSeconds         int    `json:"queue_seconds,omitzero" jsonschema:"minimum=0" jsonschema_description:"Fail the dispatch if no agent has started it by then. With 0 or none it waits for ever."`
 	MaxSeconds           int    `json:"max_seconds,omitzero" jsonschema:"minimum=0" jsonschema_description:"Stop the work once it has taken this long. 0 or none is no limit for a dispatch, and 1800 for a run."`
 	MaxTokens            int64  `json:"max_tokens,omitzero" jsonschema:"minimum=0" jsonschema_description:"Stop the work once it has used more tokens than this. 0 or none is no limit."`
@@ -46,6 +46,9 @@ var Dispatch = &Action[DispatchInput, agora.Dispatch]{
 			return Result[agora.Dispatch]{}, err
 		}
 		deadline := time.Now().Add(wait)
+		if in.TaskID, err = ResolveTaskID(ctx, env.Store, in.TaskID); err != nil {
+			return Result[agora.Dispatch]{}, err
+		}
 		in.IdempotencyKey = RetryKey{in.IdempotencyKey}.key(env)
 		params := in.params()
 		params.ParentID = env.ParentID
@@ -205,12 +208,18 @@ var Dispatches = &Action[DispatchesInput, agora.DispatchList]{
 	},
 }
 
+// nextPage says how to get the page after a cursor, if there is one.
+func (env Env) nextPage(cursor agora.Optional) string {
+	if cursor != "" && env.Surface == Tool {
+		return fmt.Sprintf("There are more. Repeat with cursor %q.", cell(cursor))
+	}
+	return morePages(cursor)
+}
+
 func (in DispatchesInput) next(page agora.DispatchList, env Env) string {
-	switch cursor := Sanitize(string(page.NextCursor)); {
-	case cursor != "":
-		return env.Surface.say(morePages(page.NextCursor), fmt.Sprintf("There are more. Repeat with cursor %q.", cursor))
-	case len(page.Dispatches) > 0:
-		return ""
+	switch {
+	case len(page.Dispatches) > 0 || page.NextCursor != "":
+		return env.nextPage(page.NextCursor)
 	case in.Status != "" || in.NodeID != "" || in.Cursor != "":
 		return "No dispatches match. List them without a filter to see them all."
 	default:

@@ -27,14 +27,19 @@ func (k RetryKey) key(env Env) string {
 // that a server that is not running is reported promptly.
 const sendTries = 4
 
-// once makes a write. A failed request may have been stored all the same, so it
-// is repeated under its key, and the last error hands that key over.
-func once[T any](ctx context.Context, what, key string, send func() (T, error)) (T, error) {
+// resend tries a write that is safe to repeat.
+func resend[T any](ctx context.Context, send func() (T, error)) (T, error) {
 	tries := 0
-	out, err := agora.Resend(ctx, send, func(err error) bool {
+	return agora.Resend(ctx, send, func(err error) bool {
 		tries++
 		return tries < sendTries && agora.Retryable(explainInterruption(err))
 	})
+}
+
+// once makes a write. A failed request may have been stored all the same, so it
+// is repeated under its key, and the last error hands that key over.
+func once[T any](ctx context.Context, what, key string, send func() (T, error)) (T, error) {
+	out, err := resend(ctx, send)
 	if agora.Retryable(explainInterruption(err)) {
 		err = advise(err, fmt.Sprintf("When the server is up, repeat this %s with idempotency_key %q, so that it cannot run twice.", what, key))
 	}
