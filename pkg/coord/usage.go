@@ -1,7 +1,6 @@
 package coord
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/agora/agora/pkg/agora"
@@ -13,21 +12,13 @@ type figure interface{ int64 | float64 }
 // nobody reported it.
 func knownUsage(members []agora.Member) (sum agora.Usage) {
 	for _, m := range members {
-		if m.Usage == nil {
-			continue
+		if u := m.Usage; u != nil {
+			parts := agora.Usage{TotalTokens: u.InputTokens}.Plus(agora.Usage{TotalTokens: u.OutputTokens})
+			sum = sum.Plus(u.Max(parts))
 		}
-		u := *m.Usage
-		if parts := addKnown(u.InputTokens, u.OutputTokens, addCounts); u.TotalTokens == nil || above(parts, u.TotalTokens) {
-			u.TotalTokens = parts
-		}
-		sum = agora.Usage{
-			InputTokens:  addKnown(sum.InputTokens, u.InputTokens, addCounts),
-			OutputTokens: addKnown(sum.OutputTokens, u.OutputTokens, addCounts),
-			TotalTokens:  addKnown(sum.TotalTokens, u.TotalTokens, addCounts),
-			ToolCalls:    addKnown(sum.ToolCalls, u.ToolCalls, addCounts),
-			DurationMS:   addKnown(sum.DurationMS, u.DurationMS, addCounts),
-			CostUSD:      addKnown(sum.CostUSD, u.CostUSD, addCosts),
-		}
+	}
+	if cost := sum.CostUSD; cost != nil {
+		sum.CostUSD = new(min(rounded(*cost, 9), math.MaxFloat64)) // so that 0.1 and 0.2 keep to a budget of 0.3
 	}
 	return sum
 }
@@ -55,15 +46,3 @@ func ifKnown[T figure](part, sum *T) *T {
 	}
 	return sum
 }
-
-func addKnown[T figure](a, b *T, add func(a, b T) T) *T {
-	if a == nil || b == nil {
-		return cmp.Or(a, b)
-	}
-	return new(add(*a, *b))
-}
-
-func addCounts(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }
-
-// addCosts rounds, so that 0.1 and 0.2 keep to a budget of 0.3.
-func addCosts(a, b float64) float64 { return min(rounded(a+b, 9), math.MaxFloat64) }

@@ -3,7 +3,6 @@ package hub
 import (
 	"bytes"
 	"cmp"
-	"math"
 
 	"github.com/agora/agora/pkg/agora"
 )
@@ -23,7 +22,7 @@ func (r *record) usageByAttempt() (all []agora.Usage) {
 func (r *record) spend(u agora.Usage) {
 	all := r.usageByAttempt()
 	all = append(all, make([]agora.Usage, max(r.attempt-len(all), 0))...)
-	all[r.attempt-1] = combine(all[r.attempt-1], u, func(a, b int64) int64 { return max(a, b) }, math.Max)
+	all[r.attempt-1] = all[r.attempt-1].Max(u)
 	before := r.spending
 	r.spending = agora.ObjectOf(all)
 	r.justSpent = r.justSpent || !bytes.Equal(before, r.spending)
@@ -36,9 +35,7 @@ func (r *record) spent() *agora.Usage {
 	}
 	var total agora.Usage
 	for _, u := range r.usageByAttempt() {
-		total = combine(total, u,
-			func(a, b int64) int64 { return a + min(b, math.MaxInt64-a) },
-			func(a, b float64) float64 { return min(a+b, math.MaxFloat64) })
+		total = total.Plus(u)
 	}
 	return &total
 }
@@ -59,20 +56,4 @@ func (r *record) withSpending(end *ending) *ending {
 		return end // the usual case, which spares encoding the answer again
 	}
 	return newEnding(o)
-}
-
-// combine joins the figures that both know, and keeps those that one does.
-func combine(a, b agora.Usage, counts func(a, b int64) int64, costs func(a, b float64) float64) agora.Usage {
-	return agora.Usage{
-		InputTokens: join(a.InputTokens, b.InputTokens, counts), OutputTokens: join(a.OutputTokens, b.OutputTokens, counts),
-		TotalTokens: join(a.TotalTokens, b.TotalTokens, counts), ToolCalls: join(a.ToolCalls, b.ToolCalls, counts),
-		DurationMS: join(a.DurationMS, b.DurationMS, counts), CostUSD: join(a.CostUSD, b.CostUSD, costs),
-	}
-}
-
-func join[T any](a, b *T, both func(a, b T) T) *T {
-	if a == nil || b == nil {
-		return cmp.Or(a, b)
-	}
-	return new(both(*a, *b))
 }
