@@ -72,7 +72,11 @@ func TestLimits(t *testing.T) {
 			if diff := cmp.Diff(tc.usage, usage); diff != "" || string(d.SessionID) != name {
 				r.Errorf("%s: session %q, usage %s", name, d.SessionID, diff)
 			}
-			if liveText(log) != "so far" || len(log) != len(tc.events)+3 {
+			logged := len(tc.events) + 3
+			if calls := tc.usage.ToolCalls; calls != nil {
+				logged += int(*calls) // under a limit, each is reported as usage at once
+			}
+			if liveText(log) != "so far" || len(log) != logged {
 				r.Errorf("%s: log = %+v", name, log)
 			}
 		}

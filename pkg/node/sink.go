@@ -39,6 +39,10 @@ func (s *sink) Emit(e agora.Event) {
 	if crossed != nil {
 		s.stop(crossed)
 	}
+	if e.Type == agora.EventToolCall && s.meter.limits.MaxToolCalls > 0 {
+		// The limit may be one that several dispatches share, which only the store can keep.
+		s.Emit(agora.Event{Type: agora.EventUsage, Usage: &agora.Usage{}})
+	}
 }
 
 // Steers implements [runtime.Sink].
