@@ -51,11 +51,12 @@ func (r *record) dispatchIDs(ended bool) (ids []string) {
 // readResults gives the members that have ended their envelopes, and returns
 // roughly how many bytes those are.
 func (r *record) readResults(h *hub.Hub, q store.Querier) (size int, err error) {
+	const entryBytes = 1 << 10
 	dispatches, err := h.Dispatches(q, false, r.dispatchIDs(true)...)
 	for _, d := range dispatches {
 		e := envelopeOf(d)
 		if r.memberOf(d).ResultEnvelope = e; e != nil {
-			size += len(agora.ObjectOf(e))
+			size += len(e.Answer) + (len(e.Claims)+len(e.Evidence))*entryBytes
 		}
 	}
 	return size, err
