@@ -119,14 +119,14 @@ func (t *tally) add(r endedRun, m agora.Member, now agora.Time) {
 		t.Success.count(m.Status == agora.Completed)
 		t.Failure.count(m.Status == agora.Failed)
 	}
-	spent := knownUsage([]agora.Member{m})
-	t.Tokens, t.CostUSD = addKnown(t.Tokens, spent.TotalTokens, addCounts), addKnown(t.CostUSD, spent.CostUSD, addCosts)
+	sum := knownUsage([]agora.Member{{Usage: &agora.Usage{TotalTokens: t.Tokens, CostUSD: t.CostUSD}}, m})
+	t.Tokens, t.CostUSD = sum.TotalTokens, sum.CostUSD
 	if m.Status != agora.Completed {
 		return
 	}
 	took := int64(m.CompletedAt - max(m.StartedAt, m.CreatedAt))
-	if spent.DurationMS != nil {
-		took = *spent.DurationMS
+	if sum.DurationMS != nil {
+		took = *sum.DurationMS
 	}
 	t.Durations = append(t.Durations[max(0, len(t.Durations)-durationWindow+1):], max(took, 0))
 	if m.ResultEnvelope == nil {
