@@ -1,9 +1,7 @@
 package agoraplugin
 
 import (
-	"cmp"
 	"context"
-	"strings"
 
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
@@ -29,7 +27,7 @@ func (find chatRoute) metadata(ctx context.Context, mode string) agora.Object {
 // of is the origin of a task or a run that the call creates.
 func (find chatRoute) of(actor string) func(context.Context) action.Origin {
 	return func(ctx context.Context) action.Origin {
-		origin := action.Origin{Actor: cmp.Or(strings.TrimSpace(actor), "dsh")}
+		origin := action.Origin{Actor: actor}
 		if place := find(ctx).Target.ChatPlace; place != (agora.ChatPlace{}) {
 			origin.Chat = &agora.IMTarget{Provider: place.Provider, ConversationRef: place.ConversationRef, ThreadRef: string(place.ThreadRef)}
 		}

@@ -27,6 +27,7 @@ type rowConfig struct {
 	NodeAPIToken   string `json:"nodeApiToken" bridge:"secret"`
 	APIAccessToken string `json:"apiAccessToken" bridge:"secret"`
 	CommandName    string `json:"commandName" jsonschema:"pattern=^[a-z][a-z0-9_-]*$"`
+	DefaultCreator string `json:"defaultCreator"`
 
 	NodeEnabled           *bool          `json:"nodeEnabled"` // nil leaves it to the kind of host
 	NodeID                string         `json:"nodeId"`
@@ -47,10 +48,9 @@ type rowConfig struct {
 	ExtensionSecurity extensions.Security `json:"extensionSecurity"`
 
 	// These have no effect, and are accepted so that a row for dsh-agora still loads.
-	RequestTimeoutMs        int    `json:"requestTimeoutMs"`
-	DispatchPollIntervalMs  int    `json:"dispatchPollIntervalMs"`
-	DispatchRenewIntervalMs int    `json:"dispatchRenewIntervalMs"`
-	DefaultCreator          string `json:"defaultCreator"`
+	RequestTimeoutMs        int `json:"requestTimeoutMs"`
+	DispatchPollIntervalMs  int `json:"dispatchPollIntervalMs"`
+	DispatchRenewIntervalMs int `json:"dispatchRenewIntervalMs"`
 }
 
 type agentConfig struct {
@@ -69,6 +69,7 @@ type agentConfig struct {
 
 func defaultConfig() rowConfig {
 	return rowConfig{
+		DefaultCreator:         "dsh",
 		MaxConcurrent:          1,
 		RuntimeReplyTimeoutMs:  600_000,
 		AskTimeoutMs:           node.DefaultAskTimeout.Milliseconds(),

@@ -35,6 +35,7 @@ func startNetwork(t *testing.T) *network {
 	dsh.Node(t)
 	n := &network{machine: proc.NewMachine(t)}
 	n.store = n.machine.Serve("agora", "start", "--no-node")
+	n.machine.AddUser(agora.RoleAdmin)
 	var err error
 	if n.workspace, err = filepath.EvalSymlinks(t.TempDir()); err != nil {
 		t.Fatal(err)
@@ -77,6 +78,7 @@ func TestTwoNodes(t *testing.T) {
 	t.Run("PresentationModes", n.testPresentationModes)
 	t.Run("CommandEvent", n.testCommandEvent)
 	t.Run("Gateway", n.testGateway)
+	t.Run("TasksKnowTheirOrigin", n.testTasks)
 	t.Run("Snapshot", n.testSnapshot)
 	t.Run("HostAPIKeepsTheIDOfAWaitThatRanOut", n.testHostAPIWait)
 	t.Run("HostAPIRefusals", n.testHostAPIRefusals)
@@ -87,7 +89,12 @@ func TestTwoNodes(t *testing.T) {
 	t.Run("ApprovalExpires", n.testExpiry)
 	t.Run("Steer", n.testSteer)
 	t.Run("Limits", n.testLimits)
+	t.Run("TokenBudgetStopsARun", n.testTokenBudgetStopsARun)
+	t.Run("UnreportedUsageStaysNull", n.testUnreportedUsageStaysNull)
+	t.Run("WhoCreatedATaskOrARun", n.testWhoCreatedATaskOrARun)
 	t.Run("AgentWaitsForItsOwnNode", n.testDispatchToOwnNode)
+	t.Run("ManualsSlashCommands", n.testManualsSlashCommands)
+	t.Run("ManualsCommandLines", n.testManualsCommandLines)
 	t.Run("TokensStayInside", n.testSecrets)
 }
 

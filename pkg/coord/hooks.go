@@ -8,6 +8,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
 	"github.com/agora/agora/pkg/store"
+	"github.com/agora/agora/pkg/tasks"
 )
 
 // Hooks returns what the hub needs to step runs.
@@ -22,11 +23,24 @@ func hear(tx *hub.Tx, id string, d agora.Dispatch) error {
 		return err
 	}
 	r.mirror(d)
-	if _, err := r.step(tx); err != nil {
-		return err
+	cancelled, err := cancelledWithTask(tx, d)
+	if cancelled {
+		err = r.interrupt(tx, stop{agora.RunCancelled, agora.StopCancelled, string(d.Error)})
+	} else if err == nil {
+		_, err = r.step(tx)
 	}
-	r.save(tx.Tx)
-	return nil
+	if err == nil {
+		r.save(tx.Tx)
+	}
+	return err
+}
+
+func cancelledWithTask(tx *hub.Tx, d agora.Dispatch) (bool, error) {
+	if d.Status != agora.Cancelled || d.TaskID == "" {
+		return false, nil
+	}
+	task, err := tasks.Get(tx, agora.Admin(), string(d.TaskID))
+	return task.State == agora.TaskCancelled, err
 }
 
 // reconcile steps a run without news, and writes nothing unless that moves it.

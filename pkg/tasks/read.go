@@ -67,6 +67,10 @@ func (f *filter) visibleTo(who agora.Principal) *filter {
 	return f.and("owner = ?", who.Name)
 }
 
+func (f *filter) pageOf(table string) string {
+	return `SELECT seq, body FROM ` + table + ` WHERE ` + f.where + `seq < ? ORDER BY seq DESC LIMIT ?`
+}
+
 // readPage decodes the bodies of a table's matching rows, newest first.
 func readPage[T any](q store.Querier, table string, f *filter, page agora.Page, complete func(*T, int64)) (hub.Pager[T], error) {
 	pager := hub.Pager[T]{Limit: page.Size(100, 200)}
@@ -74,8 +78,7 @@ func readPage[T any](q store.Querier, table string, f *filter, page agora.Page, 
 	if err != nil {
 		return pager, err
 	}
-	query := store.SQL(`SELECT seq, body FROM ` + table + ` WHERE ` + f.where + `seq < ? ORDER BY seq DESC LIMIT ?`)
-	err = q.Query(query, func(row store.Row) error {
+	err = q.Query(store.SQL(f.pageOf(table)), func(row store.Row) error {
 		var item T
 		seq, size, err := scanBody(row, &item)
 		if err != nil {
@@ -87,12 +90,8 @@ func readPage[T any](q store.Querier, table string, f *filter, page agora.Page, 
 	return pager, err
 }
 
-// TaskList returns a page of tasks.
-func (s *Service) TaskList(ctx context.Context, p agora.TaskListParams) ([]agora.Task, error) {
-	if err := s.caller.Admit(agora.ScopeClient, p); err != nil {
-		return nil, err
-	}
-	f := new(filter).visibleTo(s.caller.Principal())
+func matching(who agora.Principal, p agora.TaskListParams) *filter {
+	f := new(filter).visibleTo(who)
 	if p.State != "" {
 		f.and("state = ?", string(p.State))
 	}
@@ -104,9 +103,17 @@ func (s *Service) TaskList(ctx context.Context, p agora.TaskListParams) ([]agora
 	}
 	if p.IDPrefix != "" {
 		start := agora.TaskIDPrefix + strings.TrimPrefix(p.IDPrefix, agora.TaskIDPrefix)
-		f.and("id >= ? AND id < ?", start, start+"~")
+		f.and("seq IN (SELECT seq FROM tasks WHERE id >= ? AND id < ?)", start, start+"~")
 	}
-	page, err := readPage(s.db.Reader(ctx), "tasks", f, p.Page, func(t *agora.Task, _ int64) { *t = s.shown(*t) })
+	return f
+}
+
+// TaskList returns a page of tasks.
+func (s *Service) TaskList(ctx context.Context, p agora.TaskListParams) ([]agora.Task, error) {
+	if err := s.caller.Admit(agora.ScopeClient, p); err != nil {
+		return nil, err
+	}
+	page, err := readPage(s.db.Reader(ctx), "tasks", matching(s.caller.Principal(), p), p.Page, func(t *agora.Task, _ int64) { *t = s.shown(*t) })
 	if page.Next != "" {
 		page.Items[len(page.Items)-1].NextCursor = string(page.Next)
 	}

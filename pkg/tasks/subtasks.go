@@ -95,6 +95,9 @@ func subtaskEnded(tx *hub.Tx, taskID string, d agora.Dispatch) error {
 			return err
 		}
 	}
+	if r.State.Terminal() {
+		return nil
+	}
 	_, err = step(tx, r, system, func(f *flow) error {
 		f.settle(d.ID + " " + string(d.Status))
 		return nil

@@ -1,10 +1,17 @@
 package tasks_test
 
 import (
+	"errors"
+	"log/slog"
+	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/service"
+	"github.com/agora/agora/pkg/store"
+	"github.com/agora/agora/pkg/tasks"
 	"github.com/agora/agora/pkg/testkit"
 	"github.com/agora/agora/pkg/testkit/check"
 )
@@ -83,6 +90,26 @@ func TestSubtasks(t *testing.T) {
 			}
 		})
 
+		t.Run("ARunOutlastsAPauseButNotACancel", func(t *testing.T) {
+			task := newOwnTask(t, owner, agora.TaskCreateParams{})
+			review := agora.RunCreateParams{RunRequest: agora.RunRequest{
+				Prompt: "p", Mode: agora.ModeReview, TaskID: agora.Optional(task.ID),
+				Candidates: []agora.Candidate{{RuntimeTargetRef: "dsh:n:a"}, {RuntimeTargetRef: "dsh:n:b"}},
+			}}
+			check.Must(owner.RunCreate(ctx, review))
+			w.Fail(w.Claim(), "broken")
+			task.is("active execute 1")
+
+			run := agora.RunGetParams{ID: check.Must(owner.RunCreate(ctx, review)).ID}
+			check.Must(owner.TaskPause(ctx, task.because("")))
+			check.Fails(t, check.Err(owner.RunCreate(ctx, review)), agora.ErrConflict, "paused")
+			w.Complete(w.Claim(), "ok")
+			sameText(t, check.Must(owner.RunGet(ctx, run)).Status, "verifying")
+			check.Must(owner.TaskCancel(ctx, task.because("wrong branch")))
+			ended := check.Must(owner.RunGet(ctx, run))
+			sameText(t, []any{ended.Status, ended.Members[1].Status, ended.StopReason}, "[cancelled cancelled "+task.ID+" was cancelled: wrong branch]")
+		})
+
 		t.Run("OthersCannotSeeOrChangeIt", func(t *testing.T) {
 			task := newOwnTask(t, owner, agora.TaskCreateParams{})
 			id := agora.IDParams{ID: task.ID}
@@ -141,4 +168,19 @@ func TestSubtasks(t *testing.T) {
 			check.Fails(t, check.Err(owner.TaskGet(ctx, agora.IDParams{ID: ended.ID})), agora.ErrNotFound)
 		})
 	})
+}
+
+func TestAFailedHookPausesTheTaskAndKeepsTheEnd(t *testing.T) {
+	db := check.Must(store.Open(t.Context(), filepath.Join(t.TempDir(), "store.db"), nil))
+	defer db.Close()
+	hooks := tasks.Hooks()
+	hooks.Ended = func(*hub.Tx, string, agora.Dispatch) error { return errors.New("broken") }
+	admin := service.For(hub.New(db, hub.Options{Hooks: []hub.Hooks{hooks}, Logger: slog.New(slog.DiscardHandler)}).As(agora.Admin()))
+	check.Must(admin.NodeHeartbeat(t.Context(), testkit.Heartbeat("n", "a")))
+
+	task := newOwnTask(t, admin, agora.TaskCreateParams{})
+	check.Must(admin.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: task.work("p").ID}))
+	task.is("paused execute 1")
+	check.Must(admin.TaskResume(t.Context(), task.because("")))
+	check.OK(t, task.advance(""))
 }

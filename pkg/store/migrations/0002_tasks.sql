@@ -18,6 +18,7 @@ CREATE INDEX tasks_by_owner_state ON tasks (owner, state, seq);
 CREATE INDEX tasks_by_project ON tasks (project_id, seq);
 CREATE INDEX tasks_by_owner_project ON tasks (owner, project_id, seq);
 CREATE INDEX tasks_awaiting ON tasks (awaits_human, seq);
+CREATE INDEX tasks_awaiting_by_owner ON tasks (owner, awaits_human, seq);
 CREATE INDEX tasks_due ON tasks (due_at) WHERE due_at > 0;
 CREATE INDEX tasks_ended ON tasks (ended_at) WHERE ended_at > 0;
 
