@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/merge"
@@ -93,7 +94,9 @@ func mergeResult(m agora.Merge, err error) (Result[agora.Merge], error) {
 		rows = append(rows, []string{"Decided", fmt.Sprintf("%s by %s: %s", age(m.DecidedAt), m.ApprovedBy, m.DecisionReason)})
 	}
 	rows = append(rows, []string{"Merge commit", string(m.MergeCommit)})
-	return result(m, recordFields(rows...)+"\n\n"+Sanitize(m.DiffSummary), Sanitize(afterMerge(m))), nil
+	// Indented, the agent's text cannot pass for the lines around it.
+	summary := strings.ReplaceAll("\n"+Sanitize(m.DiffSummary), "\n", "\n    ")
+	return result(m, recordFields(rows...)+"\n"+summary, Sanitize(afterMerge(m))), nil
 }
 
 func afterMerge(m agora.Merge) string {
