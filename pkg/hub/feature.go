@@ -166,11 +166,13 @@ func (h *Hub) TaskDispatches(q store.Querier, taskID string) ([]agora.Dispatch, 
 	return h.directory(q, h.db.Now()).describeAll(jobs)
 }
 
+const ofTask = ` WHERE d.task_id = ? AND d.task_id <> '' ORDER BY d.task_id, d.seq`
+
 const selectBriefly = `SELECT ` + stateColumns + `, NULL, ` + routingColumns + `, '', NULL` + withRequests
 
 var (
 	selectBriefDispatch  = store.SQL(selectBriefly + ` WHERE d.id = ?`)
-	selectTaskDispatches = store.SQL(selectBriefly + ` WHERE d.task_id = ? AND d.task_id <> '' ORDER BY d.task_id, d.seq`)
+	selectTaskDispatches = store.SQL(selectBriefly + ofTask)
 )
 
 func appendJob(jobs *[]*job, brief bool) store.ScanFunc {

@@ -44,13 +44,9 @@ func (c *Caller) DispatchList(ctx context.Context, p agora.DispatchListParams) (
 }
 
 func (d *directory) describePage(page *Pager[*job]) (list agora.DispatchList, err error) {
-	list = agora.DispatchList{Dispatches: make([]agora.Dispatch, len(page.Items)), NextCursor: page.Next}
-	for i, j := range page.Items {
-		if list.Dispatches[i], err = d.describe(j); err != nil {
-			return agora.DispatchList{}, err
-		}
-	}
-	return list, nil
+	list.NextCursor = page.Next
+	list.Dispatches, err = d.describeAll(page.Items)
+	return list, err
 }
 
 // A brief row keeps the outcome only where that is just a reason.

@@ -20,8 +20,8 @@ var (
 	INSERT INTO dispatches (id, owner, node_id, queue, lane, idempotency_key, created_at, max_attempts, session_id, updated_at, status)
 	SELECT 'dispatch-' || i, 'client:busy', 'busy', 'busy', 'client:busy dsh:busy:default', '', 0, 1, '', 0,
 		CASE WHEN i > 1500 THEN 'pending' WHEN i % 20 = 0 THEN 'failed' ELSE 'completed' END FROM n`)
-	lopsidedRequests = store.SQL(`INSERT INTO requests (dispatch, target, task_id, participant_binding_id, workspace_alias, agent_preset, context_id, prompt)
-	SELECT seq, 'dsh:busy:default', '', '', '', '', '', ? FROM dispatches`)
+	lopsidedRequests = store.SQL(`INSERT INTO requests (dispatch, target, participant_binding_id, workspace_alias, agent_preset, context_id, prompt)
+	SELECT seq, 'dsh:busy:default', '', '', '', '', ? FROM dispatches`)
 	lopsidedDeliveries = store.SQL(`INSERT INTO deliveries (id, dispatch_id, node_id, created_at, next_attempt_at, updated_at, payload, status)
 	SELECT id, id, node_id, 0, 0, 0, ?, CASE status WHEN 'pending' THEN status ELSE 'delivered' END FROM dispatches ORDER BY seq`)
 )
@@ -121,6 +121,10 @@ func TestQueuesAreNotReadThroughHistory(t *testing.T) {
 		wantPlan(t, explain, "SELECT "+isBehind, "dispatches_by_context", false)
 		wantPlan(t, explain, selectRecords+overdue, "dispatches_by_deadline", false)
 		wantPlan(t, explain, occupantColumns+" WHERE d.id = ?", "dispatches_by_parent", false)
+		wantPlan(t, explain, selectBriefly+ofTask, "dispatches_by_task", false)
+		for _, status := range []string{"pending", "claimed"} {
+			wantPlan(t, explain, sessionsOfWork+"'"+status+"' AND session_id <> ?", "dispatches_"+status, false)
+		}
 		wantPlan(t, explain, oldestDueDelivery, "deliveries_pending", false)
 		wantPlan(t, explain, deliveriesByStatus, "deliveries_by_status", false)
 	})

@@ -11,6 +11,9 @@ import (
 // This file keeps who may resume each agent session. A row counts the results that
 // name its session, so that a prune needs no index of dispatches by session.
 
+// One status at a time, each has an index.
+const sessionsOfWork = `SELECT session_id FROM dispatches WHERE status = `
+
 var (
 	insertSession = store.SQL(`INSERT INTO sessions (node_id, session_id, owner) VALUES (?, ?, ?)
 		ON CONFLICT (node_id, session_id) DO UPDATE SET results = sessions.results + 1`)
@@ -19,8 +22,7 @@ var (
 		WHERE (node_id, session_id) = (SELECT node_id, session_id FROM dispatches WHERE seq = ? AND claimed_by <> '')`)
 	selectUnusedSessions = store.SQL(`SELECT session_id FROM sessions WHERE results = 0
 		EXCEPT SELECT session_id FROM contexts
-		EXCEPT SELECT session_id FROM dispatches WHERE status = 'pending'
-		EXCEPT SELECT session_id FROM dispatches WHERE status = 'claimed'`)
+		EXCEPT ` + sessionsOfWork + `'pending' EXCEPT ` + sessionsOfWork + `'claimed'`)
 	deleteUnusedSession = store.SQL(`DELETE FROM sessions WHERE session_id = ? AND results = 0`)
 )
 
