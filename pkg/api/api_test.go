@@ -285,6 +285,20 @@ func TestEventFeed(t *testing.T) {
 	}
 }
 
+func TestAResultWithKeysThatAreNewToUsIsStored(t *testing.T) {
+	s := testkit.StartStore(t)
+	w := s.Worker("n")
+	do(t, s, s.AdminToken, "POST /api/runtime-dispatches", `{"prompt":"p"}`)
+	d := w.Claim()
+	result := `{"instance_id":"` + w.Beat.InstanceID + `","claim_token":"` + string(d.ClaimToken) + `","status":"completed","later":1,
+		"result_envelope":{"schema":"` + agora.EnvelopeSchema + `","answer":"kept","later":{},"usage":{"later":2}}}`
+	got := do(t, s, s.NodeToken("n"), "POST /api/runtime-nodes/n/dispatches/"+d.ID+"/complete", result)
+	stored, err := s.Admin().DispatchGet(t.Context(), agora.DispatchGetParams{ID: d.ID})
+	if err != nil || got.status != http.StatusOK || stored.Status != agora.Completed || stored.Answer() != "kept" {
+		t.Fatalf("complete = %d %s; stored %+v, %v", got.status, got.body, stored, err)
+	}
+}
+
 func TestIdlePollsWriteNothing(t *testing.T) {
 	s := testkit.StartStore(t)
 	w := s.Worker("n")
