@@ -117,7 +117,7 @@ func (s *Service) RunList(ctx context.Context, p agora.RunListParams) (agora.Run
 		} else if err != nil {
 			return agora.RunList{}, err
 		}
-		if page.Add(r.Run, hub.FormatCursor(r.seq), size) != nil {
+		if errors.Is(page.Add(r.Run, hub.FormatCursor(r.seq), size), store.ErrEnough) {
 			break
 		}
 	}
