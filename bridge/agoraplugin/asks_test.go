@@ -126,7 +126,6 @@ func (n *network) testQuestionOverMCP(t *testing.T) {
 }
 
 func (n *network) testApprovalByAHuman(t *testing.T) {
-	n.machine.AddUser(agora.RoleAdmin)
 	human := testkit.SignIn(t, n.store.URL, agora.RoleAdmin)
 	write := dsh.Escalate("echo once >>approved.txt")
 	d := n.send(t, remote, agora.Limits{}, write, write, dsh.Say("done"))
