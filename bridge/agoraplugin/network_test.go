@@ -78,7 +78,7 @@ func TestTwoNodes(t *testing.T) {
 	t.Run("PresentationModes", n.testPresentationModes)
 	t.Run("CommandEvent", n.testCommandEvent)
 	t.Run("Gateway", n.testGateway)
-	t.Run("TasksKnowTheirOrigin", n.testTasks)
+	t.Run("Tasks", n.testTasks)
 	t.Run("Snapshot", n.testSnapshot)
 	t.Run("HostAPIKeepsTheIDOfAWaitThatRanOut", n.testHostAPIWait)
 	t.Run("HostAPIRefusals", n.testHostAPIRefusals)

@@ -4,16 +4,20 @@ package agoraplugin_test
 
 import "testing"
 
-func (n *network) testWhoCreatedATaskOrARun(t *testing.T) {
-	session := n.a.web.NewSession(t)
-	useTool(t, session, object{"action": "create", "title": "by the tool", "priority": "high", "project_id": "credits"})
-	n.a.post(t, "create", object{"title": "named", "creator": "member", "projectId": "credits"})
-	n.a.post(t, "create", object{"title": "unnamed", "projectId": "credits"})
-	chat := object{"actorId": "chatter", "provider": "discord", "conversationRef": "ops"}
-	n.a.post(t, "command", object{"input": "create --project credits from a chat", "context": chat})
-	picks(t, n.a.post(t, "tasks", object{"projectId": "credits"}), "#.[creator,priority]",
-		`[["chatter","normal"],["dsh","normal"],["member","normal"],["`+session.ID+`","high"]]`)
+func (n *network) testTasks(t *testing.T) {
+	task := n.a.post(t, "create", object{"title": "Port the parser", "type": "implementation", "projectId": "parser"})
+	id := task.Get("id").Str
+	mentions(t, n.a.typed(t, "success", "/agora list --project parser"), "Port the parser")
+	mentions(t, n.a.typed(t, "success", "/agora show "+id), "implementation")
 
-	started := n.a.post(t, "command", object{"input": "run --mode single --agents " + remote + " hi", "context": chat})
-	picks(t, n.runIn(t, started.Get("text").Str), "metadata", `{"requested_by":"chatter"}`)
+	d := n.a.post(t, "dispatch", object{"runtimeTargetRef": remote, "prompt": "hi", "taskId": id, "waitTimeoutMs": 120000})
+	picks(t, d, "status", `"completed"`)
+	mentions(t, n.a.post(t, "status", object{"taskId": id}).Raw, d.Get("id").Str)
+
+	if result := useTool(t, n.a.web.NewSession(t), object{"action": "advance", "task_id": id}); result.IsError {
+		t.Fatalf("advance: %s", result.Text)
+	}
+	if stage := n.a.post(t, "task", object{"taskId": id}).Get("current_stage").Str; stage == task.Get("current_stage").Str {
+		t.Errorf("the task is still at %q", stage)
+	}
 }
