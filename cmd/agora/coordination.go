@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -44,11 +43,7 @@ func (p *program) coordinationListCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: p.connected(func(cmd *cobra.Command, store connection, _ []string) error {
 			in.Brief = !p.JSON
-			res, err := action.Runs.Run(cmd.Context(), action.Env{Store: store}, in)
-			if p.JSON && len(res.Data) > 0 && res.Next != "" {
-				fmt.Fprintln(os.Stderr, res.Next) // a bare array has no place for the cursor
-			}
-			return show(p, res, err)
+			return perform(p, cmd, store, action.Runs, in)
 		}),
 	}
 	cmd.Flags().StringVar((*string)(&in.Status), "status", "", "only those in this `STATE`: running, verifying, completed, partial, failed, cancelled or budget_exhausted")

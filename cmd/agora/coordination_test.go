@@ -58,6 +58,7 @@ func TestCoordination(t *testing.T) {
 		a.Fail(d, "out of credit")
 		contains(t, run.Exits(1).Stdout.String(), "out of credit", "Status:     failed")
 		contains(t, run.Stderr.String(), "(primary): failed: out of credit\n", "ended as failed")
+		contains(t, m.Start(words("create --detach --mode single --agent dsh:a:nobody work")...).Exits(1).Stderr.String(), "dsh:a:nobody")
 	})
 
 	t.Run("CtrlC", func(t *testing.T) {
@@ -89,11 +90,10 @@ func TestCoordination(t *testing.T) {
 
 	t.Run("RefusalsNameTheFlag", func(t *testing.T) {
 		for line, want := range map[string]string{
-			single + "--agent dsh:a:nobody work": "--agent names agent",
-			"create --mode single work":          "--agent must list",
-			single + "--max-tokens 0 work":       "--max-tokens must be positive",
-			single + "--max-agents 0 work":       "--max-agents must be positive",
-			single + "--metadata-json [1] work":  "--metadata-json must be a JSON object",
+			"create --mode single work":         "--agent must list",
+			single + "--max-tokens 0 work":      "--max-tokens must be positive",
+			single + "--max-agents 0 work":      "--max-agents must be positive",
+			single + "--metadata-json [1] work": "--metadata-json must be a JSON object",
 		} {
 			m.Start(words(line)...).Stderr.Await(want)
 		}

@@ -229,25 +229,35 @@ type RunsInput struct {
 	Brief bool `json:"-"`
 }
 
+// ListedRun is an entry of a bare array. The last has the cursor, if there are more.
+type ListedRun struct {
+	agora.Run
+	NextCursor agora.Optional `json:"next_cursor,omitzero"`
+}
+
 // Runs lists one page of the caller's runs.
-var Runs = &Action[RunsInput, []agora.Run]{
+var Runs = &Action[RunsInput, []ListedRun]{
 	Name:        "runs",
 	Only:        On{Verb: "runs", Endpoint: "coordination-runs"},
 	Description: "List your runs, newest first.",
-	run: func(ctx context.Context, env Env, in RunsInput) (Result[[]agora.Run], error) {
+	run: func(ctx context.Context, env Env, in RunsInput) (Result[[]ListedRun], error) {
 		wanted, err := checkedPage(agora.Page{Limit: in.Limit, Cursor: in.Cursor})
 		if err != nil {
-			return Result[[]agora.Run]{}, err
+			return Result[[]ListedRun]{}, err
 		}
 		page, err := env.Store.RunList(ctx, agora.RunListParams{Status: in.Status, Brief: in.Brief || env.command != "", Page: wanted})
-		next := morePages(page.NextCursor)
+		listed, next := make([]ListedRun, len(page.Runs)), morePages(page.NextCursor)
+		for i, r := range page.Runs {
+			listed[i].Run = r
+		}
 		switch {
-		case len(page.Runs) > 0:
+		case len(listed) > 0:
+			listed[len(listed)-1].NextCursor = page.NextCursor
 		case in.Status != "" || in.Cursor != "":
 			next = "No runs match. List them without a filter to see them all."
 		default:
 			next = fmt.Sprintf("No runs yet. Start one with %s.", env.suggest("coordination create --mode MODE --agent REF PROMPT", "run --mode MODE --agents REFS PROMPT"))
 		}
-		return result(page.Runs, runTable(page.Runs), next), err
+		return result(listed, runTable(page.Runs), next), err
 	},
 }

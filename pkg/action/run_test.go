@@ -61,11 +61,18 @@ func TestRunWaitThatRunsOutKeepsTheID(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
 		in := f.single()
 		f.worker.Ask(f.worker.Claim(), testkit.Permission("bash", "make"), agora.PolicyHuman)
-		told := false
-		f.env.Progress = func(string) { told = true }
-		reply, err := action.CallEndpoint(t.Context(), f.env, "coordination-run", args{"runId": in.RunID, "waitTimeoutMs": 20.0})
-		if err != nil || !told {
-			t.Fatalf("waited: %t, %v", told, err)
+		ctx, runOut := context.WithCancel(t.Context())
+		defer runOut()
+		told := 0
+		f.env.Progress = func(string) {
+			// A wait that the pending approval ended would be told of only once.
+			if told++; told == 2 {
+				runOut()
+			}
+		}
+		reply, err := action.CallEndpoint(ctx, f.env, "coordination-run", args{"runId": in.RunID, "waitTimeoutMs": 600000.0})
+		if err != nil || told < 2 {
+			t.Fatalf("told %d times, %v", told, err)
 		}
 		mentions(t, reply.Text, "waiting for approval", "make", "give your user the link", `action "run_status", run_id "`+in.RunID)
 	})
@@ -140,10 +147,11 @@ func TestRunsAsTypedAndPosted(t *testing.T) {
 		mentions(t, text(post("coordination-create", body)), id)
 		mentions(t, text(post("coordination-cancel", args{"runId": id, "reason": "enough"})), `"stop_reason":"enough"`)
 		mentions(t, text(post("coordination-run", args{"runId": id})), `"status":"cancelled"`)
+		cursor := run(f, action.Runs, action.RunsInput{Limit: 1}).Data[0].NextCursor
+		mentions(t, text(post("coordination-runs", args{"limit": 1.0, "cursor": string(cursor)})), "look around")
 
 		for line, want := range map[string]string{
 			"run --agents " + coder + " p":                                  "--mode must be one of",
-			"run --mode single --agents dsh:box:nobody p":                   "--agents names agent",
 			"run --mode single p":                                           "--agents must list",
 			"run --mode single --agents coder p":                            "--agents must have the form",
 			"run --mode single --agents " + coder + " --max-seconds 1 p":    "--max-seconds must be from 15",
