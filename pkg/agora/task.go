@@ -251,7 +251,7 @@ type BoundSession struct {
 	// RuntimeActorRef is the target that has the session.
 	RuntimeActorRef        Optional `json:"runtime_actor_ref"`
 	ContinuityRef          Optional `json:"continuity_ref"`
-	PresenceState          string   `json:"presence_state"` // active (the default), idle or closed
+	PresenceState          string   `json:"presence_state,omitzero"` // active (the default), idle or closed
 	BindingReason          string   `json:"binding_reason"`
 	DesiredRuntimePresence Optional `json:"desired_runtime_presence"` // attached or detached
 	LastSeenAt             Time     `json:"last_seen_at"`

@@ -19,7 +19,9 @@ const schemaPath = "#/components/schemas/"
 
 // answer returns the schema of a t that the server writes.
 func (c components) answer(t reflect.Type) *jsonschema.Schema {
-	if t.Kind() != reflect.Struct {
+	if t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Struct {
+		return &jsonschema.Schema{Type: "array", Items: c.answer(t.Elem())}
+	} else if t.Kind() != reflect.Struct {
 		return scalar(t)
 	}
 	return &jsonschema.Schema{Ref: c.define(t, false)}

@@ -17,7 +17,7 @@ func moveTasks(t *testing.T, s agora.Service, session testkit.Session, serverURL
 		TeamOverride: &agora.Team{Members: []agora.TeamMember{{Role: "r", AgentID: "a"}}},
 		WorkflowOverride: &agora.Workflow{Stages: []agora.Stage{
 			{ID: "a"},
-			{ID: "b", Gate: agora.Gate{Type: agora.GateApproval}},
+			{ID: "b", Gate: agora.Gate{Type: agora.GateApproval, Approver: "r"}},
 			{ID: "c", Gate: agora.Gate{Type: agora.GateArchonReview}},
 			{ID: "d", Gate: agora.Gate{Type: agora.GateQuorum, Required: 2}},
 		}},
