@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -54,6 +55,35 @@ func TestListingAnActionPutsItOnEverySurface(t *testing.T) {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q is not in:\n%s", want, text)
 		}
+	}
+}
+
+type tuneInput struct {
+	Agents []string `json:"agents,omitzero"`
+	Gain   float64  `json:"gain,omitzero"`
+	Quiet  bool     `json:"quiet,omitzero"`
+}
+
+// It changes the registry, so it must not be parallel.
+func TestAnActionIsOnlyWhereItIsNamed(t *testing.T) {
+	listed := registry
+	t.Cleanup(func() { registry = listed })
+	registry = func() []entry {
+		return []entry{register(&Action[tuneInput, tuneInput]{
+			Name: "tune", Only: On{Verb: "adjust"},
+			run: func(_ context.Context, _ Env, in tuneInput) (Result[tuneInput], error) {
+				return result(in, "", ""), nil
+			},
+		})}
+	}
+	reply, err := Command{Name: "agora"}.Run(t.Context(), Env{}, "adjust --agents a,b --gain 0.5 --quiet true")
+	if want := (tuneInput{[]string{"a", "b"}, 0.5, true}); err != nil || !reflect.DeepEqual(reply.Data, want) {
+		t.Errorf("got %+v, %v; want %+v", reply.Data, err, want)
+	}
+	_, toolErr := Call(t.Context(), Env{}, map[string]any{"action": "tune"})
+	_, hostErr := CallEndpoint(t.Context(), Env{}, "", nil)
+	if offered := slices.Concat(Names(), Endpoints()); len(offered) > 0 || toolErr == nil || hostErr == nil {
+		t.Errorf("it is offered as %q; the tool says %v, and the Host API %v", offered, toolErr, hostErr)
 	}
 }
 
