@@ -202,6 +202,8 @@ var rules = map[string]rule{
 	"MergeDecideParams.decision":           required,
 	"MergeDecideParams.reason":             {required: true, maxChars: agora.MaxMergeReasonChars},
 	"MergeBeginParams.executor":            {required: true, about: "Names a lock that the caller holds. The same name takes a claim over at once."},
+	"MergeFinishParams.merge_commit":       {about: "Required if status is merged."},
+	"MergeFinishParams.error":              {about: "Required unless status is merged."},
 	"MergeFinishParams.claim_token":        required,
 	"MergeFinishParams.status":             {required: true, accepts: []any{agora.MergeMerged, agora.MergeConflicted, agora.MergeApproved}},
 
