@@ -95,7 +95,7 @@ func TestCoordination(t *testing.T) {
 			single + "--max-agents 0 work":      "--max-agents must be positive",
 			single + "--metadata-json [1] work": "--metadata-json must be a JSON object",
 		} {
-			m.Start(words(line)...).Stderr.Await(want)
+			contains(t, m.Start(words(line)...).Stderr.Await(`agora: .*\n`)[0], want)
 		}
 	})
 }
