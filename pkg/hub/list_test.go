@@ -1,7 +1,6 @@
 package hub
 
 import (
-	"crypto/rand"
 	"math"
 	"path/filepath"
 	"regexp"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/store"
+	"github.com/agora/agora/pkg/testkit/plan"
 	"github.com/agora/agora/pkg/testkit/postgres"
 )
 
@@ -30,9 +30,9 @@ var (
 func eachPlanner(t *testing.T, test func(t *testing.T, explain func(query string) string)) {
 	for _, name := range []string{"SQLite", "PostgreSQL", "PostgreSQLAnalyzed"} {
 		t.Run(name, func(t *testing.T) {
-			location, explain := filepath.Join(t.TempDir(), "store.db"), explainSQLite
+			location := filepath.Join(t.TempDir(), "store.db")
 			if name != "SQLite" {
-				location, explain = postgres.Database(t), explainPostgres
+				location = postgres.Database(t)
 			}
 			db, err := store.Open(t.Context(), location, nil)
 			if err != nil {
@@ -51,33 +51,9 @@ func eachPlanner(t *testing.T, test func(t *testing.T, explain func(query string
 			if err != nil {
 				t.Fatal(err)
 			}
-			test(t, func(query string) string {
-				var lines []string
-				if err := db.Write(store.Cost{}, func(tx *store.Tx) error { return explain(tx, query, &lines) }); err != nil {
-					t.Fatal(err)
-				}
-				return strings.Join(lines, "\n")
-			})
+			test(t, func(query string) string { return plan.Of(t, db, query) })
 		})
 	}
-}
-
-func explainSQLite(tx *store.Tx, query string, lines *[]string) error {
-	return tx.Query(store.SQL("EXPLAIN QUERY PLAN "+query), func(row store.Row) error {
-		*lines = append(*lines, "")
-		return row.Scan(new(int), new(int), new(int), &(*lines)[len(*lines)-1])
-	}, make([]any, strings.Count(query, "?"))...)
-}
-
-// explainPostgres prepares the query, to get the plan that serves all arguments.
-func explainPostgres(tx *store.Tx, query string, lines *[]string) error {
-	name := "q" + rand.Text()
-	tx.Exec(store.SQL("PREPARE " + name + " AS " + query))
-	if err := tx.Sync(); err != nil {
-		return err
-	}
-	arguments := strings.Repeat(", NULL", strings.Count(query, "?"))[1:]
-	return tx.Query(store.SQL("EXPLAIN EXECUTE "+name+"("+arguments+")"), store.Append(lines))
 }
 
 func TestEachListReadsItsOwnIndex(t *testing.T) {
@@ -132,8 +108,8 @@ func TestQueuesAreNotReadThroughHistory(t *testing.T) {
 
 func wantPlan(t *testing.T, explain func(string) string, query, index string, sorts bool) {
 	t.Helper()
-	plan := explain(query)
-	if !regexp.MustCompile(index+`\b`).MatchString(plan) || regexp.MustCompile(`Sort|TEMP B-TREE`).MatchString(plan) != sorts {
-		t.Errorf("%s\nwant index %s and sorting = %t, but the plan is\n%s", query, index, sorts, plan)
+	got := explain(query)
+	if !regexp.MustCompile(index+`\b`).MatchString(got) || regexp.MustCompile(`Sort|TEMP B-TREE`).MatchString(got) != sorts {
+		t.Errorf("%s\nwant index %s and sorting = %t, but the plan is\n%s", query, index, sorts, got)
 	}
 }
