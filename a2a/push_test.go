@@ -67,6 +67,34 @@ func TestEveryEndingIsPushed(t *testing.T) {
 	})
 }
 
+func TestEachAskIsPushedAndThenTheEnd(t *testing.T) {
+	eachWithReceiver(t, func(t *testing.T, f *fixture, receiver *testkit.Receiver) {
+		next := func(path, want string) {
+			t.Helper()
+			got := receiver.Answer(http.StatusOK)
+			equal(t, got.Path+gjson.Get(got.Body, "statusUpdate.status.[state,message.messageId,message.parts.0.text]").Raw, path+want)
+		}
+		asked := func(a agora.Ask) string {
+			return string(agora.ObjectOf([]string{"TASK_STATE_INPUT_REQUIRED", a.ID, a.Prompt()}))
+		}
+		id := f.call("SendMessage", sendWithPush("m", receiver.URL+"/early", true)).result().Get("task.id").Str
+		d := f.worker.Claim()
+		f.worker.Ask(d, testkit.Permission("read", `{}`), agora.PolicyAllow) // nobody waits for this one
+		question := f.worker.Ask(d, testkit.Question("Which colour?", "red", "blue"), "")
+		next("/early", asked(question))
+
+		permission := f.worker.Ask(d, testkit.Permission("bash", `{"command":"ls"}`), "")
+		f.call("SendMessage", say("answer", "taskId", id, "red", noWait)).result()
+		next("/early", asked(permission))
+		f.call(createPush, pushParams(id, "late", receiver.URL+"/late")).result()
+		next("/late", asked(permission))
+		f.call(deletePush, pushParams(id, "late", receiver.URL)).result()
+
+		f.worker.Complete(d, "done")
+		next("/early", `["TASK_STATE_COMPLETED","`+id+`-push","done"]`)
+	})
+}
+
 func TestATaskThatHasEndedIsPushed(t *testing.T) {
 	eachWithReceiver(t, func(t *testing.T, f *fixture, receiver *testkit.Receiver) {
 		id := f.submit("m").Get("id").Str

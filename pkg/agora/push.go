@@ -40,7 +40,7 @@ func (c *checker) header(field, value string) {
 	c.that(!strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' }), field, "must be printable ASCII")
 }
 
-// Push asks the store to POST to a receiver once a dispatch has ended.
+// Push asks the store to POST to a receiver when a dispatch asks or ends.
 type Push struct {
 	// ID tells the push from the others of its dispatch.
 	ID string `json:"id"`
@@ -50,8 +50,9 @@ type Push struct {
 // The strings of [PushBodies] that the store fills in, once each. No id can be
 // mistaken for one, since ids are printable.
 const (
-	PushText = "\x00text" // the answer, or why there is none
-	PushTime = "\x00time" // when the dispatch ended
+	PushText  = "\x00text" // the answer, why there is none, or what is asked
+	PushTime  = "\x00time" // when the dispatch ended or asked
+	PushAskID = "\x00ask"  // in Asked only
 )
 
 // PushBodies holds what to send for each way that a dispatch can end. They are
@@ -60,6 +61,16 @@ type PushBodies struct {
 	Completed Object `json:"completed"`
 	Failed    Object `json:"failed"`
 	Cancelled Object `json:"cancelled"`
+	// Asked is for a dispatch that waits on an ask. Without it only the end is sent.
+	Asked Object `json:"asked,omitzero"`
+}
+
+// RenderAsk returns the body for a dispatch that waits on a, or nil if there is none.
+func (b PushBodies) RenderAsk(a *Ask) []byte {
+	if len(b.Asked) == 0 {
+		return nil
+	}
+	return fillPush(bytes.Replace(b.Asked, ObjectOf(PushAskID), ObjectOf(a.ID), 1), a.Prompt(), a.CreatedAt)
 }
 
 // Render returns the body for a dispatch that ended with o.
@@ -71,14 +82,18 @@ func (b PushBodies) Render(o *Outcome, endedAt Time) []byte {
 	case Cancelled:
 		body = b.Cancelled
 	}
+	return fillPush(body, text, endedAt)
+}
+
+func fillPush(body []byte, text string, at Time) []byte {
 	// The text goes in last, because it may hold anything.
-	body = bytes.Replace(body, ObjectOf(PushTime), ObjectOf(endedAt), 1)
+	body = bytes.Replace(body, ObjectOf(PushTime), ObjectOf(at), 1)
 	return bytes.Replace(body, ObjectOf(PushText), ObjectOf(text), 1)
 }
 
 // PushSetParams adds a push to one of the caller's own dispatches, or replaces
 // the one with its id. It is sent at least once, at once if the dispatch has
-// ended. Repeating the call changes nothing.
+// ended or waits on an ask. Repeating the call changes nothing.
 type PushSetParams struct {
 	DispatchID string `json:"-" path:"id"`
 	Push
@@ -94,6 +109,7 @@ func (p PushSetParams) Validate() error {
 		c.that(len(body) > 0, "bodies", "must hold completed, failed and cancelled")
 		c.object("bodies", body, maxPushBodyBytes)
 	}
+	c.object("bodies", p.Bodies.Asked, maxPushBodyBytes)
 	return c.err
 }
 

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -10,25 +11,44 @@ import (
 	"github.com/agora/agora/pkg/store"
 )
 
-// A push is waiting until its dispatch ends, then due until it is done. A claim
-// only moves due_at past the attempt, so a dead server's pushes need no sweep.
+// A push becomes due whenever its dispatch asks or ends, and carries the state
+// at the time of sending. A claim only moves due_at past the attempt, so a dead
+// server's pushes need no sweep. News during an attempt waits for that attempt's
+// end, so that it cannot be overtaken, and shows as a claim with attempt 0.
 
 const pushTopic = "pushes"
 
 var (
-	makePushesDue  = store.SQL(`UPDATE pushes SET status = 'due', due_at = ? WHERE dispatch_id = ? AND status = 'waiting'`)
+	makePushesDue = store.SQL(`UPDATE pushes SET status = 'due', attempt = 0, due_at = CASE WHEN claim = '' THEN ? ELSE due_at END
+		WHERE dispatch_id = ?`)
+	makeNewPushDue = store.SQL(`UPDATE pushes SET status = 'due', due_at = ? WHERE dispatch_id = ? AND status = 'waiting'`)
 	selectNextPush = store.SQL(`SELECT due_at FROM pushes WHERE status = 'due' ORDER BY due_at LIMIT 1`)
 	lockDuePushes  = store.SQL(`SELECT dispatch_id, id, attempt FROM pushes WHERE status = 'due' AND due_at <= ?
 		ORDER BY due_at LIMIT ? FOR UPDATE SKIP LOCKED`)
 	claimPush  = store.SQL(`UPDATE pushes SET attempt = ?, claim = ?, due_at = ? WHERE dispatch_id = ? AND id = ?`)
 	selectPush = store.SQL(`SELECT receiver, bodies FROM pushes WHERE dispatch_id = ? AND id = ? AND claim = ?`)
-	settlePush = store.SQL(`UPDATE pushes SET status = ?, due_at = ? WHERE dispatch_id = ? AND id = ? AND claim = ?`)
+	settlePush = store.SQL(`UPDATE pushes SET status = ?, due_at = ?, claim = '' WHERE dispatch_id = ? AND id = ? AND claim = ? AND attempt > 0`)
+	repeatPush = store.SQL(`UPDATE pushes SET due_at = ?, claim = '' WHERE dispatch_id = ? AND id = ? AND claim = ?`)
 )
 
-// releasePushes makes a dispatch's pushes due, in the commit that ends it.
+// releasePushes makes a dispatch's pushes due, in the commit that ends it or
+// gives it another oldest ask.
 func releasePushes(tx *store.Tx, r *record) {
-	if r.hasPush != 0 && r.status.Terminal() {
+	if r.hasPush == 0 {
+		return
+	}
+	oldest := r.oldestAsk()
+	asked := oldest != nil && oldest.Shown > r.lastEvent-int64(len(r.events))
+	if asked || slices.ContainsFunc(r.events, func(e agora.Event) bool { return e.Type == agora.EventFinished }) {
 		tx.Exec(makePushesDue, int64(tx.Now()), r.id)
+		tx.Publish(pushTopic, nil, 0)
+	}
+}
+
+// releaseNewPush makes a push due that was set after its news.
+func releaseNewPush(tx *store.Tx, r *record) {
+	if r.status.Terminal() || r.oldestAsk() != nil {
+		tx.Exec(makeNewPushDue, int64(tx.Now()), r.id)
 		tx.Publish(pushTopic, nil, 0)
 	}
 }
@@ -69,7 +89,8 @@ func (h *Hub) ClaimPushes(ctx context.Context, limit int, lease, idle time.Durat
 }
 
 // LoadPush returns where an attempt goes and what it carries. It is
-// [agora.ErrFenced] if the push was deleted, replaced or claimed again.
+// [agora.ErrFenced] if the push was deleted, replaced or claimed again. The body
+// is nil if there is nothing to tell, as when the ask has been settled since.
 func (h *Hub) LoadPush(ctx context.Context, a agora.PushAttempt) (to agora.PushReceiver, body []byte, err error) {
 	var receiver, templates []byte
 	if err := h.db.Reader(ctx).Query(selectPush, store.Into(&receiver, &templates), a.DispatchID, a.ID, a.Claim); err != nil {
@@ -88,8 +109,19 @@ func (h *Hub) LoadPush(ctx context.Context, a agora.PushAttempt) (to agora.PushR
 	if err != nil {
 		return to, nil, err
 	}
-	outcome, err := r.currentOutcome()
-	return to, bodies.Render(&outcome, r.updatedAt), err
+	if r.status.Terminal() {
+		outcome, err := r.currentOutcome()
+		return to, bodies.Render(&outcome, r.updatedAt), err
+	}
+	oldest := r.oldestAsk()
+	if oldest == nil {
+		return to, nil, nil
+	}
+	ask, err := h.wholeAsk(h.db.Reader(ctx), oldest.Ask)
+	if err != nil {
+		return to, nil, err
+	}
+	return to, bodies.RenderAsk(ask), nil
 }
 
 // SettlePush ends an attempt. The push is due again after retryIn, or done if that is zero.
@@ -100,6 +132,7 @@ func (h *Hub) SettlePush(a agora.PushAttempt, retryIn time.Duration) error {
 	}
 	return h.db.Write(store.Cost{}, func(tx *store.Tx) error {
 		tx.Exec(settlePush, status, int64(tx.Now().Add(retryIn)), a.DispatchID, a.ID, a.Claim)
+		tx.Exec(repeatPush, int64(tx.Now()), a.DispatchID, a.ID, a.Claim)
 		return nil
 	})
 }

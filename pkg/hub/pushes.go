@@ -62,7 +62,7 @@ func (c *Caller) PushSet(_ context.Context, p agora.PushSetParams) (agora.Push, 
 		tx.Exec(insertPush, r.id, p.ID, receiver, bodies)
 		tx.Exec(markHasPush, r.seq)
 		r.hasPush = 1
-		releasePushes(tx, r)
+		releaseNewPush(tx, r)
 		return nil
 	})
 	if err != nil {

@@ -109,7 +109,7 @@ func (s *sender) attempt(ctx context.Context, a agora.PushAttempt) {
 	to, body, err := s.queue.LoadPush(ctx, a)
 	if errors.Is(err, agora.ErrFenced) {
 		return
-	} else if err == nil {
+	} else if err == nil && body != nil {
 		err = s.post(ctx, to, body)
 	}
 	var retryIn time.Duration

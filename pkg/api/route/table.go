@@ -121,7 +121,7 @@ var (
 	PushCheck = define("POST /api/pushes/check", service.PushCheck,
 		Spec{Name: "PushCheck", Scope: agora.ScopeClient, Summary: "Check that a push would be accepted"})
 	PushSet = define("POST "+dispatch+"/pushes", service.PushSet,
-		Spec{Name: "PushSet", Scope: agora.ScopeClient, Summary: "Have a dispatch's end pushed to a URL"})
+		Spec{Name: "PushSet", Scope: agora.ScopeClient, Summary: "Have a dispatch's asks and end pushed to a URL"})
 	PushList = define("GET "+dispatch+"/pushes", service.PushList,
 		Spec{Name: "PushList", Scope: agora.ScopeClient, Summary: "List a dispatch's pushes"})
 	PushDelete = define("DELETE "+dispatch+"/pushes/{push}", service.PushDelete,

@@ -205,7 +205,7 @@ CREATE INDEX deliveries_by_status ON deliveries (status, seq);
 CREATE TABLE pushes (
     dispatch_id TEXT NOT NULL,
     id          TEXT NOT NULL,
-    status      TEXT NOT NULL DEFAULT 'waiting', -- then 'due', then 'done'
+    status      TEXT NOT NULL DEFAULT 'waiting', -- then 'due' and 'done', for each ask and for the end
     due_at      INTEGER NOT NULL DEFAULT 0,
     attempt     INTEGER NOT NULL DEFAULT 0,
     claim       TEXT NOT NULL DEFAULT '',
