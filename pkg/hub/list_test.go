@@ -121,6 +121,7 @@ func TestQueuesAreNotReadThroughHistory(t *testing.T) {
 		wantPlan(t, explain, "SELECT "+isBehind, "dispatches_by_context", false)
 		wantPlan(t, explain, selectRecords+overdue, "dispatches_by_deadline", false)
 		wantPlan(t, explain, occupantColumns+" WHERE d.id = ?", "dispatches_by_parent", false)
+		wantPlan(t, explain, selectRecords+ofCancelledParent+" LIMIT ?", "dispatches_by_parent", false)
 		wantPlan(t, explain, oldestDueDelivery, "deliveries_pending", false)
 		wantPlan(t, explain, deliveriesByStatus, "deliveries_by_status", false)
 	})

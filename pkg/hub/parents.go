@@ -1,6 +1,8 @@
 package hub
 
 import (
+	"context"
+
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/store"
 )
@@ -43,4 +45,32 @@ func checkParent(q store.Querier, j *job) (nodeID string, err error) {
 		id = a.parentID
 	}
 	return nodeID, nil
+}
+
+const ofCancelledParent = ` WHERE d.seq IN (SELECT c.seq FROM dispatches c
+	WHERE c.parent_id > '' AND c.parent_id <> '' AND (c.status = 'pending' OR c.status = 'claimed')
+	AND (SELECT p.status FROM dispatches p WHERE p.id = c.parent_id) = 'cancelled')`
+
+var (
+	selectAnyOrphan = store.SQL(`SELECT EXISTS (SELECT 1 FROM dispatches d` + ofCancelledParent + `)`)
+	lockOrphans     = store.SQL(selectRecords + ofCancelledParent + ` LIMIT 1000 FOR UPDATE SKIP LOCKED`)
+)
+
+// sweepOrphans cancels the unfinished children of cancelled dispatches. The cancel
+// itself cannot: it would break the lock order, and miss a child that is being sent.
+func (h *Hub) sweepOrphans(ctx context.Context) error {
+	for range agora.MaxDepth {
+		var found bool
+		if err := h.db.Reader(ctx).Query(selectAnyOrphan, store.Into(&found)); err != nil || !found {
+			return err
+		}
+		err := h.db.Write(store.Cost{}, func(tx *store.Tx) error {
+			_, err := h.changeAll(tx, func(r *record) { r.cancel(tx.Now(), "its parent was cancelled") }, lockOrphans)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -119,6 +119,31 @@ func TestAParentYieldsItsSlot(t *testing.T) {
 	})
 }
 
+func TestCancellingAParentCancelsItsDescendants(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w, c, agent := poolWorker(s, "a", 9), s.Client("c"), s.Client("agent")
+		start := func(by agora.Service, q agora.Request) agora.Dispatch {
+			ok(create(t, by, q))
+			return w.Claim()
+		}
+		parent, other := start(c, direct("parent")), start(c, direct("other"))
+		child, detached := start(agent, childOf(parent, direct("child"))), start(agent, childOf(other, direct("detached")))
+		done := start(agent, childOf(parent, direct("done")))
+		grandchild := ok(create(t, agent, childOf(child, pooled("grandchild"))))
+		w.Complete(done, "done")
+		w.Complete(other, "done")
+
+		ok(c.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: parent.ID}))
+		s.Advance(0)
+		for _, d := range []agora.Dispatch{child, grandchild} {
+			got := get(t, agent, d.ID)
+			equal(t, d.Prompt, []any{got.Status, string(got.Error)}, []any{agora.Cancelled, "its parent was cancelled"})
+		}
+		equal(t, "a child that had ended", get(t, agent, done.ID).Status, agora.Completed)
+		equal(t, "the child of a parent that completed", get(t, agent, detached.ID).Status, agora.Claimed)
+	})
+}
+
 func TestExclusiveWorkspace(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		c := s.Client("c")
