@@ -28,7 +28,7 @@ unique start of the id will do. With --json, print each event on a line.`,
 			if p.JSON {
 				return watch(ctx, store, found.Data, out, eventLines{out})
 			}
-			return watch(ctx, store, found.Data, out, answerView(out))
+			return watch(ctx, store, found.Data, out, answerView(ctx, store, found.Data.ID, out))
 		}),
 	}
 }

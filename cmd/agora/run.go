@@ -113,7 +113,7 @@ func (p *program) run(ctx context.Context, store connection, request agora.Reque
 	case p.JSON:
 		return watch(ctx, store, d, out, &finalDispatch{ctx: ctx, store: store, id: d.ID})
 	default:
-		return watch(ctx, store, d, out, answerView(out))
+		return watch(ctx, store, d, out, answerView(ctx, store, d.ID, out))
 	}
 }
 

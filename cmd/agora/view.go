@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -17,25 +18,29 @@ type view interface {
 }
 
 // answerView returns the view that suits stdout.
-func answerView(out *screen) view {
+func answerView(ctx context.Context, store agora.Follower, id string, out *screen) view {
 	if isTerminal(os.Stdout) {
 		return &liveText{out: out}
 	}
-	return &finalAnswer{out: out}
+	return &finalAnswer{ctx: ctx, store: store, log: agora.DispatchFollowParams{ID: id}, out: out}
 }
 
 // finalAnswer prints the answer, unaltered, only if the work completed.
 type finalAnswer struct {
-	out  *screen
-	text strings.Builder // of the current attempt, in case its stored answer was cut
+	ctx   context.Context
+	store agora.Follower
+	out   *screen
+	// log is where the current attempt starts, and textBytes how much it has said.
+	log       agora.DispatchFollowParams
+	textBytes int
 }
 
 func (v *finalAnswer) show(e agora.Event) error {
 	switch e.Type {
 	case agora.EventStarted:
-		v.text.Reset()
+		v.log.After, v.textBytes = e.Seq, 0
 	case agora.EventText:
-		v.text.WriteString(e.Text)
+		v.textBytes += len(e.Text)
 	}
 	return nil
 }
@@ -43,15 +48,40 @@ func (v *finalAnswer) show(e agora.Event) error {
 func (v *finalAnswer) finish(o agora.Outcome) error {
 	answer := o.Answer()
 	switch cut := o.ResultEnvelope != nil && o.ResultEnvelope.Truncated; {
-	case cut && v.text.Len() > len(answer):
-		answer = v.text.String()
+	case o.Status != agora.Completed:
+		return nil
+	case cut && v.textBytes > len(answer):
+		return v.writeFromLog()
 	case cut:
 		v.out.note("warning: the answer was too long, and only its start was stored")
 	}
-	if o.Status != agora.Completed || answer == "" {
+	if answer == "" {
 		return nil
 	}
 	return v.out.write(strings.TrimSuffix(answer, "\n") + "\n")
+}
+
+// writeFromLog reads the text again, since all of it may be too much to hold.
+func (v *finalAnswer) writeFromLog() error {
+	var last string
+	for events, err := range agora.Follow(v.ctx, v.store, v.log, nil) {
+		if err != nil {
+			return err
+		}
+		for _, e := range events {
+			if e.Type != agora.EventText || e.Text == "" {
+				continue
+			}
+			if err := v.out.write(e.Text); err != nil {
+				return err
+			}
+			last = e.Text
+		}
+	}
+	if strings.HasSuffix(last, "\n") {
+		return nil
+	}
+	return v.out.write("\n")
 }
 
 // liveText prints the answer as the agent writes it.
