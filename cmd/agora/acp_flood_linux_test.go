@@ -42,6 +42,11 @@ func TestAFloodOfUpdatesLosesNoneAndGoesToTheSpool(t *testing.T) {
 	c.relay.Cut()
 	c.far.WriteFile("cut", "")
 	awaitFile("through")
+	// Buffers and the collector's slack take 20 to 30 MiB; keeping the text takes 70.
+	// The race detector's own memory would blur the figure.
+	if grown := peakMemory(t, c.node) - before; !proc.Race() && grown > 48<<20 {
+		t.Errorf("the node's peak memory grew by %d MiB", grown>>20)
+	}
 
 	var want strings.Builder
 	for i := range updates {

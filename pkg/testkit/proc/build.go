@@ -107,10 +107,14 @@ var build = sync.OnceValue(func() error {
 	return goBuild(dir, "-o", binDir, "./cmd/...")
 })
 
-func goBuild(dir string, args ...string) error {
+// Race reports whether the test, and so the programs, have the race detector.
+func Race() bool {
 	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	cmd := exec.Command("go", append([]string{"build", fmt.Sprint("-race=", race), "-buildvcs=false"}, args...)...)
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+func goBuild(dir string, args ...string) error {
+	cmd := exec.Command("go", append([]string{"build", fmt.Sprint("-race=", Race()), "-buildvcs=false"}, args...)...)
 	cmd.Dir = dir
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("build the programs: %w\n%s", err, out)
