@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/testkit"
 	"github.com/agora/agora/pkg/testkit/postgres"
 	"github.com/agora/agora/pkg/testkit/proc"
@@ -60,6 +61,7 @@ func readAll(ctx context.Context, admin agora.Service) []any {
 	all := []any{
 		dispatches, ok(admin.NodeList(ctx, agora.Page{})), ok(admin.TargetList(ctx, agora.Page{})),
 		ok(admin.DeliveryList(ctx, agora.DeliveryListParams{})), ok(admin.AuditList(ctx, agora.Page{})),
+		ok(admin.AskList(ctx, agora.AskListParams{})),
 		ok(admin.CredentialList(ctx, agora.CredentialListParams{})), ok(admin.CredentialList(ctx, agora.CredentialListParams{NodeID: "box"})),
 	}
 	for _, d := range dispatches.Dispatches {
@@ -81,7 +83,9 @@ func readAll(ctx context.Context, admin agora.Service) []any {
 
 func TestACopyCarriesEverythingOver(t *testing.T) {
 	t.Parallel()
-	ctx, target, s := t.Context(), newTarget(t), testkit.StartStore(t)
+	ctx, target, s := t.Context(), newTarget(t), testkit.StartStore(t, func(settings *config.Server) {
+		settings.PublicURL = "http://agora.example" // so that an ask's link outlives the port
+	})
 	source, admin, client, revoked, w := s.Settings.DB, s.Admin(), s.Client("me"), s.Client("gone"), s.Worker("box")
 	send := func(prompt string) agora.Dispatch {
 		return ok(client.DispatchCreate(ctx, agora.DispatchCreateParams{Request: agora.Request{
@@ -106,6 +110,12 @@ func TestACopyCarriesEverythingOver(t *testing.T) {
 	running := w.Claim()
 	w.Report(running, agora.Event{Type: agora.EventText, Text: "before"})
 	ok(w.Service.ProgressAdd(ctx, agora.ProgressAddParams{Fence: running.Fence(), Sequence: 1, ProgressNote: agora.ProgressNote{Phase: "working"}}))
+	w.Ask(running, testkit.Question("Which colour?"), "")
+	reply := agora.DispatchReplyParams{ID: running.ID, Text: "blue", IdempotencyKey: "reply"}
+	replied := ok(client.DispatchReply(ctx, reply))
+	permission := w.Ask(running, testkit.Permission("bash", `{"command":"ls"}`), "")
+	s.AddUser(agora.RoleMember)
+	session := testkit.SignIn(t, s.URL, agora.RoleMember)
 	pending := send("pending")
 	s.Stop()
 	s.Start() // it knows of no token in use, so its sweeps write nothing
@@ -126,6 +136,11 @@ func TestACopyCarriesEverythingOver(t *testing.T) {
 	_, err := revoked.Whoami(ctx, agora.None{})
 	equal(t, "a revoked token", agora.Public(err).Code, agora.ErrBadToken)
 	equal(t, "an idempotency key", send("completed").ID, completed.ID)
+	equal(t, "a reply's key", ok(client.DispatchReply(ctx, reply)).Event, replied.Event)
+	equal(t, "who decided", ok(session.AskDecide(ctx, agora.AskDecideParams{ID: permission.ID, Verdict: agora.Allow})).DecidedBy, "user:member")
+	testkit.SignIn(t, s.URL, agora.RoleAdmin)
+	w.Ask(running, testkit.Question("Which shade?"), "")
+	ok(client.DispatchReply(ctx, agora.DispatchReplyParams{ID: running.ID, Text: "navy"}))
 
 	ok(w.Service.DispatchRenew(ctx, agora.DispatchRenewParams{Fence: running.Fence()}))
 	w.Report(running, agora.Event{Type: agora.EventText, Text: "after"})

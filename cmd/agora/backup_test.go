@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
@@ -99,6 +100,27 @@ func TestABackupUnderLoadRestoresAllThatWasAcknowledged(t *testing.T) {
 
 	m.Serve("agora", "start", "--db", kept)
 	equal(t, "work in the store that was replaced", m.Run("agora", "follow", after), "after the backup\n")
+}
+
+func TestABackupKeepsAsksUsersAndSessions(t *testing.T) {
+	t.Parallel()
+	ctx, m, s := t.Context(), proc.NewMachine(t), testkit.StartStore(t)
+	w := s.Worker("box")
+	_, err := s.Admin().DispatchCreate(ctx, agora.DispatchCreateParams{Request: agora.Request{Prompt: "x"}})
+	must(t, err)
+	ask := w.Ask(w.Claim(), testkit.Permission("bash", `{"command":"ls"}`), "")
+	s.AddUser(agora.RoleAdmin)
+	session := testkit.SignIn(t, s.URL, agora.RoleAdmin)
+	m.Run("agora", "backup", "saved.db", "--db", s.Settings.DB)
+	s.Stop()
+
+	s.Settings.DB = filepath.Join(m.Dir, "restored.db")
+	m.Run("agora", "restore", "saved.db", "--db", s.Settings.DB)
+	s.Start()
+	decided, err := session.AskDecide(ctx, agora.AskDecideParams{ID: ask.ID, Verdict: agora.Allow})
+	must(t, err)
+	equal(t, "the ask", []any{decided.Status, decided.Call}, []any{agora.AskAllowed, ask.Call})
+	testkit.SignIn(t, s.URL, agora.RoleAdmin)
 }
 
 func TestABackupThatRunsOutOfSpaceLeavesNothing(t *testing.T) {
