@@ -27,9 +27,17 @@ type Scorecard struct {
 	// The totals add up what was reported.
 	TotalTokens  *int64   `json:"total_tokens"`
 	TotalCostUSD *float64 `json:"total_cost_usd"`
-	// Score is from 0 to 100.
-	Score     float64 `json:"score"`
-	UpdatedAt Time    `json:"updated_at"`
+	// Score is from 0 to 100, and is the sum of ScoreParts.
+	Score      float64     `json:"score"`
+	ScoreParts []ScorePart `json:"score_parts"`
+	UpdatedAt  Time        `json:"updated_at"`
+}
+
+// ScorePart is what one field of a [Scorecard] adds to its score.
+type ScorePart struct {
+	Field     string  `json:"field"`
+	Points    float64 `json:"points"`
+	MaxPoints float64 `json:"max_points"`
 }
 
 // ScorecardListParams lists the scorecards of the targets that the caller may

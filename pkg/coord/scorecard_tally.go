@@ -164,17 +164,33 @@ func (t *tally) compare(r endedRun, m agora.Member) {
 	}
 }
 
-// score counts what is unknown as half.
-func (t *tally) score() float64 {
+// scoreParts counts what is unknown as half.
+func (t *tally) scoreParts() []agora.ScorePart {
 	const half, ampleEvidence = 0.5, 5
-	return rounded(45*t.Success.or(half)+15*t.Acceptance.or(half)+10*t.Agreement.or(half)+15*t.Unique.or(half)+
-		10*min(t.Evidence.or(half*ampleEvidence)/ampleEvidence, 1)+5*(1-t.Drift.or(half)), 2)
+	part := func(field string, most, share float64) agora.ScorePart {
+		return agora.ScorePart{Field: field, Points: rounded(most*share, 2), MaxPoints: most}
+	}
+	return []agora.ScorePart{
+		part("success_rate", 45, t.Success.or(half)),
+		part("verifier_acceptance_rate", 15, t.Acceptance.or(half)),
+		part("unique_information_rate", 15, t.Unique.or(half)),
+		part("agreement_rate", 10, t.Agreement.or(half)),
+		part("evidence_yield", 10, min(t.Evidence.or(half*ampleEvidence)/ampleEvidence, 1)),
+		part("environment_drift_rate", 5, 1-t.Drift.or(half)),
+	}
+}
+
+func (t *tally) score() (sum float64) {
+	for _, part := range t.scoreParts() {
+		sum += part.Points
+	}
+	return rounded(sum, 2)
 }
 
 func (t *tally) scorecard(ref, taskType string) agora.Scorecard {
 	sorted := slices.Sorted(slices.Values(t.Durations))
 	return agora.Scorecard{
-		RuntimeTargetRef: ref, TaskType: taskType, Observations: t.Retry.N, Score: t.score(), UpdatedAt: t.UpdatedAt,
+		RuntimeTargetRef: ref, TaskType: taskType, Observations: t.Retry.N, Score: t.score(), ScoreParts: t.scoreParts(), UpdatedAt: t.UpdatedAt,
 		SuccessRate: t.Success.value(), FailureRate: t.Failure.value(), CancellationRate: t.Cancellation.value(),
 		RetryRate: t.Retry.value(), TimeoutRate: t.Timeout.value(),
 		MedianDurationMS: nearestRank(sorted, 50), P95DurationMS: nearestRank(sorted, 95),

@@ -21,7 +21,8 @@ func TestScorecardOfAResult(t *testing.T) {
 	check.Contains(t, cardOfFirst(agora.Run{Members: []agora.Member{a, b, v}}),
 		`"observations":1,"success_rate":1,"failure_rate":0,"timeout_rate":0,"cancellation_rate":0,"retry_rate":1,`,
 		`"median_duration_ms":900,"p95_duration_ms":900,"evidence_yield":2,"verifier_acceptance_rate":1,"agreement_rate":0.5,`,
-		`"unique_information_rate":0.5,"environment_drift_rate":1,"total_tokens":70,"total_cost_usd":null,"score":76.5,`)
+		`"unique_information_rate":0.5,"environment_drift_rate":1,"total_tokens":70,"total_cost_usd":null,"score":76.5,`,
+		`{"field":"evidence_yield","points":4,"max_points":10},{"field":"environment_drift_rate","points":0,"max_points":5}]`)
 	check.Contains(t, cardOfFirst(agora.Run{Members: []agora.Member{claiming("a")}}),
 		`"verifier_acceptance_rate":null,"agreement_rate":null,"unique_information_rate":null,"environment_drift_rate":null,"total_tokens":null`)
 }
