@@ -219,6 +219,14 @@ type DispatchListParams struct {
 	Status Status `json:"-" query:"status"`
 	// IDPrefix matches the start of the id, with or without "dispatch-".
 	IDPrefix string `json:"-" query:"id_prefix"`
+	// Owner is a [Principal.Name].
+	Owner string `json:"-" query:"owner"`
+	// Target is a whole dsh:<node>:<agent> or any:<capability>.
+	Target string `json:"-" query:"target"`
+	// Query keeps the dispatches that have each of its words, in any case, in their
+	// prompt, id, target or owner. With Query or Target a request searches for a
+	// fraction of a second, so a short or empty page may still have a next one.
+	Query string `json:"-" query:"q"`
 	// Brief cuts each prompt to [BriefPromptBytes] and leaves out metadata and results.
 	Brief bool `json:"-" query:"brief"`
 	Page
@@ -232,6 +240,9 @@ func (p DispatchListParams) Validate() error {
 	var c checker
 	c.optionalID("node", p.NodeID)
 	c.optionalID("id_prefix", p.IDPrefix)
+	c.optionalID("owner", p.Owner)
+	c.optionalID("target", p.Target)
+	c.length("q", p.Query, MaxKeyChars)
 	c.optionalStatus(p.Status)
 	return c.err
 }

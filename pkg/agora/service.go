@@ -42,6 +42,7 @@ type Service interface {
 	// yielding an error. After a [Retryable] one, follow again from the last
 	// Seq seen; [Follow] does that.
 	DispatchFollow(context.Context, DispatchFollowParams) iter.Seq2[[]Event, error]
+	DispatchLog(context.Context, DispatchLogParams) (LogPage, error)
 	// DispatchRetry sends a failed or cancelled dispatch's request again, as a new
 	// dispatch of the same owner. Repeating it returns that same new dispatch.
 	DispatchRetry(context.Context, IDParams) (Dispatch, error)
@@ -78,6 +79,8 @@ type Service interface {
 	// CredentialRevoke also ends the token's open streams and held requests.
 	CredentialRevoke(context.Context, CredentialParams) (Credential, error)
 
+	Changes(context.Context, ChangesParams) (Changes, error)
+	Overview(context.Context, OverviewParams) (Overview, error)
 	Stats(context.Context, None) (Stats, error)
 	AuditList(context.Context, Page) (AuditList, error)
 	Prune(context.Context, PruneParams) (Pruned, error)

@@ -74,6 +74,24 @@ func (p SignInParams) Validate() error {
 	return c.err
 }
 
+// SetupParams makes the first admin, and signs in as [SignInParams] does. A code
+// that is wrong or too old is [ErrForbidden]; once there is a user, any is [ErrConflict].
+type SetupParams struct {
+	// Code follows the # of the link that the server printed.
+	Code string `json:"code"`
+	Login
+	Bind bool `json:"bind,omitzero"`
+}
+
+// Validate reports the first bad field.
+func (p SetupParams) Validate() error {
+	var c checker
+	c.id("code", p.Code)
+	c.add(CheckName("username", p.Username))
+	c.add(CheckPassword(p.Password))
+	return c.err
+}
+
 // SignInMethod is how dsh-agora names a sign-in that is kept in a cookie.
 const SignInMethod = "session"
 
@@ -100,6 +118,8 @@ type SignInState struct {
 	Method        string `json:"method"`
 	Username      string `json:"username,omitzero"`
 	Role          Role   `json:"role,omitzero"`
+	// ServerURL is [Overview.ServerURL], for someone who is signed in.
+	ServerURL string `json:"server_url,omitzero"`
 	// SetupCommand adds the first user. It is set while there is none.
 	SetupCommand string `json:"setup_command,omitzero"`
 }

@@ -69,6 +69,8 @@ func (a *API) handlerOf(spec *route.Spec) http.HandlerFunc {
 		return serveOpenAPI
 	case route.SignIn:
 		return a.sessionHandler(spec, a.signIn)
+	case route.Setup:
+		return a.sessionHandler(spec, a.setup)
 	case route.SignOut:
 		return a.sessionHandler(spec, a.signOut)
 	case route.SignInState:

@@ -91,6 +91,18 @@ func (a *API) signIn(w http.ResponseWriter, r *http.Request) (any, error) {
 	return in, err
 }
 
+func (a *API) setup(w http.ResponseWriter, r *http.Request) (any, error) {
+	var p agora.SetupParams
+	if err := decodeBody(w, r, route.Setup, &p); err != nil {
+		return nil, err
+	}
+	in, secrets, err := a.Hub.Setup(r.Context(), p, httpx.Source(r))
+	if err == nil {
+		a.setCookie(w, r, secrets.Cookie, int(hub.SignInLife.Seconds()))
+	}
+	return in, err
+}
+
 func (a *API) signOut(w http.ResponseWriter, r *http.Request) (any, error) {
 	err := a.Hub.SignOut(r.Context(), secretsOf(r))
 	if err == nil {
@@ -103,6 +115,7 @@ func (a *API) signInState(_ http.ResponseWriter, r *http.Request) (any, error) {
 	user, _, err := a.Hub.SignedIn(r.Context(), secretsOf(r))
 	state := agora.SignInState{Authenticated: err == nil, Method: agora.SignInMethod, Username: user.Username, Role: user.Role}
 	if !errors.Is(err, agora.ErrNoToken) {
+		state.ServerURL = a.Hub.URL()
 		return state, err
 	}
 	admins, err := a.Hub.Users().Admins(r.Context())

@@ -225,3 +225,18 @@ func (c *Client) PushList(ctx context.Context, p agora.IDParams) (agora.PushList
 func (c *Client) PushDelete(ctx context.Context, p agora.PushDeleteParams) (agora.None, error) {
 	return call(ctx, c, route.PushDelete, p)
 }
+
+// DispatchLog implements [agora.Service].
+func (c *Client) DispatchLog(ctx context.Context, p agora.DispatchLogParams) (agora.LogPage, error) {
+	return call(ctx, c, route.DispatchLog, p)
+}
+
+// Changes implements [agora.Service].
+func (c *Client) Changes(ctx context.Context, p agora.ChangesParams) (agora.Changes, error) {
+	return call(ctx, c, route.Changes, p)
+}
+
+// Overview implements [agora.Service].
+func (c *Client) Overview(ctx context.Context, p agora.OverviewParams) (agora.Overview, error) {
+	return call(ctx, c, route.Overview, p)
+}

@@ -57,7 +57,7 @@ type Hook func(tx *Tx, holderID string, d agora.Dispatch) error
 
 // Hooks is how the hub steps one feature. Any of them may be nil.
 type Hooks struct {
-	// Kind is that of the feature's holders. Without one, only Sweep and Prune are called.
+	// Kind is that of the feature's holders. Without one, only Sweep, Count and Prune are called.
 	Kind Kind
 
 	// Admit may refuse a new dispatch that names holderID as its task. madeBy is zero
@@ -77,6 +77,8 @@ type Hooks struct {
 	// Sweep runs about once a second on every server, outside any transaction. It
 	// should read first, and call [Hub.Write] only if something is due.
 	Sweep func(ctx context.Context, h *Hub) error
+	// Count adds the feature's figures, of the work that who may see, to an overview.
+	Count func(q store.Querier, who agora.Principal, o *agora.Overview) error
 	// Keeps reports whether a holder's dispatches must outlast a prune of what ended
 	// before cutoff: while the holder is live, and if it ended since.
 	Keeps func(q store.Querier, holderID string, cutoff agora.Time) (bool, error)

@@ -58,6 +58,8 @@ type Hub struct {
 	hooks         []Hooks
 	logger        *slog.Logger
 	pushPolicy    outbox.Policy
+	changeLog     *changeLog
+	sampler       sampler
 
 	// Only the committer uses these.
 	claimants   map[string]*claimant
@@ -80,6 +82,7 @@ func New(db *store.DB, opts Options) *Hub {
 	h.pushPolicy, h.url = opts.PushPolicy, strings.TrimRight(opts.URL, "/")
 	h.hooks, h.logger = opts.Hooks, cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	h.claimants = map[string]*claimant{}
+	h.changeLog, h.sampler.changed = newChangeLog(db), db.Watch(store.TableTopic("dispatches"))
 	h.SetContextTTL(0)
 	// In this order, a claim sees the slots freed and the work queued by its own commit.
 	h.changes = store.NewBatcher(db, h.applyChanges)
@@ -133,8 +136,15 @@ var errWaitOver = errors.New("the wait is over")
 
 // hold blocks until the watch wakes, and then returns nil.
 func (c *Caller) hold(ctx context.Context, watch *store.Watch, timeout <-chan time.Time) error {
+	return c.holdEither(ctx, watch.Wake(), nil, timeout)
+}
+
+// holdEither is hold for two watches' channels, either of which may be nil.
+func (c *Caller) holdEither(ctx context.Context, wake, other <-chan struct{}, timeout <-chan time.Time) error {
 	select {
-	case <-watch.Wake():
+	case <-wake:
+		return c.grant.check(c.hub.db)
+	case <-other:
 		return c.grant.check(c.hub.db)
 	case <-timeout:
 		return errWaitOver

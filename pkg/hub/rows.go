@@ -36,6 +36,8 @@ var (
 	updateRecord = store.SQL(`UPDATE dispatches SET status = ?, session_id = ?, attempt = ?, claimed_by = ?,
 		claim_tokens = ?, claimed_at = ?, claim_renewed_at = ?, claim_expires_at = ?, reported_events = ?,
 		reported_bytes = ?, last_event = ?, updated_at = ?, exchange = ?, spending = ?, latest_progress = ?, outcome = ? WHERE seq = ?`)
+	updateRecordQuietly = updateRecord.Quiet()
+
 	insertEvents   = store.SQL(`INSERT INTO events (dispatch, last_event, body) VALUES (?, ?, ?)`)
 	insertProgress = store.SQL(`INSERT INTO progress (dispatch, attempt, sequence, body) VALUES (?, ?, ?, ?)`)
 )
@@ -95,7 +97,11 @@ func (h *Hub) save(tx *store.Tx, r *record) {
 	if !r.dirty {
 		return
 	}
-	tx.Exec(updateRecord, string(r.status), r.sessionID, int64(r.attempt), r.claimedBy,
+	update := updateRecord
+	if r.onlyTalked(tx.Now()) {
+		update = updateRecordQuietly
+	}
+	tx.Exec(update, string(r.status), r.sessionID, int64(r.attempt), r.claimedBy,
 		r.claimTokens, int64(r.claimedAt), int64(r.claimRenewedAt), int64(r.claimExpiresAt), r.reportedEvents,
 		int64(r.reportedBytes), r.lastEvent, int64(r.updatedAt), r.exchanged, r.spending, r.latestProgress, r.outcome, r.seq)
 	for _, p := range r.newProgress {

@@ -47,12 +47,17 @@ func (h *Hub) SignIn(ctx context.Context, p agora.SignInParams, source string) (
 	if err != nil {
 		return agora.SignedIn{}, Secrets{}, err
 	}
+	return h.startSession(u, p.Bind, source)
+}
+
+// startSession signs u in, unless u has changed since it was read.
+func (h *Hub) startSession(u user, bind bool, source string) (agora.SignedIn, Secrets, error) {
 	secrets := Secrets{Cookie: rand.Text()}
-	if p.Bind {
+	if bind {
 		secrets.Proof = rand.Text()
 	}
 	in := agora.SignedIn{OK: true, Method: agora.SignInMethod, Username: u.Username, Role: u.Role, Proof: secrets.Proof, Device: u.device(rand.Text())}
-	err = h.db.Write(store.Cost{}, func(tx *store.Tx) error {
+	err := h.db.Write(store.Cost{}, func(tx *store.Tx) error {
 		tx.Lock(usersLock)
 		if current, err := readUser(tx, u.Username); err != nil {
 			return err
@@ -68,11 +73,14 @@ func (h *Hub) SignIn(ctx context.Context, p agora.SignInParams, source string) (
 	return in, secrets, err
 }
 
+// typedName undoes the capital and the space that phones add to a name.
+func typedName(username string) string { return strings.ToLower(strings.TrimSpace(username)) }
+
 func (h *Hub) checkLogin(ctx context.Context, p agora.SignInParams, source string) (user, error) {
 	if err := p.Validate(); err != nil {
 		return user{}, err
 	}
-	username := strings.ToLower(strings.TrimSpace(p.Username)) // phones add a capital and a space
+	username := typedName(p.Username)
 	u, err := readUser(h.db.Reader(ctx), username)
 	if err != nil {
 		return user{}, err

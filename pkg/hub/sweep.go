@@ -41,7 +41,7 @@ func (h *Hub) Sweep(ctx context.Context) (Swept, error) {
 	h.lastSweep = wallClock
 
 	swept, err := h.sweepLeases(ctx)
-	return swept, errors.Join(err, h.sweepAsks(ctx), h.sweepGrants(ctx), h.sweepSignIns(ctx), h.sweepQueues(ctx), h.sweepOrphans(ctx), h.sweepContexts(ctx), h.sweepFeatures(ctx))
+	return swept, errors.Join(err, h.sweepAsks(ctx), h.sweepGrants(ctx), h.sweepSignIns(ctx), h.sweepQueues(ctx), h.sweepOrphans(ctx), h.sweepContexts(ctx), h.sweepFeatures(ctx), h.sweepLapses(ctx))
 }
 
 func (h *Hub) sweepLeases(ctx context.Context) (swept Swept, err error) {

@@ -71,14 +71,19 @@ func (us Users) List(ctx context.Context, by agora.Login) ([]agora.User, error) 
 
 // Add makes a user. The first must be an admin, and without a role the others are members.
 func (us Users) Add(ctx context.Context, by, login agora.Login, role agora.Role) (agora.User, error) {
+	added, err := us.add(ctx, by, login, role)
+	return added.User, err
+}
+
+func (us Users) add(ctx context.Context, by, login agora.Login, role agora.Role) (user, error) {
 	if err := cmp.Or(agora.CheckName("username", login.Username), agora.CheckRole("role", cmp.Or(role, agora.RoleMember))); err != nil {
-		return agora.User{}, err
+		return user{}, err
 	}
 	hash, err := newPasswordHash(ctx, login.Password)
 	if err != nil {
-		return agora.User{}, err
+		return user{}, err
 	}
-	return us.change(ctx, by, "user.add", login.Username, func(tx *store.Tx, u *user, admins []string) error {
+	added, err := us.change(ctx, by, "user.add", login.Username, func(tx *store.Tx, u *user, admins []string) error {
 		usual := agora.RoleMember
 		switch {
 		case u.Username != "":
@@ -90,8 +95,10 @@ func (us Users) Add(ctx context.Context, by, login agora.Login, role agora.Role)
 		}
 		u.User = agora.User{Username: login.Username, Role: cmp.Or(role, usual), CreatedAt: tx.Now()}
 		tx.Exec(insertUser, u.Username, string(u.Role), int64(u.CreatedAt), string(hash))
+		tx.Exec(deleteSetupCodes)
 		return nil
 	})
+	return user{added, hash}, err
 }
 
 // SetPassword gives a user a new password, and ends the user's sessions.

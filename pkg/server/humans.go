@@ -34,3 +34,7 @@ func (s *Server) AddUserCommand() string {
 	}
 	return api.AddUserCommand + " --db " + textfile.Quote(path)
 }
+
+// SetupCode returns a new code for a first-run link, or "" if there is a user;
+// see [hub.Hub.SetupCode].
+func (s *Server) SetupCode(ctx context.Context) (string, error) { return s.hub.SetupCode(ctx) }

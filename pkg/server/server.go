@@ -153,6 +153,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	var background sync.WaitGroup
 	background.Go(func() { s.every(ctx, time.Second, "sweep leases", s.Sweep) })
 	background.Go(func() { s.every(ctx, time.Second, "check the store", func(context.Context) error { return s.ready() }) })
+	background.Go(func() { s.every(ctx, time.Second, "sample the queue", s.hub.SampleIfDue) })
 	background.Go(func() { outbox.Run(ctx, s.hub, s.pushPolicy, s.logger) })
 	if s.settings.Retention > 0 {
 		background.Go(func() { s.every(ctx, min(s.settings.Retention, pruneEvery), "prune", s.ApplyRetention) })

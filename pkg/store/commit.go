@@ -123,6 +123,7 @@ func (db *DB) tryCommit(batch []*write) (rolledBack bool, err error) {
 		inner.rollback()
 		return true, db.explain(err)
 	}
+	tx.publishWritten()
 	if err := inner.commit(tx.news); err != nil {
 		inner.rollback()
 		db.watches.wakeAll() // it may have gone through

@@ -9,7 +9,10 @@ import (
 )
 
 // Statement is a piece of SQL that is prepared once per connection.
-type Statement struct{ sqlite, postgres string }
+type Statement struct {
+	sqlite, postgres string
+	writes           tableSet
+}
 
 var (
 	statements sync.Map // text to *Statement
@@ -23,7 +26,7 @@ var (
 func SQL(text string) *Statement {
 	s, ok := statements.Load(text)
 	if !ok {
-		s, _ = statements.LoadOrStore(text, &Statement{forSQLite(text), numberParameters(text)})
+		s, _ = statements.LoadOrStore(text, &Statement{forSQLite(text), numberParameters(text), writtenBy(text)})
 	}
 	return s.(*Statement)
 }

@@ -30,6 +30,7 @@ type Tx struct {
 	now       agora.Time
 	committed []func()
 	news      []publication
+	written   tableSet
 }
 
 // Now returns the store's clock at the start of the transaction.
@@ -44,6 +45,7 @@ func (tx *Tx) Fetch(s *Statement, scan ScanFunc, args ...any) {
 		tx.inner.screen(s, args)
 		scan = guarded(scan)
 	}
+	tx.written |= s.writes
 	tx.inner.queue(s, scan, args)
 }
 
@@ -53,6 +55,7 @@ func (tx *Tx) Insert(s *Statement, seq *int64, args ...any) {
 	if tx.isolated {
 		tx.inner.screen(s, args)
 	}
+	tx.written |= s.writes
 	tx.inner.insert(s, seq, args)
 }
 

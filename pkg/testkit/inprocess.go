@@ -194,3 +194,15 @@ func (s inProcess) PushList(ctx context.Context, p agora.IDParams) (agora.PushLi
 func (s inProcess) PushDelete(ctx context.Context, p agora.PushDeleteParams) (agora.None, error) {
 	return forward(ctx, s, agora.Service.PushDelete, p)
 }
+
+func (s inProcess) DispatchLog(ctx context.Context, p agora.DispatchLogParams) (agora.LogPage, error) {
+	return forward(ctx, s, agora.Service.DispatchLog, p)
+}
+
+func (s inProcess) Changes(ctx context.Context, p agora.ChangesParams) (agora.Changes, error) {
+	return forward(ctx, s, agora.Service.Changes, p)
+}
+
+func (s inProcess) Overview(ctx context.Context, p agora.OverviewParams) (agora.Overview, error) {
+	return forward(ctx, s, agora.Service.Overview, p)
+}

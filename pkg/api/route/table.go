@@ -29,6 +29,8 @@ var (
 var (
 	SignIn = declare[agora.SignInParams, agora.SignedIn]("POST "+session+"/login",
 		Spec{Name: "SignIn", Scope: Anyone, MaxBody: 16 << 10, Summary: "Sign in with a password, and get a cookie"})
+	Setup = declare[agora.SetupParams, agora.SignedIn]("POST /api/dashboard/setup",
+		Spec{Name: "Setup", Scope: Anyone, MaxBody: 16 << 10, Summary: "Make the first admin with the first-run code, and sign in"})
 	SignOut = declare[agora.None, agora.SignedOut]("POST "+session+"/logout",
 		Spec{Name: "SignOut", Scope: Anyone, Summary: "End the cookie's session"})
 	SignInState = declare[agora.None, agora.SignInState]("GET "+session,
@@ -69,6 +71,8 @@ var (
 		Spec{Name: "DispatchRetry", Scope: agora.ScopeClient, Status: created, Summary: "Send a failed or cancelled dispatch again"})
 	ContextReset = define("POST /api/contexts/reset", service.ContextReset,
 		Spec{Name: "ContextReset", Scope: agora.ScopeClient, Summary: "Make a conversation start afresh"})
+	DispatchLog = define("GET "+dispatch+"/log", service.DispatchLog,
+		Spec{Name: "DispatchLog", Scope: agora.ScopeClient, Summary: "Read a page of a dispatch's event log"})
 	ProgressList = define("GET "+dispatch+"/progress", service.ProgressList,
 		Spec{Name: "ProgressList", Scope: agora.ScopeClient, Summary: "List a dispatch's progress"})
 
@@ -147,6 +151,14 @@ var (
 		Spec{Name: "ClientTokenRotate", Scope: agora.ScopeAdmin, Summary: "Rotate a client token"})
 	ClientTokenRevoke = define("POST /api/client-tokens/{id}/revoke", service.CredentialRevoke,
 		Spec{Name: "ClientTokenRevoke", Scope: agora.ScopeAdmin, Summary: "Revoke a client token"})
+)
+
+// The store at a glance, and live.
+var (
+	Overview = define("GET /api/overview", service.Overview,
+		Spec{Name: "Overview", Scope: agora.ScopeClient, Summary: "Count what waits and what runs, with a day's history"})
+	Changes = define("GET /api/changes", service.Changes,
+		Spec{Name: "Changes", Scope: agora.ScopeClient, Summary: "Learn what to fetch again, or wait for a change"})
 )
 
 // Operation.

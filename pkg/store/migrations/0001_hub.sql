@@ -254,6 +254,38 @@ CREATE TABLE sign_ins (
 ) STRICT;
 CREATE INDEX sign_ins_by_user ON sign_ins (username, seq);
 
+-- The codes of first-run links. They count only while there is no user.
+CREATE TABLE setup_codes (
+    code_hash  TEXT PRIMARY KEY, -- SHA-256, in hex
+    expires_at INTEGER NOT NULL
+) STRICT;
+
+-- The last day's minutes in which an owner's work changed. The owner '' is everyone.
+CREATE TABLE samples (
+    owner          TEXT NOT NULL,
+    at             INTEGER NOT NULL,
+    pending_before INTEGER NOT NULL, -- which holds for the quiet minutes before this one
+    pending_peak   INTEGER NOT NULL,
+    completed      INTEGER NOT NULL,
+    failed         INTEGER NOT NULL,
+    cancelled      INTEGER NOT NULL,
+    PRIMARY KEY (owner, at)
+) STRICT;
+CREATE INDEX samples_by_time ON samples (at);
+
+-- How many dispatches of each owner were pending at the latest sample, if any were.
+CREATE TABLE depths (
+    owner   TEXT PRIMARY KEY,
+    pending INTEGER NOT NULL
+) STRICT;
+
+-- One row: the dispatches up to this one ended before since, and are in the samples.
+CREATE TABLE sampled (
+    id          INTEGER PRIMARY KEY,
+    dispatch_id TEXT NOT NULL,
+    since       INTEGER NOT NULL
+) STRICT;
+
 CREATE TABLE audit (
     seq     INTEGER PRIMARY KEY,
     at      INTEGER NOT NULL,
