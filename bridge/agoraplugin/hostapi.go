@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/agora/agora/bridge"
+	"github.com/agora/agora/bridge/agoraplugin/panel"
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/httpx"
@@ -25,9 +26,15 @@ type endpoint func(ctx context.Context, body []byte) (any, error)
 // hostAPI leaves Host, Origin, content type and size to the bridge. A caller with
 // the token may use any Host and Origin, since no other site's page can send it.
 func (p *plugin) hostAPI() bridge.Route {
-	endpoints := map[string]endpoint{"snapshot": p.snapshot, "command": p.postedCommand, "command-event": p.commandEvent}
+	endpoints := map[string]http.Handler{
+		"snapshot":      p.answering(p.snapshot),
+		"command":       p.answering(p.postedCommand),
+		"command-event": p.answering(p.commandEvent),
+		"session-chat":  p.answering(p.sessionChat),
+		"rest":          panel.Relay(func() agora.Service { return p.store }, func(err error) string { return p.server.explain(err) }),
+	}
 	for _, name := range action.Endpoints() {
-		endpoints[name] = p.actionEndpoint(name)
+		endpoints[name] = p.answering(p.actionEndpoint(name))
 	}
 	return bridge.Route{Path: hostAPIPath, Trusted: p.bearsAccessToken, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		serve := endpoints[strings.TrimPrefix(r.URL.Path, hostAPIPath+"/")]
@@ -41,7 +48,7 @@ func (p *plugin) hostAPI() bridge.Route {
 		case serve == nil:
 			bridge.Refuse(w, http.StatusNotFound, "not-found", "there is no such endpoint; there are: "+strings.Join(slices.Sorted(maps.Keys(endpoints)), ", "))
 		default:
-			p.answer(w, r, serve)
+			serve.ServeHTTP(w, r)
 		}
 	})}
 }
@@ -49,6 +56,10 @@ func (p *plugin) hostAPI() bridge.Route {
 func (p *plugin) bearsAccessToken(r *http.Request) bool {
 	token := p.config.APIAccessToken
 	return token != "" && subtle.ConstantTimeCompare([]byte(httpx.Bearer(r)), []byte(token)) == 1
+}
+
+func (p *plugin) answering(serve endpoint) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) { p.answer(w, r, serve) }
 }
 
 func (p *plugin) answer(w http.ResponseWriter, r *http.Request, serve endpoint) {
@@ -100,4 +111,15 @@ func (p *plugin) postedCommand(ctx context.Context, body []byte) (any, error) {
 		return nil, err
 	}
 	return p.runCommand(ctx, p.env(request.Context.ActorID, placeRoute(request.Context.place(), "")), request.Input), nil
+}
+
+// sessionChat returns the metadata that has a dispatch's answer posted in a session's chat, or null.
+func (p *plugin) sessionChat(ctx context.Context, body []byte) (any, error) {
+	var request struct {
+		SessionID string `json:"sourceSessionId"`
+	}
+	if err := agora.DecodeStrictJSON(body, &request); err != nil {
+		return nil, err
+	}
+	return p.sessionRoute(request.SessionID).metadata(ctx, agora.PresentAtDestination), nil
 }
