@@ -1,48 +1,57 @@
-// Chooses the page for the address and for whoever is signed in.
-import { home, session, signInState, signOut } from './api.js'
-import { approvalPage, approvalsPage } from './approvals.js'
-import { alertBox, el, messageOf } from './dom.js'
-import { poll } from './poll.js'
-import { setUpPage, signInPage } from './signin.js'
+// The dashboard's host: it mounts the app for whoever is signed in, and otherwise shows the way in at the same address.
+import { mount } from './app.js'
+import { showEntry } from './entry.js'
+import { Refusal } from './refusal.js'
+import { home, request, signInState, signOut } from './session.js'
 
-/** Ends the page that is shown. */
-let current = new AbortController()
+const place = () => location.pathname.slice(home.pathname.length) + location.search
 
-/** @param {import('./api.js').SignInState} state @param {AbortSignal} signal */
-function pageFor(state, signal) {
-  if (state.setup_command) return setUpPage(state.setup_command, start, signal)
-  if (!state.authenticated) return signInPage(start)
-  const id = location.pathname.slice(home.pathname.length).match(/^approvals\/([^/]+)\/?$/)?.[1]
-  return id ? approvalPage(id, signal) : approvalsPage(signal)
+/** @param {string} to */
+const href = (to) => home.href + to
+
+/** The code of a first-run link. It leaves the address bar, and so the history, at once. */
+let code = ''
+function takeCode() {
+  if (place() !== 'setup') return false
+  code = location.hash.slice(1)
+  history.replaceState(null, '', home)
+  return true
 }
 
-/** @param {import('./api.js').SignInState} state @param {HTMLElement} alert */
-function account(state, alert) {
-  const onclick = () => signOut().then(start, (error) => alert.replaceChildren(messageOf(error)))
-  return el('div', { className: 'account' },
-    el('span', { className: 'quiet' }, `${state.username} (${state.role})`),
-    el('button', { onclick }, 'Sign out'))
+/** @type {{show?: () => unknown, unmount: () => void} | undefined} */
+let shown
+let turn = 0
+
+/** @param {boolean} [expired] */
+async function start(expired) {
+  const mine = ++turn
+  const state = await signInState().catch(() => undefined)
+  if (mine !== turn) return
+  shown?.unmount()
+  shown = state?.authenticated ? mount(document.body, hostFor(state)) : showEntry({ state, code, expired }, () => start())
 }
 
-function start() {
-  current.abort()
-  current = new AbortController()
-  const { signal } = current
-  const alert = alertBox()
-  const bar = el('header', { className: 'bar' }, el('a', { href: home.href }, 'Agora'))
-  const main = el('main', {}, alert)
-  document.title = 'Agora'
-  document.body.replaceChildren(bar, main)
-
-  const loaded = new AbortController()
-  poll(async () => {
-    const state = await signInState()
-    loaded.abort()
-    if (signal.aborted) return
-    if (state.authenticated) bar.append(account(state, alert))
-    main.append(pageFor(state, signal))
-  }, alert, AbortSignal.any([signal, loaded.signal]))
+/** @param {import('./session.js').SignInState} state @returns {import('./context.js').Host} */
+function hostFor({ username = '', role }) {
+  const mine = turn
+  code = ''
+  return {
+    request: (...call) => request(...call).catch((error) => {
+      if (error instanceof Refusal && error.status === 401 && mine === turn) void start(true)
+      throw error
+    }),
+    viewer: { name: username, principal: `user:${username}`, decide: true, administer: role === 'admin' },
+    place,
+    href,
+    go: (to, replace) => history[replace ? 'replaceState' : 'pushState'](null, '', href(to)),
+    storage: localStorage,
+    setTitle(title) {
+      if (document.title !== title) document.title = title
+    },
+    signOut: () => signOut().then(() => start()),
+  }
 }
 
-session.addEventListener('lost', start)
-start()
+addEventListener('popstate', () => (takeCode() ? start() : shown?.show?.()))
+takeCode()
+void start()

@@ -1,0 +1,25 @@
+import { strings } from './language.js'
+
+export default strings({
+  overview: ['Overview', '概览'],
+  approvals: ['Approvals', '审批'],
+  dispatches: ['Dispatches', '派发'],
+  runs: ['Runs', '协作'],
+  tasks: ['Tasks', '任务'],
+  nodes: ['Nodes', '节点'],
+  scorecards: ['Scorecards', '记分卡'],
+  outbox: ['Outbox', '发件箱'],
+  sections: ['Sections', '栏目'],
+  skip: ['Skip to content', '跳到正文'],
+  waiting: ['{n} needs you|{n} need you', '{n} 项等你处理'],
+  otherLanguage: ['中文', 'EN'],
+  theme: ['Switch between light and dark', '切换浅色与深色'],
+  signOut: ['Sign out', '退出登录'],
+  offline: ['Connection lost. What you see may be out of date; reconnecting…', '连接已断开，内容可能已过时。正在重新连接…'],
+  retryNow: ['Try now', '立即重试'],
+  unreachable: ['The server cannot be reached.', '无法连接服务器。'],
+  answered: ['The server answered {status}.', '服务器返回 {status}。'],
+  unloadable: ['This page could not be loaded. Reload the tab.', '无法加载此页面，请刷新。'],
+  noSuchPage: ['There is no page at this address.', '此地址没有页面。'],
+  toOverview: ['Go to the overview', '返回概览'],
+})

@@ -1,0 +1,51 @@
+// A sidebar where there is room, and otherwise a bar whose sections scroll sideways.
+import t from './app.strings.js'
+import { el, patch } from './dom.js'
+import { preferenceSwitches } from './preferences.js'
+import { icon } from './ui/icons.js'
+
+const sections = /** @type {const} */ (['overview', 'approvals', 'dispatches', 'runs', 'tasks', 'nodes', 'scorecards', 'outbox'])
+
+/**
+ * @param {import('./context.js').App} app
+ * @param {import('./context.js').Host} host
+ * @param {{onpreference: (redraw: boolean) => void, onwaiting: (count: number) => void}} listeners
+ */
+export function navigation(app, host, { onpreference, onwaiting }) {
+  const element = el('header', { className: 'sidebar' })
+  let current = ''
+  let waiting = 0
+
+  const draw = () => patch(element,
+    app.link('', [icon('agora'), 'Agora'], { className: 'brand' }),
+    el('nav', { ariaLabel: t('sections') }, sections.map((name) =>
+      app.link(name === 'overview' ? '' : name, [
+        icon(name),
+        el('span', {}, t(name)),
+        name === 'approvals' && waiting > 0 && el('span', { className: 'count', title: t('waiting', { n: waiting }) }, waiting),
+      ], { ariaCurrent: name === current ? 'page' : undefined }))),
+    el('div', { className: 'account' },
+      host.signOut && el('span', { className: 'who truncate' }, host.viewer.name),
+      preferenceSwitches(host, onpreference),
+      host.signOut && el('button', {
+        className: 'button ghost', name: 'sign-out', title: t('signOut'), ariaLabel: t('signOut'), onclick: () => host.signOut?.().catch(app.toast),
+      }, icon('leave'))))
+
+  app.live(['asks', 'tasks', 'merges'], () => app.api.get('overview'), (overview) => {
+    waiting = overview.waiting ?? 0
+    onwaiting(waiting)
+    draw()
+    return null
+  })
+
+  return {
+    element,
+    /** @param {string} section */
+    show(section) {
+      current = section || 'overview'
+      draw()
+      const link = element.querySelector('[aria-current]')
+      if (link instanceof HTMLElement) link.parentElement?.scrollTo({ left: link.offsetLeft - 120 })
+    },
+  }
+}

@@ -1,0 +1,3 @@
+import { pageHeader } from '../ui.js'
+
+export default () => pageHeader({ title: 'node' })
