@@ -33,7 +33,9 @@ import { failure, loading } from './ui/notices.js'
  * @property {(place: string) => string} href the place's URL in the dashboard
  * @property {Pick<Storage, 'getItem' | 'setItem'>} storage
  * @property {string} [language] "en" or "zh" if the host chooses, which hides the switch
- * @property {string} [theme] "light" or "dark" if the host chooses, which hides the switch
+ * @property {string} [theme] "light", "dark" or "inherit" if the host chooses, which hides the switch
+ * @property {{presentation_target: {provider: string, conversation_ref: string}}} [chat]
+ *   the metadata that has a dispatch's answer posted in the chat that the viewer is in
  * @property {(title: string) => void} [setTitle]
  * @property {() => Promise<void>} [signOut]
  */
@@ -113,6 +115,7 @@ export function contextFor({ host, feed, go, overlays }, id, signal) {
     /** Aborts when the viewer leaves the page. */
     signal,
     viewer: host.viewer,
+    chat: host.chat,
     confirm: overlays.confirm,
     toast: overlays.toast,
     storage: host.storage,
