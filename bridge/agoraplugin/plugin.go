@@ -1,5 +1,6 @@
 // Package agoraplugin is Agora's plugin for DeepSeek Harness (DSH). It makes DSH
-// a node, and gives it the tool agora_task, the /agora command and the Host API.
+// a node, and gives it the tool agora_task, the /agora command, the Host API
+// and a panel.
 //
 // The operations are those of package action, and the worker is package node.
 // This package adds what only DSH has: its config row, its routes and the chat
@@ -18,6 +19,7 @@ import (
 	"github.com/agora/agora/bridge"
 	"github.com/agora/agora/bridge/agoraplugin/dshruntime"
 	"github.com/agora/agora/bridge/agoraplugin/extensions"
+	"github.com/agora/agora/bridge/agoraplugin/panel"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/client"
 	"github.com/agora/agora/pkg/config"
@@ -60,7 +62,8 @@ func New() *bridge.Plugin {
 		Config:      row,
 		Tools:       []bridge.Tool{p.tool()},
 		Commands:    []bridge.Command{p.command()},
-		Routes:      []bridge.Route{p.hostAPI()},
+		Routes:      []bridge.Route{p.hostAPI(), panel.Files()},
+		Panels:      []bridge.Panel{panel.Launcher()},
 		Modules:     extensions.Modules(),
 		Setup:       func(_ context.Context, host *bridge.Host) error { return p.setup(host, row.Get()) },
 		Start:       p.start,
