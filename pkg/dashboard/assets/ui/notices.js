@@ -36,12 +36,12 @@ export const empty = (parts) => el('div', { className: 'empty', key: 'empty' },
 /** A command to copy. @param {string} text */
 export const command = (text) => el('div', { className: 'command' }, el('code', {}, text), copyButton(text))
 
-/** It is left out where the browser has no clipboard, as on plain HTTP from another machine. @param {string} text */
+/** It is left out where the browser has no clipboard, as on plain HTTP from another machine. @param {string | (() => string)} text */
 export const copyButton = (text) => isSecureContext && button(icon('copy'), async ({ currentTarget }) => {
   const self = /** @type {Element} */ (currentTarget)
   /** @param {'copy' | 'check'} name @param {string} label */
   const show = (name, label) => patch(Object.assign(self, { ariaLabel: label }), icon(name))
-  await navigator.clipboard.writeText(text).catch((error) => Promise.reject(new Refusal(error.message, 0)))
+  await navigator.clipboard.writeText(typeof text === 'string' ? text : text()).catch((error) => Promise.reject(new Refusal(error.message, 0)))
   show('check', t('copied'))
   setTimeout(show, 1500, 'copy', t('copy'))
 }, { kind: 'ghost', small: true, title: t('copy'), ariaLabel: t('copy'), version: text })
