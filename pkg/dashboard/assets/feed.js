@@ -1,7 +1,7 @@
 // The tab's one long request. It says which topics have changed, and whoever watches them fetches again.
 
-/** The least time between two polls, so that a busy store is drawn a few times a second and no more. */
-const paceMs = 200
+/** The least time between two polls, since one whose log could not be read is answered at once. */
+const paceMs = 100
 const longestRetryMs = 5000
 
 /** @typedef {{dispatch: string, event: () => number, read: () => Promise<void>}} Follower */
@@ -46,7 +46,7 @@ export function startFeed(poll, onconnection, signal) {
         announce(cursor ? changes.topics : undefined)
         cursor = changes.cursor
         failures = 0
-        await Promise.all([follower?.read(), pause(paceMs)])
+        await Promise.all([changes.topics.includes('log') && follower?.read(), pause(paceMs)])
       } catch {
         if (round.signal.aborted) continue
         cursor = ''

@@ -1,6 +1,7 @@
 // A sidebar where there is room, and otherwise a bar whose sections scroll sideways.
 import t from './app.strings.js'
 import { el, patch } from './dom.js'
+import { decisionsFor } from './needs.js'
 import { preferenceSwitches } from './preferences.js'
 import { icon } from './ui/icons.js'
 
@@ -32,7 +33,7 @@ export function navigation(app, host, { onpreference, onwaiting }) {
       }, icon('leave'))))
 
   app.live(['asks', 'tasks', 'merges'], () => app.api.get('overview'), (overview) => {
-    waiting = overview.waiting ?? 0
+    waiting = decisionsFor(overview.needs, host.viewer)
     onwaiting(waiting)
     draw()
     return null

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
@@ -19,24 +18,6 @@ const patience = time.Minute
 type Page struct {
 	t   testing.TB
 	ctx context.Context
-}
-
-// Open loads url in a new browser, or skips the test.
-func Open(t testing.TB, url string) Page {
-	t.Helper()
-	program, err := exec.LookPath("chromium")
-	if err != nil {
-		t.Skip("needs chromium on PATH")
-	}
-	ctx, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(program), chromedp.WindowSize(1200, 1300), chromedp.StartTimeout(patience), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("lang", "en-US"))...)
-	t.Cleanup(stop)
-	p := Page{t: t}
-	p.ctx, stop = chromedp.NewContext(ctx)
-	t.Cleanup(stop)
-	p.Go(url)
-	return p
 }
 
 func (p Page) check(err error) {
@@ -68,8 +49,11 @@ func (p Page) when(xpath, statement string) {
 		if p.check(err); found {
 			return
 		}
+		if p.t.Failed() {
+			break // what it waits for is unlikely to come
+		}
 	}
-	p.t.Fatalf("the page never had %s", xpath)
+	p.t.Fatalf("the page never had %s %s; it says:\n%.3000s", xpath, statement, Eval[string](p, "document.body.innerText"))
 }
 
 // Await waits until the element exists.
@@ -96,12 +80,36 @@ func (p Page) Type(xpath, text string) {
 	p.when(xpath, fmt.Sprintf(`if (it.options ? !it.value.startsWith(%[1]q) : it.value !== %[1]q) throw new Error('the keys gave "' + it.value + '"')`, text))
 }
 
+// Press sends keys to whatever has the focus.
+func (p Page) Press(keys string) {
+	p.t.Helper()
+	p.check(chromedp.Do(p.ctx, chromedp.KeyEvent(keys)))
+}
+
+// Until waits until a JavaScript expression is true.
+func (p Page) Until(expression string) {
+	p.t.Helper()
+	p.when("/*", "if (!("+expression+")) return false")
+}
+
+// Gone waits until the element does not exist.
+func (p Page) Gone(xpath string) {
+	p.t.Helper()
+	p.Await("/*[not(" + xpath + ")]")
+}
+
+// Eval returns the value of a JavaScript expression, or of its promise.
+func Eval[T any](p Page, expression string) T {
+	p.t.Helper()
+	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+	p.check(err)
+	return value
+}
+
 // HTML returns the document as it is now.
 func (p Page) HTML() string {
 	p.t.Helper()
-	html, err := chromedp.Run(p.ctx, chromedp.Evaluate[string]("document.documentElement.outerHTML"))
-	p.check(err)
-	return html
+	return Eval[string](p, "document.documentElement.outerHTML")
 }
 
 // Screenshot scrolls to an element and saves the window, which is kept when the test runs with -artifacts.
