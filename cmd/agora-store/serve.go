@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/agora/agora/cmd/internal/cli"
+	"github.com/agora/agora/cmd/internal/firstrun"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/dashboard"
 	"github.com/agora/agora/pkg/server"
@@ -39,8 +41,10 @@ The agora command manages it from the same home, and issues its tokens.`,
 				return err
 			}
 			store.Handle(dashboard.Path, dashboard.Handler())
-			if err = tenancy.Publish(store.URL()); err == nil {
-				err = globals.Announce(store.URL(), banner(home, store.URL()))
+			agora := cli.Invocation{Program: []string{"agora"}, Home: home}
+			setup, err := firstrun.Note(ctx, &globals, store, cmp.Or(tenancy.Server.PublicURL, store.URL()), agora)
+			if err = cmp.Or(err, tenancy.Publish(store.URL())); err == nil {
+				err = globals.Announce(store.URL(), banner(agora, store.URL())+setup)
 			}
 			if err != nil {
 				return errors.Join(err, store.Close())
@@ -54,8 +58,7 @@ The agora command manages it from the same home, and issues its tokens.`,
 	return cmd
 }
 
-func banner(home config.Home, url string) string {
-	agora := cli.Invocation{Program: []string{"agora"}, Home: home}
+func banner(agora cli.Invocation, url string) string {
 	return fmt.Sprintf(`The Agora store is running at %s
 
 Issue tokens on this machine:

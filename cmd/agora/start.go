@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/agora/agora/cmd/internal/cli"
+	"github.com/agora/agora/cmd/internal/firstrun"
 	"github.com/agora/agora/pkg/app"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/node"
@@ -69,6 +71,10 @@ func (p *program) start(cmd *cobra.Command, settings *config.Settings) error {
 		if err := tenancy.Publish(url); err != nil {
 			return err
 		}
-		return p.Announce(url, banner(home, url, tenancy.Server, worker))
+		setup, err := firstrun.Note(drain, &p.Globals, running, cmp.Or(tenancy.Server.PublicURL, url), invocation(home))
+		if err != nil {
+			return err
+		}
+		return p.Announce(url, banner(home, url, tenancy.Server, worker)+setup)
 	})
 }

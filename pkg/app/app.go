@@ -81,6 +81,12 @@ func (a *App) URL() string { return a.server.URL() }
 // AddUserCommand returns the command that adds a user of the dashboard.
 func (a *App) AddUserCommand() string { return a.server.AddUserCommand() }
 
+// HasUser reports whether anyone can sign in to the dashboard.
+func (a *App) HasUser(ctx context.Context) (bool, error) { return a.server.HasUser(ctx) }
+
+// SetupCode is [server.Server.SetupCode].
+func (a *App) SetupCode(ctx context.Context) (string, error) { return a.server.SetupCode(ctx) }
+
 // registerPatience is how long callers queue at the port for the node. It takes
 // longer only if another instance has its id, and that must not block the store.
 const registerPatience = 3 * time.Second

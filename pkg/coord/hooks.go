@@ -13,7 +13,13 @@ import (
 
 // Hooks returns what the hub needs to step runs.
 func Hooks() hub.Hooks {
-	return hub.Hooks{Kind: hub.KindRun, Spent: hear, Ended: hear, Failed: abandon, Sweep: sweep, Keeps: keeps, Prune: prune}
+	return hub.Hooks{Kind: hub.KindRun, Spent: hear, Ended: hear, Failed: abandon, Sweep: sweep, Keeps: keeps, Prune: prune, Count: count}
+}
+
+var countUnfinished = store.SQL(`SELECT count(*) FROM runs WHERE completed_at = 0 AND ` + hub.OwnedBy)
+
+func count(q store.Querier, who agora.Principal, o *agora.Overview) error {
+	return q.Query(countUnfinished, store.Into(&o.Counts.Runs), hub.Viewpoint(who))
 }
 
 // hear steps a run for news of one of its members.

@@ -1,9 +1,11 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/agora/agora/pkg/agora"
@@ -20,17 +22,14 @@ func (c *Caller) DispatchList(ctx context.Context, p agora.DispatchListParams) (
 		return agora.DispatchList{}, err
 	}
 	page := Pager[*job]{Limit: p.Size(100, 200)}
-	query, args := listQuery(c.who, p, before, page.Limit+1)
-	err = c.hub.db.Reader(ctx).Query(store.SQL(query), func(row store.Row) error {
-		j := newJob()
-		if err := j.scan(row); err != nil {
-			return err
-		}
-		if j.brief = p.Brief; j.brief {
-			j.request.Prompt = agora.Clip(j.request.Prompt, agora.BriefPromptBytes)
-		}
-		return page.Add(j, FormatCursor(j.seq), j.size())
-	}, args...)
+	l, q := listing{who: c.who, DispatchListParams: p, before: before}, c.hub.db.Reader(ctx)
+	switch {
+	case p.Owner != "" && !c.who.Owns(p.Owner):
+	case p.Query != "" || p.Target != "":
+		err = searchList(q, l, &page)
+	default:
+		err = l.read(q, l.columns(), page.Limit+1, l.addTo(&page))
+	}
 	if err != nil {
 		return agora.DispatchList{}, err
 	}
@@ -53,12 +52,75 @@ func (d *directory) describePage(page *Pager[*job]) (list agora.DispatchList, er
 var selectBriefs = fmt.Sprintf(`SELECT %s, CASE WHEN d.status <> 'completed' AND length(d.outcome) < 20000 THEN d.outcome END,
 	%s, substr(r.prompt, 1, %d), NULL%s`, stateColumns, routingColumns, agora.BriefPromptBytes+1, withRequests)
 
-// listQuery picks the page's rows by seq first, and then reads only those.
-func listQuery(who agora.Principal, p agora.DispatchListParams, before int64, limit int) (string, []any) {
-	var filters []filter
-	if !who.SeesAll() {
-		filters = append(filters, filter{"owner", who.Name})
+// listing is a caller's list, from a cursor on.
+type listing struct {
+	who agora.Principal
+	agora.DispatchListParams
+	before int64
+}
+
+func (l listing) columns() string {
+	if l.Brief {
+		return selectBriefs
 	}
+	return selectDispatches
+}
+
+func (l listing) addTo(page *Pager[*job]) store.ScanFunc {
+	return func(row store.Row) error {
+		j := newJob()
+		if err := j.scan(row); err != nil {
+			return err
+		}
+		if j.brief = l.Brief; j.brief {
+			j.request.Prompt = agora.Clip(j.request.Prompt, agora.BriefPromptBytes)
+		}
+		return page.Add(j, FormatCursor(j.seq), j.size())
+	}
+}
+
+// read scans the columns of the first dispatches of the list.
+func (l listing) read(q store.Querier, columns string, limit int, scan store.ScanFunc) error {
+	var dense bool
+	if l.Status == agora.Pending {
+		query, args := l.denseQuery(limit)
+		if err := q.Query(store.SQL(query), store.Into(&dense), args...); err != nil {
+			return err
+		}
+	}
+	query, args := l.query(columns, limit, dense)
+	return q.Query(store.SQL(query), scan, args...)
+}
+
+func (l listing) ownerFilter() []filter {
+	if owner := cmp.Or(Viewpoint(l.who), l.Owner); owner != everyone {
+		return []filter{{"owner", owner}}
+	}
+	return nil
+}
+
+func (l listing) pendingFilters() []filter {
+	filters := []filter{{"status", string(agora.Pending)}}
+	if l.NodeID != "" {
+		filters = append(filters, filter{"queue", l.NodeID})
+	}
+	return filters
+}
+
+// denseQuery asks whether the newest few dispatches fill a page of pending ones.
+// That spares sorting a long queue, whose index has another order.
+func (l listing) denseQuery(limit int) (string, []any) {
+	const oneIn = 10
+	var newest, pending selection
+	newest.walk(l.ownerFilter(), l.before)
+	pending.check(l.pendingFilters()...)
+	return `SELECT count(*) >= ? FROM (SELECT status, queue` + newest.clauses() + `) newest WHERE ` + strings.Join(pending.conditions, " AND "),
+		slices.Concat([]any{limit}, newest.args, []any{oneIn * limit}, pending.args)
+}
+
+// query picks the page's rows by seq first, and then reads only those.
+func (l listing) query(columns string, limit int, dense bool) (string, []any) {
+	p, filters, before := l.DispatchListParams, l.ownerFilter(), l.before
 	if p.NodeID != "" {
 		filters = append(filters, filter{"node_id", p.NodeID})
 	}
@@ -70,6 +132,9 @@ func listQuery(who agora.Principal, p agora.DispatchListParams, before int64, li
 	case isRare(digits):
 		q.where("id >= ? AND id < ?", agora.DispatchIDPrefix+digits, agora.DispatchIDPrefix+digits+"~")
 		q.sort(filters, before)
+	case dense && digits == "":
+		q.walk(l.ownerFilter(), before)
+		q.check(l.pendingFilters()...)
 	case p.Status == agora.Pending && p.NodeID != "":
 		q.where(status+" AND queue = ?", p.NodeID)
 		q.sort(filters[:len(filters)-1], before)
@@ -89,12 +154,7 @@ func listQuery(who agora.Principal, p agora.DispatchListParams, before int64, li
 		q.where(opaque("id LIKE ?"), agora.DispatchIDPrefix+digits+"%")
 	}
 
-	columns := selectDispatches
-	if p.Brief {
-		columns = selectBriefs
-	}
-	return columns + ` WHERE d.seq IN (SELECT seq FROM dispatches WHERE ` + strings.Join(q.conditions, " AND ") +
-		` ORDER BY ` + q.order + ` LIMIT ?) ORDER BY d.seq DESC`, append(q.args, limit)
+	return columns + ` WHERE d.seq IN (SELECT seq` + q.clauses() + `) ORDER BY d.seq DESC`, append(q.args, limit)
 }
 
 // unsuccessful is the condition of the indexes of that name.
@@ -119,6 +179,11 @@ type selection struct {
 
 func (q *selection) where(condition string, args ...any) {
 	q.conditions, q.args = append(q.conditions, condition), append(q.args, args...)
+}
+
+// clauses follows a list of columns. Its parameters are q.args and a limit.
+func (q *selection) clauses() string {
+	return ` FROM dispatches WHERE ` + strings.Join(q.conditions, " AND ") + ` ORDER BY ` + q.order + ` LIMIT ?`
 }
 
 // check applies filters to the rows found.

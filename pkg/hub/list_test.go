@@ -81,7 +81,7 @@ func TestEachListReadsItsOwnIndex(t *testing.T) {
 	}
 	eachPlanner(t, func(t *testing.T, explain func(string) string) {
 		for _, c := range cases {
-			query, _ := listQuery(c.who, c.p, math.MaxInt64, 101)
+			query, _ := listing{c.who, c.p, math.MaxInt64}.query(selectDispatches, 101, false)
 			// Only the inner query can grow.
 			_, query, _ = strings.Cut(strings.TrimSuffix(query, ") ORDER BY d.seq DESC"), "d.seq IN (")
 			wantPlan(t, explain, query, "dispatches_"+c.index, c.sorts)

@@ -27,13 +27,10 @@ var (
 		"this link is wrong or has expired; restart the server for a new one, or run `agora dashboard users add NAME`")
 )
 
-// SetupCode returns a new code for [Hub.Setup], or "" if there is a user. Whoever
-// reads it can become the admin, so it is no part of [agora.Service], and must
-// be shown only to a person.
-func (h *Hub) SetupCode(ctx context.Context) (string, error) {
-	if admins, err := h.Users().Admins(ctx); err != nil || len(admins) > 0 {
-		return "", err
-	}
+// SetupCode returns a new code for [Hub.Setup], which works only while there is
+// no user. Whoever reads it can become the admin, so it is no part of
+// [agora.Service], and must be shown only to a person.
+func (h *Hub) SetupCode(context.Context) (string, error) {
 	code := rand.Text()
 	return code, h.db.Write(store.Cost{}, func(tx *store.Tx) error {
 		tx.Lock(usersLock)

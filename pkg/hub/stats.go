@@ -28,10 +28,12 @@ func (r *record) observe(o Observer) {
 	}
 }
 
-// Nothing here counts finished work, whose amount has no bound.
+// Nothing here counts finished work, whose amount has no bound, and of pending
+// dispatches it reads only their index.
 var selectStats = store.SQL(`SELECT * FROM
 	(SELECT count(*) FILTER (WHERE expires_at > ?) AS online, count(*) FILTER (WHERE expires_at <= ?) AS stale FROM nodes) n,
-	(SELECT count(*), coalesce(min(created_at), 0) FROM dispatches WHERE status = 'pending') p,
+	(SELECT pending, coalesce((SELECT created_at FROM dispatches WHERE seq = oldest), 0) FROM
+		(SELECT count(*) AS pending, min(seq + 0) AS oldest FROM dispatches WHERE status = 'pending') q) p,
 	(SELECT count(*) FROM dispatches WHERE status = 'claimed') c,
 	(SELECT count(*), coalesce(min(created_at), 0) FROM deliveries WHERE status = 'pending') dp,
 	(SELECT count(*) FROM deliveries WHERE status = 'claimed') dc,

@@ -35,6 +35,11 @@ func (s *Server) AddUserCommand() string {
 	return api.AddUserCommand + " --db " + textfile.Quote(path)
 }
 
-// SetupCode returns a new code for a first-run link, or "" if there is a user;
-// see [hub.Hub.SetupCode].
+// HasUser reports whether anyone can sign in.
+func (s *Server) HasUser(ctx context.Context) (bool, error) {
+	admins, err := s.Users().Admins(ctx)
+	return len(admins) > 0, err
+}
+
+// SetupCode returns a new code for a first-run link; see [hub.Hub.SetupCode].
 func (s *Server) SetupCode(ctx context.Context) (string, error) { return s.hub.SetupCode(ctx) }

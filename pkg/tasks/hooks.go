@@ -12,7 +12,7 @@ import (
 func Hooks() hub.Hooks {
 	return hub.Hooks{
 		Kind: hub.KindTask, Admit: admitSubtask, Created: subtaskCreated, Ended: subtaskEnded, Failed: subtaskLost,
-		Sweep: sweepTimeouts, Keeps: keepsSubtasks, Prune: pruneTasks,
+		Sweep: sweepTimeouts, Keeps: keepsSubtasks, Prune: pruneTasks, Count: countWork,
 	}
 }
 
@@ -72,4 +72,14 @@ func pruneTasks(tx *hub.Tx, cutoff agora.Time) (more bool, err error) {
 		}
 	}
 	return len(ended) == batchSize, err
+}
+
+var selectCounts = store.SQL(`SELECT
+	(SELECT count(*) FROM tasks WHERE state IN ('active', 'blocked', 'paused') AND ` + hub.OwnedBy + `),
+	(SELECT count(*) FROM tasks WHERE awaits_human = 1 AND ` + hub.OwnedBy + `),
+	(SELECT count(*) FROM merges WHERE status = '` + string(agora.MergeProposed) + `' AND ` + hub.OwnedBy + `)`)
+
+func countWork(q store.Querier, who agora.Principal, o *agora.Overview) error {
+	owner := hub.Viewpoint(who)
+	return q.Query(selectCounts, store.Into(&o.Counts.Tasks, &o.Needs.Gates, &o.Needs.Merges), owner, owner, owner)
 }

@@ -31,7 +31,11 @@ func TestEveryRouteKeepsToTheDocument(t *testing.T) {
 	admin := connect(s.AdminToken)
 
 	register(t, admin)
-	s.AddUser(agora.RoleAdmin)
+	setup := agora.SetupParams{Code: must(s.Server.SetupCode(t.Context())), Login: testkit.Login(agora.RoleAdmin), Bind: true}
+	first, err := web.Post(s.URL+route.Setup.Path, route.JSON, strings.NewReader(string(agora.ObjectOf(setup))))
+	if err != nil || first.Body.Close() != nil {
+		t.Fatal(err)
+	}
 	human := testkit.SignIn(t, s.URL, agora.RoleAdmin)
 	human.HTTP.Transport = check
 	done := work(t, admin, human.At(s.URL))
@@ -67,6 +71,9 @@ func TestEveryRouteKeepsToTheDocument(t *testing.T) {
 	expect(http.MethodPost, route.SignOut.Path, "", 200)
 	must(admin.ContextReset(t.Context(), agora.ContextResetParams{ContextID: "c"}))
 	must(admin.ScorecardList(t.Context(), agora.ScorecardListParams{TaskType: "general"}))
+	must(admin.DispatchLog(t.Context(), agora.DispatchLogParams{DispatchFollowParams: agora.DispatchFollowParams{ID: done.ID, After: 1}, Limit: 100}))
+	must(admin.Changes(t.Context(), agora.ChangesParams{After: "old", WaitMS: 1, DispatchID: done.ID, Event: 1}))
+	must(admin.Overview(t.Context(), agora.OverviewParams{StepMinutes: 1}))
 	must(admin.Stats(t.Context(), agora.None{}))
 	must(admin.AuditList(t.Context(), agora.Page{Limit: 2}))
 	must(admin.Prune(t.Context(), agora.PruneParams{OlderThanSeconds: 60, DryRun: true}))

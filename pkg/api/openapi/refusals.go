@@ -20,14 +20,16 @@ var refusals = []struct {
 	{"403", "Forbidden", "The token is unknown or lacks the scope, or the Host or Origin is not allowed.", func(s *route.Spec) bool { return s != route.Ready }},
 	{"404", "NotFound", "There is no such thing, or it is someone else's.", func(s *route.Spec) bool { return s.HasBody() || strings.Contains(s.Path, "{") }},
 	{"409", "Conflict", "The state does not allow it. On fenced, stop the work; on late, the result changed nothing.", (*route.Spec).HasBody},
-	{"410", "Gone", "The log has been pruned.", func(s *route.Spec) bool { return s.Media == route.EventStream }},
+	{"410", "Gone", "The log has been pruned.", func(s *route.Spec) bool { return s.Media == route.EventStream || s == route.DispatchLog.Spec }},
 	{"413", "TooLarge", "The body, or the attempt's log, is past its limit.", (*route.Spec).HasBody},
 	{"429", "Overloaded", "The caller has too much open or waiting, or has tried too many passwords.", func(s *route.Spec) bool { return checksCaller(s) && !s.NeverShed }},
 	{"503", "Unavailable", "The server cannot serve for now.", func(s *route.Spec) bool { return checksCaller(s) || s == route.Ready }},
 	{"default", "Failure", "Any other failure.", func(*route.Spec) bool { return true }},
 }
 
-func checksCaller(s *route.Spec) bool { return s.Scope != route.Anyone || s == route.SignIn }
+func checksCaller(s *route.Spec) bool {
+	return s.Scope != route.Anyone || s == route.SignIn || s == route.Setup
+}
 
 func refusalResponses(schemas components) object {
 	all := object{}

@@ -50,6 +50,10 @@ var enums = map[reflect.Type][]any{
 		agora.EventStarted, agora.EventRequeued, agora.EventResumed, agora.EventLateResult, agora.EventFinished,
 		agora.EventAsked, agora.EventSettled, agora.EventSteered,
 	}, workerEvents...),
+	reflect.TypeFor[agora.Topic](): {
+		agora.TopicDispatches, agora.TopicAsks, agora.TopicNodes, agora.TopicTasks, agora.TopicRuns, agora.TopicMerges, agora.TopicDeliveries,
+		agora.TopicCredentials, agora.TopicLog,
+	},
 	reflect.TypeFor[agora.RunMode](): {agora.ModeSingle, agora.ModeFanout, agora.ModeReview, agora.ModeDebate, agora.ModeCouncil},
 	reflect.TypeFor[agora.RunStatus](): {
 		agora.RunRunning, agora.RunVerifying, agora.RunCompleted, agora.RunPartial, agora.RunFailed, agora.RunCancelled, agora.RunBudgetExhausted,
@@ -103,6 +107,16 @@ var rules = map[string]rule{
 	"SignInParams.bind":         {about: "Make the cookie work only beside the answer's proof, sent as " + route.ProofHeader + "."},
 	"SignInParams.device":       {about: "The device of an earlier answer. Others' wrong guesses do not delay its bearer."},
 	"SignInState.setup_command": {about: "There while the store has no user."},
+
+	"SetupParams.code": {required: true, about: "What follows the # of the first-run link."},
+
+	"ChangesParams.after":         {about: "The cursor of the answer before. Without one that the server knows, every topic has changed."},
+	"ChangesParams.wait_ms":       wait,
+	"ChangesParams.dispatch":      {about: "A dispatch whose log to watch too, as the topic log."},
+	"ChangesParams.event":         {min: "0", about: "The seq of the last event already seen in that log."},
+	"OverviewParams.step_minutes": {min: "1", max: number(agora.MaxStepMinutes), about: "The span of one point of the series."},
+	"DispatchLogParams.limit":     {min: "0", about: "The most events on the page."},
+	"DispatchListParams.q":        {maxChars: agora.MaxKeyChars, about: "Words that must all be in the prompt, id, target or owner. Even an empty page may have a next_cursor."},
 
 	"Request.prompt":                {required: true, maxChars: agora.MaxPromptChars},
 	"Request.runtime_target_ref":    {about: "dsh:<node>:<agent>. A request may give only the agent's name, or nothing for the default target."},
