@@ -5,7 +5,8 @@
 // An element that looks after itself, such as a transcript, is made once and drawn with keep().
 
 /** @typedef {Node | string | number | false | null | undefined} Leaf */
-/** @typedef {Leaf | readonly (Leaf | readonly (Leaf | readonly Leaf[])[])[]} Child */
+/** @typedef {Leaf | Children} Child */
+/** @typedef {{flat: unknown, [index: number]: Child}} Children an array, spelt so because JSDoc refuses a recursive one */
 
 /**
  * @typedef {object} Extras
@@ -21,7 +22,7 @@ const drawn = new WeakMap()
 const kept = new WeakMap()
 
 /** @param {Child[]} children */
-const nodesOf = (children) => /** @type {Leaf[]} */ (children.flat(4)).flatMap((child) =>
+const nodesOf = (children) => /** @type {Leaf[]} */ (children.flat(Infinity)).flatMap((child) =>
   child instanceof DocumentFragment ? [...child.childNodes]
   : child instanceof Node ? [child]
   : child || child === 0 ? [new Text(String(child))] : [])

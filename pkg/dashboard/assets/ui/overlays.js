@@ -14,6 +14,7 @@ export function overlays(frame) {
   /** A string is good news and passes soon. @param {unknown} news */
   function toast(news) {
     const good = typeof news === 'string'
+    /** @type {HTMLElement} */
     const element = el('div', { className: `toast tone-${good ? 'good' : 'bad'}` },
       icon(good ? 'check' : 'alert'),
       el('span', {}, good ? news : messageOf(news)),
