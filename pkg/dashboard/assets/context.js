@@ -27,6 +27,7 @@ import { failure, loading } from './ui/notices.js'
  * @typedef {object} Host
  * @property {(method: string, path: string, body: unknown, signal?: AbortSignal) => Promise<any>} request
  *   path is below /api/ and has its query. It rejects with a Refusal.
+ * @property {(path: string) => Promise<Blob>} [file] reads a route whose answer is a file
  * @property {Viewer} viewer
  * @property {() => string} place
  * @property {(place: string, replace: boolean) => void} go makes place() return this
@@ -121,6 +122,8 @@ export function contextFor({ host, feed, go, overlays }, id, signal) {
     storage: host.storage,
     /** The absolute URL of a place in the dashboard, for what the panel may not do. */
     dashboardURL: host.href,
+    /** Reads a file from below /api/. The panel cannot. */
+    file: host.file,
     /** Shows another page. */
     go,
 

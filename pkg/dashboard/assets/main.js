@@ -2,7 +2,7 @@
 import { mount } from './app.js'
 import { showEntry } from './entry.js'
 import { Refusal } from './refusal.js'
-import { home, request, signInState, signOut } from './session.js'
+import { file, home, request, signInState, signOut } from './session.js'
 
 const place = () => location.pathname.slice(home.pathname.length) + location.search
 
@@ -41,6 +41,7 @@ function hostFor({ username = '', role }) {
       throw error
     }),
     viewer: { name: username, principal: `user:${username}`, decide: true, administer: role === 'admin' },
+    file,
     place,
     href,
     go: (to, replace) => history[replace ? 'replaceState' : 'pushState'](null, '', href(to)),

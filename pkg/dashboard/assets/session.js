@@ -9,9 +9,16 @@ export const home = new URL('../', import.meta.url)
 const proofKey = 'agora.proof'
 const deviceKey = 'agora.device:'
 
+const unreachable = () => Promise.reject(new Refusal(t('unreachable'), 0))
+
 /** @type {import('./context.js').Host['request']} */
-export async function request(method, path, body, signal) {
-  const unreachable = () => Promise.reject(new Refusal(t('unreachable'), 0))
+export const request = (...call) => send(...call).then((response) => (response.status === 204 ? undefined : response.json().catch(unreachable)))
+
+/** A plain link to a file would lack the session's proof. @param {string} path */
+export const file = (path) => send('GET', path, undefined).then((response) => response.blob().catch(unreachable))
+
+/** @param {string} method @param {string} path @param {unknown} body @param {AbortSignal} [signal] */
+async function send(method, path, body, signal) {
   const timeout = AbortSignal.timeout(30_000)
   const response = await fetch(new URL(`../api/${path}`, home), {
     method,
@@ -20,7 +27,7 @@ export async function request(method, path, body, signal) {
     cache: 'no-store',
     signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
   }).catch(unreachable)
-  if (response.ok) return response.status === 204 ? undefined : response.json().catch(unreachable)
+  if (response.ok) return response
   const refusal = await response.json().catch(() => ({})) // a proxy's is not JSON
   throw new Refusal(refusal.message ?? t('answered', { status: response.status }), response.status, refusal)
 }

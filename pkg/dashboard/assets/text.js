@@ -1,4 +1,5 @@
 // Shows agents' text so that what a person reads is what is there.
+import t from './approvals/approvals.strings.js'
 import { el } from './dom.js'
 
 /** Characters that draw nothing, pass for a space, or reorder their neighbours. */
@@ -14,10 +15,13 @@ const spell = (character) => `U+${character.codePointAt(0)?.toString(16).toUpper
 export function visible(text) {
   const fragment = document.createDocumentFragment()
   for (const [i, part] of text.split(unseen).entries()) {
-    fragment.append(i % 2 ? el('mark', { title: 'Invisible characters' }, [...part].map(spell).join(' ')) : part)
+    fragment.append(i % 2 ? el('mark', { title: t('invisible') }, [...part].map(spell).join(' ')) : part)
   }
   return fragment
 }
+
+/** Like visible, for prose and logs, in which tabs and Windows line ends are only layout. @param {string} text */
+export const readable = (text) => visible(text.replaceAll('\r\n', '\n').replaceAll('\t', '    '))
 
 const maxIndent = 8
 

@@ -1,3 +1,50 @@
-import { pageHeader } from '../ui.js'
+// All that waits for a person, oldest first, and then what has been decided.
+import { card, el, empty, notice, pageHeader, path } from '../ui.js'
+import t from '../approvals/approvals.strings.js'
+import { loadArtifacts } from '../approvals/artifact.js'
+import { ask } from '../approvals/ask.js'
+import { gateCard } from '../approvals/gate.js'
+import { decisionHistory } from '../approvals/history.js'
+import { executeCommand, mergeCard, mergeTitle } from '../approvals/merge.js'
 
-export default () => pageHeader({ title: 'approvals' })
+/** @typedef {import('../ui.js').App} App */
+/** @typedef {import('../approvals/merge.js').Merge} Merge */
+
+const limit = 50
+
+/**
+ * @param {App} app
+ * @returns {Promise<{asks: import('../approvals/ask.js').Ask[], tasks: import('../tasks/model.js').Task[], proposed: Merge[], approved: Merge[], more: boolean}>}
+ */
+async function load(app) {
+  const [asks, tasks, proposed, approved] = await Promise.all([
+    app.api.get('asks', { status: 'open', limit }),
+    app.api.get('tasks', { awaits_human: true, limit }),
+    app.api.get('merge-proposals', { status: 'proposed', limit: 10 }),
+    app.api.get('merge-proposals', { status: 'approved', limit: 10 }),
+  ])
+  await loadArtifacts(app, proposed.proposals)
+  const more = Boolean(asks.next_cursor || tasks.at(-1)?.next_cursor || proposed.next_cursor)
+  return { asks: asks.asks, tasks, proposed: proposed.proposals, approved: approved.proposals, more }
+}
+
+/** @param {App} app */
+export default function approvalsPage(app) {
+  const waiting = app.live(['asks', 'tasks', 'merges'], () => load(app), ({ asks, tasks, proposed, approved, more }) => {
+    // Asks come first, since an agent stands still for each.
+    const cards = [
+      ...asks.toReversed().map((each) => ask(app, each)),
+      ...tasks.toReversed().map((task) => gateCard(app, task)),
+      ...proposed.toReversed().map((merge) => mergeCard(app, merge)),
+    ]
+    return [
+      pageHeader({ title: t('title'), subtitle: cards.length > 0 && t('count', { n: cards.length }) }),
+      el('section', { className: 'stack', ariaLabel: t('waiting'), key: 'waiting' }, cards.length > 0 ? cards : card({},
+        empty({ icon: 'approvals', title: t('nothing'), text: t('nothingText'), command: 'agora create --type coding "Plan the release"' }))),
+      more && notice('info', t('more')),
+      approved.length > 0 && card({ title: t('toExecute') }, el('p', { className: 'quiet' }, t('execute')), approved.map((merge) =>
+        el('div', { className: 'stack tight', key: merge.id }, app.link(path`merges/${merge.id}`, mergeTitle(merge)), executeCommand(merge)))),
+    ]
+  })
+  return [waiting, decisionHistory(app)]
+}

@@ -1,0 +1,104 @@
+// Who decided what, when and why.
+import { ago, card, el, empty, icon, none, pager, path, status, table, tabs } from '../ui.js'
+import { visible } from '../text.js'
+import t from './approvals.strings.js'
+import { decider } from './decision.js'
+import { mergeStatus, mergeTitle } from './merge.js'
+
+/** @typedef {import('../ui.js').App} App */
+/** @typedef {import('../ui.js').Child} Child */
+
+/**
+ * @typedef {object} Decision
+ * @property {string} key
+ * @property {import('../ui/icons.js').Icon} icon
+ * @property {string} place
+ * @property {() => Child} title
+ * @property {() => Child} status
+ * @property {Child} who
+ * @property {string} when
+ * @property {string | null | undefined} why
+ */
+
+const limit = 25
+
+/** @param {import('./ask.js').Ask} ask @returns {Decision} */
+const ofAsk = (ask) => ({
+  key: ask.id,
+  icon: ask.call ? 'terminal' : 'question',
+  place: path`approvals/${ask.id}`,
+  title: () => visible((ask.call ? `${ask.call.tool} ${ask.call.input}` : ask.questions?.[0]?.text ?? '').slice(0, 200)),
+  status: () => status(ask.status),
+  who: decider(ask.decided_by, ask.delegated && !!ask.call),
+  when: ask.decided_at ?? '',
+  why: ask.comment || ask.answers?.flatMap(({ selected = [], text }) => [...selected, text]).filter(Boolean).join(', '),
+})
+
+/** @param {import('../tasks/model.js').FlowEntry} entry @returns {Decision} */
+const ofGate = (entry) => ({
+  key: String(entry.id),
+  icon: 'tasks',
+  place: path`tasks/${entry.task_id}`,
+  title: () => visible(`${entry.task_title} · ${entry.stage_id}`),
+  status: () => status(entry.event, entry.event.startsWith('voted_') ? { label: t.of('', entry.event) } : {}),
+  who: decider(entry.actor),
+  when: entry.created_at,
+  why: entry.detail,
+})
+
+/** @param {import('./merge.js').Merge} merge @returns {Decision} */
+const ofMerge = (merge) => ({
+  key: merge.id,
+  icon: 'merge',
+  place: path`merges/${merge.id}`,
+  title: () => mergeTitle(merge),
+  status: () => mergeStatus(merge),
+  who: decider(merge.approved_by),
+  when: merge.decided_at ?? '',
+  why: merge.decision_reason,
+})
+
+/** @type {Record<string, {from: string, kind?: string, rows: (page: any) => Decision[]}>} */
+const sources = {
+  calls: { from: 'asks', kind: 'permission', rows: (page) => page.asks.map(ofAsk) },
+  questions: { from: 'asks', kind: 'question', rows: (page) => page.asks.map(ofAsk) },
+  gates: { from: 'task-decisions', rows: (page) => page.entries.map(ofGate) },
+  merges: { from: 'merge-proposals', rows: (page) => page.proposals.map(ofMerge) },
+}
+
+/** The latest of all kinds, or one kind page by page. @param {App} app */
+async function load(app) {
+  const { history = '', cursor } = app.query
+  const one = Object.hasOwn(sources, history) ? sources[history] : undefined
+  const pages = await Promise.all((one ? [one] : Object.values(sources)).map(async ({ from, kind, rows }) => {
+    const page = await app.api.get(from, { kind, limit, cursor: one && cursor })
+    return { rows: rows(page).filter(({ when }) => when), next: page.next_cursor }
+  }))
+  const rows = pages.flatMap((page) => page.rows).sort((a, b) => Date.parse(b.when) - Date.parse(a.when))
+  return { rows: rows.slice(0, limit), next: one && pages[0]?.next }
+}
+
+/** @param {App} app */
+export const decisionHistory = (app) => app.live(['asks', 'tasks', 'merges'], () => load(app), ({ rows, next }) => card({
+  title: t('history'),
+  flush: true,
+  actions: tabs(app, 'history', t('history'), [['', t('latest')], ['calls', t('calls')], ['questions', t('questions')], ['gates', t('gates')], ['merges', t('merges')]]),
+}, table({
+  rows,
+  key: (row) => row.key,
+  label: t('history'),
+  empty: empty({ title: t('noHistory') }),
+  columns: [
+    {
+      label: t('what'),
+      main: true,
+      cell: (row) => [
+        app.link(row.place, [icon(row.icon), ' ', row.title()], { className: 'truncate' }),
+        row.why && el('span', { className: 'quiet small clamp' }, visible(row.why.slice(0, 400))),
+      ],
+    },
+    { label: t('outcome'), cell: (row) => row.status() },
+    { label: t('decidedBy'), cell: (row) => row.who || none },
+    { label: t('when'), cell: (row) => ago(row.when) },
+  ],
+}), pager(app, next)))
