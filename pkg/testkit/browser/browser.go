@@ -2,6 +2,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -18,6 +19,8 @@ const patience = time.Minute
 type Page struct {
 	t   testing.TB
 	ctx context.Context
+	// root is the JavaScript for the node that XPaths start from, if that is not the document.
+	root string
 }
 
 func (p Page) check(err error) {
@@ -25,6 +28,12 @@ func (p Page) check(err error) {
 	if err != nil {
 		p.t.Fatal(err)
 	}
+}
+
+// Shadow returns the page with its XPaths inside the shadow root of the element that a CSS selector names.
+func (p Page) Shadow(selector string) Page {
+	p.root = fmt.Sprintf("document.querySelector(%q)?.shadowRoot?.lastElementChild", selector)
+	return p
 }
 
 // Go loads another address.
@@ -43,7 +52,8 @@ func (p Page) Resize(width, height int64) {
 // The statement may return false to be tried again.
 func (p Page) when(xpath, statement string) {
 	p.t.Helper()
-	script := fmt.Sprintf(`(it => { if (it) { %s }; return it !== null })(document.evaluate(%q, document, null, 9).singleNodeValue)`, statement, xpath)
+	script := fmt.Sprintf(`(it => { if (it) { %s }; return it !== null })((root => root ? document.evaluate(%q, root, null, 9).singleNodeValue : null)(%s))`,
+		statement, xpath, cmp.Or(p.root, "document"))
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		found, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool](script))
 		if p.check(err); found {
@@ -53,7 +63,7 @@ func (p Page) when(xpath, statement string) {
 			break // what it waits for is unlikely to come
 		}
 	}
-	p.t.Fatalf("the page never had %s %s; it says:\n%.3000s", xpath, statement, Eval[string](p, "document.body.innerText"))
+	p.t.Fatalf("the page never had %s %s; it says:\n%.3000s", xpath, statement, Eval[string](p, "("+cmp.Or(p.root, "null")+" ?? document.body).innerText"))
 }
 
 // Await waits until the element exists.
@@ -75,7 +85,7 @@ func (p Page) Click(xpath string) {
 // keys arrived. In a select, text is the start of an option.
 func (p Page) Type(xpath, text string) {
 	p.t.Helper()
-	p.when(xpath+usable, "it.focus(); it.select?.(); if (document.activeElement !== it) return false")
+	p.when(xpath+usable, "it.focus(); it.select?.(); if (it.getRootNode().activeElement !== it) return false")
 	p.check(chromedp.Do(p.ctx, chromedp.KeyEvent(text)))
 	p.when(xpath, fmt.Sprintf(`if (it.options ? !it.value.startsWith(%[1]q) : it.value !== %[1]q) throw new Error('the keys gave "' + it.value + '"')`, text))
 }
