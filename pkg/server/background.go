@@ -43,6 +43,9 @@ func (s *Server) Sweep(ctx context.Context) error {
 	return err
 }
 
+// Sample brings the overview's series up to date. Serve does so about every second.
+func (s *Server) Sample(ctx context.Context) error { return s.hub.Sample(ctx) }
+
 // ApplyRetention prunes the work that the retention setting no longer keeps.
 // With that setting, Serve does so every minute.
 func (s *Server) ApplyRetention(ctx context.Context) error {

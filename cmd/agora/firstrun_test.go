@@ -1,0 +1,57 @@
+//go:build unix
+
+package main
+
+import (
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/api/route"
+	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
+	"github.com/agora/agora/pkg/testkit/proc"
+)
+
+func TestFirstRunLink(t *testing.T) {
+	t.Parallel()
+	m := proc.NewMachine(t)
+	start := []string{"agora", "start", "--no-node", "--listen", "127.0.0.1:0"}
+
+	log := m.WriteFile("log", "")
+	logged := m.Command(start...)
+	logged.Stdout = check.Must(os.OpenFile(log, os.O_WRONLY, 0))
+	if err := logged.Start(); err != nil {
+		t.Fatal(err)
+	}
+	banner := ""
+	for deadline := time.Now().Add(time.Minute); banner == "" && time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		banner = string(check.Must(os.ReadFile(log)))
+	}
+	_ = logged.Process.Kill()
+	_ = logged.Wait()
+	if check.Contains(t, banner, "dashboard users add NAME"); strings.Contains(banner, "setup#") {
+		t.Errorf("the link went to a file:\n%s", banner)
+	}
+
+	first := m.Start(start...)
+	link := first.Stdout.Await(`(http://\S+)/dashboard/setup#(\w{26})\n`)
+	body := agora.ObjectOf(agora.SetupParams{Code: link[2], Login: testkit.Login(agora.RoleAdmin)})
+	answer, err := http.Post(link[1]+route.Setup.Path, route.JSON, strings.NewReader(string(body)))
+	if err != nil || answer.Body.Close() != nil || answer.StatusCode != http.StatusOK {
+		t.Fatalf("the link's code gave %+v, %v", answer, err)
+	}
+	first.Kill()
+	if strings.Contains(first.Stderr.String(), link[2]) {
+		t.Errorf("the code was logged:\n%s", first.Stderr)
+	}
+
+	again := m.Start(start...)
+	again.Stdout.Await(`tokens issue my-agent`)
+	if again.Kill(); strings.Contains(again.Stdout.String(), "admin") {
+		t.Errorf("a store that has an admin asks for one:\n%s", again.Stdout)
+	}
+}

@@ -1,0 +1,124 @@
+package hub_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit"
+)
+
+// reader keeps a cursor in the change feed.
+type reader struct {
+	t *testing.T
+	s agora.Service
+	agora.ChangesParams
+}
+
+func (r *reader) next(waitMS int) []agora.Topic {
+	r.WaitMS = waitMS
+	changes := ok(r.s.Changes(r.t.Context(), r.ChangesParams))
+	r.After = changes.Cursor
+	return changes.Topics
+}
+
+func (r *reader) want(what, topics string) {
+	r.t.Helper()
+	equal(r.t, what, fmt.Sprint(r.next(0)), "["+topics+"]")
+}
+
+func TestChangesSayWhatToFetchAgain(t *testing.T) {
+	const all, clients = "asks credentials deliveries dispatches merges nodes runs tasks", "asks dispatches merges nodes runs tasks"
+	s := testkit.StartStore(t)
+	w, owner := s.Worker("n"), s.Client("owner")
+	admin, other := &reader{t: t, s: s.Admin()}, &reader{t: t, s: s.Client("other")}
+	s.Advance(0) // records the use of tokens, which is next due in a minute
+	admin.want("with no cursor", all)
+	other.want("a client with no cursor", clients)
+	admin.want("while idle", "")
+
+	s.Client("third")
+	admin.want("after a token was issued", "credentials")
+	other.want("a client, after a token was issued", "")
+	ok(owner.TaskCreate(t.Context(), agora.TaskCreateParams{Title: "t"}))
+	admin.want("after a task was made", "tasks")
+	other.want("a client, after another's task was made", clients)
+
+	held := async(func() ([]agora.Topic, error) { return admin.next(longWait), nil })
+	send(t, owner, "p")
+	equal(t, "a held request", fmt.Sprint(ok(held())), "[dispatches nodes]")
+	d := w.Claim()
+	s.Advance(time.Second)
+	if err := s.Server.Sample(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	admin.next(0)
+	other.next(0)
+	admin.DispatchID, admin.Event, other.DispatchID = d.ID, d.LastEvent, d.ID
+	held = async(func() ([]agora.Topic, error) { return admin.next(longWait), nil })
+	w.Report(d, text("a"))
+	equal(t, "after an agent's text", fmt.Sprint(ok(held())), "[log]")
+	other.want("a client that names another's log", "")
+
+	admin.DispatchID = ""
+	s.Advance(100 * time.Second)
+	admin.want("after a node went stale", "credentials dispatches nodes")
+	s.Stop()
+	s.Start()
+	admin.want("after a restart", all)
+	admin.After = strings.Repeat("x.1_", 1000)
+	admin.want("with a made-up cursor", all)
+	equal(t, "the cursor stays short", len(admin.After) < 100, true)
+}
+
+func TestChangesCrossServers(t *testing.T) {
+	a := testkit.StartStore(t, testkit.OnPostgres(t))
+	b := a.Replica()
+	r := &reader{t: t, s: a.Admin()}
+	r.next(0)
+	onA := r.After
+	r.s = b.Admin()
+	equal(t, "topics on a server that is new to the reader", len(r.next(0)), 8)
+	equal(t, "the cursor keeps its place on the first server", strings.Contains(r.After, onA), true)
+	ok(a.Admin().TaskCreate(t.Context(), agora.TaskCreateParams{Title: "t"}))
+	equal(t, "told of the other server's task", slices.Contains(r.next(longWait), agora.TopicTasks), true)
+	r.s = a.Admin()
+	equal(t, "told again by the first", slices.Contains(r.next(0), agora.TopicTasks), true)
+}
+
+func TestLogPages(t *testing.T) {
+	s := testkit.StartStore(t)
+	w, owner := s.Worker("n"), s.Client("owner")
+	send(t, owner, "p")
+	d := w.Claim()
+	read := func(who agora.Service, after int64, limit int) (agora.LogPage, error) {
+		return who.DispatchLog(t.Context(), agora.DispatchLogParams{DispatchFollowParams: agora.DispatchFollowParams{ID: d.ID, After: after}, Limit: limit})
+	}
+	equal(t, "at the end of a live log", string(agora.ObjectOf(ok(read(owner, 1, 0)))), `{"events":[],"last_event":1,"ended":false}`)
+	for range 3 {
+		w.Report(d, slices.Repeat([]agora.Event{text(strings.Repeat("x", 8000))}, 100)...)
+	}
+	w.Complete(d, "answer")
+
+	var page agora.LogPage
+	var after int64
+	pages := 0
+	for ; !page.Ended; pages++ {
+		page = ok(read(owner, after, 0))
+		equal(t, "the page is bounded", len(agora.ObjectOf(page)) < agora.LogPageBytes+agora.MaxEventBytes, true)
+		for _, e := range page.Events {
+			after++
+			equal(t, "seq", e.Seq, after)
+		}
+	}
+	equal(t, "pages", pages, 3)
+	equal(t, "events", after, page.LastEvent)
+	equal(t, "the answer", page.Events[len(page.Events)-1].Outcome.Answer(), "answer")
+	page = ok(read(owner, 150, 2))
+	equal(t, "a window", fmt.Sprint(len(page.Events), page.Events[0].Seq, page.Ended), "2 151 false")
+	wantError(t, second(read(s.Client("other"), 0, 0)), agora.ErrNotFound)
+	wantError(t, second(read(owner, after+1, 0)), agora.ErrInvalid, "after")
+}
