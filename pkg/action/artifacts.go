@@ -18,7 +18,7 @@ var ArtifactPut = &Action[agora.ArtifactPutParams, agora.Artifact]{
 
 // Artifact shows an artifact's record.
 var Artifact = &Action[RecordRef, agora.Artifact]{
-	Name: "artifact", Description: "Show an artifact's record.", Only: On{Endpoint: "artifact"},
+	Name: "artifact", Description: "Show an artifact's record.",
 	run: described(func(ctx context.Context, s Store, in RecordRef) (agora.Artifact, error) {
 		return s.ArtifactGet(ctx, in.params())
 	}, artifactText),
@@ -43,7 +43,7 @@ type ArtifactsInput struct {
 
 // Artifacts lists one page of artifacts.
 var Artifacts = &Action[ArtifactsInput, agora.ArtifactList]{
-	Name: "artifacts", Description: "List artifacts, newest first.", Only: On{Endpoint: "artifacts"},
+	Name: "artifacts", Description: "List artifacts, newest first.",
 	run: func(ctx context.Context, env Env, in ArtifactsInput) (res Result[agora.ArtifactList], err error) {
 		p := agora.ArtifactListParams{OwnerKind: in.OwnerKind, OwnerRef: in.OwnerRef}
 		if p.Page, err = checkedPage(agora.Page(in.RecordPage)); err != nil {

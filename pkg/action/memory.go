@@ -18,7 +18,7 @@ var MemoryAdd = &Action[agora.MemoryAddParams, agora.Memory]{
 
 // Memory shows a memory entry.
 var Memory = &Action[RecordRef, agora.Memory]{
-	Name: "memory", Description: "Show a memory entry.", Only: On{Endpoint: "memory"},
+	Name: "memory", Description: "Show a memory entry.",
 	run: described(func(ctx context.Context, s Store, in RecordRef) (agora.Memory, error) {
 		return s.MemoryGet(ctx, in.params())
 	}, memoryText),
@@ -49,7 +49,7 @@ type MemoriesInput struct {
 
 // Memories lists one page of memory entries.
 var Memories = &Action[MemoriesInput, agora.MemoryList]{
-	Name: "memories", Description: "Find memory entries, newest first.", Only: On{Endpoint: "memories"},
+	Name: "memories", Description: "Find memory entries, newest first.",
 	run: func(ctx context.Context, env Env, in MemoriesInput) (res Result[agora.MemoryList], err error) {
 		wanted, err := checkedPage(agora.Page(in.RecordPage))
 		if err != nil {

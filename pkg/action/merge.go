@@ -24,7 +24,7 @@ var MergePropose = &Action[agora.MergeRequest, agora.Merge]{
 
 // Merge shows a merge proposal.
 var Merge = &Action[RecordRef, agora.Merge]{
-	Name: "merge", Description: "Show a merge proposal.", Only: On{Endpoint: "merge-proposal"},
+	Name: "merge", Description: "Show a merge proposal.",
 	run: func(ctx context.Context, env Env, in RecordRef) (Result[agora.Merge], error) {
 		return mergeResult(env.Store.MergeGet(ctx, in.params()))
 	},
@@ -51,7 +51,7 @@ type MergesInput struct {
 
 // Merges lists one page of merge proposals.
 var Merges = &Action[MergesInput, agora.MergeList]{
-	Name: "merges", Description: "List merge proposals, newest first.", Only: On{Endpoint: "merge-proposals"},
+	Name: "merges", Description: "List merge proposals, newest first.",
 	run: func(ctx context.Context, env Env, in MergesInput) (res Result[agora.MergeList], err error) {
 		p := agora.MergeListParams{Status: in.Status, ProjectID: in.ProjectID, TaskID: in.TaskID}
 		if p.Page, err = checkedPage(agora.Page(in.RecordPage)); err != nil {

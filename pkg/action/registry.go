@@ -55,12 +55,6 @@ var registry = sync.OnceValue(func() []entry {
 		register(Runs),
 		register(RunCancel),
 		register(Scorecards),
-		register(Artifacts),
-		register(Artifact),
-		register(Memories),
-		register(Memory),
-		register(Merges),
-		register(Merge),
 	}
 })
 
