@@ -1,0 +1,25 @@
+import { strings } from '../language.js'
+
+export default strings({
+  title: ['Outbox', '发件箱'],
+  about: ['Answers that nodes post to chats. A failed one never changes the result.', '节点要发送到聊天的回答。发送失败不会影响结果。'],
+  adminOnly: ['Only an admin who is signed in to the dashboard can see the outbox', '只有登录控制台的管理员才能查看发件箱'],
+  inDashboard: ['Open the dashboard', '打开控制台'],
+  all: ['All', '全部'],
+  status: ['Status', '状态'],
+  status_pending: ['Queued', '排队中'],
+  status_claimed: ['Sending', '发送中'],
+  status_delivered: ['Delivered', '已送达'],
+  status_failed: ['Failed', '失败'],
+  message: ['Message', '消息'],
+  node: ['Node', '节点'],
+  tries: ['Tries', '尝试次数'],
+  updated: ['Updated', '更新'],
+  nextTry: ['Next try', '下次尝试：'],
+  actions: ['Actions', '操作'],
+  retry: ['Retry', '重试'],
+  retried: ['It is back in the outbox.', '已放回发件箱。'],
+  none: ['The outbox is empty', '发件箱是空的'],
+  noneText: ['Work that is sent from a chat in DSH fills it, when the bot that did the work is to post the answer:', '在 DSH 的聊天中派发工作，并由执行方的机器人发布回答时，消息会进入这里：'],
+  noMatch: ['No delivery has this status', '没有处于此状态的消息'],
+})
