@@ -40,14 +40,15 @@ export function markdown(text) {
  * Draws text as it is, with a button that copies it.
  * @param {string} text
  * @param {string} [label] such as its language
+ * @param {string} [original] what is copied, if the text has been laid out for reading
  */
-export function code(text, label = '') {
+export function code(text, label = '', original = text) {
   let shown = helping
   const more = text.length > shown && showMore((self) => {
     self.parentElement?.querySelector('code')?.append(text.slice(shown, shown + helping))
     shown += helping
   }, () => shown < text.length)
-  return el('div', { className: 'code', version: label + text }, codeBar(label, text), preformatted(text.slice(0, shown)), more)
+  return el('div', { className: 'code', version: label + text }, codeBar(label, original), preformatted(text.slice(0, shown)), more)
 }
 
 /**

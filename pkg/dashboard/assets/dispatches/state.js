@@ -1,0 +1,23 @@
+// How a dispatch stands, in words.
+import { status } from '../ui.js'
+import t from './dispatches.strings.js'
+
+/** @param {any} dispatch */
+export const hasEnded = (dispatch) => dispatch.status !== 'pending' && dispatch.status !== 'claimed'
+
+/** Its status, or what holds it up. @param {any} dispatch */
+export const stateBadge = ({ status: name, waiting }) =>
+  waiting && waiting !== 'queued' ? status(name, { label: t.of('held_', waiting), tone: 'warn' }) : status(name)
+
+/** Why it waits, and what would end that. @param {any} dispatch */
+export const whyItWaits = ({ waiting }) => t.of('why_', waiting)
+
+/** The start of a prompt, to name its dispatch by. @param {any} dispatch */
+export function headline({ prompt }) {
+  const [line = ''] = prompt.trim().slice(0, 1000).split('\n', 1)
+  const characters = [...line]
+  return characters.length > 110 ? `${characters.slice(0, 100).join('')}…` : line
+}
+
+/** An id as the CLI shows it. @param {string} id */
+export const bareID = (id) => id.replace(/^dispatch-/, '')

@@ -1,0 +1,28 @@
+import { strings } from '../language.js'
+
+export default strings({
+  loading: ['Loading…', '加载中…'],
+  reading: ['Reading event {read} of {all}…', '正在读取第 {read} 条事件，共 {all} 条…'],
+  nothingYet: ['The agent has not said anything yet.', '智能体还没有输出。'],
+  silent: ['The agent said nothing.', '智能体没有输出。'],
+  toStart: ['↑ Start', '↑ 开头'],
+  toEnd: ['↓ Latest', '↓ 最新'],
+  attempt: ['Transcript of attempt {n}', '第 {n} 次尝试的记录'],
+  lostAttempt: ['Attempt {n} was lost: {reason}', '第 {n} 次尝试已中断：{reason}'],
+  thinking: ['Thinking', '思考'],
+  input: ['Input', '输入'],
+  result: ['Result', '结果'],
+  error: ['Error', '错误'],
+  done: ['Done', '已完成'],
+  noOutput: ['(no output)', '（无输出）'],
+  noResult: ['No result', '无结果'],
+  permission: ['Permission', '权限请求'],
+  question: ['Question', '提问'],
+  delegated: ['delegated', '已委托'],
+  steered: ['Said to the agent', '对智能体说'],
+  late: ['Late result', '迟到的结果'],
+  lateWhy: ['It came after this attempt was over, and changed nothing.', '它在本次尝试结束后才到达，没有产生任何影响。'],
+  requeued: ['Back in the queue: {reason}', '已回到队列：{reason}'],
+  resumed: ['The node came back, and went on', '节点已恢复，继续运行'],
+  answer: ['Answer', '回答'],
+})
