@@ -53,7 +53,7 @@ function list(className, items, draw) {
 }
 
 /** @param {any} item an agora.Evidence */
-function evidence({ id, kind, label, uri = '', line_start: from, line_end: to, revision, content_hash: hash }) {
+export function evidence({ id, kind, label, uri = '', line_start: from, line_end: to, revision, content_hash: hash }) {
   const lines = from ? `:${from}${to > from ? `–${to}` : ''}` : ''
   return el('li', {},
     el('span', { className: 'evidence-kind' }, t.of('kind_', kind)),

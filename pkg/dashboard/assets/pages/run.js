@@ -1,3 +1,66 @@
-import { pageHeader } from '../ui.js'
+import { ask } from '../approvals/ask.js'
+import { controls } from '../approvals/decision.js'
+import { budget } from '../runs/budget.js'
+import { agreements, answer, conflicts } from '../runs/findings.js'
+import { folds } from '../runs/folds.js'
+import { runReader } from '../runs/read.js'
+import t from '../runs/runs.strings.js'
+import { runStatus } from '../runs/status.js'
+import { timeline } from '../runs/timeline.js'
+import { ago, button, card, copyButton, el, facts, field, input, messageOf, notice, pageHeader, path, percent, principal, toneOf, withQuery } from '../ui.js'
 
-export default () => pageHeader({ title: 'run' })
+/** @typedef {import('../runs/types.js').Run} Run */
+
+const titleLength = 120
+
+/** @param {import('../ui.js').App} app */
+export default function runPage(app) {
+  const fold = folds(() => page.redraw())
+  const page = app.live(['runs', 'dispatches', 'asks'], runReader(app), ({ run, asks }) => {
+    const title = run.prompt.trim().match(new RegExp(`^.{0,${titleLength}}`, 'u'))?.[0] ?? ''
+    const cut = title !== run.prompt.trim()
+    const { synthesis } = run
+    return [
+      pageHeader({ title: cut ? `${title}…` : title, back: app.link('runs', t('runs')), badge: runStatus(run), actions: cancelButton(app, run) }),
+      cut && fold('prompt', t('wholePrompt'), () => el('pre', {}, run.prompt)),
+      run.completed_at && run.status !== 'completed' && notice(run.status === 'budget_exhausted' ? 'warn' : toneOf(run.status),
+        el('strong', {}, t.of('stop_', run.stop_code ?? '')), ' ', messageOf(run.stop_reason)),
+      el('div', { className: 'split', key: 'split' },
+        el('div', { className: 'stack' },
+          asks.map((open) => ask(app, open)),
+          run.completed_at && synthesis && answer(run, synthesis, fold),
+          run.members.length > 0 && timeline(app, run, asks, fold),
+          synthesis && [conflicts(run, synthesis, fold), agreements(synthesis, fold), !run.completed_at && answer(run, synthesis, fold)]),
+        el('div', { className: 'stack' }, budget(run), details(app, run))),
+    ]
+  })
+
+  // The bars of members at work grow between changes too.
+  const clock = setInterval(() => page.querySelector('time.elapsed') && page.redraw(), 2000)
+  app.signal.addEventListener('abort', () => clearInterval(clock))
+  return page
+}
+
+/** @param {import('../ui.js').App} app @param {Run} run */
+function cancelButton(app, run) {
+  return !run.completed_at && controls(app, run.owner) && button(t('cancel'), () => app.confirm({
+    title: t('cancelTitle'),
+    action: t('cancel'),
+    danger: true,
+    body: [el('p', {}, t('cancelText')), field(t('reason'), input('reason'))],
+    submit: ({ reason }) => app.api.post(path`coordination-runs/${run.id}/cancel`, { reason }),
+  }), { kind: 'danger' })
+}
+
+/** @param {import('../ui.js').App} app @param {Run} run */
+const details = (app, run) => card({ title: t('details') }, facts([
+  [t('mode'), t.of('mode_', run.mode)],
+  [t('stopped'), run.stop_code && t.of('stop_', run.stop_code)],
+  [t('started'), ago(run.created_at)],
+  [t('owner'), principal(run.owner)],
+  [t('taskType'), app.link(withQuery('scorecards', { task_type: run.task_type }), run.task_type)],
+  [t('task'), run.task_id && app.link(path`tasks/${run.task_id}`, run.task_id)],
+  [t('workspace'), run.workspace_alias],
+  [t('gain'), run.synthesis?.information_gain ? percent(run.synthesis.information_gain) : null],
+  ['ID', el('span', { className: 'row' }, el('span', { className: 'mono' }, run.id.slice(0, 12)), copyButton(run.id))],
+]))

@@ -1,0 +1,16 @@
+import { badge, icon, status } from '../ui.js'
+import t from './runs.strings.js'
+
+/** @typedef {import('./types.js').Run} Run */
+
+/** @type {Record<string, import('../ui.js').Tone>} */
+const tones = { verifying: 'info', budget_exhausted: 'warn' }
+
+/** @param {Run} run */
+export const runStatus = (run) => status(run.status, { label: t.of('status_', run.status), tone: tones[run.status] })
+
+/** @param {import('./types.js').Synthesis} synthesis */
+export const verdict = ({ verified }) => (verified ? badge([icon('check'), t('verified')], 'good') : badge(t('unverified')))
+
+/** What an empty page of runs or scorecards tells its viewer to run. */
+export const createCommand = 'agora coordination create --mode council --agent dsh:NODE:AGENT --agent dsh:NODE:OTHER "Your question"'
