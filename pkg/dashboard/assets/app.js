@@ -64,6 +64,7 @@ export function mount(root, host) {
     shell.overlays.close()
     skip.textContent = t('skip')
     nav.show(section)
+    if (main.matches(':focus-within')) main.focus({ preventScroll: true })
     main.replaceChildren()
     // A module that failed to load stays failed for the life of the document.
     const draw = await load?.().then((module) => module.default, (error) => () => {
@@ -82,6 +83,16 @@ export function mount(root, host) {
 
   return {
     show,
+    /** Takes the app off the page with all that was typed in it, and returns a function that puts it back. */
+    putAside() {
+      shell.overlays.close()
+      frame.remove()
+      return () => {
+        root.append(frame)
+        retitle()
+        main.focus({ preventScroll: true })
+      }
+    },
     unmount() {
       life.abort()
       headings.disconnect()

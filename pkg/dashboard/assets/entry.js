@@ -2,14 +2,15 @@
 import shell from './app.strings.js'
 import t from './entry.strings.js'
 import { applyPreferences, preferenceSwitches } from './preferences.js'
-import { request, signIn, signInState } from './session.js'
+import { signIn, signInState } from './session.js'
 import { button, card, command, el, field, form, icon, input, notice, patch, Refusal } from './ui.js'
 
 const pollMs = 1000
 
 /**
  * @param {{state?: import('./session.js').SignInState, code: string, expired?: boolean}} situation with no state, the server is away
- * @param {() => Promise<void>} changed is called when there is something else to show
+ * @param {() => void} changed is called when there is something else to show
+ * @returns {() => void} takes it away
  */
 export function showEntry({ state, code, expired }, changed) {
   const source = { storage: localStorage }
@@ -30,32 +31,30 @@ export function showEntry({ state, code, expired }, changed) {
   }
   async function poll() {
     const now = await signInState().catch(() => undefined)
-    if (now && (!state || !now.setup_command)) await changed()
+    if (now && (!state || !now.setup_command)) changed()
   }
 
   const polling = !state || (state.setup_command && !code) ? setInterval(poll, pollMs) : undefined
   document.body.append(frame)
   draw()
   frame.querySelector('input')?.focus()
-  return {
-    unmount() {
-      clearInterval(polling)
-      frame.remove()
-    },
+  return () => {
+    clearInterval(polling)
+    frame.remove()
   }
 }
 
 const nameField = () => field(t('username'), input('username', { autocomplete: 'username', autocapitalize: 'none', spellcheck: false, required: true }))
 
-/** @param {string} username @param {string} password */
-async function enter(username, password) {
-  await signIn(username, password)
+/** @type {typeof signIn} */
+async function enter(login) {
+  await signIn(login)
   if (!(await signInState()).authenticated) throw new Refusal(t('noCookie'), 401)
 }
 
-/** @param {string} why @param {() => Promise<void>} done */
+/** @param {string} why @param {() => void} done */
 const signInForm = (why, done) => form({
-  submit: ({ username = '', password = '' }) => enter(username, password).then(done),
+  submit: ({ username = '', password = '' }) => enter({ username, password }).then(done),
   actions: button(t('signIn'), null, { kind: 'primary' }),
 },
 el('h1', {}, t('signIn')),
@@ -63,12 +62,14 @@ why && notice('info', why),
 nameField(),
 field(t('password'), input('password', { type: 'password', autocomplete: 'current-password', required: true })))
 
-/** @param {string} code @param {() => Promise<void>} done */
+/** @param {string} code @param {() => void} done */
 const setUpForm = (code, done) => form({
   async submit({ username = '', password = '', again }) {
     if (password !== again) throw new Refusal(t('mismatch'), 400, { field: 'again' })
-    await request('POST', 'dashboard/setup', { code, username, password })
-    await enter(username, password).finally(done)
+    await enter({ username, password, code }).then(done, (error) => {
+      if (error.code !== 'conflict') throw error
+      done() // someone else was first
+    })
   },
   actions: button(t('create'), null, { kind: 'primary' }),
 },

@@ -18,41 +18,84 @@ function takeCode() {
   return true
 }
 
-/** @type {{show?: () => unknown, unmount: () => void} | undefined} */
-let shown
-let turn = 0
+/** @type {ReturnType<typeof mount> | undefined} */
+let app
 
-/** @param {boolean} [expired] */
-async function start(expired) {
-  const mine = ++turn
-  const state = await signInState().catch(() => undefined)
-  if (mine !== turn) return
-  shown?.unmount()
-  shown = state?.authenticated ? mount(document.body, hostFor(state)) : showEntry({ state, code, expired }, () => start())
+/**
+ * Shows the way in until someone is signed in.
+ * @param {boolean} expired
+ */
+async function admit(expired) {
+  for (let hide = () => {}; ; ) {
+    const state = await signInState().catch(() => undefined)
+    hide()
+    if (state?.authenticated) {
+      code = ''
+      return state
+    }
+    await new Promise((changed) => {
+      hide = showEntry({ state, code, expired }, () => changed(undefined))
+      reenter = changed
+    })
+  }
 }
 
-/** @param {import('./session.js').SignInState} state @returns {import('./context.js').Host} */
-function hostFor({ username = '', role }) {
-  const mine = turn
-  code = ''
-  return {
-    request: (...call) => request(...call).catch((error) => {
-      if (error instanceof Refusal && error.status === 401 && mine === turn) void start(true)
-      throw error
-    }),
+/** Makes the way in look again at the situation. @type {(value?: unknown) => void} */
+let reenter = () => {}
+
+/** @param {import('./session.js').SignInState} state */
+function start({ username = '', role }) {
+  /** @type {Promise<void> | undefined} */
+  let renewal
+
+  // If the same person comes back, they find the page as they left it.
+  async function renew() {
+    const putBack = app?.putAside()
+    const next = await admit(true)
+    if (next.username !== username || next.role !== role) return restart()
+    renewal = undefined
+    putBack?.()
+  }
+
+  /** @type {import('./context.js').Host['request']} */
+  const signedRequest = (method, ...rest) => request(method, ...rest).catch(async (error) => {
+    if (!(error instanceof Refusal && error.status === 401)) throw error
+    renewal ??= renew()
+    if (method !== 'GET') throw error // to do it again is the viewer's choice
+    await renewal
+    return request(method, ...rest)
+  })
+
+  app = mount(document.body, {
+    request: signedRequest,
     viewer: { name: username, principal: `user:${username}`, decide: true, administer: role === 'admin' },
-    file,
     place,
     href,
     go: (to, replace) => history[replace ? 'replaceState' : 'pushState'](null, '', href(to)),
     storage: localStorage,
     setTitle(title) {
-      if (document.title !== title) document.title = title
+      if (!renewal && document.title !== title) document.title = title
     },
-    signOut: () => signOut().then(() => start()),
-  }
+    async signOut() {
+      renewal = new Promise(() => {}) // the feed is about to be refused, which is no expiry
+      await signOut().then(restart, (error) => {
+        renewal = undefined
+        throw error
+      })
+    },
+  })
 }
 
-addEventListener('popstate', () => (takeCode() ? start() : shown?.show?.()))
+/** Leaves nothing of one viewer's for the next. */
+async function restart() {
+  app?.unmount()
+  app = undefined
+  start(await admit(false))
+}
+
+addEventListener('popstate', () => {
+  if (takeCode()) reenter()
+  void app?.show()
+})
 takeCode()
-void start()
+void restart()

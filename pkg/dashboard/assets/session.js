@@ -37,10 +37,10 @@ async function send(method, path, body, signal) {
 /** @returns {Promise<SignInState>} */
 export const signInState = () => request('GET', 'dashboard/session', undefined)
 
-/** @param {string} username @param {string} password */
-export async function signIn(username, password) {
-  const device = localStorage.getItem(deviceKey + username.trim().toLowerCase()) ?? undefined
-  const signedIn = await request('POST', 'dashboard/session/login', { username, password, device, bind: true })
+/** With the code of a first-run link, it makes the first admin too. @param {{username: string, password: string, code?: string}} login */
+export async function signIn(login) {
+  const device = localStorage.getItem(deviceKey + login.username.trim().toLowerCase()) ?? undefined
+  const signedIn = await request('POST', login.code ? 'dashboard/setup' : 'dashboard/session/login', { ...login, device: login.code ? undefined : device, bind: true })
   localStorage.setItem(proofKey, signedIn.proof)
   localStorage.setItem(deviceKey + signedIn.username, signedIn.device)
 }

@@ -1,3 +1,81 @@
-import { pageHeader } from '../ui.js'
+// What needs the viewer now, and the state of the work and the machines.
+import { decisionsFor } from '../needs.js'
+import { ago, card, el, empty, icon, keep, meter, number, pageHeader, path, stat, status, table, tabs, target } from '../ui.js'
+import { activityChart } from './overview-chart.js'
+import { needsCard } from './overview-needs.js'
+import t from './overview.strings.js'
 
-export default () => pageHeader({ title: 'overview' })
+/** @typedef {import('../ui.js').App} App */
+
+/** Time moves the chart on, whether or not anything happens. */
+const chartRefreshMs = 60_000
+const rows = 6
+
+/** @param {App} app */
+export default function overviewPage(app) {
+  const needs = needsCard(app)
+  const work = app.live(['dispatches'], () => app.api.get('runtime-dispatches', { brief: true, limit: rows }), (list) => workCard(app, list.dispatches))
+  const nodes = app.live(['nodes', 'dispatches'], () => app.api.get('runtime-nodes', { limit: rows }), (list) => nodesCard(app, list.nodes))
+  const page = app.live(['dispatches', 'nodes', 'asks', 'tasks', 'merges', 'runs'],
+    () => app.api.get('overview', { step_minutes: app.query.step }),
+    (overview) => [
+      pageHeader({
+        title: t('title'),
+        subtitle: t(decisionsFor(overview.needs, app.viewer) ? 'waiting' : 'calm', { n: decisionsFor(overview.needs, app.viewer) }),
+        actions: app.link('dispatches/new', [icon('plus'), t('send')], { className: 'button primary' }),
+      }),
+      keep(needs),
+      figures(overview),
+      card({ title: t('activity'), actions: tabs(app, 'step', t('period'), [['1', t('minutes', { n: 48 })], ['5', t('hours', { n: 4 })], ['', t('hours', { n: 24 })]]) },
+        activityChart(overview.series)),
+      el('div', { className: 'split' }, keep(work), keep(nodes)),
+    ])
+  const timer = setInterval(() => document.hidden || page.refresh(), chartRefreshMs)
+  app.signal.addEventListener('abort', () => clearInterval(timer))
+  return page
+}
+
+/** @param {{counts: Record<string, number>, capacity: {nodes_online: number, nodes_stale: number, agents: number, bots: number, slots: number, busy: number}}} overview */
+const figures = ({ counts, capacity }) => el('div', { className: 'stats', key: 'figures' },
+  stat(t('running'), number(counts.claimed), capacity.slots ? slots(capacity.busy, capacity.slots) : t('noSlots')),
+  stat(t('queued'), number(counts.pending), `${t('runs', { n: counts.runs ?? 0 })} · ${t('tasks', { n: counts.tasks ?? 0 })}`),
+  stat(t('nodesOnline'), number(capacity.nodes_online), t('offline', { n: capacity.nodes_stale })),
+  stat(t('agents'), number(capacity.agents), t('bots', { n: capacity.bots })))
+
+/** @param {number} busy @param {number} n */
+const slots = (busy, n) => meter({ label: t('capacity'), value: busy, max: n, text: t('slots', { busy, n }), tone: busy >= n ? 'warn' : 'info' })
+
+/** @param {App} app @param {{id: string, prompt: string, status: string, runtime_target_ref: string, created_at: string}[]} dispatches */
+const workCard = (app, dispatches) => card({ title: t('latest'), flush: true, actions: app.link('dispatches', t('allDispatches')) }, table({
+  label: t('latest'),
+  rows: dispatches,
+  key: (dispatch) => dispatch.id,
+  columns: [
+    { label: t('prompt'), main: true, cell: (dispatch) => app.link(path`dispatches/${dispatch.id}`, dispatch.prompt, { className: 'truncate' }) },
+    { label: t('status'), cell: (dispatch) => status(dispatch.status) },
+    { label: t('agent'), cell: (dispatch) => target(dispatch.runtime_target_ref) },
+    { label: t('sent'), cell: (dispatch) => el('span', { className: 'quiet' }, ago(dispatch.created_at)) },
+  ],
+  empty: empty({ icon: 'dispatches', title: t('noWork'), command: 'agora run "hello"' }),
+}))
+
+/**
+ * @typedef {object} Node
+ * @property {string} node_id
+ * @property {string} presence
+ * @property {{agent_ref: string}[]} agents
+ * @property {{provider: string}[]} bots
+ * @property {{active: number, max_concurrent: number}} capacity
+ */
+
+/** @param {App} app @param {Node[]} nodes */
+const nodesCard = (app, nodes) => card({ title: t('nodes'), flush: true, actions: app.link('nodes', t('allNodes')) },
+  nodes.length === 0
+    ? empty({ icon: 'nodes', title: t('noNodes'), command: "agora start --agent 'claude=exec:claude -p'" })
+    : el('ul', { className: 'overview-list' }, nodes.map((node) => el('li', { key: node.node_id }, app.link(path`nodes/${node.node_id}`, [
+      el('span', { className: 'overview-item' },
+        el('strong', { className: 'truncate' }, node.node_id),
+        el('span', { className: 'quiet small truncate' }, [...node.agents.map((agent) => agent.agent_ref), ...node.bots.map((bot) => t('bot', { provider: bot.provider }))].join(', '))),
+      node.presence === 'online' && el('span', { className: 'quiet small nowrap' }, t('slots', { busy: node.capacity.active, n: node.capacity.max_concurrent })),
+      status(node.presence),
+    ])))))

@@ -1,0 +1,62 @@
+// The first few of each kind of thing that waits for a person.
+import { seesMerges } from '../needs.js'
+import { visible } from '../text.js'
+import { ago, card, el, icon, path, principal, target } from '../ui.js'
+import t from './overview.strings.js'
+
+/** @typedef {import('../ui.js').App} App */
+/** @typedef {{place: string, icon: import('../ui/icons.js').Icon, title: string, detail: import('../ui.js').Child, since?: string}} Need */
+
+const limit = 4
+
+/** @param {App} app @returns {Promise<Need[]>} */
+async function load({ api, viewer }) {
+  const { needs } = await api.get('overview')
+  const [asks, gates, merges] = await Promise.all([
+    needs.questions + needs.permissions > 0 && api.get('asks', { status: 'open', limit }),
+    needs.gates > 0 && api.get('tasks', { awaits_human: true, limit }),
+    needs.merges > 0 && seesMerges(viewer) && api.get('merge-proposals', { status: 'proposed', limit }),
+  ])
+  const undelivered = needs.failed_deliveries
+  return [
+    ...(asks ? asks.asks.map(askNeed) : []),
+    ...(gates ? gates.map(gateNeed) : []),
+    ...(merges ? merges.proposals.map(mergeNeed) : []),
+    ...(undelivered ? [{ place: 'outbox?status=failed', icon: 'outbox', title: t('undelivered', { n: undelivered }), detail: t('inOutbox') }] : []),
+  ]
+}
+
+/**
+ * @param {{id: string, runtime_target_ref: string, created_at: string, call?: {tool: string, title?: string}, questions?: {text: string}[]}} ask
+ * @returns {Need}
+ */
+const askNeed = ({ id, call, questions, runtime_target_ref, created_at }) => ({
+  place: path`approvals/${id}`,
+  icon: call ? 'terminal' : 'question',
+  title: call ? [call.tool, call.title].filter(Boolean).join(': ') : (questions?.[0]?.text ?? ''),
+  detail: [t(call ? 'permission' : 'question'), ' · ', target(runtime_target_ref)],
+  since: created_at,
+})
+
+/** @param {{id: string, title: string, current_stage: string, stage_entered_at: string}} task @returns {Need} */
+const gateNeed = (task) =>
+  ({ place: path`tasks/${task.id}`, icon: 'tasks', title: task.title, detail: [t('gate'), ' · ', task.current_stage], since: task.stage_entered_at })
+
+/** @param {{id: string, diff_summary: string, owner: string, created_at: string}} merge @returns {Need} */
+const mergeNeed = (merge) =>
+  ({ place: path`merges/${merge.id}`, icon: 'merge', title: merge.diff_summary, detail: [t('merge'), ' · ', principal(merge.owner)], since: merge.created_at })
+
+/** It is empty while nothing waits. @param {App} app */
+export function needsCard(app) {
+  const element = app.live(['asks', 'tasks', 'merges', 'deliveries'], () => load(app), (needs) =>
+    needs.length > 0 && card({ title: t('needs'), tone: 'warn', flush: true, actions: app.link('approvals', t('allApprovals')) },
+      el('ul', { className: 'overview-list' }, needs.map((need) => el('li', { key: need.place }, app.link(need.place, [
+        icon(need.icon),
+        el('span', { className: 'overview-item' },
+          el('strong', { className: 'truncate' }, visible(need.title.slice(0, 200))),
+          el('span', { className: 'quiet small truncate' }, need.detail)),
+        need.since && el('span', { className: 'quiet small' }, ago(need.since)),
+      ]))))))
+  element.classList.add('overview-needs')
+  return element
+}
