@@ -69,6 +69,7 @@ function start({ username = '', role }) {
   app = mount(document.body, {
     request: signedRequest,
     viewer: { name: username, principal: `user:${username}`, decide: true, administer: role === 'admin' },
+    file,
     place,
     href,
     go: (to, replace) => history[replace ? 'replaceState' : 'pushState'](null, '', href(to)),

@@ -1,6 +1,5 @@
 // The files that vouch for a merge. They never change, so a page reads each once.
 import { badge, button, disclosure, el, messageOf, notice, number, path, Refusal } from '../ui.js'
-import { isPassing } from '../refusal.js'
 import { readable, visible } from '../text.js'
 import t from './approvals.strings.js'
 import { dashboardLink } from './decision.js'
@@ -19,7 +18,7 @@ export async function loadArtifacts(app, merges) {
   const read = known.get(app) ?? new Map()
   known.set(app, read)
   const ids = new Set(merges.flatMap((merge) => merge.validation_artifacts.map(({ id }) => id)))
-  await Promise.all([...ids].filter((id) => !read.has(id)).map(async (id) => read.set(id, await evidenceOf(app, id))))
+  await Promise.all([...ids].filter((id) => !read.get(id)?.record).map(async (id) => read.set(id, await evidenceOf(app, id))))
 }
 
 /** @param {App} app @param {string} id @returns {Promise<Evidence>} */
@@ -30,7 +29,7 @@ async function evidenceOf(app, id) {
     const content = record.size_bytes <= maxPreviewBytes && await app.file?.(path`artifacts/${id}/content`)
     return { record, text: content ? textOf(await content.arrayBuffer()) : undefined }
   } catch (error) {
-    if (!(error instanceof Refusal) || isPassing(error)) throw error
+    if (!(error instanceof Refusal)) throw error
     return { problem: error.status === 404 ? t('artifactGone') : messageOf(error) }
   }
 }

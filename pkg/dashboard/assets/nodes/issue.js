@@ -63,5 +63,6 @@ function joining(app, node, agent) {
     el('p', {}, t('join')),
     command(`read -rs AGORA_NODE_API_TOKEN && export AGORA_NODE_API_TOKEN &&\n${start}`),
     /^(localhost|127\.[\d.]+|\[::1\])$/.test(server.hostname) && notice('neutral', t('loopback')),
+    app.id !== node && el('p', {}, app.link(path`nodes/${node}`, t('manage'))),
   ]
 }

@@ -7,7 +7,6 @@ export default strings({
   capacity: ['Capacity', '容量'],
   busy: ['{active} of {max} busy', '{active} / {max} 占用'],
   agents: ['Agents', '智能体'],
-  agent: ['Agent', '智能体'],
   diagnostic: ['Diagnostic', '诊断用'],
   bots: ['Bots', '机器人'],
   connected: ['Connected', '已连接'],
@@ -72,5 +71,6 @@ export default strings({
   join: ['On that machine, run this, paste the token and press Enter:', '在那台机器上运行以下命令，然后粘贴令牌并回车：'],
   loopback: ['This address works only on the server’s own machine. For another, put in one that reaches the server from there.', '此地址仅在服务器本机可用。在其他机器上，请换成可以访问服务器的地址。'],
   useClient: ['The client reads it from AGORA_API_TOKEN.', '客户端从 AGORA_API_TOKEN 读取它。'],
+  manage: ['Manage this node’s tokens', '管理此节点的令牌'],
   done: ['Done', '完成'],
 })

@@ -40,7 +40,7 @@ const deliveries = (app, rows) => table({
   label: t('title'),
   empty: app.query.status
     ? empty({ icon: 'search', title: t('noMatch') })
-    : empty({ icon: 'outbox', title: t('none'), text: t('noneText'), command: '/agora dispatch --presentation-mode destination_bot Hello' }),
+    : empty({ icon: 'outbox', title: t('none'), text: t('noneText'), command: '/agora dispatch "Run the tests"' }),
   columns: [
     { label: t('message'), main: true, cell: (each) => message(app, each) },
     { label: t('status'), cell: (each) => status(each.status, { label: t.of('status_', each.status) }) },

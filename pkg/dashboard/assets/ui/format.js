@@ -60,7 +60,7 @@ export function tick(root) {
 }
 
 /** The start of an id, which the CLI also accepts. @param {string} id */
-export const shortID = (id) => el('span', { className: 'mono nowrap', title: id }, id.length > 16 ? id.slice(0, 8) : id)
+export const shortID = (id) => el('span', { className: 'mono nowrap', title: id }, id.length > 16 ? id.replace(/^[a-z]+-(?=[0-9a-f]{8})/, '').slice(0, 8) : id)
 
 /** Shows "dsh:laptop:coder" as "coder @laptop". @param {string} ref */
 export function target(ref) {
