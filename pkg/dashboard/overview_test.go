@@ -62,7 +62,7 @@ func TestTheOverviewShowsWhatNeedsMeAndHowWorkHasGone(t *testing.T) {
 	laptop.Heartbeat()
 
 	page := s.open(agora.RoleAdmin, "?step=5")
-	page.Await(`//p[.="Nothing is waiting for a decision."]`)
+	page.Await(`//p[.="No decision is waiting"]`)
 	ask := func(w *testkit.Worker, d agora.Dispatch, inquiry agora.Inquiry) {
 		if _, err := w.Service.AskOpen(t.Context(), agora.AskOpenParams{Fence: d.Fence(), AskID: "ask-" + w.Beat.NodeID, Inquiry: inquiry}); err != nil {
 			t.Fatal(err)

@@ -21,6 +21,7 @@ export function activityChart(series) {
   const totals = { completed: total('completed'), failed: total('failed'), cancelled: total('cancelled') }
   const busiest = Math.max(...series.map(ended))
   const deepest = Math.max(...series.map((point) => point.pending))
+  if (busiest + deepest === 0) return el('p', { className: 'quiet' }, t('quiet'))
   const ticks = series.filter((_, i) => i % (series.length / 4) === 0)
 
   return el('figure', { className: 'chart' },

@@ -35,10 +35,10 @@ export default function overviewPage(app) {
   return page
 }
 
-/** @param {{counts: Record<string, number>, capacity: {nodes_online: number, nodes_stale: number, agents: number, bots: number, slots: number, busy: number}}} overview */
+/** @param {{counts: Record<'claimed' | 'pending' | 'runs' | 'tasks', number>, capacity: {nodes_online: number, nodes_stale: number, agents: number, bots: number, slots: number, busy: number}}} overview */
 const figures = ({ counts, capacity }) => el('div', { className: 'stats', key: 'figures' },
   stat(t('running'), number(counts.claimed), capacity.slots ? slots(capacity.busy, capacity.slots) : t('noSlots')),
-  stat(t('queued'), number(counts.pending), `${t('runs', { n: counts.runs ?? 0 })} · ${t('tasks', { n: counts.tasks ?? 0 })}`),
+  stat(t('queued'), number(counts.pending), t('open', { runs: t('runs', { n: counts.runs }), tasks: t('tasks', { n: counts.tasks }) })),
   stat(t('nodesOnline'), number(capacity.nodes_online), t('offline', { n: capacity.nodes_stale })),
   stat(t('agents'), number(capacity.agents), t('bots', { n: capacity.bots })))
 
@@ -51,8 +51,8 @@ const workCard = (app, dispatches) => card({ title: t('latest'), flush: true, ac
   rows: dispatches,
   key: (dispatch) => dispatch.id,
   columns: [
-    { label: t('prompt'), main: true, cell: (dispatch) => app.link(path`dispatches/${dispatch.id}`, dispatch.prompt, { className: 'truncate' }) },
     { label: t('status'), cell: (dispatch) => status(dispatch.status) },
+    { label: t('prompt'), main: true, cell: (dispatch) => app.link(path`dispatches/${dispatch.id}`, dispatch.prompt, { className: 'truncate' }) },
     { label: t('agent'), cell: (dispatch) => target(dispatch.runtime_target_ref) },
     { label: t('sent'), cell: (dispatch) => el('span', { className: 'quiet' }, ago(dispatch.created_at)) },
   ],
@@ -71,7 +71,7 @@ const workCard = (app, dispatches) => card({ title: t('latest'), flush: true, ac
 /** @param {App} app @param {Node[]} nodes */
 const nodesCard = (app, nodes) => card({ title: t('nodes'), flush: true, actions: app.link('nodes', t('allNodes')) },
   nodes.length === 0
-    ? empty({ icon: 'nodes', title: t('noNodes'), command: "agora start --agent 'claude=exec:claude -p'" })
+    ? empty({ icon: 'nodes', title: t('noNodes'), command: 'agora node --server URL --id NAME' })
     : el('ul', { className: 'overview-list' }, nodes.map((node) => el('li', { key: node.node_id }, app.link(path`nodes/${node.node_id}`, [
       el('span', { className: 'overview-item' },
         el('strong', { className: 'truncate' }, node.node_id),

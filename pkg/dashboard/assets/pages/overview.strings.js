@@ -2,8 +2,8 @@ import { strings } from '../language.js'
 
 export default strings({
   title: ['Overview', '概览'],
-  waiting: ['{n} thing is waiting for a decision.|{n} things are waiting for a decision.', '有 {n} 项等待决定。'],
-  calm: ['Nothing is waiting for a decision.', '没有等待决定的事项。'],
+  waiting: ['{n} decision is waiting|{n} decisions are waiting', '有 {n} 项等待决定'],
+  calm: ['No decision is waiting', '没有等待决定的事项'],
   send: ['New dispatch', '新建派发'],
   needs: ['Needs you', '等你处理'],
   allApprovals: ['All approvals', '全部审批'],
@@ -18,6 +18,7 @@ export default strings({
   capacity: ['Slots in use', '已用槽位'],
   slots: ['{busy} of {n}', '{busy} / {n}'],
   noSlots: ['No capacity', '没有可用容量'],
+  open: ['{runs}, {tasks} open', '未结束：{runs}、{tasks}'],
   runs: ['{n} run|{n} runs', '{n} 个协作'],
   tasks: ['{n} task|{n} tasks', '{n} 个任务'],
   nodesOnline: ['Nodes online', '在线节点'],
@@ -26,6 +27,7 @@ export default strings({
   bots: ['{n} chat bot|{n} chat bots', '{n} 个聊天机器人'],
   bot: ['{provider} bot', '{provider} 机器人'],
   activity: ['Activity', '动态'],
+  quiet: ['No work in this period', '此时段没有工作'],
   period: ['Period', '时间范围'],
   minutes: ['{n} min', '{n} 分钟'],
   hours: ['{n} h', '{n} 小时'],

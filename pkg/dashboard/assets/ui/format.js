@@ -59,7 +59,7 @@ export function tick(root) {
   }
 }
 
-/** The start of an id, which the CLI also accepts. @param {string} id */
+/** The start of an id's UUID, which the CLI also accepts. Any other id is shown whole. @param {string} id */
 export const shortID = (id) => el('span', { className: 'mono nowrap', title: id }, id.length > 16 ? id.replace(/^[a-z]+-(?=[0-9a-f]{8})/, '').slice(0, 8) : id)
 
 /** Shows "dsh:laptop:coder" as "coder @laptop". @param {string} ref */
