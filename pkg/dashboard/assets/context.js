@@ -175,7 +175,10 @@ export function contextFor({ host, feed, go, overlays }, id, signal) {
         loaded = { data: await load() }
         redraw()
       }, (error) => {
-        if (!loaded || !isPassing(error)) patch(element, failure(error, refresh))
+        const status = error instanceof Refusal ? error.status : undefined
+        if (status === 0 && loaded) return // the shell says that the connection is lost
+        if (status === undefined || status === 403 || status === 404) loaded = undefined
+        patch(element, failure(error, refresh), loaded && draw(loaded.data))
       })
       refreshers.push(refresh)
       feed.watch(topics, refresh, signal)

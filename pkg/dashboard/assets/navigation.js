@@ -14,12 +14,13 @@ const sections = /** @type {const} */ (['overview', 'approvals', 'dispatches', '
  */
 export function navigation(app, host, { onpreference, onwaiting }) {
   const element = el('header', { className: 'sidebar' })
+  const offered = sections.filter((name) => name !== 'outbox' || host.viewer.administer)
   let current = ''
   let waiting = 0
 
   const draw = () => patch(element,
     app.link('', [icon('agora'), 'Agora'], { className: 'brand' }),
-    el('nav', { ariaLabel: t('sections') }, sections.map((name) =>
+    el('nav', { ariaLabel: t('sections') }, offered.map((name) =>
       app.link(name === 'overview' ? '' : name, [
         icon(name),
         el('span', {}, t(name)),
@@ -31,6 +32,12 @@ export function navigation(app, host, { onpreference, onwaiting }) {
       host.signOut && el('button', {
         className: 'button ghost', name: 'sign-out', title: t('signOut'), ariaLabel: t('signOut'), onclick: () => host.signOut?.().catch(app.toast),
       }, icon('leave'))))
+
+  function centre() {
+    const link = element.querySelector('[aria-current]')
+    if (link instanceof HTMLElement) link.parentElement?.scrollTo({ left: link.offsetLeft + (link.offsetWidth - element.offsetWidth) / 2 })
+  }
+  new ResizeObserver(centre).observe(element)
 
   app.live(['asks', 'tasks', 'merges'], () => app.api.get('overview'), (overview) => {
     waiting = decisionsFor(overview.needs, host.viewer)
@@ -45,8 +52,7 @@ export function navigation(app, host, { onpreference, onwaiting }) {
     show(section) {
       current = section || 'overview'
       draw()
-      const link = element.querySelector('[aria-current]')
-      if (link instanceof HTMLElement) link.parentElement?.scrollTo({ left: link.offsetLeft - 120 })
+      centre()
     },
   }
 }
