@@ -14,7 +14,7 @@ import (
 
 const (
 	samplesKept = agora.SeriesPoints * agora.MaxStepMinutes * time.Minute
-	// restPerSample keeps sampling to a hundredth of the time, however long the queue.
+	// restPerSample keeps sampling to about a hundredth of the time, however long the queue.
 	restPerSample = 100
 	maxSampleRest = time.Minute
 )

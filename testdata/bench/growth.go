@@ -39,10 +39,7 @@ func phases(d *dialect, history int) []phase {
 			})
 		}},
 		phase{fmt.Sprintf("With %d pending", queue), func(ctx context.Context, _, long *site) error {
-			return inParallel(ctx, queue, func(ctx context.Context, i int) error {
-				_, err := long.create(ctx, []string{"a", "b"}[i%2], timedNode)
-				return err
-			})
+			return long.enqueue(ctx, queue)
 		}},
 	)
 }

@@ -114,3 +114,11 @@ func (s *site) addUnfinished(ctx context.Context) error {
 	}
 	return nil
 }
+
+// enqueue adds pending work of two clients.
+func (s *site) enqueue(ctx context.Context, count int) error {
+	return inParallel(ctx, count, func(ctx context.Context, i int) error {
+		_, err := s.create(ctx, []string{"a", "b"}[i%2], timedNode)
+		return err
+	})
+}

@@ -3,7 +3,8 @@
 //
 //	go -C testdata/bench run . [flags] [-- flags for agora start]
 //
-// With -growth it measures Agora with a long history beside Agora with a short one.
+// With -growth it measures Agora with a long history beside Agora with a short one,
+// and with -dashboard the dashboard in a browser.
 package main
 
 import (
@@ -24,6 +25,7 @@ type settings struct {
 	maxTime    time.Duration
 	agoraFlags []string
 	growth     bool
+	dashboard  bool
 	growthSettings
 }
 
@@ -55,9 +57,10 @@ func main() {
 	flag.IntVar(&s.clients, "clients", 64, "clients, each with one connection and one request in flight")
 	flag.DurationVar(&s.maxTime, "max-time", 30*time.Second, "end a run after this long, with fewer requests")
 	flag.BoolVar(&s.growth, "growth", false, "compare a long history with a short one, in place of the peers")
+	flag.BoolVar(&s.dashboard, "dashboard", false, "time the dashboard in headless Chromium, in place of the peers")
 	flag.IntVar(&s.history, "history", 1_000_000, "with -growth: finished dispatches in the long history")
 	flag.IntVar(&s.samples, "samples", 201, "with -growth: timed requests of each kind, on each store")
-	flag.StringVar(&s.database, "db", "", "with -growth: only sqlite, or only postgres")
+	flag.StringVar(&s.database, "db", "", "with -growth: only sqlite, or only postgres; with -dashboard: which, by default sqlite")
 	flag.Parse()
 	s.agoraFlags = flag.Args()
 
@@ -85,6 +88,9 @@ func run(ctx context.Context, s settings) error {
 	}
 	if s.growth {
 		return runGrowth(ctx, s.growthSettings, built.agora, scratch)
+	}
+	if s.dashboard {
+		return runDashboard(ctx, s, built.agora, scratch)
 	}
 	printSettings(os.Stdout, s)
 	for _, c := range comparisons(s, built) {
