@@ -1,4 +1,5 @@
 // The agents and pools that work can be sent to.
+import { everyPage } from '../paging.js'
 import t from './dispatches.strings.js'
 
 /**
@@ -6,16 +7,7 @@ import t from './dispatches.strings.js'
  * @param {import('../ui.js').App} app
  * @returns {Promise<any[]>}
  */
-export async function loadTargets(app) {
-  const targets = []
-  let cursor = ''
-  do {
-    const page = await app.api.get('runtime-targets', { cursor })
-    targets.push(...page.runtime_targets)
-    cursor = page.next_cursor
-  } while (cursor)
-  return targets
-}
+export const loadTargets = (app) => everyPage(app, 'runtime-targets', 'runtime_targets')
 
 /**
  * Each agent, and then each pool that is more than another name for one of them.
