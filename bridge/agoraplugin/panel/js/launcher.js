@@ -14,20 +14,20 @@ function agoraLauncher({ React }) {
       background: none; color: var(--dsw-alias-label-primary, CanvasText); font: inherit; font-size: 14px; cursor: pointer }
     .agora-launch[data-wide=false] { flex: none; justify-content: center; width: 36px; height: 36px; margin: 0; padding: 0; border-radius: 50% }
     .agora-launch:hover, .agora-window > header > :is(a, button):hover { background: var(--dsw-alias-interactive-bg-hover, #8882) }
-    .agora-window { flex-direction: column; width: min(1440px, 100vw - 48px); height: calc(100dvh - 48px); max-width: none; max-height: none; margin: auto; padding: 0;
-      border: 0; border-radius: 20px; outline: 0; overflow: hidden; background: var(--dsw-alias-bg-layer-2, Canvas); color: var(--dsw-alias-label-primary, CanvasText);
+    .agora-window { flex-direction: column; box-sizing: border-box; width: min(1440px, 100vw - 48px); height: calc(100dvh - 48px); max-width: none; max-height: none; margin: auto; padding: 0;
+      border: 1px solid var(--dsw-alias-border-l2, #8884); border-radius: 20px; outline: 0; overflow: hidden; background: var(--dsw-alias-bg-base, Canvas); color: var(--dsw-alias-label-primary, CanvasText);
       box-shadow: var(--dsw-shadow-lv3); font-size: 14px }
     .agora-window[open] { display: flex }
     .agora-window::backdrop { background: var(--dsw-alias-bg-mask-1, #0006); backdrop-filter: var(--dsw-mask-blur) }
     .agora-window > header { display: flex; align-items: center; gap: 4px; padding: 6px 12px 6px 20px; border-bottom: 1px solid var(--dsw-alias-border-l2, #8884) }
     .agora-window > header > span { flex: 1; overflow: hidden; color: var(--dsw-alias-label-secondary); font-size: 13px; text-overflow: ellipsis; white-space: nowrap }
     .agora-window > header > :is(a, button) { padding: 6px 10px; border: 0; border-radius: 8px; background: none; color: inherit; font: inherit; font-size: 13px; text-decoration: none; cursor: pointer }
-    .agora-app { flex: 1; min-height: 0; overflow: auto; contain: layout }
+    .agora-app { position: relative; flex: 1; min-height: 0; overflow: auto }
     .agora-problem { max-width: 560px; margin: auto; padding: 24px; text-align: center }
     .agora-problem > h2 { margin: 0; font-size: 18px; font-weight: 600 }
     .agora-problem > p { margin: 12px 0 20px; color: var(--dsw-alias-label-secondary); line-height: 1.6; white-space: pre-wrap; overflow-wrap: anywhere }
     .agora-problem > button { padding: 8px 16px; border: 1px solid var(--dsw-alias-border-l2, #8884); border-radius: 10px; background: none; color: inherit; font: inherit; cursor: pointer }
-    @media (max-width: 720px) { .agora-window { width: 100vw; height: 100dvh; border-radius: 0 } }`
+    @media (max-width: 720px) { .agora-window { width: 100vw; height: 100dvh; border: 0; border-radius: 0 } }`
   const h = React.createElement
   const language = () => (document.documentElement.lang.startsWith('zh') ? 'zh' : 'en')
 
@@ -49,6 +49,13 @@ function agoraLauncher({ React }) {
     return (await ask('snapshot')).serverUrl
   }
 
+  /** Keys pressed in the panel are not DSH's, and Escape does not throw away a draft. @param {KeyboardEvent} event */
+  function keepKey(event) {
+    event.stopPropagation()
+    const [field] = event.composedPath()
+    if (event.key === 'Escape' && field instanceof HTMLTextAreaElement && field.value) event.preventDefault()
+  }
+
   /** @param {{sessionId?: string, onClose: () => void}} props */
   function Window({ sessionId, onClose }) {
     const [dialog, place] = [React.useRef(), React.useRef()]
@@ -59,8 +66,7 @@ function agoraLauncher({ React }) {
     React.useEffect(() => {
       dialog.current.showModal()
       dialog.current.focus()
-      // DSH's shortcuts would take a field in a shadow root for the page.
-      for (const type of ['keydown', 'keyup', 'paste']) dialog.current.addEventListener(type, (/** @type {Event} */ event) => event.stopPropagation())
+      dialog.current.addEventListener('keydown', keepKey)
     }, [])
 
     React.useEffect(() => {
