@@ -91,6 +91,7 @@ func TestAPageCatchesUpAfterAnOutageAHiddenSpellAndAnExpiredSession(t *testing.T
 	if !browser.Eval[bool](page.Page, "freed") {
 		t.Error("a hidden tab kept its long request")
 	}
+	page.Until("polls === 0")
 	send("while hidden")
 	browser.Eval[bool](page.Page, `hiding = false, document.dispatchEvent(new Event('visibilitychange'))`)
 	page.Await(`//a[.="while hidden"]`)

@@ -2,6 +2,8 @@
 
 /** The least time between two polls, since one whose log could not be read is answered at once. */
 const paceMs = 100
+/** A hidden tab holds no request open, but its title still counts what waits. */
+const hiddenPaceMs = 30_000
 const longestRetryMs = 5000
 
 /** @typedef {{dispatch: string, event: () => number, read: () => Promise<void>}} Follower */
@@ -19,11 +21,11 @@ export function startFeed(poll, onconnection, signal) {
   let round = new AbortController()
   const interrupt = () => round.abort()
 
-  /** @param {number} [ms] without it, until interrupted */
+  /** Waits, unless interrupted. @param {number} ms */
   const pause = (ms) => new Promise((resolve) => {
     if (round.signal.aborted) resolve(undefined)
     round.signal.addEventListener('abort', resolve)
-    if (ms) setTimeout(resolve, ms)
+    setTimeout(resolve, ms)
   })
 
   /** @param {string[]} [topics] all, if left out */
@@ -36,17 +38,13 @@ export function startFeed(poll, onconnection, signal) {
     let failures = 0
     while (!signal.aborted) {
       round = new AbortController()
-      if (document.hidden) {
-        await pause()
-        continue
-      }
       try {
-        const changes = await poll({ after: cursor, wait_ms: cursor ? 20_000 : 0, dispatch: follower?.dispatch, event: follower?.event() }, round.signal)
+        const changes = await poll({ after: cursor, wait_ms: cursor && !document.hidden ? 20_000 : 0, dispatch: follower?.dispatch, event: follower?.event() }, round.signal)
         if (failures) onconnection(true)
         announce(cursor ? changes.topics : undefined)
         cursor = changes.cursor
         failures = 0
-        await Promise.all([changes.topics.includes('log') && follower?.read(), pause(paceMs)])
+        await Promise.all([changes.topics.includes('log') && follower?.read(), pause(document.hidden ? hiddenPaceMs : paceMs)])
       } catch {
         if (round.signal.aborted) continue
         cursor = ''
