@@ -73,8 +73,11 @@ el('div', { className: 'row form-actions', key: 'actions' }, actions))
 export const field = (label, control, hint) => el('label', { className: 'field', key: label },
   el('span', { className: 'field-label' }, label), control, hint && el('span', { className: 'quiet small' }, hint))
 
+/** A browser refuses a form in silence if the bad field is folded away. @param {Event} event */
+const unfold = ({ target }) => /** @type {Element} */ (target).closest('details')?.setAttribute('open', '')
+
 /** @param {string} name @param {Partial<HTMLInputElement>} [properties] */
-export const input = (name, properties) => el('input', { name, autocomplete: 'off', ...properties })
+export const input = (name, properties) => el('input', { name, autocomplete: 'off', oninvalid: unfold, ...properties })
 
 /** It grows with its text. @param {string} name @param {Partial<HTMLTextAreaElement>} [properties] */
 export const textarea = (name, properties) => el('textarea', { name, css: { '--rows': properties?.rows ?? 3 }, ...properties })
