@@ -35,7 +35,6 @@ func TestAnApprovalReleasesTheAgent(t *testing.T) {
 	w := s.Worker("laptop", "coder")
 	page := s.open(agora.RoleMember, "approvals")
 	page.Await(`//p[.="Nothing is waiting"]`)
-	page.Shot("approvals-empty")
 
 	check.Must(s.Human(agora.RoleMember).DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: agora.Request{Prompt: "p"}}))
 	d := w.Claim()
@@ -131,7 +130,9 @@ func TestOnlyAnAdminDecidesAReviewAndAMerge(t *testing.T) {
 		}
 	}
 
-	admin := s.open(agora.RoleAdmin, "approvals")
+	admin := s.open(agora.RoleAdmin, "")
+	admin.Await(`//section[header/h2="Needs you"][.//strong="Add the export command"][.//strong="Export orders as CSV"]`)
+	admin.show("approvals")
 	admin.showsAsText(gateCard + `//p`)
 	admin.showsAsText(mergeCard + `//p`)
 	admin.Click(mergeCard + `//summary`)

@@ -49,4 +49,14 @@ func TestAMemberTakesATaskThroughItsStages(t *testing.T) {
 	page.Audit()
 	page.Click(`//button[.="Needs a person"]`)
 	page.Await(`//tbody[count(tr)=1][contains(., "shop")]`)
+
+	// An emoji's joints are left as they are, and a character that reorders text is marked.
+	vote := check.Must(s.Admin().TaskCreate(ctx, agora.TaskCreateParams{
+		Title:            "Ship \u26a0\ufe0f \U0001f9d1\u200d\U0001f4bb\u202e",
+		WorkflowOverride: &agora.Workflow{Stages: []agora.Stage{{ID: "ship", Gate: agora.Gate{Type: agora.GateQuorum, Required: 2}}}},
+	}))
+	page.show("tasks/" + vote.ID)
+	page.Await(`//h1[count(mark)=1][mark="U+202E"]`)
+	page.Click(`//button[.="Vote to approve"]`)
+	page.Await(`//span[.="member · Voted to approve"]`)
 }

@@ -80,7 +80,7 @@ function questions(app, asked) {
         el('p', { className: 'prose' }, readable(text)),
         answer
           ? el('p', { className: 'prose decision-answer' }, readable([...answer.selected ?? [], answer.text].filter(Boolean).join('\n')))
-          : options && el('ul', { className: 'decision-options quiet' }, options.map((option) => el('li', {}, visible(option)))))
+          : options && el('ul', { className: 'decision-options quiet' }, options.map((option) => el('li', {}, readable(option)))))
     }),
     open && el('p', { className: 'quiet' }, t('ownerAnswers', { owner: principal(asked.owner) })),
   ]
@@ -94,7 +94,7 @@ function questionFields({ text, options = [], multi_select: several }, n) {
   }
   return el('fieldset', { className: 'stack tight' },
     el('legend', { className: 'prose' }, readable(text)),
-    options.length > 0 && el('div', {}, options.map((option, i) => checkbox(`option-${n}`, visible(option), { type: several ? 'checkbox' : 'radio', value: String(i) }))),
+    options.length > 0 && el('div', {}, options.map((option, i) => checkbox(`option-${n}`, readable(option), { type: several ? 'checkbox' : 'radio', value: String(i) }))),
     field(t(options.length ? 'ownWords' : 'yourAnswer'), textarea(`text-${n}`, { rows: 1, oninput: several ? undefined : dropChoice })))
 }
 

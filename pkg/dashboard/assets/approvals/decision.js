@@ -1,6 +1,6 @@
 // What every card that waits for a person has: its frame, the two buttons, and the record of what came of it.
 import { button, dateTime, el, facts, form, icon, keep, principal, textarea } from '../ui.js'
-import { visible } from '../text.js'
+import { readable } from '../text.js'
 import t from './approvals.strings.js'
 
 /** @typedef {import('../ui.js').App} App */
@@ -89,4 +89,4 @@ export const decider = (name, delegated) => name && (delegated ? t('delegated', 
 
 /** @param {Child} who @param {string | null} when @param {string | null | undefined} why */
 export const outcome = (who, when, why) => el('div', { className: 'decision-outcome', key: 'outcome' },
-  facts([[t('decidedBy'), who], [t('when'), when && dateTime(when)], [t('why'), why && el('span', { className: 'prose' }, visible(why))]]))
+  facts([[t('decidedBy'), who], [t('when'), when && dateTime(when)], [t('why'), why && el('span', { className: 'prose' }, readable(why))]]))

@@ -1,7 +1,7 @@
 // A task that waits for a person at the end of a stage.
 import { ago, el, path, principal, status } from '../ui.js'
 import { stageName, stageOf } from '../tasks/model.js'
-import { readable, visible } from '../text.js'
+import { readable } from '../text.js'
 import t from './approvals.strings.js'
 import { decidedElsewhere, decisionCard, decisionForm } from './decision.js'
 
@@ -13,7 +13,7 @@ export const gateCard = (app, task) => decisionCard({
   key: task.id,
   icon: 'tasks',
   kind: t('gate'),
-  title: app.link(path`tasks/${task.id}`, visible(task.title)),
+  title: app.link(path`tasks/${task.id}`, readable(task.title)),
   badge: status('open'),
   details: [t('atStage', { stage: stageName(stageOf(task)), visit: task.visit }), t('for', { owner: principal(task.owner) }), ago(task.stage_entered_at)],
 }, task.description && el('p', { className: 'prose clamp' }, readable(task.description)), gateDecision(app, task))

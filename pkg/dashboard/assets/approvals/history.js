@@ -1,6 +1,6 @@
 // Who decided what, when and why.
 import { ago, card, el, empty, icon, none, pager, path, status, table, tabs } from '../ui.js'
-import { visible } from '../text.js'
+import { readable, visible } from '../text.js'
 import t from './approvals.strings.js'
 import { decider } from './decision.js'
 import { mergeStatus, mergeTitle } from './merge.js'
@@ -39,7 +39,7 @@ const ofGate = (entry) => ({
   key: String(entry.id),
   icon: 'tasks',
   place: path`tasks/${entry.task_id}`,
-  title: () => visible(`${entry.task_title} · ${entry.stage_id}`),
+  title: () => readable(`${entry.task_title} · ${entry.stage_id}`),
   status: () => status(entry.event, entry.event.startsWith('voted_') ? { label: t.of('', entry.event) } : {}),
   who: decider(entry.actor),
   when: entry.created_at,
@@ -94,7 +94,7 @@ export const decisionHistory = (app) => app.live(['asks', 'tasks', 'merges'], ()
       main: true,
       cell: (row) => [
         app.link(row.place, [icon(row.icon), ' ', row.title()], { className: 'truncate' }),
-        row.why && el('span', { className: 'quiet small clamp' }, visible(row.why.slice(0, 400))),
+        row.why && el('span', { className: 'quiet small clamp' }, readable(row.why.slice(0, 400))),
       ],
     },
     { label: t('outcome'), cell: (row) => row.status() },

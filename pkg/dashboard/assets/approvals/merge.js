@@ -39,7 +39,7 @@ function summaryOf(merge) {
 }
 
 /** @param {Merge} merge */
-export const mergeTitle = (merge) => visible(summaryOf(merge).title)
+export const mergeTitle = (merge) => readable(summaryOf(merge).title)
 
 /** @param {Merge} merge */
 export const mergeStatus = (merge) =>
@@ -47,8 +47,12 @@ export const mergeStatus = (merge) =>
   : merge.status === 'conflicted' ? status('failed', { label: t('conflicted') })
   : status(merge.status)
 
-/** @param {Merge} merge */
-export const executeCommand = (merge) => command(commandLine('agora', 'merge', 'execute', merge.id))
+/** Why the last execution did not merge, and the command for the next. @param {Merge} merge */
+export const nextStep = (merge) => [
+  merge.error && notice('bad', el('span', { className: 'prose' }, readable(merge.error))),
+  merge.status === 'approved' && el('div', { className: 'stack tight', key: 'execute' },
+    el('p', { className: 'quiet' }, t('execute')), command(commandLine('agora', 'merge', 'execute', merge.id))),
+]
 
 /** @param {App} app @param {Merge} merge */
 export function mergeCard(app, merge) {
@@ -76,8 +80,7 @@ export function mergeCard(app, merge) {
     el('h3', {}, t('validation')),
     merge.validation_artifacts.map(({ id }) => artifact(app, id, path`merges/${merge.id}`))),
   merge.status === 'proposed' ? decision(app, merge) : outcome(decider(merge.approved_by), merge.decided_at, merge.decision_reason),
-  merge.error && notice('bad', el('span', { className: 'prose' }, readable(merge.error))),
-  merge.status === 'approved' && el('div', { className: 'stack tight', key: 'execute' }, el('p', {}, t('execute')), executeCommand(merge)))
+  nextStep(merge))
 }
 
 /** @param {App} app @param {Merge} merge */

@@ -1,5 +1,6 @@
 // New tokens: asking for one, and showing it the one time that it can be seen.
 import { button, card, checkbox, command, el, field, input, keep, notice, patch, path, select } from '../ui.js'
+import { dashboardLink } from '../approvals/decision.js'
 import { commandLine } from '../shellwords.js'
 import t from './nodes.strings.js'
 
@@ -63,6 +64,6 @@ function joining(app, node, agent) {
     el('p', {}, t('join')),
     command(`read -rs AGORA_NODE_API_TOKEN && export AGORA_NODE_API_TOKEN &&\n${start}`),
     /^(localhost|127\.[\d.]+|\[::1\])$/.test(server.hostname) && notice('neutral', t('loopback')),
-    app.id !== node && el('p', {}, app.link(path`nodes/${node}`, t('manage'))),
+    app.id !== node && el('div', {}, dashboardLink(app, path`nodes/${node}`, t('manage'))), // in another tab, since leaving would lose the token
   ]
 }

@@ -5,7 +5,7 @@ import { loadArtifacts } from '../approvals/artifact.js'
 import { ask } from '../approvals/ask.js'
 import { gateCard } from '../approvals/gate.js'
 import { decisionHistory } from '../approvals/history.js'
-import { executeCommand, mergeCard, mergeTitle } from '../approvals/merge.js'
+import { mergeCard, mergeTitle, nextStep } from '../approvals/merge.js'
 
 /** @typedef {import('../ui.js').App} App */
 /** @typedef {import('../approvals/merge.js').Merge} Merge */
@@ -39,11 +39,13 @@ export default function approvalsPage(app) {
     ]
     return [
       pageHeader({ title: t('title'), subtitle: cards.length > 0 && t('count', { n: cards.length }) }),
-      el('section', { className: 'stack', ariaLabel: t('waiting'), key: 'waiting' }, cards.length > 0 ? cards : card({},
-        empty({ icon: 'approvals', title: t('nothing'), text: t('nothingText'), command: 'agora create --type coding "Plan the release"' }))),
-      more && notice('info', t('more')),
-      approved.length > 0 && card({ title: t('toExecute') }, el('p', { className: 'quiet' }, t('execute')), approved.map((merge) =>
-        el('div', { className: 'stack tight', key: merge.id }, app.link(path`merges/${merge.id}`, mergeTitle(merge)), executeCommand(merge)))),
+      el('section', { className: 'stack', ariaLabel: t('waiting'), key: 'waiting' },
+        cards,
+        more && notice('info', t('more')),
+        approved.length > 0 && card({ title: t('toExecute') }, approved.map((merge) =>
+          el('div', { className: 'stack tight', key: merge.id }, el('h3', {}, app.link(path`merges/${merge.id}`, mergeTitle(merge))), nextStep(merge)))),
+        cards.length + approved.length === 0 && card({},
+          empty({ icon: 'approvals', title: t('nothing'), text: t('nothingText'), command: 'agora create --type coding "Plan the release"' }))),
     ]
   })
   return [waiting, decisionHistory(app)]

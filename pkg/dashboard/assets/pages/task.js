@@ -8,7 +8,7 @@ import { taskControls } from '../tasks/controls.js'
 import { awaitsPerson, gateOf, hasEnded, stageName, stageOf } from '../tasks/model.js'
 import { stages, taskStatus } from '../tasks/stages.js'
 import t from '../tasks/tasks.strings.js'
-import { readable, visible } from '../text.js'
+import { readable } from '../text.js'
 
 /** @typedef {import('../ui.js').App} App */
 /** @typedef {import('../tasks/model.js').Task} Task */
@@ -31,7 +31,7 @@ export default (app) => app.live(['tasks', 'merges'], () => load(app), ([{ task,
   const open = !hasEnded(task)
   const mine = controls(app, task.owner)
   return [
-    pageHeader({ title: visible(task.title), back: app.link('tasks', t('title')), badge: taskStatus(task), actions: open && mine && taskControls(app, task, unfinished > 0) }),
+    pageHeader({ title: readable(task.title), back: app.link('tasks', t('title')), badge: taskStatus(task), actions: open && mine && taskControls(app, task, unfinished > 0) }),
     task.error_detail && notice(toneOf(task.state), el('span', { className: 'prose' }, readable(task.error_detail))),
     card({ key: 'stages' }, stages(task),
       task.state === 'active' && unfinished > 0 && el('p', { className: 'quiet' }, t('unfinished', { n: unfinished })),

@@ -4,7 +4,7 @@ import { createTask } from '../tasks/create.js'
 import { stageName, stageOf } from '../tasks/model.js'
 import { stagesPassed, taskStatus } from '../tasks/stages.js'
 import t from '../tasks/tasks.strings.js'
-import { visible } from '../text.js'
+import { readable } from '../text.js'
 
 /** @typedef {import('../ui.js').App} App */
 /** @typedef {import('../tasks/model.js').Task} Task */
@@ -35,7 +35,7 @@ export default (app) => app.live(['tasks'], () => load(app), (tasks) => [
         label: t('task'),
         main: true,
         cell: (task) => [
-          app.link(path`tasks/${task.id}`, visible(task.title), { className: 'truncate' }),
+          app.link(path`tasks/${task.id}`, readable(task.title), { className: 'truncate' }),
           el('span', { className: 'row quiet small' },
             [t.of('type_', task.type), task.project_id].filter(Boolean).join(' · '), task.priority === 'high' && badge(t('priority_high'), 'warn')),
         ],
