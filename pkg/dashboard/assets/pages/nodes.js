@@ -1,4 +1,5 @@
 // The machines that run agents, and for admins the clients' tokens.
+import { everyPage } from '../paging.js'
 import { ago, button, card, el, empty, pageHeader, path, status, table } from '../ui.js'
 import { credentials } from '../nodes/credentials.js'
 import { issuer } from '../nodes/issue.js'
@@ -8,18 +9,8 @@ import t from '../nodes/nodes.strings.js'
 /** @typedef {import('../ui.js').App} App */
 /** @typedef {import('../nodes/model.js').Node} Node */
 
-/** @param {App} app */
-async function load(app) {
-  /** @type {Node[]} */
-  const nodes = []
-  let cursor = ''
-  do {
-    const page = await app.api.get('runtime-nodes', { cursor })
-    nodes.push(...page.nodes)
-    cursor = page.next_cursor
-  } while (cursor)
-  return nodes
-}
+/** @param {App} app @returns {Promise<Node[]>} */
+const load = (app) => everyPage(app, 'runtime-nodes', 'nodes')
 
 /** @param {App} app */
 export default function nodesPage(app) {

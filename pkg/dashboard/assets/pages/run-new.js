@@ -85,9 +85,9 @@ export default function newRunPage(app) {
   /** @param {Agent[]} agents */
   const options = (agents) => disclosure(t('limits'),
     el('p', { className: 'quiet small' }, t('limitsHint')),
-    el('div', { className: 'grid', css: { '--column': '11rem' } },
+    el('div', { className: 'grid', css: { '--column': '9rem' } },
       limits().map(([name, placeholder]) =>
-        checked(t.of('limit_', name), input(`budget.${name}`, { type: 'number', step: name === 'max_cost_usd' ? 'any' : '1', placeholder }))),
+        checked(t.of('limit_', name), input(`budget.${name}`, { type: 'number', ...(name === 'max_cost_usd' ? { step: 'any' } : { min: '1' }), placeholder }))),
       checked(words('taskType'), input('task_type', { placeholder: defaultTaskType })),
       checked(words('workspace'), select('workspace_alias', [['', t('usual')], ...choices([...new Set(agents.flatMap((agent) => agent.workspaces))].sort())]))))
 

@@ -1,5 +1,6 @@
 import { ask } from '../approvals/ask.js'
 import { controls } from '../approvals/decision.js'
+import { headline } from '../dispatches/state.js'
 import { budget } from '../runs/budget.js'
 import { agreements, answer, conflicts } from '../runs/findings.js'
 import { folds } from '../runs/folds.js'
@@ -11,26 +12,22 @@ import { ago, button, card, copyButton, el, facts, field, input, messageOf, noti
 
 /** @typedef {import('../runs/types.js').Run} Run */
 
-const titleLength = 120
-
 /** @param {import('../ui.js').App} app */
 export default function runPage(app) {
   const fold = folds(() => page.redraw())
   const page = app.live(['runs', 'dispatches', 'asks'], runReader(app), ({ run, asks }) => {
-    const title = run.prompt.trim().match(new RegExp(`^.{0,${titleLength}}`, 'u'))?.[0] ?? ''
-    const cut = title !== run.prompt.trim()
     const { synthesis } = run
+    const findings = synthesis && [answer(run, synthesis, fold), conflicts(run, synthesis, fold), agreements(synthesis, fold)]
+    const members = run.members.length > 0 && timeline(app, run, asks, fold)
     return [
-      pageHeader({ title: cut ? `${title}…` : title, back: app.link('runs', t('runs')), badge: runStatus(run), actions: cancelButton(app, run) }),
-      cut && fold('prompt', t('wholePrompt'), () => el('pre', {}, run.prompt)),
+      pageHeader({ title: headline(run), back: app.link('runs', t('runs')), badge: runStatus(run), actions: cancelButton(app, run) }),
+      headline(run) !== run.prompt.trim() && fold('prompt', t('wholePrompt'), () => el('pre', {}, run.prompt)),
       run.completed_at && run.status !== 'completed' && notice(run.status === 'budget_exhausted' ? 'warn' : toneOf(run.status),
         el('strong', {}, t.of('stop_', run.stop_code ?? '')), ' ', messageOf(run.stop_reason)),
       el('div', { className: 'split', key: 'split' },
         el('div', { className: 'stack' },
           asks.map((open) => ask(app, open)),
-          run.completed_at && synthesis && answer(run, synthesis, fold),
-          run.members.length > 0 && timeline(app, run, asks, fold),
-          synthesis && [conflicts(run, synthesis, fold), agreements(synthesis, fold), !run.completed_at && answer(run, synthesis, fold)]),
+          run.completed_at ? [findings, members] : [members, findings]),
         el('div', { className: 'stack' }, budget(run), details(app, run))),
     ]
   })

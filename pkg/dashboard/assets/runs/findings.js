@@ -1,5 +1,5 @@
 // What the members' answers come to: the answer, the conflicts and the agreements.
-import { envelope, evidence } from '../envelope.js'
+import { claims, evidence, hasClaims } from '../envelope.js'
 import { markdown } from '../markdown.js'
 import { badge, card, el, icon, messageOf, notice, target } from '../ui.js'
 import t from './runs.strings.js'
@@ -25,7 +25,8 @@ export function answer(run, synthesis, fold) {
   const apart = (member) => el('div', { className: 'stack tight run-apart', key: member.id, version: member.id },
     el('h3', {}, target(member.runtime_target_ref)), markdown(member.result_envelope.answer))
   return answered.length > 0 && card({ title: t(run.completed_at ? 'answer' : 'answers'), key: 'answer', actions: verdict(synthesis) },
-    judged ? el('div', { key: 'judged', version: run.id }, envelope({ ...judged, answer: synthesis.answer, usage: null })) : firstFew(fold, 'answers', answered, 2, apart),
+    judged ? el('div', { key: 'judged', version: run.id }, markdown(synthesis.answer)) : firstFew(fold, 'answers', answered, 2, apart),
+    hasClaims(judged) && el('div', { className: 'run-aside', key: 'claims', version: run.id }, claims(judged)),
     el('p', { className: 'quiet small', key: 'why' }, synthesis.verified ? t('verifiedText') : `${t('unverified')} · ${messageOf(synthesis.unverified_reason)}`),
     run.members.some((member) => member.self_review) && notice('warn', icon('alert'), t('selfReviewText')))
 }

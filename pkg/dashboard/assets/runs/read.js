@@ -22,7 +22,10 @@ export function runReader(app) {
     if (whole?.completed_at) return whole
     /** @type {Run | undefined} */
     const brief = whole && await app.api.get(from, { brief: true })
-    if (!whole || !brief || resultsOf(brief) !== resultsOf(whole)) return (whole = await app.api.get(from))
+    if (!whole || !brief || resultsOf(brief) !== resultsOf(whole)) {
+      whole = /** @type {Run} */ (await app.api.get(from))
+      return whole
+    }
     const { prompt, synthesis, members } = whole
     return { ...brief, prompt, synthesis, members: brief.members.map((member, i) => ({ ...member, result_envelope: members[i]?.result_envelope })) }
   }

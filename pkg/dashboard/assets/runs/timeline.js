@@ -39,8 +39,9 @@ export function timeline(app, run, asks, fold) {
   const detail = (member) => [
     member.error && notice(member.status === 'failed' ? 'bad' : 'neutral', el('span', { className: 'prose' }, member.error)),
     member.result_envelope && el('div', { key: 'result', version: member.completed_at }, envelope(member.result_envelope)),
-    el('p', { className: 'small', key: 'why' }, t('chosen', { n: member.selection_score })),
-    el('ul', { className: 'run-reasons quiet small' }, member.selection_reason.map((reason) => el('li', {}, reason))),
+    el('div', { className: 'run-aside small', key: 'why' },
+      el('p', {}, t('chosen', { n: member.selection_score })),
+      el('ul', { className: 'run-reasons quiet' }, member.selection_reason.map((reason) => el('li', {}, reason)))),
     el('p', { key: 'link' }, app.link(path`dispatches/${member.dispatch_id}`, t('transcript'))),
   ]
 
