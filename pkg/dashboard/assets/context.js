@@ -37,6 +37,7 @@ import { failure, loading } from './ui/notices.js'
  * @property {string} [theme] "light", "dark" or "inherit" if the host chooses, which hides the switch
  * @property {{presentation_target: {provider: string, conversation_ref: string}}} [chat]
  *   the metadata that has a dispatch's answer posted in the chat that the viewer is in
+ * @property {string} [slashCommand] such as "/agora", if the viewer sees the work of that and not of the terminal's command
  * @property {(title: string) => void} [setTitle]
  * @property {() => Promise<void>} [signOut]
  */
@@ -124,6 +125,8 @@ export function contextFor({ host, feed, go, overlays }, id, signal) {
     dashboardURL: host.href,
     /** Reads a file from below /api/. The panel cannot. */
     file: host.file,
+    /** The command that fills a page: the terminal's, or DSH's with these words. @param {string} terminal @param {string} words */
+    command: (terminal, words) => (host.slashCommand ? `${host.slashCommand} ${words}` : terminal),
     /** Shows another page. */
     go,
 

@@ -45,7 +45,7 @@ export default function approvalsPage(app) {
         approved.length > 0 && card({ title: t('toExecute') }, approved.map((merge) =>
           el('div', { className: 'stack tight', key: merge.id }, el('h3', {}, app.link(path`merges/${merge.id}`, mergeTitle(merge))), nextStep(merge)))),
         cards.length + approved.length === 0 && card({},
-          empty({ icon: 'approvals', title: t('nothing'), text: t('nothingText'), command: 'agora create --type coding "Plan the release"' }))),
+          empty({ icon: 'approvals', title: t('nothing'), text: t('nothingText'), command: app.command('agora create --type coding "Plan the release"', 'create --type coding "Plan the release"') }))),
     ]
   })
   return [waiting, decisionHistory(app)]

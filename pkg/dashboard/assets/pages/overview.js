@@ -56,7 +56,7 @@ const workCard = (app, dispatches) => card({ title: t('latest'), flush: true, ac
     { label: t('agent'), cell: (dispatch) => target(dispatch.runtime_target_ref) },
     { label: t('sent'), cell: (dispatch) => el('span', { className: 'quiet' }, ago(dispatch.created_at)) },
   ],
-  empty: empty({ icon: 'dispatches', title: t('noWork'), command: 'agora run "hello"' }),
+  empty: empty({ icon: 'dispatches', title: t('noWork'), command: app.command('agora run "hello"', 'dispatch "hello"') }),
 }))
 
 /**

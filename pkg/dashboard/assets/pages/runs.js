@@ -26,7 +26,7 @@ export default function runsPage(app) {
           { label: t('owner'), wide: true, cell: (run) => principal(run.owner) },
           { label: t('started'), cell: (run) => el('span', { className: 'quiet' }, ago(run.created_at)) },
         ],
-        empty: app.query.status ? empty({ icon: 'search', title: t('noMatch') }) : empty({ icon: 'runs', title: t('none'), text: t('noneText'), command: createCommand }),
+        empty: app.query.status ? empty({ icon: 'search', title: t('noMatch') }) : empty({ icon: 'runs', title: t('none'), text: t('noneText'), command: createCommand(app) }),
       }), pager(app, next)),
     ]),
   ]

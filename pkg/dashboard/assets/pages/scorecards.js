@@ -42,7 +42,7 @@ const breakdown = (card) => el('div', { className: 'grid score-breakdown' },
 export default function scorecardsPage(app) {
   const fold = folds(() => list.redraw())
   const list = app.live(['runs'], () => everyPage(app, 'agent-scorecards', 'scorecards'), (/** @type {Scorecard[]} */ cards) => {
-    if (cards.length === 0) return card({}, empty({ icon: 'scorecards', title: t('none'), text: t('noneText'), command: createCommand }))
+    if (cards.length === 0) return card({}, empty({ icon: 'scorecards', title: t('none'), text: t('noneText'), command: createCommand(app) }))
     const { task_type: taskType = '', sort, order } = app.query
     const by = shown.find((name) => name === sort) ?? 'score'
     const ascending = order === 'asc'
@@ -61,13 +61,15 @@ export default function scorecardsPage(app) {
         name === 'score' ? meter({ label: t(name), value: card.score, max: 100, text: points(card.score) }) : figure(card, name))),
     ], () => breakdown(card), 'score-row')
 
+    const rows = sorted(cards.filter((card) => !taskType || card.task_type === taskType), by, ascending)
     return [
       filters(select('task_type', [['', t('allTypes')], ...types.map((type) => /** @type {[string, string]} */ ([type, type]))], {
         value: taskType, ariaLabel: t('taskType'), onchange: ({ target }) => app.setQuery({ task_type: /** @type {HTMLSelectElement} */ (target).value }),
       })),
-      card({ flush: true }, el('div', { className: 'scores' },
-        el('div', { className: 'score-head', role: 'group', ariaLabel: t('sortBy') }, el('span', {}, t('agent')), shown.map(sorter)),
-        sorted(cards.filter((card) => !taskType || card.task_type === taskType), by, ascending).map(row))),
+      card({ flush: true }, rows.length === 0 ? none() : el('div', { className: 'scores' },
+        el('div', { className: 'score-head', role: 'group', ariaLabel: t('sortBy') },
+          el('span', {}, t('agent')), el('span', { className: 'score-sort' }, t('sortBy')), shown.map(sorter)),
+        rows.map(row))),
       el('p', { className: 'quiet small' }, t('dash')),
     ]
   })

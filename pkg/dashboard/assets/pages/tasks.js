@@ -29,7 +29,7 @@ export default (app) => app.live(['tasks'], () => load(app), (tasks) => [
     label: t('title'),
     empty: app.query.state || app.query.project
       ? empty({ icon: 'search', title: t('noMatch') })
-      : empty({ icon: 'tasks', title: t('none'), text: t('noneText'), command: 'agora create --type implementation "Add the export command"' }),
+      : empty({ icon: 'tasks', title: t('none'), text: t('noneText'), command: app.command('agora create --type implementation "Add the export command"', 'create --type implementation "Add the export command"') }),
     columns: [
       {
         label: t('task'),

@@ -5,7 +5,7 @@ export default strings({
   about: ['One question, several agents, answers compared.', '同一个问题交给多个智能体，并比较答案。'],
   create: ['New run', '新建协作'],
   none: ['No runs yet', '还没有协作'],
-  noneText: ['Start one here, or from a terminal:', '可在此新建，或在终端运行：'],
+  noneText: ['Start one here, or with a command:', '可在此新建，或运行命令：'],
   noMatch: ['No run has this status', '没有处于此状态的协作'],
   all: ['All', '全部'],
   status: ['Status', '状态'],

@@ -1,4 +1,4 @@
-import { badge, icon, status } from '../ui.js'
+import { badge, status } from '../ui.js'
 import t from './runs.strings.js'
 
 /** @typedef {import('./types.js').Run} Run */
@@ -10,7 +10,10 @@ const tones = { verifying: 'info', budget_exhausted: 'warn' }
 export const runStatus = (run) => status(run.status, { label: t.of('status_', run.status), tone: tones[run.status] })
 
 /** @param {import('./types.js').Synthesis} synthesis */
-export const verdict = ({ verified }) => (verified ? badge([icon('check'), t('verified')], 'good') : badge(t('unverified')))
+export const verdict = ({ verified }) => (verified ? badge(t('verified'), 'good') : badge(t('unverified')))
 
 /** What an empty page of runs or scorecards tells its viewer to run. */
-export const createCommand = 'agora coordination create --mode council --agent dsh:NODE:AGENT --agent dsh:NODE:OTHER "Your question"'
+/** @param {import('../ui.js').App} app */
+export const createCommand = (app) => app.command(
+  'agora coordination create --mode council --agent dsh:NODE:AGENT --agent dsh:NODE:OTHER "Your question"',
+  'run --mode council --agents dsh:NODE:AGENT,dsh:NODE:OTHER "Your question"')
