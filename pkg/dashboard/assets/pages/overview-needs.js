@@ -53,7 +53,7 @@ export function needsCard(app) {
       el('ul', { className: 'overview-list' }, needs.map((need) => el('li', { key: need.place }, app.link(need.place, [
         icon(need.icon),
         el('span', { className: 'overview-item' },
-          el('strong', { className: 'truncate' }, visible(need.title.slice(0, 200))),
+          el('strong', { className: 'truncate' }, visible(need.title.trim().slice(0, 200).replace(/\r?\n.*/s, ''))),
           el('span', { className: 'quiet small truncate' }, need.detail)),
         need.since && el('span', { className: 'quiet small' }, ago(need.since)),
       ]))))))
