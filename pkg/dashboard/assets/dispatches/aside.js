@@ -2,7 +2,7 @@
 import { usage } from '../envelope.js'
 import { ago, card, copyButton, duration, el, elapsed, facts, meter, number, path, percent, principal, shortID, target } from '../ui.js'
 import t from './dispatches.strings.js'
-import { bareID, hasEnded } from './state.js'
+import { hasEnded } from './state.js'
 
 /** @param {import('../ui.js').App} app @param {any} d */
 export function aside(app, d) {
@@ -31,11 +31,11 @@ function progress({ latest_progress: note, progress_updated_at: at }) {
 /** @param {import('../ui.js').App} app @param {any} d */
 function details(app, d) {
   /** @param {string} section @param {unknown} id */
-  const link = (section, id) => typeof id === 'string' && id && app.link(path`${section}/${id}`, shortID(id.replace(/^(dispatch|run|task)-/, '')))
+  const link = (section, id) => typeof id === 'string' && id && app.link(path`${section}/${id}`, shortID(id))
   const { environment } = d.result_envelope ?? {}
   const { max_seconds: seconds, max_tokens: tokens, max_tool_calls: calls } = d.limits ?? {}
   return facts([
-    [t('id'), el('span', { className: 'row' }, shortID(bareID(d.id)), copyButton(d.id))],
+    [t('id'), el('span', { className: 'row' }, shortID(d.id), copyButton(d.id))],
     [t('agent'), d.node_id ? app.link(path`nodes/${d.node_id}`, target(d.runtime_target_ref)) : d.runtime_target_ref],
     [t('fromPool'), d.node_id && d.pool],
     [t('model'), environment?.model],

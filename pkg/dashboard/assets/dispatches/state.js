@@ -18,6 +18,3 @@ export function headline({ prompt }) {
   const characters = [...line]
   return characters.length > 110 ? `${characters.slice(0, 100).join('')}…` : line
 }
-
-/** An id as the CLI shows it. @param {string} id */
-export const bareID = (id) => id.replace(/^dispatch-/, '')

@@ -37,7 +37,7 @@ export default function dispatchPage(app) {
     log ??= transcript(app, d.id, () => view.refresh())
     const own = controls(app, d.owner)
     return [
-      pageHeader({ title: headline(d), back: app.link('dispatches', t('title')), badge: stateBadge(d), actions: own && actions(app, d) }),
+      pageHeader({ title: el('span', { className: 'dispatch-title' }, headline(d)), back: app.link('dispatches', t('title')), badge: stateBadge(d), actions: own && actions(app, d) }),
       el('div', { className: 'split', key: 'body' },
         el('div', { className: 'stack' },
           standing(d),

@@ -1,6 +1,6 @@
 // The list of dispatches. Its search and filters are the address's query.
 import t from '../dispatches/dispatches.strings.js'
-import { bareID, stateBadge } from '../dispatches/state.js'
+import { stateBadge } from '../dispatches/state.js'
 import { destinations, loadTargets } from '../dispatches/targets.js'
 import { ago, button, card, el, elapsed, empty, filters, icon, keep, pageHeader, pager, path, principal, search, select, shortID, table, tabs, target } from '../ui.js'
 
@@ -14,7 +14,7 @@ export default function dispatchesPage(app) {
     card({ flush: true }, rows(app, page.dispatches, Boolean(page.next_cursor)), pager(app, page.next_cursor)))
   return [
     pageHeader({ title: t('title'), actions: app.link('dispatches/new', [icon('plus'), t('new')], { className: 'button primary' }) }),
-    keep(controls),
+    el('div', { className: 'dispatch-filters' }, keep(controls)),
     keep(list),
   ]
 }
@@ -60,13 +60,13 @@ function rows(app, dispatches, searching) {
     label: t('title'),
     empty: filtered
       ? empty({ icon: 'search', title: t(searching ? 'searching' : 'noMatch'), action: button(t('clear'), () => app.go('dispatches')) })
-      : empty({ icon: 'dispatches', title: t('none'), text: t('noneHint'), command: 'agora run "Summarise this repository"' }),
+      : empty({ icon: 'dispatches', title: t('none'), text: t('noneHint'), command: app.command('agora run "Summarise this repository"', 'dispatch "Summarise this repository"') }),
     columns: [
       { label: t('status'), cell: stateBadge },
       { label: t('prompt'), main: true, cell: (d) => app.link(path`dispatches/${d.id}`, d.prompt, { className: 'truncate' }) },
       { label: t('agent'), cell: (d) => target(d.runtime_target_ref) },
       { label: t('sender'), wide: true, cell: (d) => el('span', { className: 'quiet' }, principal(d.owner)) },
-      { label: t('id'), wide: true, cell: (d) => el('span', { className: 'quiet' }, shortID(bareID(d.id))) },
+      { label: t('id'), wide: true, cell: (d) => el('span', { className: 'quiet' }, shortID(d.id)) },
       { label: t('took'), numeric: true, wide: true, cell: (d) => elapsed(d.claimed_at, d.completed_at) },
       { label: t('sent'), cell: (d) => el('span', { className: 'quiet' }, ago(d.created_at)) },
     ],

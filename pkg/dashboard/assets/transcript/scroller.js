@@ -7,7 +7,7 @@ import { el } from '../dom.js'
 const capacity = 60_000
 const rowWeight = 400
 /** How many pixels from an edge the next rows are drawn, and how many from the end count as being there. */
-const [reach, slack] = [300, 8]
+const [reach, slack] = [300, 2]
 
 /**
  * @template Row
@@ -42,9 +42,10 @@ export class Scroller {
     this.#painter = painter
     this.#onMove = onMove
     this.element.addEventListener('scroll', () => this.#scrolled())
-    // Whoever unfolds a row means to read it.
+    // Whoever unfolds a row means to read it. A row that is drawn open toggles too, but is not clicked.
     this.element.addEventListener('click', ({ target }) => {
-      if (target instanceof Element && target.closest('details:not([open]) > summary')) this.#following = false
+      const row = target instanceof Element && target.closest('details:not([open])')
+      if (row) row.addEventListener('toggle', () => { this.#following = false }, { once: true })
     })
     const resizes = new ResizeObserver(() => this.#settle())
     resizes.observe(this.#list)
@@ -77,12 +78,16 @@ export class Scroller {
     return this.element.scrollHeight - this.element.scrollTop - this.element.clientHeight
   }
 
+  get #atEnd() {
+    return this.#to === this.#rows.length && this.#below <= slack
+  }
+
   /** A scroll event comes a frame late, so an update looks for itself. */
   #noticeReader() {
     if (this.element.scrollTop === this.#top) return
     const up = this.element.scrollTop < this.#top
     this.#top = this.element.scrollTop
-    if (this.#below <= slack) this.#following = this.#to === this.#rows.length
+    if (this.#below <= slack) this.#following ||= this.#to === this.#rows.length
     else if (up) this.#following = false
   }
 
@@ -95,7 +100,7 @@ export class Scroller {
       const to = this.#extent(this.#to, 1, capacity / 4)
       this.#slide(this.#to - 1, Math.min(this.#to - 1, this.#extent(to, -1, capacity)), to)
     }
-    this.#settle()
+    this.#report()
   }
 
   /**
@@ -115,8 +120,12 @@ export class Scroller {
   #settle() {
     this.#noticeReader()
     if (this.#following) this.#scrollTo(this.element.scrollHeight)
-    else if (this.element.scrollHeight <= this.element.clientHeight && this.#to === this.#rows.length) this.#following = true
-    this.#onMove({ atStart: this.#from === 0 && this.element.scrollTop <= slack, atEnd: this.#to === this.#rows.length && this.#below <= slack })
+    else this.#following = this.#atEnd
+    this.#report()
+  }
+
+  #report() {
+    this.#onMove({ atStart: this.#from === 0 && this.element.scrollTop <= slack, atEnd: this.#atEnd })
   }
 
   /** @param {number} top */
