@@ -94,6 +94,12 @@ func TestACouncilFromItsFormToTheScorecards(t *testing.T) {
 	page.Await(`//span[.="Revision drift"]/following-sibling::*[1][.="unknown"]/following-sibling::*[2][.="2.5 / 5"]`)
 	page.Shot("scorecards")
 	page.Audit()
+	page.show("scorecards?task_type=coding")
+	page.Await(`//p[.="No scorecards yet"]`)
+	page.Type(`//select[@name="task_type"]`, "general")
+	page.Await(top)
+	page.show("runs/new")
+	page.Await(`//label[contains(., "claude")][contains(., "score 79")][contains(., "Online")]`)
 
 	page.show("runs")
 	page.Await(`//tr[contains(., "Completed")][contains(., "Verified")][contains(., "3/3")]`)

@@ -1,5 +1,5 @@
-import { folds } from '../runs/folds.js'
 import { everyPage } from '../paging.js'
+import { folds } from '../runs/folds.js'
 import { createCommand } from '../runs/status.js'
 import { card, duration, el, empty, facts, filters, meter, money, number, pageHeader, percent, select, target } from '../ui.js'
 import t from './scorecards.strings.js'
@@ -41,8 +41,9 @@ const breakdown = (card) => el('div', { className: 'grid score-breakdown' },
 /** @param {import('../ui.js').App} app */
 export default function scorecardsPage(app) {
   const fold = folds(() => list.redraw())
+  const none = () => empty({ icon: 'scorecards', title: t('none'), text: t('noneText'), command: createCommand(app) })
   const list = app.live(['runs'], () => everyPage(app, 'agent-scorecards', 'scorecards'), (/** @type {Scorecard[]} */ cards) => {
-    if (cards.length === 0) return card({}, empty({ icon: 'scorecards', title: t('none'), text: t('noneText'), command: createCommand(app) }))
+    if (cards.length === 0) return card({}, none())
     const { task_type: taskType = '', sort, order } = app.query
     const by = shown.find((name) => name === sort) ?? 'score'
     const ascending = order === 'asc'

@@ -35,13 +35,13 @@ export function answer(run, synthesis, fold) {
 export function conflicts(run, { conflicts, omitted_conflicts: omitted }, fold) {
   const members = new Map(run.members.map((member) => [member.id, member]))
 
-  /** @param {import('./types.js').Position} position */
-  function holder({ member_id: id, evidence_ids: ids }) {
+  /** @param {import('./types.js').Position} position @param {string} kind */
+  function holder({ member_id: id, evidence_ids: ids }, kind) {
     const member = members.get(id)
     const cited = (member?.result_envelope?.evidence ?? []).filter((/** @type {{id: string}} */ piece) => ids.includes(`${id}:${piece.id}`))
     return el('div', { className: 'run-holder small' },
       target(member?.runtime_target_ref ?? id),
-      cited.length > 0 ? el('ul', { className: 'evidence' }, cited.map(evidence)) : el('span', { className: 'quiet' }, t('noEvidence')))
+      cited.length > 0 ? el('ul', { className: 'evidence' }, cited.map(evidence)) : kind === 'claim_conflict' && el('span', { className: 'quiet' }, t('noEvidence')))
   }
 
   /** @param {import('./types.js').Conflict} conflict */
@@ -52,7 +52,8 @@ export function conflicts(run, { conflicts, omitted_conflicts: omitted }, fold) 
     !conflict.resolved && el('p', { className: 'quiet small' }, conflict.detail),
     el('div', { className: 'run-sides' }, firstFew(fold, `${conflict.id} sides`, [...Map.groupBy(conflict.positions, (position) => position.statement)], 6,
       ([statement, positions]) => el('div', { className: 'run-side stack tight' },
-        el('p', { className: 'run-statement' }, statement), firstFew(fold, `${conflict.id} ${statement}`, positions, 2, holder)))),
+        el('p', { className: 'run-statement' }, statement),
+        firstFew(fold, `${conflict.id} ${statement}`, positions, 2, (position) => holder(position, conflict.kind))))),
     conflict.resolution && notice('good', icon('check'), el('span', { className: 'quiet' }, `${t('settledAs')} `), conflict.resolution))
 
   const open = conflicts.filter((conflict) => !conflict.resolved).length
