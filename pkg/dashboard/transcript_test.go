@@ -67,8 +67,9 @@ func TestOutputFullOfHTMLAndScriptStaysText(t *testing.T) {
 	page.Shot("dispatch-hostile")
 }
 
-func TestATranscriptOf50000EventsKeepsASmallPageAndTheReadersPlace(t *testing.T) {
-	const events, scroller = 50_000, `document.querySelector('.transcript-scroller')`
+// The benchmark times a transcript of 50,000 events.
+func TestALongTranscriptKeepsASmallPageAndTheReadersPlace(t *testing.T) {
+	const events, scroller = 10_000, `document.querySelector('.transcript-scroller')`
 	s := startSite(t)
 	w := s.Worker("laptop", "coder")
 	page := s.open(agora.RoleAdmin, "dispatches")
@@ -99,7 +100,7 @@ func TestATranscriptOf50000EventsKeepsASmallPageAndTheReadersPlace(t *testing.T)
 		}
 		return toolReturns(strconv.Itoa(n/2), "contents")
 	})
-	page.Await(`//summary[span="file 24999"]`)
+	page.Await(`//summary[span="file 4999"]`)
 	w.Report(d, says("Followed."))
 	page.Await(`//p[.="Followed."]`)
 	atEndOfASmallPage()
@@ -123,7 +124,7 @@ func TestATranscriptOf50000EventsKeepsASmallPageAndTheReadersPlace(t *testing.T)
 	atEndOfASmallPage()
 
 	d = watch(func(n int) agora.Event { return says(fmt.Sprintf("word %d of one endless paragraph, ", n)) })
-	page.Await(`//p[contains(., "word 49999 of")]`)
+	page.Await(`//p[contains(., "word 9999 of")]`)
 	browser.Eval[bool](page.Page, `getSelection().setBaseAndExtent(...(it => [it, 0, it, 3])(document.querySelector('.transcript .markdown:last-child p').firstChild)), true`)
 	w.Report(d, says("and more"))
 	page.Await(`//p[contains(., "and more")]`)
