@@ -29,8 +29,9 @@ func TestAnAdminJoinsANodeAndLooksAfterIt(t *testing.T) {
 	page.Type(`//input[@name="node"]`, "laptop")
 	page.Type(`//input[@name="agent"]`, `a=exec:echo '$HOME'`)
 	page.Click(`//button[.="Issue"]`)
-	page.Await(`//code[contains(., "agora node")]`)
-	check.Contains(t, page.HTML(), "agora node --server "+s.URL+` --id laptop --agent 'a=exec:echo '\''$HOME'\'''</code>`)
+	page.Await(`//code[contains(., "agora node --server")]`)
+	check.Contains(t, browser.Eval[string](page.Page, `document.querySelector('.node-tokens').textContent`),
+		"agora node --server "+s.URL+` --id laptop --agent 'a=exec:echo '\''$HOME'\'''`)
 	page.Shot("nodes-join")
 	first := s.Connect(takeToken())
 
