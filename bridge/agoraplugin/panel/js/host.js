@@ -33,9 +33,9 @@ function addStyles(root) {
 /**
  * Shows the app in element, which scrolls, until signal aborts.
  * @param {HTMLElement} element
- * @param {{serverUrl: string, sessionId?: string, signal: AbortSignal}} options
+ * @param {{serverUrl: string, command: string, sessionId?: string, signal: AbortSignal}} options
  */
-export async function show(element, { serverUrl, sessionId, signal }) {
+export async function show(element, { serverUrl, command, sessionId, signal }) {
   const root = element.attachShadow({ mode: 'open' })
   const [chat] = await Promise.all([sessionId && call('session-chat', { sourceSessionId: sessionId }, signal), addStyles(root)])
   if (signal.aborted) return
@@ -44,6 +44,7 @@ export async function show(element, { serverUrl, sessionId, signal }) {
     request: (method, path, body, until) => call('rest', { method, path, body }, until),
     viewer: { name: 'DSH', decide: false, administer: false },
     chat: chat || undefined,
+    slashCommand: command,
     place: () => sessionStorage.getItem(placeKey) ?? '',
     go: (place) => sessionStorage.setItem(placeKey, place),
     href: (place) => `${serverUrl}/dashboard/${place}`,

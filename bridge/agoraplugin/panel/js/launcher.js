@@ -18,7 +18,7 @@ function agoraLauncher({ React }) {
       border: 1px solid var(--dsw-alias-border-l2, #8884); border-radius: 20px; outline: 0; overflow: hidden; background: var(--dsw-alias-bg-base, Canvas); color: var(--dsw-alias-label-primary, CanvasText);
       box-shadow: var(--dsw-shadow-lv3); font-size: 14px }
     .agora-window[open] { display: flex }
-    .agora-window::backdrop { background: var(--dsw-alias-bg-mask-1, #0006); backdrop-filter: var(--dsw-mask-blur) }
+    .agora-window::backdrop { background: var(--dsw-alias-bg-mask-1, #0006) }
     .agora-window > header { display: flex; align-items: center; gap: 4px; padding: 6px 12px 6px 20px; border-bottom: 1px solid var(--dsw-alias-border-l2, #8884) }
     .agora-window > header > span { flex: 1; overflow: hidden; color: var(--dsw-alias-label-secondary); font-size: 13px; text-overflow: ellipsis; white-space: nowrap }
     .agora-window > header > :is(a, button) { padding: 6px 10px; border: 0; border-radius: 8px; background: none; color: inherit; font: inherit; font-size: 13px; text-decoration: none; cursor: pointer }
@@ -26,15 +26,16 @@ function agoraLauncher({ React }) {
     .agora-problem { max-width: 560px; margin: auto; padding: 24px; text-align: center }
     .agora-problem > h2 { margin: 0; font-size: 18px; font-weight: 600 }
     .agora-problem > p { margin: 12px 0 20px; color: var(--dsw-alias-label-secondary); line-height: 1.6; white-space: pre-wrap; overflow-wrap: anywhere }
+    .agora-problem > p::first-letter { text-transform: uppercase }
     .agora-problem > button { padding: 8px 16px; border: 1px solid var(--dsw-alias-border-l2, #8884); border-radius: 10px; background: none; color: inherit; font: inherit; cursor: pointer }
     @media (max-width: 720px) { .agora-window { width: 100vw; height: 100dvh; border: 0; border-radius: 0 } }`
   const h = React.createElement
   const language = () => (document.documentElement.lang.startsWith('zh') ? 'zh' : 'en')
 
   /**
-   * Resolves with the server's address once the plugin and the server both answer.
+   * Resolves with the plugin's snapshot once the plugin and the server both answer.
    * @param {AbortSignal} signal
-   * @returns {Promise<string>}
+   * @returns {Promise<{serverUrl: string, command: string}>}
    */
   async function reach(signal) {
     /** @param {string} endpoint */
@@ -46,7 +47,7 @@ function agoraLauncher({ React }) {
       return reply.value
     }
     await ask('agents') // unlike health, it needs a good token
-    return (await ask('snapshot')).serverUrl
+    return ask('snapshot')
   }
 
   /** Keys pressed in the panel are not DSH's, and Escape does not throw away a draft. @param {KeyboardEvent} event */
@@ -73,11 +74,11 @@ function agoraLauncher({ React }) {
       const closed = new AbortController()
       const { signal } = closed
       reach(signal)
-        .then(async (serverUrl) => {
+        .then(async ({ serverUrl, command }) => {
           const { show } = await import(`${base}panel/host.js`)
           if (signal.aborted) return
           setState({ serverUrl })
-          await show(place.current, { serverUrl, sessionId, signal })
+          await show(place.current, { serverUrl, command, sessionId, signal })
         })
         .catch((error) => signal.aborted || setState({ problem: error.message }))
       return () => closed.abort()
