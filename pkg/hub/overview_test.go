@@ -44,6 +44,8 @@ func TestOverviewOutlivesRestartsAndPrunes(t *testing.T) {
 		w.Complete(w.Claim(), "done")
 		w.Fail(w.Claim(), "no")
 		running := w.Claim()
+		w.Ask(running, testkit.Question("which?"), "")
+		w.Ask(running, testkit.Permission("bash", "{}"), agora.PolicyHuman)
 		waiting := []agora.Dispatch{send(t, b, "p"), send(t, b, "p")}
 		ok(b.TaskCreate(t.Context(), agora.TaskCreateParams{Title: "t"}))
 		s.Stop()
@@ -51,6 +53,8 @@ func TestOverviewOutlivesRestartsAndPrunes(t *testing.T) {
 
 		o := sampledOverview(t, s, s.Admin())
 		equal(t, "counts", o.Counts, agora.Counts{Pending: 2, Claimed: 1, Tasks: 1})
+		equal(t, "needs", o.Needs, agora.Needs{Questions: 1, Permissions: 1})
+		equal(t, "another's needs", sampledOverview(t, s, b).Needs, agora.Needs{})
 		equal(t, "capacity", o.Fleet, agora.Fleet{NodesOnline: 1, Agents: 1, Slots: 1000, Busy: 1})
 		equal(t, "outcomes", outcomes(o), "1 1 0")
 		o = sampledOverview(t, s, a)
