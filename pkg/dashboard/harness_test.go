@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
-	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/dashboard"
 	"github.com/agora/agora/pkg/testkit"
 	"github.com/agora/agora/pkg/testkit/browser"
@@ -36,9 +35,9 @@ type site struct {
 	t testing.TB
 }
 
-func startSite(t testing.TB, options ...func(*config.Server)) site {
+func startSite(t testing.TB) site {
 	t.Helper()
-	s := site{testkit.StartStore(t, options...), t}
+	s := site{testkit.StartStore(t), t}
 	s.Server.Handle(dashboard.Path, dashboard.Handler())
 	return s
 }

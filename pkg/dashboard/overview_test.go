@@ -55,9 +55,9 @@ func TestTheOverviewShowsWhatNeedsMeAndHowWorkHasGone(t *testing.T) {
 	s.Advance(2 * time.Minute)
 	start(builder, "Find out why the checkout test is flaky")
 	asking, pushing := start(builder, "Add rate limiting to the search endpoint"), start(laptop, "Fix the redirect loop on sign-in and push a branch")
-	s.Advance(time.Minute)
 	start(laptop, "Explain how sessions are invalidated")
 	builder.Beat.Capacity.Active, laptop.Beat.Capacity.Active = 2, 2
+	builder.Beat.LeaseSeconds, laptop.Beat.LeaseSeconds = 300, 300 // they beat no more
 	builder.Heartbeat()
 	laptop.Heartbeat()
 
