@@ -66,8 +66,9 @@ type tuneInput struct {
 
 // It changes the registry, so it must not be parallel.
 func TestAnActionIsOnlyWhereItIsNamed(t *testing.T) {
-	listed := registry
-	t.Cleanup(func() { registry = listed })
+	listed, merged := registry, inputSchema
+	t.Cleanup(func() { registry, inputSchema = listed, merged })
+	inputSchema = mergeInputs
 	registry = func() []entry {
 		return []entry{register(&Action[tuneInput, tuneInput]{
 			Name: "tune", Only: On{Verb: "adjust"},
