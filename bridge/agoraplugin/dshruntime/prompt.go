@@ -7,10 +7,11 @@ import (
 	"github.com/agora/agora/pkg/runtime"
 )
 
+// The example is no valid JSON, so a model that repeats it has claimed nothing.
 const closingInstructions = `[How to answer]
 Answer briefly. A decision that is reserved for a human, such as an approval, is not yours to make.
-End your last message with one evidence block, outside any code fence:
-<agora-evidence>{"claims":[{"id":"c1","statement":"what you found","evidence_ids":["e1"],"confidence":0.9}],"evidence":[{"id":"e1","kind":"file","label":"what it shows","uri":"path/to/file","line_start":1,"line_end":9}],"confidence":0.9,"revision":"the commit that you worked on"}</agora-evidence>
+End your last message with one evidence block, outside any code fence. It is JSON of this form, with numbers for the capitals:
+<agora-evidence>{"claims":[{"id":"c1","statement":"what you found","evidence_ids":["e1"],"confidence":ZERO_TO_ONE}],"evidence":[{"id":"e1","kind":"file","label":"what it shows","uri":"path/to/file","line_start":FIRST,"line_end":LAST}],"confidence":ZERO_TO_ONE,"revision":"the commit that you worked on"}</agora-evidence>
 An evidence kind is file, url, commit, measurement, log, command or other. Cite only what you observed yourself, and leave out what you do not know.`
 
 // wrap returns the prompt between the dispatch's ids and the closing instructions.
