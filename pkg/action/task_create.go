@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/invopop/jsonschema"
-
 	"github.com/agora/agora/pkg/agora"
 )
 
@@ -15,30 +13,13 @@ type Origin struct {
 	Chat  *agora.IMTarget
 }
 
-// TaskPriority is low, normal or high. The tool has one parameter for this and for a
-// dispatch's priority, which is a number, so a number is taken by its sign.
-type TaskPriority string
-
-// JSONSchema gives the type that the tool publishes.
-func (TaskPriority) JSONSchema() *jsonschema.Schema { return &jsonschema.Schema{Type: "integer"} }
-
-// UnmarshalJSON takes a word or a number.
-func (p *TaskPriority) UnmarshalJSON(data []byte) error {
-	var n float64
-	if agora.DecodeJSON(data, &n) != nil {
-		return agora.DecodeJSON(data, (*string)(p))
-	}
-	*p = [...]TaskPriority{"low", "normal", "high"}[cmp.Compare(n, 0)+1]
-	return nil
-}
-
 // TaskCreateInput is the input of [TaskCreate].
 type TaskCreateInput struct {
-	Title       string       `json:"title" jsonschema_description:"The task, in one line."`
-	TaskType    string       `json:"task_type,omitzero" flag:"type" jsonschema_description:"The kind of work. Default general. A task's is one of general, implementation, quick, coding, coding_heavy, research, document or brainstorm. A run's is any label, whose scorecards choose its members."`
-	Description string       `json:"description,omitzero" jsonschema_description:"The task, in full."`
-	Priority    TaskPriority `json:"priority,omitzero" jsonschema:"minimum=-100,maximum=100" jsonschema_description:"Of your own waiting dispatches, the highest starts first. Default 0. A task's is high above 0 and low below it, and may be given as those words."`
-	ProjectID   string       `json:"project_id,omitzero" flag:"project" jsonschema_description:"A free label that groups tasks."`
+	Title       string   `json:"title" jsonschema_description:"The task, in one line."`
+	TaskType    string   `json:"task_type,omitzero" flag:"type" jsonschema_description:"The kind of work. Default general. A task's is one of general, implementation, quick, coding, coding_heavy, research, document or brainstorm. A run's is any label, whose scorecards choose its members."`
+	Description string   `json:"description,omitzero" jsonschema_description:"The task, in full."`
+	Priority    Priority `json:"priority,omitzero" jsonschema_description:"low, normal (the default) or high, or a number from -100 to 100, where those are -50, 0 and 50. Of your own waiting dispatches, the highest starts first."`
+	ProjectID   string   `json:"project_id,omitzero" flag:"project" jsonschema_description:"A free label that groups tasks."`
 	// These are no parameters of the tool.
 	Creator string `json:"-"`
 	Locale  string `json:"-"`
@@ -54,13 +35,13 @@ var TaskCreate = &Action[TaskCreateInput, agora.Task]{
 
 // taskCreateBody is [TaskCreateInput] as the Host API spells it.
 type taskCreateBody struct {
-	Title       string       `json:"title"`
-	TaskType    string       `json:"type,omitzero"`
-	Description string       `json:"description,omitzero"`
-	Priority    TaskPriority `json:"priority,omitzero"`
-	ProjectID   string       `json:"project_id,omitzero"`
-	Creator     string       `json:"creator,omitzero"`
-	Locale      string       `json:"locale,omitzero"`
+	Title       string   `json:"title"`
+	TaskType    string   `json:"type,omitzero"`
+	Description string   `json:"description,omitzero"`
+	Priority    Priority `json:"priority,omitzero"`
+	ProjectID   string   `json:"project_id,omitzero"`
+	Creator     string   `json:"creator,omitzero"`
+	Locale      string   `json:"locale,omitzero"`
 }
 
 var taskCreateEndpoint = &Action[taskCreateBody, agora.Task]{
@@ -75,8 +56,12 @@ func createTask(ctx context.Context, env Env, in TaskCreateInput) (Result[agora.
 	if env.Origin != nil {
 		origin = env.Origin(ctx)
 	}
+	priority, err := in.Priority.word()
+	if err != nil {
+		return Result[agora.Task]{}, err
+	}
 	params := agora.TaskCreateParams{
-		Title: in.Title, Type: in.TaskType, Description: in.Description, Priority: string(in.Priority), Locale: in.Locale,
+		Title: in.Title, Type: in.TaskType, Description: in.Description, Priority: priority, Locale: in.Locale,
 		ProjectID: agora.Optional(in.ProjectID), Creator: cmp.Or(in.Creator, origin.Actor), IMTarget: origin.Chat,
 		IdempotencyKey: agora.Optional(RetryKey{}.key(env)),
 	}

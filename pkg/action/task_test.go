@@ -48,6 +48,16 @@ func TestTasksOnEverySurface(t *testing.T) {
 			t.Errorf("priority %v made a %s task of priority %s", given, got.Type, got.Priority)
 		}
 	}
+	check.Contains(t, string(action.InputSchema()), `"priority":{"type":"string"`)
+	for given, want := range map[any]int{"high": 50, "-7": -7, 9: 9} {
+		check.Must(tool(args{"action": "dispatch", "prompt": "p", "priority": given}))
+		if got := w.Claim().Priority; got != want {
+			t.Errorf("priority %v made a dispatch of priority %d", given, got)
+		}
+	}
+	for _, bad := range []any{"urgent", 101, true} {
+		check.Fails(t, check.Err(tool(args{"action": "create", "title": "t", "priority": bad})), agora.ErrInvalid, "priority must be low")
+	}
 	check.Fails(t, check.Err(tool(args{"action": "show", "task_id": "task-"})), agora.ErrNotFound)
 
 	posted := check.Must(action.CallEndpoint(ctx, env, "create", args{"title": "t", "type": "quick", "creator": "panel", "projectId": "q"}))
