@@ -93,6 +93,18 @@ func (p TaskCreateParams) Validate() error {
 	return c.err
 }
 
+// CheckKeys refuses an unknown key in the workflow of a request whose other unknown
+// keys are dropped. A misspelt gate would leave its stage open to any advance.
+func (TaskCreateParams) CheckKeys(body []byte) error {
+	var given struct {
+		Workflow Object `json:"workflow_override,omitzero"`
+	}
+	if err := DecodeJSON(body, &given); err != nil {
+		return err
+	}
+	return DecodeStrictJSON(ObjectOf(given), new(TaskCreateParams))
+}
+
 func emptyOrOneOf[T ~string](c *checker, field string, value T, allowed ...T) {
 	if value != "" {
 		oneOf(c, field, value, allowed...)

@@ -150,6 +150,11 @@ func decodeBody(w http.ResponseWriter, r *http.Request, spec *route.Spec, in any
 	case err != nil || len(bytes.TrimSpace(body)) == 0:
 		return err
 	case spec.Lenient():
+		if partly, ok := in.(interface{ CheckKeys([]byte) error }); ok {
+			if err := partly.CheckKeys(body); err != nil {
+				return err
+			}
+		}
 		return agora.DecodeWorkerJSON(body, in)
 	default:
 		return agora.DecodeStrictJSON(body, in)

@@ -57,8 +57,9 @@ func (s *Spec) Pattern() string { return s.Method + " " + s.Path }
 func (s *Spec) HasBody() bool { return s.Method == http.MethodPost || s.Method == http.MethodPut }
 
 // Lenient reports whether the route ignores unknown keys. Workers' routes do,
-// so that a newer worker's finished job is never refused over an extra field.
-func (s *Spec) Lenient() bool { return s.Scope.ForNodes() }
+// so that a newer worker's finished job is never refused over an extra field. So do
+// tasks' routes, as dsh-agora's clients expect.
+func (s *Spec) Lenient() bool { return s.Scope.ForNodes() || strings.HasPrefix(s.Path, "/api/tasks") }
 
 // Route is a [Spec] with its types.
 type Route[In, Out any] struct{ *Spec }
