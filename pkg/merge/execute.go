@@ -94,7 +94,7 @@ func apply(ctx context.Context, target *git.Locked, m agora.Merge) (string, erro
 	if commit, err := mergedBy(ctx, target.Tree, m); err != nil || commit != "" {
 		return commit, err
 	}
-	if err := checkAt(ctx, target.Tree, "approved base", m.BaseRevision, "The approval does not cover that. Bring the worktree up to date, validate it, and propose again."); err != nil {
+	if err := checkAt(ctx, target.Tree, "approved base", m.BaseRevision, "The approval does not cover that. Bring the worktree up to date, validate it, and propose again. An admin closes this proposal by rejecting it."); err != nil {
 		return "", err
 	}
 	if err := checkWorktree(ctx, target.Tree, m); err != nil {

@@ -88,7 +88,8 @@ func (s *Service) MergeList(ctx context.Context, p agora.MergeListParams) (agora
 	return agora.MergeList{Proposals: page.Items, NextCursor: page.Next}, err
 }
 
-// MergeDecide approves or rejects a proposal on a signed-in admin's word.
+// MergeDecide approves or rejects a proposal on a signed-in admin's word. A rejection
+// also withdraws an approval, unless the merge is under way.
 func (s *Service) MergeDecide(_ context.Context, p agora.MergeDecideParams) (agora.Merge, error) {
 	if err := s.caller.Admit(agora.ScopeHuman, p); err != nil {
 		return agora.Merge{}, err
@@ -98,7 +99,7 @@ func (s *Service) MergeDecide(_ context.Context, p agora.MergeDecideParams) (ago
 		return agora.Merge{}, agora.Errorf(agora.ErrForbidden, "only an admin decides a merge, and %s is a member; ask an admin to sign in", who.Name)
 	}
 	r, err := s.changeMerge(p.ID, func(tx *store.Tx, r *mergeRow) error {
-		if r.Status != agora.MergeProposed {
+		if withdraws := r.Status == agora.MergeApproved && p.Decision == agora.RejectMerge; r.Status != agora.MergeProposed && !withdraws {
 			return agora.Errorf(agora.ErrConflict, "%s has decided proposal %s, and it is now %s; another decision needs a new proposal", r.ApprovedBy, r.ID, r.Status)
 		}
 		r.Status = agora.MergeRejected

@@ -75,6 +75,7 @@ func TestMergeProposals(t *testing.T) {
 			check.Fails(t, check.Err(begin(member, first.ID, "here")), agora.ErrForbidden)
 			check.Fails(t, check.Err(begin(stranger, first.ID, "here")), agora.ErrNotFound)
 			crashed := check.Must(begin(agent, first.ID, "here"))
+			check.Fails(t, check.Err(decide(admin, first.ID, agora.RejectMerge)), agora.ErrConflict, "merging")
 			check.Fails(t, check.Err(begin(agent, first.ID, "elsewhere")), agora.ErrConflict, "another repository")
 			check.Must(begin(agent, first.ID, "here"))
 			check.Fails(t, check.Err(finish(crashed)), agora.ErrFenced)
@@ -108,6 +109,13 @@ func TestMergeProposals(t *testing.T) {
 			check.Must(decide(admin, m.ID, agora.ApproveMerge))
 			check.Must(agent.ArtifactDelete(ctx, agora.IDParams{ID: own}))
 			check.Fails(t, check.Err(begin(agent, m.ID, "here")), agora.ErrConflict, "has been deleted")
+		})
+		t.Run("CanLoseTheirApproval", func(t *testing.T) {
+			id := propose().ID
+			check.Must(decide(admin, id, agora.ApproveMerge))
+			check.Fails(t, check.Err(decide(admin, id, agora.ApproveMerge)), agora.ErrConflict)
+			check.Must(decide(admin, id, agora.RejectMerge))
+			check.Fails(t, check.Err(begin(agent, id, "here")), agora.ErrForbidden, "rejected")
 		})
 	})
 }
