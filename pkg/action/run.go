@@ -21,7 +21,7 @@ type RunStore interface {
 type CoordinateInput struct {
 	Prompt   string        `json:"prompt" jsonschema_description:"The whole job. The agent sees nothing of this conversation."`
 	Mode     agora.RunMode `json:"mode,omitzero" jsonschema:"enum=single,enum=fanout,enum=review,enum=debate,enum=council" jsonschema_description:"Needed for a run. single: the best agent alone. fanout: several, compared. review: one, then a reviewer. debate: several, then a verifier if they conflict. council: several, then an arbitrator."`
-	Agents   string        `json:"agents,omitzero" jsonschema_description:"Needed for a run: the agents that it may use, each as dsh:<node>:<agent>, with commas between."`
+	Agents   string        `json:"agents,omitzero" jsonschema_description:"Needed for a run: the agents that it may use, each as dsh:<node>:<agent> or by its name alone, with commas between."`
 	Verifier string        `json:"verifier,omitzero" jsonschema_description:"Which of those agents judges the others. Default the best one that has not taken part."`
 	WaitTime
 	TaskType       string `json:"task_type,omitzero" jsonschema_description:"The kind of work. Default general. A task's is one of general, implementation, quick, coding, coding_heavy, research, document or brainstorm. A run's is any label, whose scorecards choose its members."`

@@ -153,7 +153,7 @@ func TestRunsAsTypedAndPosted(t *testing.T) {
 		for line, want := range map[string]string{
 			"run --agents " + coder + " p":                                  "--mode must be one of",
 			"run --mode single p":                                           "--agents must list",
-			"run --mode single --agents coder p":                            "--agents must have the form",
+			"run --mode single --agents any:coder p":                        "--agents must be dsh:<node>:<agent> or the name",
 			"run --mode single --agents " + coder + " --max-seconds 1 p":    "--max-seconds must be from 15",
 			"run --mode review --agents " + coder + " --max-dispatches 1 p": "--max-dispatches must be at least 2",
 		} {

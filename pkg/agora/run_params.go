@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 )
 
 // Limits on a run, and the defaults of its [Budget].
@@ -78,11 +79,19 @@ func (p RunCreateParams) Validate() error {
 	c.budget(p.WithDefaults().Budget, p.Mode)
 	if ref := string(p.VerifierTargetRef); ref != "" {
 		c.that(p.Mode.Verifies(), "verifier_target_ref", "is not for mode %s, which has no second round; use review, debate or council", p.Mode)
-		c.that(slices.ContainsFunc(p.Candidates, func(k Candidate) bool { return k.RuntimeTargetRef == ref }),
-			"verifier_target_ref", "must be one of the candidates; add it to them")
+		// Only the store can tell whom a name means, and it then validates again.
+		c.that(slices.ContainsFunc(p.Candidates, func(k Candidate) bool {
+			return k.RuntimeTargetRef == ref || IsAgentName(ref) || IsAgentName(k.RuntimeTargetRef)
+		}), "verifier_target_ref", "must be one of the candidates; add it to them")
+		if IsAgentName(ref) {
+			c.id("verifier_target_ref", ref)
+		}
 	}
 	return c.err
 }
+
+// IsAgentName reports whether ref names an agent without its node.
+func IsAgentName(ref string) bool { return ref != "" && !strings.Contains(ref, ":") }
 
 func (c *checker) candidates(all []Candidate) {
 	if len(all) == 0 || len(all) > MaxRunAgents {
@@ -93,7 +102,10 @@ func (c *checker) candidates(all []Candidate) {
 	for i, k := range all {
 		field := fmt.Sprintf("candidates.%d.", i)
 		nodeID, agentRef, ok := SplitTargetRef(k.RuntimeTargetRef)
-		c.that(ok, field+"runtime_target_ref", "must have the form dsh:<node>:<agent>; `agora agents` lists them")
+		if IsAgentName(k.RuntimeTargetRef) {
+			agentRef, ok = k.RuntimeTargetRef, true
+		}
+		c.that(ok, field+"runtime_target_ref", "must be dsh:<node>:<agent> or the name of an agent; `agora agents` lists them")
 		c.optionalID(field+"runtime_target_ref", nodeID)
 		c.optionalID(field+"runtime_target_ref", agentRef)
 		c.that(!seen[k.RuntimeTargetRef], field+"runtime_target_ref", "repeats an earlier candidate")

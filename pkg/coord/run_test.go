@@ -24,7 +24,7 @@ func TestRuns(t *testing.T) {
 			test func(*rig)
 		}{
 			{"Council", testCouncil}, {"Budget", testBudget}, {"Cancel", testCancel}, {"Refusals", testRefusals}, {"Callers", testCallers},
-			{"ToolCalls", testToolCalls}, {"OfflineVerifier", testOfflineVerifier},
+			{"ToolCalls", testToolCalls}, {"OfflineVerifier", testOfflineVerifier}, {"Names", testNames}, {"NoEvidence", testNoEvidence},
 			{"FullNode", testFullNode}, {"Context", testContext}, {"BrokenRun", testBrokenRun}, {"Deadline", testDeadline}, {"Prune", testPrune},
 		} {
 			t.Run(tc.name, func(t *testing.T) {
@@ -112,6 +112,43 @@ func testOfflineVerifier(r *rig) {
 	r.node.Complete(r.node.Claim(), "draft")
 	run := r.is(id, "partial/no_verifier a:completed")
 	check.Contains(r, string(run.StopReason)+run.Synthesis.Answer, "dsh:away:default is offline", "draft")
+}
+
+func testNames(r *rig) {
+	named := func(verifier agora.Optional, refs ...string) agora.RunCreateParams {
+		p := ask(agora.ModeReview)
+		p.VerifierTargetRef = verifier
+		for _, ref := range refs {
+			p.Candidates = append(p.Candidates, agora.Candidate{RuntimeTargetRef: ref})
+		}
+		return p
+	}
+	for want, p := range map[string]agora.RunCreateParams{
+		`candidates.1.runtime_target_ref "z" is not an agent`: named("", "a", "z"),
+		"repeats an earlier candidate":                        named("", "a", "dsh:n:a"),
+		"must be one of the candidates":                       named("c", "a", "b"),
+		`verifier_target_ref names agent "z"`:                 named("dsh:n:z", "a", "dsh:n:z"),
+	} {
+		check.Fails(r, check.Err(r.client.RunCreate(r.Context(), p)), agora.ErrInvalid, want)
+	}
+	p := named("a", "dsh:n:a", "b")
+	p.IdempotencyKey = "names"
+	r.create(p)
+	r.node.Complete(r.node.Claim(), "draft")
+	r.node.Complete(r.node.Claim(), "review")
+	r.is(r.create(p).ID, "completed/completed b:completed a:completed")
+}
+
+// Without evidence the gain is 0, which must not spare a council its arbitration.
+func testNoEvidence(r *rig) {
+	p := ask(agora.ModeCouncil, "a", "b", "c")
+	p.VerifierTargetRef = "dsh:n:c"
+	id := r.create(p).ID
+	for range 3 {
+		r.node.Complete(r.node.Claim(), "It is fine.")
+	}
+	run := r.is(id, "completed/completed a:completed b:completed c:completed")
+	check.Contains(r, run.Synthesis.UnverifiedReason, "cited no evidence", "2 conflicts are open")
 }
 
 func testCancel(r *rig) {

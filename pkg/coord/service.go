@@ -38,11 +38,16 @@ func (s *Service) RunCreate(ctx context.Context, p agora.RunCreateParams) (agora
 	if err := s.caller.Admit(agora.ScopeClient, p); err != nil {
 		return agora.Run{}, err
 	}
-	who, request := s.caller.Principal(), p.WithDefaults()
+	who := s.caller.Principal()
+	p, err := withFullRefs(s.caller.Hub(), s.db.Reader(ctx), who, p)
+	if err != nil {
+		return agora.Run{}, err
+	}
+	request := p.WithDefaults()
 	var r *record
 	var replay bool
 	cost := store.Cost{Bytes: len(p.Metadata) + len(p.Prompt)*(1+min(len(p.Candidates), request.Budget.MaxAgents))}
-	err := s.caller.Hub().Write(cost, func(tx *hub.Tx) error {
+	err = s.caller.Hub().Write(cost, func(tx *hub.Tx) error {
 		r = &record{}
 		err := tx.Query(selectByKey, r.scan, who.Name, string(p.IdempotencyKey))
 		if replay = r.seq != 0; replay || err != nil {
@@ -70,6 +75,12 @@ func (s *Service) RunCreate(ctx context.Context, p agora.RunCreateParams) (agora
 func (r *record) create(tx *hub.Tx) error {
 	if err := r.checkRights(tx); err != nil {
 		return err
+	}
+	// Nobody can stand in for a named verifier, so round one would be spent for nothing.
+	if ref := string(r.VerifierTargetRef); ref != "" {
+		if _, err := resolve(tx.Hub, tx, r.Who, verifierField, ref); err != nil {
+			return err
+		}
 	}
 	r.ID, r.Owner, r.Status = agora.RunIDPrefix+uuid.NewString(), r.Who.Name, agora.RunRunning
 	r.CreatedAt, r.DeadlineAt = tx.Now(), tx.Now().AddSeconds(r.Budget.MaxWallClockSeconds)

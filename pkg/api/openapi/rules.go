@@ -176,7 +176,7 @@ var rules = map[string]rule{
 	"RunRequest.mode":               required,
 	"RunRequest.candidates":         required,
 	"RunRequest.idempotency_key":    {maxChars: agora.MaxKeyChars, about: "Makes a retry return the caller's first run."},
-	"Candidate.runtime_target_ref":  {required: true, about: "dsh:<node>:<agent>."},
+	"Candidate.runtime_target_ref":  {required: true, about: "dsh:<node>:<agent>. A request may give only the agent's name."},
 	"Candidate.priority":            {min: number(-agora.MaxPriority), max: number(agora.MaxPriority)},
 	"Budget.max_tokens":             {min: "1"},
 	"Budget.max_tool_calls":         {min: "1"},
