@@ -11,7 +11,9 @@ import (
 )
 
 // A step holds up other writes, so only so much of one member's claims is compared.
+// In a large round one, the members share what fullMembers of them would get.
 const (
+	fullMembers    = 4
 	maxClaims      = 500
 	maxClaimsBytes = 64 << 10
 )
@@ -48,14 +50,20 @@ func gather(members []agora.Member) findings {
 		return cmp.Or(cmp.Compare(a.RuntimeTargetRef, b.RuntimeTargetRef), cmp.Compare(a.ID, b.ID))
 	})
 	f := findings{of: map[string][]finding{}, topics: map[string][]finding{}, unread: map[string]int{}}
-	var hashes []string
 	for _, m := range done {
 		if m.Round == 2 {
 			f.verifier = &m
 		} else {
 			f.workers = append(f.workers, m)
 		}
-		f.of[m.ID], f.unread[m.ID] = readClaims(m)
+	}
+	var hashes []string
+	for _, m := range done {
+		sharers := fullMembers
+		if m.Round != 2 {
+			sharers = max(sharers, len(f.workers))
+		}
+		f.of[m.ID], f.unread[m.ID] = readClaims(m, maxClaims*fullMembers/sharers, maxClaimsBytes*fullMembers/sharers)
 		for _, claim := range f.of[m.ID] {
 			for _, fig := range claim.figures {
 				if fig.kind == revision {
@@ -77,14 +85,14 @@ func gather(members []agora.Member) findings {
 	return f
 }
 
-func readClaims(m agora.Member) (all []finding, unread int) {
+func readClaims(m agora.Member, most, mostBytes int) (all []finding, unread int) {
 	exists := map[string]bool{}
 	for _, e := range m.ResultEnvelope.Evidence {
 		exists[e.ID] = true
 	}
 	size := 0
 	for i, c := range m.ResultEnvelope.Claims {
-		if size += len(c.Statement); i == maxClaims || size > maxClaimsBytes {
+		if size += len(c.Statement); i == most || size > mostBytes {
 			return all, len(m.ResultEnvelope.Claims) - i
 		}
 		claim, text := finding{member: m.ID, text: c.Statement}, c.Statement

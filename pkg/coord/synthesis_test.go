@@ -203,6 +203,15 @@ func crowd(claims int, answer string) (members []agora.Member) {
 	return members
 }
 
+func TestALargeRoundSharesTheClaimsThatAreCompared(t *testing.T) {
+	members := crowd(100, "")
+	for size, want := range map[int]int{4: 0, 20: 0, 32: 38} {
+		if got := gather(members[:size]).unread[members[0].ID]; got != want {
+			t.Errorf("one of %d members has %d claims unread, want %d", size, got, want)
+		}
+	}
+}
+
 func TestSynthesisIsBounded(t *testing.T) {
 	members := crowd(40, strings.Repeat("😀", 8000))
 	s := Synthesize(members)
