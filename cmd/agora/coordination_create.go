@@ -32,10 +32,9 @@ var runFlags = map[string]string{
 
 func (p *program) coordinationCreateCommand() *cobra.Command {
 	var (
-		request  agora.RunRequest
-		agents   []string
-		metadata string
-		detach   bool
+		request agora.RunRequest
+		agents  []string
+		detach  bool
 	)
 	cmd := &cobra.Command{
 		Use:   "create --mode MODE --agent REF... [PROMPT...]",
@@ -58,7 +57,7 @@ exit code is 0 only if the run completed; the report says whether it is verified
 	}
 	flags, budget := cmd.Flags(), &request.Budget
 	flags.StringVar((*string)(&request.Mode), "mode", "", "`MODE`: single, fanout, review, debate or council")
-	flags.StringArrayVar(&agents, "agent", nil, "`REF` of an agent that the run may use, as dsh:<node>:<agent>; repeatable")
+	flags.StringArrayVar(&agents, "agent", nil, "`REF` of an agent that the run may use, as dsh:<node>:<agent> or by name; repeatable")
 	flags.StringVar((*string)(&request.VerifierTargetRef), "verifier", "", "`REF` of the one of them that judges the others")
 	flags.StringVar((*string)(&request.TaskID), "task-id", "", "`ID` of the task that the run belongs to")
 	flags.StringVar(&request.TaskType, "task-type", agora.DefaultRunTaskType, "`TYPE` of work, whose scorecards choose the members")
@@ -71,7 +70,7 @@ exit code is 0 only if the run completed; the report says whether it is verified
 	cost := flags.Float64("max-cost-usd", 0, "stop the run past this `COST`")
 	flags.StringArrayVar(&request.MemoryScopes, "memory-scope", nil, "give the members the memories of this `SCOPE`; repeatable")
 	flags.StringVar((*string)(&request.IdempotencyKey), "idempotency-key", "", "with the same `KEY` again, get the first run instead of a second")
-	flags.StringVar(&metadata, "metadata-json", "", "`JSON` object to keep with the run")
+	metadataFlag(cmd, &request.Metadata)
 	flags.BoolVarP(&detach, "detach", "d", false, "print the run's id and do not wait")
 	completeFlag(cmd, "mode", oneOf(agora.RunModes()...))
 	completeFlag(cmd, "agent", p.complete(targetChoices))
@@ -89,9 +88,6 @@ exit code is 0 only if the run completed; the report says whether it is verified
 		budget.MaxToolCalls = ifGiven(cmd, "max-tool-calls", toolCalls)
 		budget.MaxCostUSD = ifGiven(cmd, "max-cost-usd", cost)
 		request.Candidates = action.Candidates(agents...)
-		if metadata != "" && agora.DecodeJSON([]byte(metadata), &request.Metadata) != nil {
-			return cli.Usagef("--metadata-json must be a JSON object")
-		}
 		if request.Prompt, err = readText("prompt", args); err != nil {
 			return err
 		}

@@ -93,7 +93,7 @@ func TestCoordination(t *testing.T) {
 			"create --mode single work":         "--agent must list",
 			single + "--max-tokens 0 work":      "--max-tokens must be positive",
 			single + "--max-agents 0 work":      "--max-agents must be positive",
-			single + "--metadata-json [1] work": "--metadata-json must be a JSON object",
+			single + "--metadata-json [1] work": "must be a JSON object",
 		} {
 			contains(t, m.Start(words(line)...).Stderr.Await(`agora: .*\n`)[0], want)
 		}

@@ -12,10 +12,12 @@ import (
 	"time"
 
 	"github.com/creack/pty"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
-// Patience is how long a test waits for anything before it fails.
-const Patience = 2 * time.Minute
+// Patience is [check.Patience].
+const Patience = check.Patience
 
 // Process is a command that was started, in a process group of its own. The
 // group is killed when the test ends. Its methods fail the test, so they are for
