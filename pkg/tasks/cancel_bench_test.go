@@ -1,0 +1,37 @@
+package tasks_test
+
+import (
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
+)
+
+func BenchmarkCancel(b *testing.B) {
+	const senders = 20
+	for _, subtasks := range []int{400, 4000} {
+		b.Run(fmt.Sprint(subtasks), func(b *testing.B) {
+			ctx, s := b.Context(), testkit.StartStore(b)
+			s.Worker("n")
+			admin := s.Admin()
+			for b.Loop() {
+				b.StopTimer()
+				task := check.Must(admin.TaskCreate(ctx, agora.TaskCreateParams{Title: "t"}))
+				var sending sync.WaitGroup
+				for range senders {
+					sending.Go(func() {
+						for range subtasks / senders {
+							check.Must(admin.DispatchCreate(ctx, agora.DispatchCreateParams{Request: agora.Request{Prompt: "p", TaskID: agora.Optional(task.ID)}}))
+						}
+					})
+				}
+				sending.Wait()
+				b.StartTimer()
+				check.Must(admin.TaskCancel(ctx, agora.TaskChangeParams{ID: task.ID}))
+			}
+		})
+	}
+}
