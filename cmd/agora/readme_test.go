@@ -84,6 +84,8 @@ func TestReadmeAsWritten(t *testing.T) {
 	m.Start(shell(doc.block("agora node --id"))...).Stdout.Await("is online")
 	contains(t, m.Run(shell(doc.block("agora agents"))...), "dsh:local:claude", "codex exec - answers: Review the last commit\n")
 
+	contains(t, m.Run(shell(doc.block("agora coordination create"))...), "dsh:local:claude", "dsh:laptop:codex", "arbitrator", "Verified:   no")
+
 	// Each kind of caller asks the agent of the node in the second process.
 	const target, answer = "dsh:laptop:codex", "codex exec - answers: "
 	token := strings.TrimSpace(m.Run(shell(doc.block("agora tokens issue"))...))
