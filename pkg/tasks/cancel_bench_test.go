@@ -6,15 +6,25 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/testkit"
 	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func BenchmarkCancel(b *testing.B) {
+	b.Run("SQLite", func(b *testing.B) { benchmarkCancel(b, false) })
+	b.Run("PostgreSQL", func(b *testing.B) { benchmarkCancel(b, true) })
+}
+
+func benchmarkCancel(b *testing.B, onPostgres bool) {
 	const senders = 20
 	for _, subtasks := range []int{400, 4000} {
 		b.Run(fmt.Sprint(subtasks), func(b *testing.B) {
-			ctx, s := b.Context(), testkit.StartStore(b)
+			var options []func(*config.Server)
+			if onPostgres {
+				options = append(options, testkit.OnPostgres(b))
+			}
+			ctx, s := b.Context(), testkit.StartStore(b, options...)
 			s.Worker("n")
 			admin := s.Admin()
 			for b.Loop() {
