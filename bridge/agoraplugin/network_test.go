@@ -96,6 +96,7 @@ func TestTwoNodes(t *testing.T) {
 	t.Run("ManualsSlashCommands", n.testManualsSlashCommands)
 	t.Run("ManualsCommandLines", n.testManualsCommandLines)
 	t.Run("TokensStayInside", n.testSecrets)
+	t.Run("Panel", n.testPanel)
 }
 
 func (n *network) testAcceptance(t *testing.T) {
@@ -281,6 +282,9 @@ func (n *network) testHostAPIRefusals(t *testing.T) {
 		{n.a, "health", "", []string{proxied, bearer + "x"}, 403, "forbidden"},
 		{n.a, "health", "", []string{proxied, bearer, "Host: dsh.example"}, 200, ""},
 		{n.b, "health", "", []string{proxied, "Authorization: Bearer"}, 403, "forbidden"}, // B has no token
+		{n.a, "rest", `{"method":"GET","path":"tasks"}`, []string{proxied}, 403, "forbidden"},
+		{n.a, "rest", `{"method":"GET","path":"tasks"}`, []string{"Origin: https://other.example"}, 403, "forbidden"},
+		{n.a, "rest", `{"method":"GET","path":"tasks"}`, nil, 200, ""},
 		{n.a, "approve", "", nil, 404, "not-found"},
 		{n.a, "health", "{", nil, 400, "bad-json"},
 		{n.a, "health", "[]", nil, 400, "bad-json"},
