@@ -71,6 +71,8 @@ type Request struct {
 	// children end, a parent yields its slot to dispatches that have a parent.
 	// They nest at most [MaxDepth] deep.
 	ParentID string `json:"parent_dispatch_id,omitzero"`
+	// Step is set by the store for a step of a governed task. No caller can send one.
+	Step *Step `json:"step,omitzero"`
 }
 
 // Outcome is how a dispatch stands or ended.

@@ -34,6 +34,18 @@ func (l Limits) Needs() (features []Feature) {
 	return features
 }
 
+// Needs returns the features that an agent must have to be given q.
+func (q *Request) Needs() []Feature {
+	features := q.Limits.Needs()
+	if q.Step != nil {
+		features = append(features, FeatureGoverned)
+		if q.Step.Strict {
+			features = append(features, FeatureToolLimits)
+		}
+	}
+	return features
+}
+
 // maxSpanSeconds bounds how far ahead a caller may set a deadline.
 const maxSpanSeconds = 365 * 24 * 3600
 

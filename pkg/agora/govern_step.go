@@ -66,6 +66,8 @@ type Step struct {
 	WriteScope []string   `json:"write_scope,omitempty"`
 	Tools      Toolset    `json:"tools,omitzero"`
 	Route      ModelRoute `json:"route,omitzero"`
+	// Strict says that only an agent with [FeatureToolLimits] may take the step.
+	Strict bool `json:"strict,omitzero"`
 
 	// Cases are what a test run runs. TestChanges are those of Changes that test
 	// builders made.

@@ -206,6 +206,12 @@ type GovernedTask struct {
 	Blockers []string   `json:"blockers"`
 	Steps    []TaskStep `json:"nodes"`
 
+	// Consent is the user's confirmation of the requirement. No step runs without it.
+	Consent *Consent `json:"consent"`
+	// Notices are things that the main agent should tell the user, such as that the
+	// work touched a high-risk path.
+	Notices []string `json:"notices,omitempty"`
+
 	Requirement  Requirement   `json:"requirement"`
 	Contract     *Contract     `json:"contract"`
 	Design       *Design       `json:"design"`

@@ -22,6 +22,9 @@ func (c *Caller) DispatchCreate(ctx context.Context, p agora.DispatchCreateParam
 
 // create keeps pooled work within the given targets, if there are any.
 func (c *Caller) create(ctx context.Context, owner string, within []string, p agora.DispatchCreateParams) (agora.Dispatch, error) {
+	if p.Step != nil {
+		return agora.Dispatch{}, agora.Invalidf("step", "is set only by a governed task; to have a step done again, reopen it there")
+	}
 	made := &creation{who: c.who, owner: owner, within: within, params: p, id: agora.DispatchIDPrefix + uuid.NewString()}
 	var watch *store.Watch
 	if p.WaitMS > 0 {
@@ -243,7 +246,9 @@ func (c *creation) planOnNode(tx *store.Tx, node *agora.Node) error {
 	if err := checkWorkspace(node, string(j.request.WorkspaceAlias)); err != nil {
 		return err
 	}
-	if feature := lacking(agentOf(node, j.request.RuntimeTargetRef), j.request.Limits); feature != "" {
+	if feature := lacking(agentOf(node, j.request.RuntimeTargetRef), &j.request); feature != "" && j.request.Step != nil {
+		return agora.Invalidf("step", "cannot be taken by %s, which lacks the feature %s", j.request.RuntimeTargetRef, feature)
+	} else if feature != "" {
 		return agora.Invalidf("limits", "cannot be kept by %s, which lacks the feature %s; leave that limit out, or name another target",
 			j.request.RuntimeTargetRef, feature)
 	}

@@ -18,6 +18,8 @@ const (
 	KindTask Kind = "task"
 	// KindRun holds its members.
 	KindRun Kind = "run"
+	// KindGoverned holds the steps of a governed task.
+	KindGoverned Kind = "governed"
 )
 
 // Holder is something of a feature's that dispatches are tied to. Only

@@ -27,7 +27,7 @@ func (j *job) laneName() string {
 	if j.aliasIsLabel {
 		workspace = ""
 	}
-	if needs := q.Limits.Needs(); j.pool != "" || workspace != "" || q.ParentID != "" || len(needs) > 0 {
+	if needs := q.Needs(); j.pool != "" || workspace != "" || q.ParentID != "" || len(needs) > 0 {
 		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %t %q %q", j.pool, workspace, q.ParentID != "", needs, j.within))
 		name += " " + hex.EncodeToString(sum[:16])
 	}

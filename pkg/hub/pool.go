@@ -16,7 +16,7 @@ import (
 // agentOn returns the agent of node that may run j, or nil.
 func (j *job) agentOn(node *agora.Node) *agora.Agent {
 	if j.queue != anyNode {
-		if a := agentOf(node, j.request.RuntimeTargetRef); a != nil && lacking(a, j.request.Limits) == "" {
+		if a := agentOf(node, j.request.RuntimeTargetRef); a != nil && lacking(a, &j.request) == "" {
 			return a
 		}
 		return nil
@@ -31,7 +31,7 @@ func (j *job) agentOn(node *agora.Node) *agora.Agent {
 
 // fits reports whether pooled work may go to an agent.
 func (j *job) fits(node *agora.Node, a *agora.Agent) bool {
-	return j.isMember(node, a) && hasWorkspace(node, a, string(j.request.WorkspaceAlias)) && lacking(a, j.request.Limits) == ""
+	return j.isMember(node, a) && hasWorkspace(node, a, string(j.request.WorkspaceAlias)) && lacking(a, &j.request) == ""
 }
 
 func (j *job) isMember(node *agora.Node, a *agora.Agent) bool {
@@ -44,9 +44,9 @@ func hasWorkspace(node *agora.Node, a *agora.Agent, name string) bool {
 	return name == "" || name == string(a.WorkspaceAlias) || slices.Contains(node.Workspaces, name)
 }
 
-// lacking returns a feature that a would need to keep the limits, or "".
-func lacking(a *agora.Agent, limits agora.Limits) agora.Feature {
-	for _, feature := range limits.Needs() {
+// lacking returns a feature that a would need to be given q, or "".
+func lacking(a *agora.Agent, q *agora.Request) agora.Feature {
+	for _, feature := range q.Needs() {
 		if !slices.Contains(a.Features, feature) {
 			return feature
 		}

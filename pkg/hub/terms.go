@@ -9,15 +9,16 @@ type terms struct {
 	Limits       agora.Limits `json:"limits,omitzero"`
 	ParentID     string       `json:"parent,omitzero"`
 	Within       []string     `json:"within,omitempty"`
+	Step         *agora.Step  `json:"step,omitzero"`
 }
 
 // encodeTerms returns nil if there are none.
 func (j *job) encodeTerms() []byte {
 	q := &j.request
-	if q.Priority == 0 && q.QueueSeconds == 0 && q.Limits == (agora.Limits{}) && q.ParentID == "" && len(j.within) == 0 {
+	if q.Priority == 0 && q.QueueSeconds == 0 && q.Limits == (agora.Limits{}) && q.ParentID == "" && len(j.within) == 0 && q.Step == nil {
 		return nil
 	}
-	return agora.ObjectOf(terms{q.Priority, q.QueueSeconds, q.Limits, q.ParentID, j.within})
+	return agora.ObjectOf(terms{q.Priority, q.QueueSeconds, q.Limits, q.ParentID, j.within, q.Step})
 }
 
 func (j *job) decodeTerms(encoded []byte) error {
@@ -29,6 +30,6 @@ func (j *job) decodeTerms(encoded []byte) error {
 		return Damaged("the request of a dispatch", err)
 	}
 	q := &j.request
-	q.Priority, q.QueueSeconds, q.Limits, q.ParentID, j.within = t.Priority, t.QueueSeconds, t.Limits, t.ParentID, t.Within
+	q.Priority, q.QueueSeconds, q.Limits, q.ParentID, j.within, q.Step = t.Priority, t.QueueSeconds, t.Limits, t.ParentID, t.Within, t.Step
 	return nil
 }
