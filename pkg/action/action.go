@@ -71,6 +71,8 @@ type Env struct {
 	IdempotencyKey string
 	// ParentID, if set, is the running dispatch whose agent makes the call.
 	ParentID string
+	// Seat is for a [GacTool].
+	Seat Seat
 
 	command string // as typed, such as "/agora", if the text answers a [Command]
 }

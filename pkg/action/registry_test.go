@@ -27,7 +27,7 @@ func TestListingAnActionPutsItOnEverySurface(t *testing.T) {
 	listed, merged := registry, inputSchema
 	t.Cleanup(func() { registry, inputSchema = listed, merged })
 	registry = func() []entry { return append(slices.Clone(listed()), register(greet)) }
-	inputSchema = mergeInputs
+	inputSchema = mergeToolInputs
 
 	command := Command{Name: "agora"}
 	want := greetInput{FirstName: "Ada", Greeting: "good morning", HowOften: 2}
@@ -68,7 +68,7 @@ type tuneInput struct {
 func TestAnActionIsOnlyWhereItIsNamed(t *testing.T) {
 	listed, merged := registry, inputSchema
 	t.Cleanup(func() { registry, inputSchema = listed, merged })
-	inputSchema = mergeInputs
+	inputSchema = mergeToolInputs
 	registry = func() []entry {
 		return []entry{register(&Action[tuneInput, tuneInput]{
 			Name: "tune", Only: On{Verb: "adjust"},

@@ -12,10 +12,14 @@ import (
 
 // Description tells a model what the tool is for and what each action takes.
 func Description() string {
+	return "Hand work to coding agents on other machines, and get their answers. " +
+		"A dispatch is stored and keeps running whatever happens to this call." + actionList(inTool.entries())
+}
+
+func actionList(entries []entry) string {
 	var b strings.Builder
-	b.WriteString("Hand work to coding agents on other machines, and get their answers. " +
-		"A dispatch is stored and keeps running whatever happens to this call.\n\nActions (? marks an optional parameter):")
-	for _, e := range inTool.entries() {
+	b.WriteString("\n\nActions (? marks an optional parameter):")
+	for _, e := range entries {
 		names := parameters(e.input)
 		for i, name := range names {
 			if !slices.Contains(e.input.Required, name) {
@@ -34,11 +38,13 @@ func InputSchema() json.RawMessage { return encodeSchema(inputSchema()) }
 // OutputSchema returns the JSON Schema of a [Reply].
 func OutputSchema() json.RawMessage { return encodeSchema(schemaOf(new(Reply))) }
 
-// inputSchema merges the actions' parameters. Actions that share one embed the
-// same struct, so that it has one type and one description.
-var inputSchema = sync.OnceValue(mergeInputs)
+var inputSchema = sync.OnceValue(mergeToolInputs)
 
-func mergeInputs() *jsonschema.Schema {
+func mergeToolInputs() *jsonschema.Schema { return mergeInputs(inTool.entries()) }
+
+// mergeInputs merges the actions' parameters. Actions that share one embed the
+// same struct, so that it has one type and one description.
+func mergeInputs(entries []entry) *jsonschema.Schema {
 	selector := &jsonschema.Schema{Type: "string", Description: "What to do."}
 	flat := &jsonschema.Schema{
 		Type:                 "object",
@@ -47,7 +53,7 @@ func mergeInputs() *jsonschema.Schema {
 		AdditionalProperties: jsonschema.FalseSchema,
 	}
 	flat.Properties.Set(actionKey, selector)
-	for _, e := range inTool.entries() {
+	for _, e := range entries {
 		selector.Enum = append(selector.Enum, e.name)
 		for name, property := range e.input.Properties.FromOldest() {
 			flat.Properties.Set(name, property)
