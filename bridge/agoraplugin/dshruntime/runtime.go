@@ -40,6 +40,8 @@ type Options struct {
 	BarePrompt bool
 	// Running, if set, is kept up to date. Several runtimes may share one.
 	Running *Running
+	// Guard, if set, holds the session of a governed step to its limits.
+	Guard StepGuard
 }
 
 // Features returns what an agent with this runtime can do.
