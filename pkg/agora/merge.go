@@ -60,6 +60,8 @@ type Merge struct {
 	ID    string `json:"id"`
 	Owner string `json:"owner"`
 	MergeRequest
+	// HeadBranch is set only by a governed task, whose proposal has no worktree.
+	HeadBranch string `json:"head_branch,omitzero"`
 	// ValidationArtifacts has each artifact's hash as it was when proposed.
 	ValidationArtifacts []PinnedArtifact `json:"validation_artifacts"`
 	Status              MergeStatus      `json:"status"`

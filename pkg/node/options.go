@@ -54,6 +54,9 @@ type Options struct {
 	Workspaces []Workspace
 	// ExclusiveWorkspaces names those that take one job at a time.
 	ExclusiveWorkspaces []string
+	// AnyProject lets a governed step work on any project that has opted in.
+	// Otherwise the project must be one of Workspaces.
+	AnyProject bool
 	// MaxConcurrent is how many agents run at once.
 	MaxConcurrent int
 	// RunTimeout stops an agent and fails its dispatch. Time spent waiting for an ask does not count.

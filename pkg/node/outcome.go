@@ -40,6 +40,8 @@ type resultObject struct {
 	// Unparsed keeps an evidence block that is not JSON, which was cut from the
 	// answer all the same and may have been prose.
 	Unparsed string `json:"unparsed_evidence,omitzero"`
+	// Step is what the node saw of a step of a governed task.
+	Step *agora.StepResult `json:"step,omitzero"`
 	authoritativeIDs
 }
 
@@ -71,7 +73,7 @@ func (r *finishedRun) outcome() agora.Outcome {
 		o.Status, o.Error, o.Failure = agora.Failed, failureReason(r.err.Error()), failureOf(r.err)
 		return o
 	}
-	result := resultObject{Answer: envelope.Answer, Reason: cmp.Or(r.result.Reason, "completed"), AgentRef: r.job.AgentRef, authoritativeIDs: ids}
+	result := resultObject{Answer: envelope.Answer, Reason: cmp.Or(r.result.Reason, "completed"), AgentRef: r.job.AgentRef, Step: r.result.Step, authoritativeIDs: ids}
 	if !gjson.Valid(r.block) {
 		result.Unparsed = agora.Clip(r.block, maxBlockBytes)
 	}

@@ -70,6 +70,8 @@ type Result struct {
 	Model string
 	// Usage holds what the agent reported. The node sets DurationMS.
 	Usage agora.Usage
+	// Step is what package governed saw of a step. No other runtime sets it.
+	Step *agora.StepResult
 }
 
 // Text returns the event for the next piece of an answer.

@@ -40,13 +40,15 @@ func proposeMerge(tx *hub.Tx, who agora.Principal, task agora.Task, p agora.Merg
 	if err := bindArtifacts(tx, pins, p.HeadRevision); err != nil {
 		return agora.Merge{}, err
 	}
-	p.ProjectID, p.RequestedBy = cmp.Or(p.ProjectID, string(task.ProjectID)), cmp.Or(p.RequestedBy, who.Name)
-	m := agora.Merge{
-		ID: uuid.NewString(), Owner: who.Name, MergeRequest: p, ValidationArtifacts: pins,
-		Status: agora.MergeProposed, CreatedAt: tx.Now(), UpdatedAt: tx.Now(),
-	}
+	p.ProjectID = cmp.Or(p.ProjectID, string(task.ProjectID))
+	return addMerge(tx, agora.Merge{Owner: who.Name, MergeRequest: p, ValidationArtifacts: pins}), nil
+}
+
+func addMerge(tx *hub.Tx, m agora.Merge) agora.Merge {
+	m.ID, m.Status, m.CreatedAt, m.UpdatedAt = uuid.NewString(), agora.MergeProposed, tx.Now(), tx.Now()
+	m.RequestedBy = cmp.Or(m.RequestedBy, m.Owner)
 	tx.Exec(insertMerge, m.ID, m.Owner, m.TaskID, m.ProjectID, string(m.Status), []byte(agora.ObjectOf(m)))
-	return m, nil
+	return m
 }
 
 // MergeGet returns one of the caller's proposals.
