@@ -12,6 +12,7 @@ const (
 	TopicTasks       Topic = "tasks"
 	TopicRuns        Topic = "runs" // and scorecards
 	TopicMerges      Topic = "merges"
+	TopicGovern      Topic = "govern"      // operations, consents, leases and governed tasks
 	TopicDeliveries  Topic = "deliveries"  // for admins
 	TopicCredentials Topic = "credentials" // for admins
 	// TopicLog says that [ChangesParams.DispatchID] has events after [ChangesParams.Event].

@@ -63,7 +63,8 @@ type Operation struct {
 	ProjectHash string          `json:"project_hash"`
 	Reason      string          `json:"reason,omitzero"`
 	Status      OperationStatus `json:"operation_status"`
-	// Mode is what may be done now, and SuggestedMode what the assessment comes to.
+	// Mode is what may be done now, which is read_only while consent is pending or
+	// refused, and after the end. SuggestedMode is what the assessment comes to.
 	Mode          Mode        `json:"mode"`
 	SuggestedMode Mode        `json:"suggested_mode"`
 	Revision      int         `json:"revision"`
@@ -71,10 +72,23 @@ type Operation struct {
 	AssessmentRef string      `json:"assessment_ref,omitzero"`
 	// Consent is the newest that was asked for this assessment.
 	Consent *Consent `json:"consent"`
-	// TaskID names the one task that the consent has been used for.
-	TaskID    string `json:"task_id,omitzero"`
-	CreatedAt Time   `json:"created_at"`
-	UpdatedAt Time   `json:"updated_at"`
+	// HighRiskPaths are the assessed paths that touch the project's high_risk_paths.
+	// They do not change the mode.
+	HighRiskPaths []string `json:"high_risk_paths,omitempty"`
+	// EscalatedPaths were lately assessed in this session as needing a task, and no
+	// task has done the work. Nothing may be written there without an assessment.
+	EscalatedPaths []string `json:"escalated_paths,omitempty"`
+	// Lease is what a direct edit holds, if anything. Mind its ExpiresAt.
+	Lease *Lease `json:"lease"`
+	// Witness is the newest report of a turn's changes.
+	Witness *Witness `json:"witness"`
+	// TaskID names the one task that the consent has been used for. The operation is
+	// locked while that is open, and ends with it.
+	TaskID string `json:"task_id,omitzero"`
+	// Version grows with each change.
+	Version   int64 `json:"version"`
+	CreatedAt Time  `json:"created_at"`
+	UpdatedAt Time  `json:"updated_at"`
 }
 
 // ConsentKind says what a [Consent] lets happen.
@@ -93,6 +107,7 @@ type Consent struct {
 	ID          string      `json:"id"`
 	Kind        ConsentKind `json:"kind"`
 	OperationID string      `json:"operation_id,omitzero"`
+	TaskID      string      `json:"task_id,omitzero"` // whose requirement it is
 	Owner       string      `json:"owner"`
 	Checkout
 	// Subject is the SHA-256 of all that is agreed to. A change to that voids the consent.
@@ -109,4 +124,6 @@ type Consent struct {
 	Comment   string    `json:"comment,omitzero"`
 	CreatedAt Time      `json:"created_at"`
 	DecidedAt Time      `json:"decided_at"`
+	// SpentAt is when it was used for its one task or its one write.
+	SpentAt Time `json:"spent_at"`
 }

@@ -43,6 +43,7 @@ type Needs struct {
 	Permissions int `json:"permissions"`
 	Gates       int `json:"gates"`
 	Merges      int `json:"merges"`
+	Consents    int `json:"consents"`
 	// FailedDeliveries is counted only for an admin.
 	FailedDeliveries int `json:"failed_deliveries"`
 }
