@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/fit"
 )
 
 var assignments = map[agora.MemberRole]string{
@@ -56,24 +57,24 @@ type memo struct {
 // the task and the results share the room, and what is left out of them is marked.
 func memberPrompt(run agora.Run, role agora.MemberRole, memories []memo) string {
 	opening := fmt.Sprintf("You are the %s in the Agora run %s. %s\n\n[Task]\n", role, run.ID, assignments[role])
-	room := agora.MaxPromptChars - chars(opening+howToAnswer)
+	room := agora.MaxPromptChars - fit.Chars(opening+howToAnswer)
 	var results string
 	if role != agora.RolePrimary && role != agora.RoleInvestigator {
-		free := room - chars(resultsHeading+howToSettle)
-		results = resultsHeading + roundOneData(run.Members, max(free-chars(run.Prompt), free/2)) + howToSettle
-		room -= chars(results)
+		free := room - fit.Chars(resultsHeading+howToSettle)
+		results = resultsHeading + roundOneData(run.Members, max(free-fit.Chars(run.Prompt), free/2)) + howToSettle
+		room -= fit.Chars(results)
 	}
-	task := shorten(run.Prompt, room)
-	return strings.Join([]string{opening, task, memoriesSection(memories, room-chars(task)), results, howToAnswer}, "")
+	task := fit.Shorten(run.Prompt, room)
+	return strings.Join([]string{opening, task, memoriesSection(memories, room-fit.Chars(task)), results, howToAnswer}, "")
 }
 
 func memoriesSection(memories []memo, room int) string {
 	var memos []memo
 	for _, m := range memories {
-		memos = append(memos, memo{m.Scope, shorten(m.Content, maxMemoChars)})
+		memos = append(memos, memo{m.Scope, fit.Shorten(m.Content, maxMemoChars)})
 	}
-	if memos = fitting(memos, min(room, maxMemoriesChars)-chars(memoriesHeading+"[]")); len(memos) == 0 {
+	if memos = fit.Items(memos, min(room, maxMemoriesChars)-fit.Chars(memoriesHeading+"[]")); len(memos) == 0 {
 		return ""
 	}
-	return memoriesHeading + asData(memos)
+	return memoriesHeading + fit.JSON(memos)
 }

@@ -1,6 +1,9 @@
 package coord
 
-import "github.com/agora/agora/pkg/agora"
+import (
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/fit"
+)
 
 // roundOne is what the member of round two is shown. Each count of what was
 // omitted is there only if something was.
@@ -40,8 +43,8 @@ func roundOneData(members []agora.Member, room int) string {
 	for _, c := range f.conflicts(verdicts{}) {
 		conflicts = append(conflicts, openConflict{c.ID, c.Kind, c.Statements, c.MemberIDs})
 	}
-	data := roundOne{Conflicts: fitting(conflicts, room/2)}
-	room -= chars(asData(data.Conflicts)) + countsChars
+	data := roundOne{Conflicts: fit.Items(conflicts, room/2)}
+	room -= fit.Chars(fit.JSON(data.Conflicts)) + countsChars
 
 	results, wants := make([]memberResult, len(f.workers)), make([]int, len(f.workers))
 	for i, m := range f.workers {
@@ -50,29 +53,29 @@ func roundOneData(members []agora.Member, room int) string {
 			MemberID: m.ID, RuntimeTargetRef: m.RuntimeTargetRef, Revision: agora.Clip(revisionOf(&m), agora.MaxKeyChars),
 			Answer: e.Answer, Claims: e.Claims, Evidence: e.Evidence,
 		}
-		wants[i] = chars(asData(results[i]))
+		wants[i] = fit.Chars(fit.JSON(results[i]))
 	}
-	for i, share := range shares(room-len(results), wants...) {
+	for i, share := range fit.Shares(room-len(results), wants...) {
 		if share < wants[i] {
 			results[i] = results[i].within(share)
 		}
 	}
-	data.Results = fitting(results, room)
+	data.Results = fit.Items(results, room)
 	data.OmittedConflicts, data.OmittedResults = len(conflicts)-len(data.Conflicts), len(results)-len(data.Results)
-	return asData(data)
+	return fit.JSON(data)
 }
 
 // within drops whole claims and pieces of evidence, and shortens the answer.
 func (r memberResult) within(room int) memberResult {
 	short := memberResult{MemberID: r.MemberID, RuntimeTargetRef: r.RuntimeTargetRef, Revision: r.Revision}
-	room -= chars(asData(short)) + countsChars
-	given := shares(room, chars(asData(r.Answer)), chars(asData(r.Claims)), chars(asData(r.Evidence)))
-	short.Claims, short.Evidence = fitting(r.Claims, given[1]), fitting(r.Evidence, given[2])
+	room -= fit.Chars(fit.JSON(short)) + countsChars
+	given := fit.Shares(room, fit.Chars(fit.JSON(r.Answer)), fit.Chars(fit.JSON(r.Claims)), fit.Chars(fit.JSON(r.Evidence)))
+	short.Claims, short.Evidence = fit.Items(r.Claims, given[1]), fit.Items(r.Evidence, given[2])
 	short.OmittedClaims, short.OmittedEvidence = len(r.Claims)-len(short.Claims), len(r.Evidence)-len(short.Evidence)
 	// Escapes make text longer by a factor that depends on which part is kept.
 	for limit := given[0]; limit > 0; {
-		answer := shorten(r.Answer, limit)
-		size := chars(asData(answer))
+		answer := fit.Shorten(r.Answer, limit)
+		size := fit.Chars(fit.JSON(answer))
 		if size <= given[0] {
 			short.Answer = answer
 			break

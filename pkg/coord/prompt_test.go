@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/fit"
 	"github.com/agora/agora/pkg/testkit/check"
 )
 
@@ -51,7 +52,7 @@ func TestPromptFits(t *testing.T) {
 	memories := []memo{{"task", strings.Repeat("m", 50_000)}}
 	for _, role := range []agora.MemberRole{agora.RolePrimary, agora.RoleArbitrator} {
 		prompt := memberPrompt(run, role, memories)
-		if n := chars(prompt); n > agora.MaxPromptChars || n < agora.MaxPromptChars-100 || !utf8.ValidString(prompt) {
+		if n := fit.Chars(prompt); n > agora.MaxPromptChars || n < agora.MaxPromptChars-100 || !utf8.ValidString(prompt) {
 			t.Errorf("the prompt of the %s has %d chars", role, n)
 		}
 		check.Contains(t, prompt, "START😀", "😀\n[... ", "😀END", howToAnswer)

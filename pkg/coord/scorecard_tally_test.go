@@ -4,13 +4,14 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/fit"
 	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func cardOfFirst(run agora.Run) string {
 	var t tally
 	t.add(examine(run), run.Members[0], 1)
-	return asData(t.scorecard("ref", "general"))
+	return fit.JSON(t.scorecard("ref", "general"))
 }
 
 func TestScorecardOfAResult(t *testing.T) {
@@ -54,5 +55,5 @@ func TestScorecardKeepsOnlyTheLatestDurations(t *testing.T) {
 	for ms := range agora.Time(1000) {
 		kept.add(endedRun{}, agora.Member{Status: agora.Completed, CompletedAt: ms + 1}, 1)
 	}
-	check.Contains(t, asData(kept.scorecard("ref", "general")), `"observations":1000`, `"median_duration_ms":872,"p95_duration_ms":988`)
+	check.Contains(t, fit.JSON(kept.scorecard("ref", "general")), `"observations":1000`, `"median_duration_ms":872,"p95_duration_ms":988`)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/fit"
 )
 
 // Bounds on a synthesis, in chars. The members keep their results whole.
@@ -24,9 +25,9 @@ func Synthesize(members []agora.Member) agora.Synthesis {
 	v := f.verdicts()
 	conflicts := f.conflicts(v)
 	s := agora.Synthesis{
-		Agreements:       fitting(agora.SortedSet(slices.Collect(maps.Values(f.agreements()))), maxListChars),
-		Conflicts:        fitting(conflicts, maxConflictsChars),
-		EvidenceIDs:      fitting(f.evidenceIDs(), maxListChars),
+		Agreements:       fit.Items(agora.SortedSet(slices.Collect(maps.Values(f.agreements()))), maxListChars),
+		Conflicts:        fit.Items(conflicts, maxConflictsChars),
+		EvidenceIDs:      fit.Items(f.evidenceIDs(), maxListChars),
 		UnverifiedReason: f.whyUnverified(members, v, conflicts),
 	}
 	s.Verified, s.OmittedConflicts = s.UnverifiedReason == "", len(conflicts)-len(s.Conflicts)
@@ -63,11 +64,11 @@ func (f findings) joinedAnswers() string {
 	room := maxAnswerChars
 	parts, wants := make([]string, len(f.workers)), make([]int, len(f.workers))
 	for i, m := range f.workers {
-		parts[i], wants[i] = "["+m.RuntimeTargetRef+"]\n", chars(m.ResultEnvelope.Answer)
-		room -= chars(parts[i]) + len("\n\n")
+		parts[i], wants[i] = "["+m.RuntimeTargetRef+"]\n", fit.Chars(m.ResultEnvelope.Answer)
+		room -= fit.Chars(parts[i]) + len("\n\n")
 	}
-	for i, share := range shares(room, wants...) {
-		parts[i] += shorten(f.workers[i].ResultEnvelope.Answer, share)
+	for i, share := range fit.Shares(room, wants...) {
+		parts[i] += fit.Shorten(f.workers[i].ResultEnvelope.Answer, share)
 	}
 	return strings.Join(parts, "\n\n")
 }
@@ -80,14 +81,14 @@ func (f findings) verifierStatements() string {
 			lines = append(lines, claim.text)
 		}
 	}
-	return shorten(strings.Join(lines, "\n"), maxAnswerChars)
+	return fit.Shorten(strings.Join(lines, "\n"), maxAnswerChars)
 }
 
 func bounded(e agora.Envelope) *agora.Envelope {
-	answer := shorten(e.Answer, maxAnswerChars)
+	answer := fit.Shorten(e.Answer, maxAnswerChars)
 	e.Answer, e.Truncated = answer, e.Truncated || answer != e.Answer
-	e.Claims, e.Evidence = fitting(e.Claims, maxListChars), fitting(e.Evidence, maxListChars)
-	if e.Environment != nil && chars(asData(e.Environment)) > maxListChars {
+	e.Claims, e.Evidence = fit.Items(e.Claims, maxListChars), fit.Items(e.Evidence, maxListChars)
+	if e.Environment != nil && fit.Chars(fit.JSON(e.Environment)) > maxListChars {
 		e.Environment = nil
 	}
 	return new(e.Normalized())
@@ -132,7 +133,9 @@ func (f findings) whyUnverified(members []agora.Member, v verdicts, conflicts []
 func describeConflict(c agora.Conflict) string {
 	var sides []string
 	for _, text := range atMost(c.Statements, 3) {
-		sides = append(sides, fmt.Sprintf("%q", singleSpaced(shorten(text, 160))))
+		sides = append(sides, fmt.Sprintf("%q", singleSpaced(fit.Shorten(text, 160))))
 	}
 	return fmt.Sprintf("%s (%s)", strings.Join(sides, " against "), strings.TrimSuffix(c.Detail, "."))
 }
+
+func atMost[T any](items []T, n int) []T { return items[:min(len(items), n)] }

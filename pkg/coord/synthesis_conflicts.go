@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/fit"
 )
 
 // Bounds on one conflict.
@@ -104,7 +105,7 @@ func (f findings) unsupportedClaims(v verdicts) []agora.Conflict {
 	}
 	for _, m := range f.workers {
 		if len(f.of[m.ID]) == 0 {
-			opening := shorten(strings.TrimSpace(m.ResultEnvelope.Answer), maxStatementChars)
+			opening := fit.Shorten(strings.TrimSpace(m.ResultEnvelope.Answer), maxStatementChars)
 			whole := finding{member: m.ID, text: cmp.Or(opening, "(an empty answer)"), statement: parseStatement(opening)}
 			whole.says = whole.values(nil)
 			add(whole, "The answer makes no claims, so nothing supports it.")
@@ -158,7 +159,7 @@ func newConflict(kind agora.ConflictKind, id, key string, sides []finding) agora
 			continue
 		}
 		shown = append(shown, side.says)
-		text := shorten(side.text, maxStatementChars)
+		text := fit.Shorten(side.text, maxStatementChars)
 		c.Statements = append(c.Statements, text)
 		c.Positions = append(c.Positions, agora.Position{MemberID: side.member, Statement: text, EvidenceIDs: atMost(side.evidence, maxPositionEvidence)})
 	}
@@ -167,6 +168,6 @@ func newConflict(kind agora.ConflictKind, id, key string, sides []finding) agora
 }
 
 func settledBy(c agora.Conflict, resolution string) agora.Conflict {
-	c.Resolved, c.Resolution = resolution != "", shorten(resolution, maxStatementChars)
+	c.Resolved, c.Resolution = resolution != "", fit.Shorten(resolution, maxStatementChars)
 	return c
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/fit"
 	"github.com/agora/agora/pkg/testkit/check"
 )
 
@@ -215,7 +216,7 @@ func TestALargeRoundSharesTheClaimsThatAreCompared(t *testing.T) {
 func TestSynthesisIsBounded(t *testing.T) {
 	members := crowd(40, strings.Repeat("😀", 8000))
 	s := Synthesize(members)
-	if n := chars(s.Answer); n > maxAnswerChars || n < maxAnswerChars-100 || strings.Count(s.Answer, "characters left out") != 32 {
+	if n := fit.Chars(s.Answer); n > maxAnswerChars || n < maxAnswerChars-100 || strings.Count(s.Answer, "characters left out") != 32 {
 		t.Errorf("the answer has %d chars and %d cuts", n, strings.Count(s.Answer, "characters left out"))
 	}
 	if s.OmittedConflicts == 0 || len(s.Conflicts)+s.OmittedConflicts != 40+32*40 {
@@ -228,7 +229,7 @@ func TestSynthesisIsBounded(t *testing.T) {
 	verifier := arbitrating(listed...)
 	verifier.ResultEnvelope.Answer = strings.Repeat("x", 300_000)
 	s = Synthesize(append(members, verifier))
-	if size := len(asData(s)); s.Verified || size > 1<<20 || !s.ResultEnvelope.Truncated {
+	if size := len(fit.JSON(s)); s.Verified || size > 1<<20 || !s.ResultEnvelope.Truncated {
 		t.Errorf("verified = %v, in %d bytes", s.Verified, size)
 	}
 }

@@ -25,7 +25,7 @@ var layers = [][]string{
 	{"pkg/store", "pkg/outbox", "manifest"},
 	{"pkg/config", "signing"},
 	{"bridge"},
-	{"pkg/git", "pkg/httpx", "pkg/logs", "pkg/textfile"},
+	{"pkg/fit", "pkg/git", "pkg/httpx", "pkg/logs", "pkg/textfile"},
 	{"pkg/agora"},
 }
 

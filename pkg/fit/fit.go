@@ -1,4 +1,6 @@
-package coord
+// Package fit makes text and data fit a prompt. Sizes are in the chars of
+// [agora.MaxPromptChars].
+package fit
 
 import (
 	"fmt"
@@ -10,19 +12,19 @@ import (
 	"github.com/agora/agora/pkg/agora"
 )
 
-// chars measures s as [agora.MaxPromptChars] does.
-func chars(s string) (n int) {
+// Chars measures s as [agora.MaxPromptChars] does.
+func Chars(s string) (n int) {
 	for _, r := range s {
 		n += utf16.RuneLen(r)
 	}
 	return n
 }
 
-// shorten fits s into limit chars by taking out its middle, and says so there.
+// Shorten fits s into limit chars by taking out its middle, and says so there.
 // The ends are where a request and a conclusion usually stand.
-func shorten(s string, limit int) string {
+func Shorten(s string, limit int) string {
 	const notice = "\n[... %d characters left out ...]\n"
-	total := chars(s)
+	total := Chars(s)
 	if total <= limit {
 		return s
 	}
@@ -48,8 +50,8 @@ func shorten(s string, limit int) string {
 	return s[:head] + fmt.Sprintf(notice, total-kept) + s[tail:]
 }
 
-// shares divides room evenly. What one does not want goes to the others.
-func shares(room int, wants ...int) []int {
+// Shares divides room evenly. What one does not want goes to the others.
+func Shares(room int, wants ...int) []int {
 	most := max(room, 0)
 	for i, want := range slices.Sorted(slices.Values(wants)) {
 		if even := max(room, 0) / (len(wants) - i); want > even {
@@ -65,10 +67,8 @@ func shares(room int, wants ...int) []int {
 	return given
 }
 
-func atMost[T any](items []T, n int) []T { return items[:min(len(items), n)] }
-
-// asData returns v as one line of JSON in which no tag can open or close.
-func asData(v any) string {
+// JSON returns v as one line of JSON in which no tag can open or close.
+func JSON(v any) string {
 	data, err := agora.EncodeJSON(v)
 	if err != nil {
 		panic(err) // only strings, numbers and objects that were decoded before
@@ -76,12 +76,12 @@ func asData(v any) string {
 	return strings.ReplaceAll(string(data), "<", `\u003c`)
 }
 
-// fitting returns the items that fit, each of them whole, in room chars of [asData].
+// Items returns the items that fit, each of them whole, in room chars of [JSON].
 // An item that is too large does not keep out those after it.
-func fitting[T any](items []T, room int) []T {
+func Items[T any](items []T, room int) []T {
 	var kept []T
 	for _, item := range items {
-		if size := chars(asData(item)) + len(","); size <= room {
+		if size := Chars(JSON(item)) + len(","); size <= room {
 			kept, room = append(kept, item), room-size
 		}
 	}
