@@ -47,6 +47,7 @@ type declaredRoute struct {
 type declaredGuard struct {
 	Guard
 	TimeoutMs int64 `json:"timeoutMs"`
+	Watches   bool  `json:"watches"`
 }
 
 type declaredSection struct {
@@ -81,7 +82,7 @@ func (p *Plugin) declare() (declaration, map[string][]byte, error) {
 		d.Routes = append(d.Routes, declaredRoute{route.Path, route.maxBody(), route.Private})
 	}
 	for _, guard := range p.Guards {
-		d.Guards = append(d.Guards, declaredGuard{guard, cmp.Or(guard.Timeout, 5*time.Second).Milliseconds()})
+		d.Guards = append(d.Guards, declaredGuard{guard, cmp.Or(guard.Timeout, 5*time.Second).Milliseconds(), guard.Turn != nil})
 	}
 	for _, section := range p.Sections {
 		section.Order = cmp.Or(section.Order, 150)

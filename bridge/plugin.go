@@ -66,6 +66,10 @@ type Call struct {
 	Cwd       string `json:"cwd"`
 	// ParentSessionID is set in a subagent's session.
 	ParentSessionID string `json:"parentSessionId"`
+	// RootSessionID and RootCwd are those of the session that is no subagent's: this
+	// one, or its ancestor at any depth. They are empty if that is not loaded.
+	RootSessionID string `json:"rootSessionId"`
+	RootCwd       string `json:"rootCwd"`
 	// ID is DSH's id for the tool call or the command.
 	ID string `json:"id"`
 }
@@ -82,20 +86,6 @@ type Command struct {
 	// Run gets what follows the name, trimmed. The user is shown the text, or
 	// else the error.
 	Run func(ctx context.Context, call Call, input string) (string, error) `json:"-"`
-}
-
-// Guard decides whether a tool call may run, in every session and subagent.
-// The call is also denied when the program is down or does not answer in time.
-type Guard struct {
-	// Name is required, and unique among the guards.
-	Name string `json:"name"`
-	// Tools limits the guard to these tools; calls of others never leave DSH.
-	// Empty means every tool.
-	Tools []string `json:"tools"`
-	// Timeout is 5 seconds by default.
-	Timeout time.Duration `json:"-"`
-	// Check allows the call by returning nil. The model is shown an error.
-	Check func(ctx context.Context, call Call, use ToolUse) error `json:"-"`
 }
 
 // Section is a part of the system prompt. Its text reaches the model as it is.

@@ -196,9 +196,7 @@ func (s *server) forward(host *Host) error {
 		})
 	}
 	for _, guard := range s.plugin.Guards {
-		handleCall(host, "guard/"+guard.Name, func(ctx context.Context, call Call, use ToolUse) (struct{}, error) {
-			return struct{}{}, guard.Check(ctx, call, use)
-		})
+		guard.serve(host)
 	}
 	for _, section := range s.plugin.Sections {
 		handleCall(host, "section/"+section.Name, func(ctx context.Context, call Call, _ struct{}) (string, error) {

@@ -24,6 +24,9 @@ type SessionOptions struct {
 	Resume string
 	// Provider and Model each follow DSH's default when empty.
 	Provider, Model string
+	// ReasoningEffort and MaxTokens are the model's own when unset.
+	ReasoningEffort string
+	MaxTokens       int
 	// Preset picks the tools. Empty is the one that the session was created with,
 	// or DSH's default. It is ignored by a profile that has no presets, and for a
 	// session that is loaded in the web app.
@@ -33,6 +36,12 @@ type SessionOptions struct {
 	Cwd string
 	// Title names a new session in the web app.
 	Title string
+	// Tools, unless nil, are the only tools that a new session is given; those that
+	// DSH lacks are ignored. Its subagents have all, so only a [Guard] can stop them.
+	Tools []string
+	// Permissions names the permission preset of a new session, such as
+	// "workspace-write". Empty is the user's default.
+	Permissions string
 
 	// Approve lets one tool call that needs approval run, or returns the error
 	// that the model is shown. Nil refuses every one. It may take any time, as may
@@ -74,6 +83,11 @@ type openRequest struct {
 	Preset   string   `json:"preset"`
 	Cwd      string   `json:"cwd"`
 	Title    string   `json:"title"`
+
+	ReasoningEffort string   `json:"reasoningEffort,omitzero"`
+	MaxTokens       int      `json:"maxTokens,omitzero"`
+	Tools           []string `json:"tools,omitzero"`
+	Permissions     string   `json:"permissions,omitzero"`
 }
 
 type sessionRequest struct {
@@ -97,6 +111,7 @@ func (s *Session) open(ctx context.Context, opts SessionOptions) error {
 	request := openRequest{
 		Channel: s.channel, Events: sessionEventTypes, Resume: opts.Resume,
 		Provider: opts.Provider, Model: opts.Model, Preset: opts.Preset, Cwd: s.host.Abs(opts.Cwd), Title: opts.Title,
+		ReasoningEffort: opts.ReasoningEffort, MaxTokens: opts.MaxTokens, Tools: opts.Tools, Permissions: opts.Permissions,
 	}
 	if opts.Resume == "" {
 		// DSH would accept it, and then fail every tool.

@@ -33,13 +33,6 @@ type Result struct {
 	Value any `json:"value,omitzero"`
 }
 
-// ToolUse is a tool call that a [Guard] is asked about.
-type ToolUse struct {
-	Tool string `json:"tool"`
-	// Arguments are as the model wrote them: nothing has checked them yet.
-	Arguments json.RawMessage `json:"arguments"`
-}
-
 // NewTool returns a tool whose schema comes from the struct In, with the tags
 // of github.com/invopop/jsonschema. A field is required unless it is omitempty
 // or omitzero. Only arguments that fit the schema reach run.

@@ -1,5 +1,6 @@
 // Facts about the DSH process and its sessions, as Go's Host and Call.
 
+import { randomUUID } from 'node:crypto'
 import { readFileSync, realpathSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, dirname, join, resolve } from 'node:path'
@@ -29,5 +30,28 @@ function version() {
  */
 export function describeCall(agent, id) {
   const header = agent?.session?.header
-  return { sessionId: agent?.id, cwd: header?.cwd, parentSessionId: header?.parentSession, id: id?.toString() }
+  const root = rootOf(agent)
+  return { sessionId: agent?.id, cwd: header?.cwd, parentSessionId: parentOf(agent), rootSessionId: root?.id, rootCwd: root?.header.cwd, id: id?.toString() }
+}
+
+/** A session that a user forked names a parent too, and is no subagent. @param {Dsh} agent @returns {string | undefined} */
+function parentOf(agent) {
+  const header = agent?.session?.header
+  return header?.origin === 'subagent' ? header.parentSession : undefined
+}
+
+/** Kept, since a subagent may outlive those between it and its root. @type {WeakMap<object, Dsh>} */
+const roots = new WeakMap()
+
+/** @param {Dsh} agent @returns {Dsh} the session that is no subagent's, if it can be found */
+export function rootOf(agent) {
+  const parent = parentOf(agent)
+  if (!parent) return agent?.session
+  if (!roots.get(agent)) roots.set(agent, rootOf(agent.ctx.get('agents').get(parent)))
+  return roots.get(agent)
+}
+
+/** @param {object} source @param {string} text */
+export function messageFrom(source, text) {
+  return { id: randomUUID(), role: 'user', content: [{ type: 'text', text }], source }
 }

@@ -27,6 +27,15 @@ export interface Route {
   private: boolean
 }
 
+export interface Guard {
+  name: string
+  tools: string[]
+  marker: string
+  harmless: string[]
+  timeoutMs: number
+  watches: boolean
+}
+
 export interface Settings {
   title: string
   description: string
@@ -44,7 +53,7 @@ export interface Declaration {
   tools: { name: string; description: string; schema: object; concurrent: boolean }[]
   commands: { name: string; nameKey?: string; description: string; hint?: string }[]
   routes: Route[]
-  guards: { name: string; tools: string[]; timeoutMs: number }[]
+  guards: Guard[]
   sections: { name: string; order: number; text: string; rendered: boolean }[]
   panels: Panel[]
   settings: Settings | null

@@ -1,6 +1,7 @@
 // Lends DSH sessions to Go. What their events mean is decided in session_run.go.
 
 import { randomUUID } from 'node:crypto'
+import { messageFrom } from '../host.js'
 import { messageOf, unlessAborted } from '../peer.js'
 
 /** @import { Bridge, Dsh, Peer } from '../types.js' */
@@ -16,13 +17,17 @@ import { messageOf, unlessAborted } from '../peer.js'
  * @property {string} preset
  * @property {string} cwd
  * @property {string} title
+ * @property {string} [reasoningEffort]
+ * @property {number} [maxTokens]
+ * @property {string[]} [tools]
+ * @property {string} [permissions]
  */
 
 /** Go's use of one session, from open to release. */
 class Hold {
   /** @type {Dsh} */
   agent
-  /** @type {{provider?: string, model?: string, reasoningEffort?: string}} */
+  /** @type {{provider?: string, model?: string, reasoningEffort?: string, maxTokens?: number}} */
   route = {}
   /** Set while nobody else uses the session. @type {(() => Promise<void>) | undefined} */
   dispose
@@ -62,9 +67,10 @@ class Hold {
   }
 
   async attach() {
-    const { resume, provider, model, title } = this.request
+    const { resume, provider, model, title, reasoningEffort, maxTokens } = this.request
     const usual = this.ctx.get('agentDefaultModel')?.currentSelection() ?? {}
     this.route = { ...(provider || model ? {} : usual), provider: provider || usual.provider, model: model || usual.model }
+    Object.assign(this.route, reasoningEffort && { reasoningEffort }, maxTokens && { maxTokens })
     const preset = await this.#preset()
     // Owned by the root, or reloading the plugin would end a session that a user has open.
     const agents = /** @type {Dsh} */ (this.ctx).root.get('agents')
@@ -77,8 +83,18 @@ class Hold {
     this.agent ??= agents.get(this.id)
     const { header } = this.agent.session
     if (header.origin === 'subagent') return { unresumable: 'it belongs to a subagent' }
+    if (!resume) this.#limit()
     if (!resume && title) await this.#attempt('name', () => this.ctx.get('sessionTitle')?.rename(this.agent.session, title))
     return { id: this.id, cwd: header.cwd, format: header.version, provider: this.route.provider, model: this.route.model }
+  }
+
+  #limit() {
+    const { tools, permissions } = this.request
+    if (permissions) this.ctx.get('permissionPresets').set(this.agent.session, permissions)
+    if (!tools) return
+    const service = this.agent.ctx.get('tools')
+    const known = service.schemas(this.agent).map((/** @type {Dsh} */ schema) => schema.name)
+    service.restrict({ allow: tools.filter((name) => known.includes(name)) })
   }
 
   /** Throws for an unknown preset, which is no fault of the session. @returns {Promise<string | undefined>} */
@@ -200,11 +216,6 @@ class Hold {
       this.bridge.warn(`cannot ${verb} session ${this.id}: ${messageOf(error)}`)
     }
   }
-}
-
-/** @param {object} source @param {string} text */
-function messageFrom(source, text) {
-  return { id: randomUUID(), role: 'user', content: [{ type: 'text', text }], source }
 }
 
 /** @param {Dsh} message */
