@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/agora/agora/bridge"
+	"github.com/agora/agora/bridge/agoraplugin/embedded"
 	"github.com/agora/agora/pkg/agora"
 )
 
@@ -21,7 +22,7 @@ const (
 
 // plugin is the state of one run of the program.
 type plugin struct {
-	row      *bridge.Config[rowConfig]
+	row      *bridge.Config[embedded.AskConfig]
 	settings *bridge.Settings[settings]
 	// server is nil until Setup has succeeded. The card is served before that.
 	server atomic.Pointer[server]
@@ -29,7 +30,7 @@ type plugin struct {
 
 // New returns the plugin, to generate its package or to serve it once.
 func New() *bridge.Plugin {
-	p := &plugin{row: bridge.NewConfig(defaultConfig()), settings: bridge.NewSettings(defaultSettings())}
+	p := &plugin{row: bridge.NewConfig(embedded.DefaultAskConfig()), settings: bridge.NewSettings(defaultSettings())}
 	p.settings.Notes = p.notes
 	return &bridge.Plugin{
 		Package:     packageName,

@@ -6,31 +6,23 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"log/slog"
-	"net"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/agora/agora/bridge"
 	"github.com/agora/agora/bridge/agoraplugin/dshruntime"
-	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/bridge/agoraplugin/embedded"
 	"github.com/agora/agora/pkg/app"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/dashboard"
-	"github.com/agora/agora/pkg/node"
 	"github.com/agora/agora/pkg/store"
 )
 
-// Stored conversations are found by these names, so they must never change.
-const (
-	clientName = "a2a"
-	nodeID     = app.LocalNode
-	agentName  = "dsh"
-)
+// Stored conversations are found by this name, so it must never change.
+const clientName = "a2a"
 
 const (
 	tokenFile = "token"
@@ -52,7 +44,7 @@ type server struct {
 
 // openServer takes the first free one of ports, unless a port is set. It calls
 // current again for each request and each run.
-func openServer(ctx context.Context, host *bridge.Host, row rowConfig, current func() settings, ports []int) (*server, error) {
+func openServer(ctx context.Context, host *bridge.Host, row embedded.AskConfig, current func() settings, ports []int) (*server, error) {
 	start, data := current(), config.Home{Dir: host.DataDir}
 	s := &server{start: start, storeDir: start.storeDir(host), tokenPath: data.Path(tokenFile)}
 	s.generatedToken = sync.OnceValues(func() (string, error) { return keepToken(data) })
@@ -67,40 +59,31 @@ func openServer(ctx context.Context, host *bridge.Host, row rowConfig, current f
 		return nil, fmt.Errorf("%w; set contextMapPath to a place that DSH may write", err)
 	}
 
-	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})).With("plugin", packageName)
-	worker := &node.Options{
-		ID: nodeID, StateDir: filepath.Join(s.storeDir, "node"), Logger: logger,
-		DrainTimeout: time.Nanosecond, // DSH does not wait for its agents; their work runs again at the next start
-		Workspaces:   []node.Workspace{{Name: node.DefaultWorkspace, Dir: host.Cwd}},
-		AskTimeout:   time.Duration(row.AskTimeoutMs) * time.Millisecond,
-		Agents: []node.Agent{{
-			Agent: agora.Agent{AgentRef: agentName, Features: dshruntime.Features()}, Permissions: row.Permissions,
-			Runtime: dshruntime.ExcuseStop(dshruntime.New(host, dshruntime.Options{
-				BarePrompt: true,
-				Settings:   func() dshruntime.Settings { return current().agent(host) },
-			})),
-		}},
-	}
-	embedded := config.Server{
+	logger := embedded.Logger(packageName)
+	worker := embedded.Node(host, filepath.Join(s.storeDir, "node"), row, dshruntime.Options{
+		BarePrompt: true,
+		Settings:   func() dshruntime.Settings { return current().agent(host) },
+	}, logger)
+	served := config.Server{
 		DB: filepath.Join(s.storeDir, "store.db"), PublicURL: start.PublicURL, ContextTTL: start.contextTTL(), Retention: retention,
 	}
 	if start.Port != nil {
 		ports = []int{*start.Port}
 	}
-	var taken *net.OpError
-	for _, port := range ports {
-		var err error
-		embedded.Listen = net.JoinHostPort(start.host(), strconv.Itoa(port))
-		switch s.app, err = app.OpenA2AOnly(ctx, embedded, worker, s.token, logger); {
-		case err == nil:
-			return s, nil
-		case errors.Is(err, store.ErrInUse):
-			return nil, fmt.Errorf("another DSH is using %s; stop it, or give this profile a contextMapPath of its own", s.storeDir)
-		case !errors.As(err, &taken):
-			return nil, err
-		}
+	var err error
+	s.app, err = embedded.OpenOnFirstFree(start.host(), ports, func(listen string) (*app.App, error) {
+		served.Listen = listen
+		return app.OpenA2AOnly(ctx, served, worker, s.token, logger)
+	})
+	switch {
+	case errors.Is(err, store.ErrInUse):
+		return nil, fmt.Errorf("another DSH is using %s; stop it, or give this profile a contextMapPath of its own", s.storeDir)
+	case errors.Is(err, embedded.ErrNoPort):
+		return nil, fmt.Errorf("%w; set port or host to another", err)
+	case err != nil:
+		return nil, err
 	}
-	return nil, fmt.Errorf("cannot listen on %s at any of the ports %v (%w); set port or host to another", start.host(), ports, taken.Err)
+	return s, nil
 }
 
 // keepToken returns the token in the plugin's own file, which it fills if need be.

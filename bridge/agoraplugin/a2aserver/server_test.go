@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/agora/agora/bridge"
+	"github.com/agora/agora/bridge/agoraplugin/embedded"
 )
 
 func must(t *testing.T, err error) {
@@ -42,7 +43,7 @@ func newHost(t *testing.T) *bridge.Host {
 
 // open opens a server that is never called, with ports in place of the usual ones.
 func open(t *testing.T, host *bridge.Host, s settings, ports ...int) (*server, error) {
-	opened, err := openServer(t.Context(), host, defaultConfig(), func() settings { return s }, ports)
+	opened, err := openServer(t.Context(), host, embedded.DefaultAskConfig(), func() settings { return s }, ports)
 	if err == nil {
 		t.Cleanup(func() { _ = opened.app.Run(t.Context(), func() error { return context.Canceled }) })
 	}
