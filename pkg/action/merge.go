@@ -85,6 +85,7 @@ func mergeResult(m agora.Merge, err error) (Result[agora.Merge], error) {
 		{"Branch", string(m.BaseBranch)},
 		{"Base", m.BaseRevision},
 		{"Worktree", m.WorktreePath},
+		{"From branch", m.HeadBranch},
 		{"Head", m.HeadRevision},
 	}
 	for _, pin := range m.ValidationArtifacts {

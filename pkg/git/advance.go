@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,12 +22,21 @@ const (
 )
 
 // Move takes the branch that is checked out from one commit to another.
-type Move struct{ Branch, From, To string }
+type Move struct {
+	Branch, From, To string
+	// Files, if set, is a tree that is From with the uncommitted work that To builds
+	// on. Each file that the move changes must be just as it is there.
+	Files string
+}
+
+// start is what the files are moved from.
+func (m Move) start() string { return cmp.Or(m.Files, m.From) }
 
 // Reasons for a [PathsError].
 var (
 	ErrInTheWay = errors.New("untracked or ignored files would be overwritten")
 	ErrFiltered = errors.New("files need a filter that only the repository's own config names")
+	ErrUnsaved  = errors.New("files that the merge changes are not as it expects them")
 	ErrEdited   = errors.New("files were edited after a merge was cut short")
 )
 
@@ -78,17 +88,17 @@ func (l *Locked) advance(ctx context.Context, m Move, reflog string) error {
 	if err := l.rehearse(ctx, m); err != nil {
 		return err
 	}
-	draft, err := l.draft(ctx)
+	draft, err := l.draftFor(ctx, m)
 	if err != nil {
 		return err
 	}
-	if err := draft.readTree(ctx, m.From, m.To, withFiles, "--dry-run"); err != nil {
+	if err := draft.readTree(ctx, m.start(), m.To, withFiles, "--dry-run"); err != nil {
 		return err
 	}
-	if err := atomicwriter.WriteFile(l.gitFile(journalFile), fmt.Appendln(nil, m.Branch, m.From, m.To), 0o644); err != nil {
+	if err := atomicwriter.WriteFile(l.gitFile(journalFile), fmt.Appendln(nil, m.Branch, m.From, m.To, m.start()), 0o644); err != nil {
 		return err
 	}
-	if err := draft.readTree(ctx, m.From, m.To, withFiles); err != nil {
+	if err := draft.readTree(ctx, m.start(), m.To, withFiles); err != nil {
 		return err
 	}
 	if err := l.adoptDraft(); err != nil {
@@ -106,46 +116,55 @@ func (l *Locked) isAtStart(ctx context.Context, m Move) (bool, error) {
 
 // rehearse refuses a move that git would make, but with a loss.
 func (l *Locked) rehearse(ctx context.Context, m Move) error {
-	changes, err := l.changes(ctx, m.From, m.To)
+	changes, err := l.Changes(ctx, m.start(), m.To)
 	if err != nil {
 		return err
+	}
+	if m.Files != "" {
+		if err := l.checkUnchanged(ctx, m, Paths(changes)); err != nil {
+			return err
+		}
 	}
 	if err := refuse(ErrInTheWay, l.obstacles(changes)); err != nil || len(l.disabledFilters) == 0 {
 		return err
 	}
-	draft, err := l.draft(ctx)
+	draft, err := l.draftFor(ctx, m)
 	if err != nil {
 		return err
 	}
-	if err := draft.readTree(ctx, m.From, m.To, indexOnly); err != nil {
+	if err := draft.readTree(ctx, m.start(), m.To, indexOnly); err != nil {
 		return err
 	}
-	var written strings.Builder
-	for _, c := range changes {
-		if !c.deleted {
-			written.WriteString(c.path + "\x00")
+	written := Paths(slices.DeleteFunc(changes, func(c Change) bool { return c.deleted }))
+	filtered, err := draft.filtered(ctx, written, func(name string) bool { return slices.Contains(l.disabledFilters, name) })
+	return cmp.Or(err, refuse(ErrFiltered, filtered))
+}
+
+// checkUnchanged refuses paths that are not as in m.Files, or have a third version staged.
+func (l *Locked) checkUnchanged(ctx context.Context, m Move, paths []string) error {
+	staged := paths
+	for _, known := range []string{m.From, m.Files} {
+		differing, err := l.list(ctx, "diff-index", "--cached", "--name-only", "-z", "--ita-invisible-in-index", "--end-of-options", known)
+		if err != nil {
+			return err
 		}
+		staged = Common(staged, differing)
 	}
-	out, err := draft.pipe(ctx, written.String(), "check-attr", "--cached", "--stdin", "-z", "filter")
+	draft, err := l.draftFor(ctx, m)
 	if err != nil {
 		return err
 	}
-	var filtered []string
-	for answer := range slices.Chunk(items(out), 3) { // a path, the attribute, and its value
-		if slices.Contains(l.disabledFilters, answer[2]) {
-			filtered = append(filtered, answer[0])
-		}
-	}
-	return refuse(ErrFiltered, filtered)
+	edited, err := draft.modified(ctx)
+	return cmp.Or(err, refuse(ErrUnsaved, Common(paths, append(edited, staged...))))
 }
 
 // obstacles returns the files that are where an added one must go. Git itself
 // overwrites those that are ignored, such as a .env.
-func (t *Tree) obstacles(changes []change) (found []string) {
+func (t *Tree) obstacles(changes []Change) (found []string) {
 	leaving := map[string]bool{} // in lower case, for a rename that only changes case
 	for _, c := range changes {
 		if c.deleted {
-			leaving[strings.ToLower(t.file(c.path))] = true
+			leaving[strings.ToLower(t.file(c.Path))] = true
 		}
 	}
 	check := func(file string) {
@@ -157,14 +176,14 @@ func (t *Tree) obstacles(changes []change) (found []string) {
 		if !c.added {
 			continue
 		}
-		if blocker := t.fileAbove(c.path); blocker != "" {
+		if blocker := t.fileAbove(c.Path); blocker != "" {
 			check(blocker)
 			continue
 		}
-		_ = filepath.WalkDir(t.file(c.path), func(file string, entry fs.DirEntry, err error) error { // stops if nothing is there
+		_ = filepath.WalkDir(t.file(c.Path), func(file string, entry fs.DirEntry, err error) error { // stops if nothing is there
 			if err == nil && !entry.IsDir() {
 				check(file)
-			} else if err == nil && c.submodule {
+			} else if err == nil && c.submodule() {
 				return fs.SkipAll
 			}
 			return err

@@ -28,6 +28,7 @@ type Tree struct {
 	Dir string
 
 	gitDir, commonDir string
+	indexFile         string // if it is not the usual one
 	env               []string
 	disabledFilters   []string
 	inherited         []*os.File // by each git process

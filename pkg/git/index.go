@@ -46,23 +46,27 @@ func (l *Locked) draft(ctx context.Context) (*Tree, error) {
 	if err := remove(copied, copied+".lock"); err != nil {
 		return nil, err
 	}
-	draft := *l.Tree
-	draft.env = append(slices.Clip(l.env), "GIT_INDEX_FILE="+copied)
-	info, err := os.Stat(index)
-	if errors.Is(err, fs.ErrNotExist) { // nothing has ever been added
-		return &draft, nil
-	} else if err != nil {
+	if err := copyIfPresent(index, copied); err != nil {
 		return nil, err
 	}
-	content, err := os.ReadFile(index)
+	draft := l.withIndex(copied)
+	return draft, draft.refresh(ctx)
+}
+
+// draftFor is [Locked.draft], with the uncommitted work that m builds on staged.
+func (l *Locked) draftFor(ctx context.Context, m Move) (*Tree, error) {
+	draft, err := l.draft(ctx)
+	if err != nil || m.Files == "" {
+		return draft, err
+	}
+	carried, err := l.Changes(ctx, m.From, m.Files)
 	if err != nil {
 		return nil, err
 	}
-	// By the index's time git knows which files may have changed unseen.
-	if err := errors.Join(os.WriteFile(copied, content, info.Mode()), os.Chtimes(copied, info.ModTime(), info.ModTime())); err != nil {
+	if err := draft.stageChanges(ctx, carried); err != nil {
 		return nil, err
 	}
-	return &draft, draft.refresh(ctx)
+	return draft, draft.refresh(ctx)
 }
 
 func (l *Locked) adoptDraft() error { return os.Rename(l.gitFile(draftFile), l.gitFile("index")) }

@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 )
 
@@ -58,24 +57,4 @@ func (t *Tree) MergedBy(ctx context.Context, tip, head string) (string, error) {
 		tip = firstParent[tip]
 	}
 	return tip, err
-}
-
-// change is a path that differs between two commits.
-type change struct {
-	path           string
-	added, deleted bool
-	submodule      bool // afterwards
-}
-
-func (t *Tree) changes(ctx context.Context, from, to string) ([]change, error) {
-	out, err := t.list(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", "--end-of-options", from, to)
-	if err != nil {
-		return nil, err
-	}
-	var all []change
-	for entry := range slices.Chunk(out, 2) {
-		about := strings.Fields(entry[0]) // both modes, both ids, and a letter
-		all = append(all, change{path: entry[1], added: about[4] == "A", deleted: about[4] == "D", submodule: about[1] == "160000"})
-	}
-	return all, nil
 }

@@ -21,7 +21,7 @@ func (l *Locked) Recover(ctx context.Context) error {
 		return err
 	}
 	var m Move
-	if _, err := fmt.Sscanln(string(journal), &m.Branch, &m.From, &m.To); err != nil {
+	if _, err := fmt.Sscanln(string(journal), &m.Branch, &m.From, &m.To, &m.Files); err != nil {
 		return fmt.Errorf("%s is damaged; remove it, and check `git status`: %w", l.gitFile(journalFile), err)
 	}
 	if l.holdsIndex() {
@@ -60,30 +60,30 @@ func (l *Locked) undo(ctx context.Context, m Move) error {
 	if err := l.lockIndex(); err != nil {
 		return err
 	}
-	draft, err := l.draft(ctx)
+	draft, err := l.draftFor(ctx, m)
 	if err != nil {
 		return err
 	}
-	changes, err := l.changes(ctx, m.From, m.To)
+	changes, err := l.Changes(ctx, m.Files, m.To)
 	if err != nil {
 		return err
 	}
-	asBefore, err := draft.intact(ctx, m.To, m.From)
+	asBefore, err := draft.intact(ctx, m.To, m.Files)
 	if err != nil {
 		return err
 	}
-	asAfter, err := draft.intact(ctx, m.From, m.To)
+	asAfter, err := draft.intact(ctx, m.Files, m.To)
 	if err != nil {
 		return err
 	}
 	var files, edited []string
 	for _, c := range changes {
-		if info, err := os.Lstat(l.file(c.path)); err != nil || info.IsDir() || l.fileAbove(c.path) != "" {
+		if info, err := os.Lstat(l.file(c.Path)); err != nil || info.IsDir() || l.fileAbove(c.Path) != "" {
 			continue
 		}
-		files = append(files, l.file(c.path))
-		if !asBefore[c.path] && !asAfter[c.path] && !l.halfWritten(ctx, c.path, m) {
-			edited = append(edited, c.path)
+		files = append(files, l.file(c.Path))
+		if !asBefore[c.Path] && !asAfter[c.Path] && !l.halfWritten(ctx, c.Path, m) {
+			edited = append(edited, c.Path)
 		}
 	}
 	if err := refuse(ErrEdited, edited); err != nil {
@@ -92,7 +92,7 @@ func (l *Locked) undo(ctx context.Context, m Move) error {
 	if err := remove(files...); err != nil {
 		return err
 	}
-	if err := draft.readTree(ctx, m.To, m.From, withFiles); err != nil {
+	if err := draft.readTree(ctx, m.To, m.Files, withFiles); err != nil {
 		return err
 	}
 	return l.adoptDraft()
@@ -107,11 +107,8 @@ func (t *Tree) intact(ctx context.Context, from, to string) (map[string]bool, er
 	if err != nil {
 		return nil, err
 	}
-	differing, err := t.list(ctx, "diff-files", "--name-only", "-z", "--ignore-submodules")
-	matches := make(map[string]bool, len(tracked))
-	for _, path := range tracked {
-		matches[path] = true
-	}
+	differing, err := t.modified(ctx)
+	matches := setOf(tracked)
 	for _, path := range differing {
 		delete(matches, path)
 	}
@@ -124,7 +121,7 @@ func (t *Tree) halfWritten(ctx context.Context, path string, m Move) bool {
 	if err != nil {
 		return false
 	}
-	for _, commit := range []string{m.To, m.From} {
+	for _, commit := range []string{m.To, m.Files} {
 		if whole, err := t.pipe(ctx, "", "cat-file", "--filters", "--end-of-options", commit+":"+path); err == nil && strings.HasPrefix(whole, string(start)) {
 			return true
 		}

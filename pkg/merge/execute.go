@@ -94,24 +94,35 @@ func apply(ctx context.Context, target *git.Locked, m agora.Merge) (string, erro
 	if commit, err := mergedBy(ctx, target.Tree, m); err != nil || commit != "" {
 		return commit, err
 	}
-	if err := checkAt(ctx, target.Tree, "approved base", m.BaseRevision, "The approval does not cover that. Bring the worktree up to date, validate it, and propose again. An admin closes this proposal by rejecting it."); err != nil {
-		return "", err
+	plan := worktreeMove
+	if m.HeadBranch != "" {
+		plan = branchMove
 	}
-	if err := checkWorktree(ctx, target.Tree, m); err != nil {
-		return "", err
-	}
-	if err := checkClean(ctx, target.Tree, "Put that aside with `git stash -u`, and try again. A commit would move the base."); err != nil {
-		return "", err
-	}
-	tree, err := mergedTree(ctx, target.Tree, m.BaseRevision, m.HeadRevision)
+	move, err := plan(ctx, target.Tree, m)
 	if err != nil {
 		return "", err
+	}
+	move.Branch = branch
+	return move.To, target.Advance(ctx, move, "agora merge execute "+m.ID)
+}
+
+// worktreeMove plans the merge of the work in a worktree into a clean tree.
+func worktreeMove(ctx context.Context, target *git.Tree, m agora.Merge) (move git.Move, err error) {
+	if err := checkAt(ctx, target, "approved base", m.BaseRevision, "The approval does not cover that. Bring the worktree up to date, validate it, and propose again. An admin closes this proposal by rejecting it."); err != nil {
+		return move, err
+	}
+	if err := checkWorktree(ctx, target, m); err != nil {
+		return move, err
+	}
+	if err := checkClean(ctx, target, "Put that aside with `git stash -u`, and try again. A commit would move the base."); err != nil {
+		return move, err
+	}
+	tree, err := mergedTree(ctx, target, m.BaseRevision, m.HeadRevision)
+	if err != nil {
+		return move, err
 	}
 	commit, err := target.Commit(ctx, tree, message(m), m.BaseRevision, m.HeadRevision)
-	if err != nil {
-		return "", err
-	}
-	return commit, target.Advance(ctx, git.Move{Branch: branch, From: m.BaseRevision, To: commit}, "agora merge execute "+m.ID)
+	return git.Move{From: m.BaseRevision, To: commit}, err
 }
 
 // mergedBy finds the merge that a crashed executor, or a person, has made.
@@ -159,6 +170,8 @@ func advise(err error, m agora.Merge) error {
 	switch {
 	case errors.Is(err, git.ErrEdited):
 		return refusef("%v\nMove them out of the repository and try again, which undoes what was left half done.", err)
+	case errors.Is(err, git.ErrUnsaved):
+		return refusef("%v\nThey have been edited since the task began, or are partly staged. Nothing was changed. Put them back as they are in %s^ and try again, or commit them and merge %s by hand.", err, m.HeadRevision, m.HeadBranch)
 	case errors.Is(err, git.ErrInTheWay):
 		return refusef("%v\nMove them away, and try again.", err)
 	case errors.Is(err, git.ErrFiltered):

@@ -54,9 +54,16 @@ func checkAt(ctx context.Context, tree *git.Tree, role, pinned, advice string) e
 	return err
 }
 
-func checkClean(ctx context.Context, tree *git.Tree, advice string) error {
+func checkFinished(tree *git.Tree) error {
 	if command := tree.Unfinished(); command != "" {
 		return refusef("%s is in the middle of a `git %s`\nEnd it with `git %[2]s --abort`, and try again.", tree.Dir, command)
+	}
+	return nil
+}
+
+func checkClean(ctx context.Context, tree *git.Tree, advice string) error {
+	if err := checkFinished(tree); err != nil {
+		return err
 	}
 	paths, err := tree.Uncommitted(ctx)
 	if len(paths) > 0 {
