@@ -23,9 +23,9 @@ var layers = [][]string{
 	{"pkg/records"},
 	{"pkg/hub", "pkg/api/route", "pkg/metrics"},
 	{"pkg/store", "pkg/outbox", "manifest"},
-	{"pkg/config", "signing"},
+	{"pkg/config", "pkg/project", "signing"},
 	{"bridge"},
-	{"pkg/fit", "pkg/git", "pkg/httpx", "pkg/logs", "pkg/textfile"},
+	{"pkg/fit", "pkg/git", "pkg/httpx", "pkg/logs", "pkg/scope", "pkg/textfile"},
 	{"pkg/agora"},
 }
 
