@@ -98,6 +98,8 @@ type Section struct {
 	// Render, if set, gives the text for each model request. Text is used
 	// instead when it fails, takes over 2 seconds, or the program is down.
 	Render func(ctx context.Context, call Call) (string, error) `json:"-"`
+	// Marker, a relative path, limits Render to the sessions whose folder holds it.
+	Marker string `json:"marker"`
 }
 
 // Slots of DSH's web app that can hold a [Panel].

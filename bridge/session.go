@@ -152,6 +152,10 @@ func (s *Session) say(ctx context.Context, method, text string) error {
 	return s.host.peer.call(ctx, method, sessionRequest{s.channel, text, promptSource(s.format, s.host.id)}, nil)
 }
 
+// PromptSource returns the source of a message that a [Module] gives a session
+// whose header has this version.
+func (h *Host) PromptSource(format int) map[string]string { return promptSource(format, h.id) }
+
 // promptSource marks a prompt as a plugin's, so that it has none of a user's
 // authority. From log format 4 on, DSH silently drops the older form.
 func promptSource(format int, plugin string) map[string]string {

@@ -1,7 +1,7 @@
 // Facts about the DSH process and its sessions, as Go's Host and Call.
 
 import { randomUUID } from 'node:crypto'
-import { readFileSync, realpathSync } from 'node:fs'
+import { existsSync, readFileSync, realpathSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, dirname, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -49,6 +49,11 @@ export function rootOf(agent) {
   if (!parent) return agent?.session
   if (!roots.get(agent)) roots.set(agent, rootOf(agent.ctx.get('agents').get(parent)))
   return roots.get(agent)
+}
+
+/** Whether a session's folder holds a path. @param {Dsh} session @param {string} marker */
+export function isMarked(session, marker) {
+  return Boolean(session?.header.cwd) && existsSync(join(session.header.cwd, marker))
 }
 
 /** @param {object} source @param {string} text */

@@ -54,7 +54,7 @@ export interface Declaration {
   commands: { name: string; nameKey?: string; description: string; hint?: string }[]
   routes: Route[]
   guards: Guard[]
-  sections: { name: string; order: number; text: string; rendered: boolean }[]
+  sections: { name: string; order: number; text: string; marker: string; rendered: boolean }[]
   panels: Panel[]
   settings: Settings | null
 }

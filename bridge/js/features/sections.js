@@ -1,4 +1,4 @@
-import { describeCall } from '../host.js'
+import { describeCall, isMarked } from '../host.js'
 import { messageOf, Unavailable } from '../peer.js'
 
 /** @import { Bridge } from '../types.js' */
@@ -8,7 +8,7 @@ const RENDER_TIMEOUT_MS = 2000
 /** @param {Bridge} bridge */
 export function install(bridge) {
   const { id, sections } = bridge.declaration
-  for (const [index, { name, order, text, rendered }] of sections.entries()) {
+  for (const [index, { name, order, text, marker, rendered }] of sections.entries()) {
     // DSH expands {{name}} in a section, but not in a variable's value.
     const variable = `${id.replaceAll('-', '_')}_section_${index}`
     bridge.using('systemPrompt', (prompt) => {
@@ -17,6 +17,7 @@ export function install(bridge) {
     })
     if (!rendered) continue
     bridge.ctx.on('system-prompt/assemble', async (assembly, context, next) => {
+      if (marker && !isMarked(context?.agent?.session, marker)) return next()
       try {
         const options = { signal: context?.signal, timeoutMs: RENDER_TIMEOUT_MS }
         assembly.variables[variable] = (await bridge.call(`section/${name}`, { call: describeCall(context?.agent) }, options)) ?? ''
