@@ -223,7 +223,9 @@ type GovernedTask struct {
 	Base       string `json:"base,omitzero"`
 	Branch     string `json:"branch,omitzero"`
 	ProposalID string `json:"proposal_id,omitzero"`
-	URL        string `json:"url"`
+	// ProposalURL is the page on which the merge is approved.
+	ProposalURL string `json:"proposal_url,omitzero"`
+	URL         string `json:"url"`
 	// Version grows with each change.
 	Version   int64 `json:"version"`
 	CreatedAt Time  `json:"created_at"`
