@@ -46,7 +46,7 @@ func (j Job) ContextKey() string {
 
 // RetryNotice tells the agent that it is not the first to try, or is empty.
 func (j Job) RetryNotice() string {
-	if j.Attempt <= 1 {
+	if j.Attempt <= 1 || j.Step != nil { // a step starts from a fresh checkout
 		return ""
 	}
 	return "This is attempt " + strconv.Itoa(j.Attempt) + ". An earlier one was cut short and may have left changes behind: look before you repeat a step.\n"

@@ -56,6 +56,10 @@ func Of(newCommand func() *exec.Cmd, opts Options) *Runtime {
 func (r *Runtime) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (runtime.Result, error) {
 	// A missing login or a mistyped model must not end a conversation.
 	result := runtime.Result{Provider: "acp", SessionID: job.SessionID}
+	route := job.Route()
+	if route.MaxTokens != 0 || route.Provider != "" && route.Model == "" {
+		return result, runtime.RefuseRoute("ACP cannot set max_tokens, or a provider without a model")
+	}
 	sink.Emit(runtime.Progress("claimed", 0))
 	turn := newTurn(ctx, sink)
 	defer turn.stopAsking()
@@ -66,7 +70,7 @@ func (r *Runtime) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (
 	session := &session{link: agent, patience: r.opts.StartTimeout}
 	if err = session.open(ctx, job); err == nil {
 		result.SessionID = session.resumableID()
-		result.Model, err = session.configure(ctx, r.opts)
+		result.Model, err = session.configure(ctx, r.opts, route)
 	} else if errors.Is(err, errNotResumable) {
 		result.SessionID = "" // which makes the store start the context afresh
 	}
@@ -91,7 +95,7 @@ func (r *Runtime) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (
 
 func promptOf(job runtime.Job) string {
 	switch {
-	case job.Attempt > 1:
+	case job.RetryNotice() != "":
 		return job.RetryNotice() + "\n" + job.Prompt
 	case strings.HasPrefix(strings.TrimSpace(job.Prompt), "/"):
 		// The agent would run it as a command, such as one that stops it from asking.

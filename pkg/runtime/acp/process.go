@@ -51,6 +51,9 @@ func startProcess(cmd *exec.Cmd, job runtime.Job) (*process, error) {
 		_, _ = io.Copy(&p.stderr, errR) // a pipe fails only by being closed
 	}()
 	p.release = sync.OnceFunc(func() {
+		if job.Step != nil {
+			_ = p.tree.Kill() // no daemon outlives a step's checkout
+		}
 		_ = p.tree.Close() // at worst a record is left, which the next start clears
 		command.ClosedWithin(drained, grace/8)
 		closeAll(inW, outR, errR)

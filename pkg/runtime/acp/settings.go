@@ -21,6 +21,7 @@ var askingModes = []string{"default", "read-only"}
 // setting is a choice that a session offers.
 type setting struct {
 	category string
+	source   string // where the wanted value is written
 	current  string
 	values   []value
 	// method sets it, given params and the value's id as the parameter key.
@@ -44,7 +45,7 @@ func (s setting) find(wanted string) string {
 
 // setting reads a config option, or else the older field and method that the category had to itself.
 func (s *session) setting(category, title, idField string) setting {
-	found := setting{category: category, params: map[string]any{"sessionId": s.id}}
+	found := setting{category: category, source: "agora.json", params: map[string]any{"sessionId": s.id}}
 	add := func(list gjson.Result, idField string) {
 		for _, v := range list.Array() {
 			if id := v.Get(idField).Str; id != "" {
@@ -66,8 +67,20 @@ func (s *session) setting(category, title, idField string) setting {
 }
 
 // configure sets the session's model and mode, and returns the model, if the agent names it.
-func (s *session) configure(ctx context.Context, opts Options) (model string, err error) {
-	if model, err = s.choose(ctx, s.setting("model", "Model", "modelId"), opts.Model); err != nil {
+func (s *session) configure(ctx context.Context, opts Options, route agora.ModelRoute) (model string, err error) {
+	offered := s.setting("model", "Model", "modelId")
+	if route.Provider != "" {
+		route.Model = route.Provider + "/" + route.Model // as agents with several providers name them
+	}
+	if route.Model != "" {
+		offered.source = runtime.RouteSource
+	}
+	if model, err = s.choose(ctx, offered, cmp.Or(route.Model, opts.Model)); err != nil {
+		return "", err
+	}
+	effort := s.setting("thought_level", "ThoughtLevel", "id")
+	effort.source = runtime.RouteSource
+	if _, err = s.choose(ctx, effort, route.ReasoningEffort); err != nil {
 		return "", err
 	}
 	mode, wanted := s.setting("mode", "Mode", "id"), opts.Mode
@@ -91,7 +104,7 @@ func (s *session) choose(ctx context.Context, what setting, wanted string) (stri
 		}
 		offered := cmp.Or(agora.Clip(strings.Join(ids, ", "), maxReasonBytes), "no choice")
 		return "", runtime.Fail(agora.FailAgentStart,
-			fmt.Errorf("the agent has no %s %q: it offers %s; correct or remove its %[1]s in agora.json", what.category, wanted, offered))
+			fmt.Errorf("the agent has no %s %q: it offers %s; correct or remove its %[1]s in %[4]s", what.category, wanted, offered, what.source))
 	}
 	what.params[what.key] = id
 	_, err := s.call(ctx, what.method, what.params)

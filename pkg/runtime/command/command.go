@@ -64,6 +64,9 @@ func (r *Runtime) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (
 }
 
 func (r *Runtime) run(ctx context.Context, job runtime.Job, sink runtime.Sink) error {
+	if job.Route() != (agora.ModelRoute{}) {
+		return runtime.RefuseRoute("a command picks its own model")
+	}
 	cmd := r.command()
 	streams, err := attach(cmd, job.Prompt)
 	if err != nil {
@@ -87,7 +90,7 @@ func (r *Runtime) run(ctx context.Context, job runtime.Job, sink runtime.Sink) e
 		return fmt.Errorf("%w; %w", context.Cause(ctx), ErrKilled)
 	case <-tree.Exited():
 	}
-	if !ClosedWithin(outputEnded, outputGrace) {
+	if !ClosedWithin(outputEnded, outputGrace) || job.Step != nil { // no daemon outlives a step's checkout
 		// Ending the writers, rather than the reading, loses nothing that is
 		// still in the pipe. The agent's own result stands either way.
 		_ = tree.Kill()
