@@ -40,9 +40,9 @@ type Tests struct {
 	Format  Format
 	// Selector says how the command reads the name.
 	Selector Selector
-	// ReportFiles is a glob for the reports, from the root. With neither it nor
+	// ReportFiles are globs for the reports, from the root. With neither them nor
 	// [ReportPlaceholder], the report is the command's standard output.
-	ReportFiles string
+	ReportFiles []string
 	// Timeout bounds one run of Command or Setup.
 	Timeout time.Duration
 	// Setup is a program and its arguments that prepare a fresh checkout, or nil.
@@ -93,14 +93,15 @@ func readTests(s *section) *Tests {
 	if t.Timeout = cmp.Or(time.Duration(timeout.count())*time.Second, DefaultTimeout); t.Timeout > MaxTimeout {
 		timeout.failf("must be at most %.0f", MaxTimeout.Seconds())
 	}
-	if files := s.get("report_files"); !files.absent() {
-		t.ReportFiles = readInnerPath(files)
-		if _, err := path.Match(t.ReportFiles, ""); err != nil {
+	for _, files := range s.get("report_files").items() {
+		glob := readInnerPath(files)
+		if _, err := path.Match(glob, ""); err != nil {
 			files.failf("is not a glob: %v", err)
 		}
 		if t.WritesReport() {
 			files.failf("cannot be used with %s in the command", ReportPlaceholder)
 		}
+		t.ReportFiles = append(t.ReportFiles, glob)
 	}
 	for _, folder := range s.get("linked_folders").items() {
 		t.LinkedFolders = append(t.LinkedFolders, readInnerPath(folder))
