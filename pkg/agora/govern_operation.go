@@ -72,6 +72,8 @@ type Operation struct {
 	AssessmentRef string      `json:"assessment_ref,omitzero"`
 	// Consent is the newest that was asked for this assessment.
 	Consent *Consent `json:"consent"`
+	// EndedIn is the mode that it had when it ended.
+	EndedIn Mode `json:"ended_in,omitzero"`
 	// HighRiskPaths are the assessed paths that touch the project's high_risk_paths.
 	// They do not change the mode.
 	HighRiskPaths []string `json:"high_risk_paths,omitempty"`

@@ -19,6 +19,7 @@ type Service interface {
 	ArtifactService
 	MemoryService
 	MergeService
+	OperationService
 
 	Health(context.Context, None) (Health, error)
 	Whoami(context.Context, None) (Principal, error)

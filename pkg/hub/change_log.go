@@ -28,6 +28,10 @@ var topicsOf = map[string][]agora.Topic{
 	"merges":           {agora.TopicMerges},
 	"runs":             {agora.TopicRuns},
 	"scorecards":       {agora.TopicRuns},
+	"operations":       {agora.TopicGovern},
+	"consents":         {agora.TopicGovern},
+	"leases":           {agora.TopicGovern},
+	"govern_events":    {agora.TopicGovern},
 }
 
 // changeLog knows when this server last heard of a write to each table. A commit

@@ -55,7 +55,7 @@ func (c *Caller) holdFor(ctx context.Context, wake, other <-chan struct{}, d tim
 	return nil
 }
 
-var clientTopics = []agora.Topic{agora.TopicAsks, agora.TopicDispatches, agora.TopicMerges, agora.TopicNodes, agora.TopicRuns, agora.TopicTasks}
+var clientTopics = []agora.Topic{agora.TopicAsks, agora.TopicDispatches, agora.TopicGovern, agora.TopicMerges, agora.TopicNodes, agora.TopicRuns, agora.TopicTasks}
 
 // visibleTopics hides from a client's token even what kind of work others do.
 func (c *Caller) visibleTopics(topics []agora.Topic) []agora.Topic {

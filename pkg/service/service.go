@@ -5,6 +5,7 @@ package service
 import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/coord"
+	"github.com/agora/agora/pkg/govern"
 	"github.com/agora/agora/pkg/hub"
 	"github.com/agora/agora/pkg/records"
 	"github.com/agora/agora/pkg/tasks"
@@ -15,6 +16,7 @@ type (
 	recordService = records.Service
 	taskService   = tasks.Service
 	runService    = coord.Service
+	governService = govern.Service
 )
 
 type whole struct {
@@ -22,15 +24,16 @@ type whole struct {
 	*recordService
 	*taskService
 	*runService
+	*governService
 }
 
 // For returns everything that a caller can ask of the store.
 func For(c *hub.Caller) agora.Service {
 	db := c.Hub().DB()
-	return &whole{c, records.New(c, db, tasks.Visible), tasks.New(c, db), coord.New(c, db)}
+	return &whole{c, records.New(c, db, tasks.Visible), tasks.New(c, db), coord.New(c, db), govern.New(c, db)}
 }
 
 // Hooks returns the features' hooks, for [hub.Options].
 func Hooks() []hub.Hooks {
-	return []hub.Hooks{records.Hooks(), tasks.Hooks(), tasks.MergeHooks(), coord.Hooks()}
+	return []hub.Hooks{records.Hooks(), tasks.Hooks(), tasks.MergeHooks(), coord.Hooks(), govern.OperationHooks()}
 }

@@ -10,6 +10,7 @@ import (
 var watchable = []string{
 	"dispatches", "samples", "asks", "nodes", "deliveries", "credentials",
 	"tasks", "task_log", "subtasks", "session_bindings", "merges", "runs", "scorecards",
+	"operations", "consents", "leases", "govern_events",
 }
 
 // tableSet has a bit for each of watchable.

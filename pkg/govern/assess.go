@@ -1,0 +1,107 @@
+package govern
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/project"
+	"github.com/agora/agora/pkg/store"
+)
+
+// OperationAssess gives an operation its assessment, and with that its mode.
+func (s *Service) OperationAssess(_ context.Context, p agora.OperationAssessParams) (agora.Operation, error) {
+	if err := s.caller.Admit(agora.ScopeClient, p); err != nil {
+		return agora.Operation{}, err
+	}
+	var o *operation
+	err := s.caller.Hub().Write(store.Cost{Bytes: len(p.ProjectFile)}, func(tx *hub.Tx) (err error) {
+		if o, err = s.openOperation(tx, p.OperationID, p.MainAgent); err != nil {
+			return err
+		}
+		if err := o.assess(tx, s.caller.Principal().Name, normalAssessment(p.Assessment), p.ProjectFile); err != nil {
+			return err
+		}
+		return o.settle(tx)
+	})
+	if err != nil {
+		return agora.Operation{}, err
+	}
+	return o.Operation, nil
+}
+
+func (o *operation) isOtherProjectFile(file []byte) bool {
+	if len(file) == 0 || bytes.Equal(file, o.projectFile) {
+		return false
+	}
+	p, err := project.Parse(file)
+	return err != nil || p.Hash != o.ProjectHash
+}
+
+// assess takes a normal assessment, and the project file if the caller sent it.
+func (o *operation) assess(tx *hub.Tx, by string, a agora.Assessment, file []byte) error {
+	if err := o.checkUnlocked(); err != nil {
+		return err
+	}
+	if o.isOtherProjectFile(file) || sha256Of(a) != o.AssessmentRef {
+		if err := o.revise(tx, by, a, file); err != nil {
+			return err
+		}
+	}
+	if o.Mode != agora.DirectEdit {
+		o.dropLease(tx, by)
+		return nil
+	}
+	var resources []string
+	if o.Lease != nil {
+		resources = o.Lease.Resources
+	}
+	return o.takeLease(tx, by, a.TargetPaths, resources)
+}
+
+// revise replaces the assessment and the project file, and voids what was agreed under them.
+func (o *operation) revise(tx *hub.Tx, by string, a agora.Assessment, file []byte) error {
+	if len(file) == 0 {
+		file = o.projectFile
+	}
+	p, err := parseProjectFile(file)
+	if err != nil {
+		return err
+	}
+	targets, err := checkAssessment(a, p)
+	if err != nil {
+		return err
+	}
+	if err := o.voidConsents(tx, "the assessment or project.json changed", func(agora.Consent) bool { return true }); err != nil {
+		return err
+	}
+	o.pin(p)
+	o.Revision, o.changed, o.freed = o.Revision+1, true, o.Lease != nil
+	o.Assessment, o.AssessmentRef, o.SuggestedMode, o.Consent = &a, sha256Of(a), modeOf(a), nil
+	o.HighRiskPaths = entriesWhere(a.TargetPaths, p.Risk.HighRiskPaths.Touches)
+	if o.SuggestedMode.NeedsTask() {
+		o.noteEscalation(tx)
+	}
+	earlier, err := o.readEscalations(tx)
+	if err != nil {
+		return err
+	}
+	o.Status, o.Mode = agora.OperationDirect, o.SuggestedMode
+	if o.SuggestedMode.NeedsTask() || len(undercut(earlier, o.Operation, targets)) > 0 {
+		o.Status, o.Mode = agora.OperationPending, agora.ReadOnly
+	}
+	if o.SuggestedMode == agora.DirectEdit && o.Status == agora.OperationPending {
+		// The user is not asked about an edit that could not start.
+		if busy, err := leaseInTheWay(tx, o.directLease(tx.Now(), a.TargetPaths, nil)); err != nil {
+			return err
+		} else if busy != "" {
+			return errLeaseBusy(busy)
+		}
+	}
+	o.audit(tx, by, "gac/mode-declared", details{
+		"mode": o.Mode, "suggested_mode": o.SuggestedMode, "status": o.Status, "revision": o.Revision, "assessment": a,
+		"assessment_ref": o.AssessmentRef, "project_hash": o.ProjectHash, "high_risk_paths": o.HighRiskPaths,
+	})
+	return nil
+}

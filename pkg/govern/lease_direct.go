@@ -1,0 +1,102 @@
+package govern
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/store"
+)
+
+// OperationLease takes a direct edit's lease again, or gives it up.
+func (s *Service) OperationLease(_ context.Context, p agora.OperationLeaseParams) (agora.Operation, error) {
+	if err := s.caller.Admit(agora.ScopeClient, p); err != nil {
+		return agora.Operation{}, err
+	}
+	return s.changeOperation(p.ID, func(tx *hub.Tx, o *operation) error {
+		by := s.caller.Principal().Name
+		if p.Release {
+			o.dropLease(tx, by)
+			return nil
+		}
+		if o.Mode != agora.DirectEdit {
+			return agora.Errorf(agora.ErrConflict, "GAC_COORDINATOR_WRITE_DENIED: %s allows no direct edit: %s", o.ID, o.nextStep())
+		}
+		var had agora.Lease
+		if o.Lease != nil {
+			had = *o.Lease
+		}
+		resources := sortedSet(had.Resources, p.Resources)
+		if o.Assessment != nil {
+			return o.takeLease(tx, by, o.Assessment.TargetPaths, resources)
+		}
+		if err := o.checkNotEscalated(tx, p.Paths); err != nil {
+			return err
+		}
+		return o.takeLease(tx, by, sortedSet(had.Paths, p.Paths), resources)
+	})
+}
+
+func sortedSet(lists ...[]string) []string {
+	all := slices.Concat(lists...)
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func (o *operation) directLease(now agora.Time, paths, resources []string) agora.Lease {
+	return agora.Lease{Checkout: o.Checkout, Owner: o.Owner, OperationID: o.ID, Paths: paths, Resources: resources, ExpiresAt: now.Add(agora.DirectLease)}
+}
+
+func errLeaseBusy(busy string) error {
+	return agora.Errorf(agora.ErrConflict, "GAC_DIRECT_CLAIM_CONFLICT: %s. Try again once that has ended, or change other paths", busy)
+}
+
+func (o *operation) takeLease(tx *hub.Tx, by string, paths, resources []string) error {
+	switch {
+	case len(paths)+len(resources) == 0:
+		return nil
+	case max(len(paths), len(resources)) > agora.MaxOperationPaths:
+		return agora.Invalidf("paths", "would bring the lease to more than %d entries; assess the change, naming its folders", agora.MaxOperationPaths)
+	}
+	want := o.directLease(tx.Now(), paths, resources)
+	if busy, err := acquireLease(tx, want); err != nil {
+		return err
+	} else if busy != "" {
+		return errLeaseBusy(busy)
+	}
+	if had := o.Lease; had == nil || !slices.Equal(had.Paths, paths) || !slices.Equal(had.Resources, resources) {
+		o.audit(tx, by, "gac/scope-declared", details{"scope": paths, "resources": resources})
+	}
+	o.Lease, o.changed = &want, true
+	return nil
+}
+
+func (o *operation) dropLease(tx *hub.Tx, by string) {
+	if o.Lease != nil {
+		releaseLease(tx, o.ID, "")
+		o.audit(tx, by, "gac/scope-declared", details{"scope": o.Lease.Paths, "cleared": true})
+		o.Lease, o.changed, o.freed = nil, true, true
+	}
+}
+
+var selectLapsedLeases = store.SQL(`SELECT operation_id FROM leases WHERE expires_at > 0 AND expires_at <= ? LIMIT 100`)
+
+// sweepLeases frees the leases of direct edits that have gone quiet, so that the
+// steps which wait for them start.
+func sweepLeases(ctx context.Context, h *hub.Hub) error {
+	var ids []string
+	err := h.DB().Reader(ctx).Query(selectLapsedLeases, store.Append(&ids), int64(h.DB().Now()))
+	for _, id := range ids {
+		err = errors.Join(err, h.Write(store.Cost{}, func(tx *hub.Tx) error {
+			o, err := readOperation(tx, id)
+			if err != nil || o.Lease == nil || o.Lease.ExpiresAt > tx.Now() {
+				return err
+			}
+			o.dropLease(tx, "")
+			return o.settle(tx)
+		}))
+	}
+	return err
+}
