@@ -132,6 +132,7 @@ func readAuthority(s *section) Authority {
 		TestPaths:      s.get("test_paths").scope(),
 		Protected:      oneOf(write, "allow", "protected") == "protected",
 		ProtectedPaths: paths.scope(),
+		Tools:          readToolRules(s.get("tools")),
 	}
 	if a.Protected && len(paths.items()) == 0 {
 		write.failf(`is "protected", so authority.protected_paths must name a path`)

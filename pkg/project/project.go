@@ -64,6 +64,8 @@ type Authority struct {
 	// Protected says that the main agent needs an exemption to write in ProtectedPaths.
 	Protected      bool
 	ProtectedPaths scope.Scope
+	// Tools classes the tools that the guard does not know. See [Authority.Tool].
+	Tools map[string]ToolRule
 }
 
 // VerificationContext is what roles that plan tests are told about the project.
