@@ -14,7 +14,7 @@ type details = map[string]any
 var insertEvent = store.SQL(`INSERT INTO govern_events (owner, project_id, node_id, root, operation_id, task_id, body) VALUES (?, ?, ?, ?, ?, ?, ?)`)
 
 // audit appends e to the trail, in the transaction of the change that it tells of.
-// It sets the time. Events are pruned with their operation.
+// It sets the time.
 func audit(tx *hub.Tx, e agora.GovernEvent) {
 	e.At = tx.Now()
 	tx.Exec(insertEvent, e.Owner, e.ProjectID, e.NodeID, e.Root, e.OperationID, e.TaskID, []byte(agora.ObjectOf(e)))

@@ -22,7 +22,6 @@ var (
 		AND NOT EXISTS (SELECT 1 FROM leases l WHERE l.operation_id = o.id)
 		AND NOT EXISTS (SELECT 1 FROM escalations e WHERE e.operation_id = o.id AND e.lapses_at > ?) LIMIT ?`)
 	deleteOperation = []*store.Statement{
-		store.SQL(`DELETE FROM govern_events WHERE operation_id = ?`),
 		store.SQL(`DELETE FROM consents WHERE operation_id = ?`),
 		store.SQL(`DELETE FROM escalations WHERE operation_id = ?`),
 		store.SQL(`DELETE FROM operations WHERE id = ?`),
@@ -30,7 +29,7 @@ var (
 )
 
 // pruneOperations also takes those that never ended, since a session that is gone
-// ends nothing. It spares any that still binds someone.
+// ends nothing. It spares any that still binds someone, and like the hub leaves the audit trail alone.
 func pruneOperations(tx *hub.Tx, cutoff agora.Time) (more bool, err error) {
 	const step = 50
 	var ids []string

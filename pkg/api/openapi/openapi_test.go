@@ -41,6 +41,7 @@ func TestEveryRouteKeepsToTheDocument(t *testing.T) {
 	done := work(t, admin, human.At(s.URL))
 	deliver(t, admin)
 	mergeWork(t, admin, human.At(s.URL))
+	governOperations(t, admin, human.At(s.URL))
 	coordinate(t, admin)
 	manageTokens(t, admin)
 	keepRecords(t, admin)

@@ -35,6 +35,10 @@ var enums = map[reflect.Type][]any{
 	reflect.TypeFor[agora.Verdict]():          {agora.Allow, agora.Deny},
 	reflect.TypeFor[agora.MergeStatus]():      {agora.MergeProposed, agora.MergeApproved, agora.MergeRejected, agora.MergeMerging, agora.MergeMerged, agora.MergeConflicted},
 	reflect.TypeFor[agora.MergeDecision]():    {agora.ApproveMerge, agora.RejectMerge},
+	reflect.TypeFor[agora.Mode]():             {agora.ReadOnly, agora.DirectEdit, agora.StandardTask, agora.HighRiskTask},
+	reflect.TypeFor[agora.OperationStatus]():  {agora.OperationDirect, agora.OperationPending, agora.OperationRejected, agora.OperationStandard, agora.OperationHighRisk, agora.OperationEnded},
+	reflect.TypeFor[agora.ConsentKind]():      {agora.ConsentEscalation, agora.ConsentDowngrade, agora.ConsentRequirement, agora.ConsentExemption},
+	reflect.TypeFor[agora.WitnessCoverage]():  {agora.WitnessComplete, agora.WitnessPartial, agora.WitnessUnknown},
 	reflect.TypeFor[agora.Role]():             {agora.RoleAdmin, agora.RoleMember},
 	reflect.TypeFor[agora.TaskState]():        {agora.TaskActive, agora.TaskBlocked, agora.TaskPaused, agora.TaskDone, agora.TaskCancelled},
 	reflect.TypeFor[agora.GateType]():         {agora.GateCommand, agora.GateSubtasksDone, agora.GateAutoTimeout, agora.GateArchonReview, agora.GateApproval, agora.GateQuorum},
@@ -52,7 +56,7 @@ var enums = map[reflect.Type][]any{
 	}, workerEvents...),
 	reflect.TypeFor[agora.Topic](): {
 		agora.TopicDispatches, agora.TopicAsks, agora.TopicNodes, agora.TopicTasks, agora.TopicRuns, agora.TopicMerges, agora.TopicDeliveries,
-		agora.TopicCredentials, agora.TopicLog,
+		agora.TopicCredentials, agora.TopicGovern, agora.TopicLog,
 	},
 	reflect.TypeFor[agora.RunMode](): {agora.ModeSingle, agora.ModeFanout, agora.ModeReview, agora.ModeDebate, agora.ModeCouncil},
 	reflect.TypeFor[agora.RunStatus](): {
@@ -221,6 +225,25 @@ var rules = map[string]rule{
 	"MergeFinishParams.claim_token":        required,
 	"MergeFinishParams.status":             {required: true, accepts: []any{agora.MergeMerged, agora.MergeConflicted, agora.MergeApproved}},
 
+	"MainAgent.project_file":           {about: "The bytes of project.json, in base64. Required, like node_id and root, unless an operation is named."},
+	"OperationBeginParams.reason":      {maxChars: agora.MaxReasonChars},
+	"OperationAssessParams.assessment": required,
+	"Assessment.change_kind":           {required: true, enum: []any{"read_only", "comment", "document", "behavior"}},
+	"Assessment.behavior_summary":      {required: true, maxChars: agora.MaxReasonChars},
+	"Assessment.target_paths":          {about: "A write scope. Required unless change_kind is read_only."},
+	"Ground.kind":                      required,
+	"Ground.basis":                     {required: true, maxChars: agora.MaxReasonChars},
+	"OperationGetParams.wait_ms":       wait,
+	"OperationEndParams.reason":        {maxChars: agora.MaxReasonChars},
+	"OperationWitnessParams.coverage":  {about: "By default unknown, so that an empty report never means no change."},
+	"OperationWitnessParams.note":      {maxChars: agora.MaxReasonChars},
+	"ConsentRequestParams.path":        {maxChars: agora.MaxMergePathChars, about: "Asks for an exemption for this file, and not for the operation's mode."},
+	"ConsentRequestParams.reason":      {maxChars: agora.MaxReasonChars, about: "Required with a path."},
+	"ConsentGetParams.wait_ms":         wait,
+	"ConsentDecideParams.verdict":      required,
+	"ConsentDecideParams.comment":      {maxChars: agora.MaxReasonChars},
+	"ExemptionSpendParams.path":        {required: true, maxChars: agora.MaxMergePathChars},
+
 	"DeliveryClaimParams.instance_id":            required,
 	"DeliveryClaimParams.lease_seconds":          lease,
 	"DeliveryCompleteParams.status":              {required: true, accepts: []any{agora.DeliveryDelivered, agora.DeliveryRetry, agora.DeliveryFailed}},
@@ -284,6 +307,7 @@ var rules = map[string]rule{
 // routeRules adjust the bodies of routes that share a type and ask different things of it.
 var routeRules = map[string]struct{ required, without []string }{
 	"NodeDispatchCreate":  {required: []string{"runtime_target_ref", "idempotency_key"}},
+	"OperationBegin":      {required: []string{"node_id", "root", "project_file"}},
 	"MemoryAdd":           {required: []string{"owner_ref"}},
 	"NodeCredentialIssue": {required: []string{"scopes"}, without: []string{"client", "targets"}},
 	"ClientTokenIssue":    {required: []string{"client"}, without: []string{"scopes"}},
