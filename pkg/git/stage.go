@@ -40,7 +40,7 @@ func (t *Tree) modified(ctx context.Context) ([]string, error) {
 }
 
 // stageFiles makes the index say what the disk does of these paths.
-func (t *Tree) stageFiles(ctx context.Context, paths []string, maxBytes int64) error {
+func (t *Tree) stageFiles(ctx context.Context, paths []string, maxBytes int64, options ...string) error {
 	var present, gone []string
 	var size int64
 	for _, path := range paths {
@@ -53,7 +53,7 @@ func (t *Tree) stageFiles(ctx context.Context, paths []string, maxBytes int64) e
 	if err := t.feed(ctx, gone, "update-index", "-z", "--force-remove", "--stdin"); err != nil {
 		return err
 	}
-	return t.feed(ctx, present, "update-index", "-z", "--add", "--remove", "--replace", "--stdin")
+	return t.feed(ctx, present, slices.Concat([]string{"update-index", "-z", "--add", "--remove", "--replace"}, options, []string{"--stdin"})...)
 }
 
 // stageChanges gives each path in the index the version that it has after its change.
