@@ -36,8 +36,8 @@ type SessionOptions struct {
 	Cwd string
 	// Title names a new session in the web app.
 	Title string
-	// Tools, unless nil, are the only tools that a new session is given; those that
-	// DSH lacks are ignored. Its subagents have all, so only a [Guard] can stop them.
+	// Tools, unless nil, are the only tools that a new session is given. A name may
+	// end in "*". Its subagents have all, so only a [Guard] can stop them.
 	Tools []string
 	// Permissions names the permission preset of a new session, such as
 	// "workspace-write". Empty is the user's default.

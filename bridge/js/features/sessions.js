@@ -94,7 +94,9 @@ class Hold {
     if (!tools) return
     const service = this.agent.ctx.get('tools')
     const known = service.schemas(this.agent).map((/** @type {Dsh} */ schema) => schema.name)
-    service.restrict({ allow: tools.filter((name) => known.includes(name)) })
+    /** @param {string} name */
+    const wanted = (name) => tools.some((entry) => (entry.endsWith('*') ? name.startsWith(entry.slice(0, -1)) : name === entry))
+    service.restrict({ allow: known.filter(wanted) })
   }
 
   /** Throws for an unknown preset, which is no fault of the session. @returns {Promise<string | undefined>} */
