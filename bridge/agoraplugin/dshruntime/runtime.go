@@ -50,7 +50,8 @@ func Features() []agora.Feature {
 }
 
 // New returns a runtime that gives each dispatch a new or resumed session of
-// host. The approvals and questions of its turns go to [runtime.Sink.Ask].
+// host. The approvals and questions of its turns go to [runtime.Sink.Ask],
+// except a governed step's, which are refused. It is a [runtime.Sandbox].
 func New(host *bridge.Host, opts Options) runtime.Runtime {
 	if opts.Settings == nil {
 		opts.Settings = func() Settings { return Settings{} }
@@ -66,6 +67,9 @@ type agent struct {
 
 func (a *agent) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (runtime.Result, error) {
 	sink.Emit(runtime.Progress("claimed", 0))
+	if job.Step != nil {
+		return a.runStep(ctx, job, sink)
+	}
 	session, err := a.open(ctx, job, sink)
 	if errors.Is(err, bridge.ErrNotResumable) || errors.Is(err, errOtherFolder) {
 		return runtime.Result{}, err // naming no session makes the store start the context afresh
@@ -74,17 +78,21 @@ func (a *agent) Run(ctx context.Context, job runtime.Job, sink runtime.Sink) (ru
 		return runtime.Result{SessionID: job.SessionID}, runtime.Fail(agora.FailAgentStart, err) // a mistyped preset must not end a conversation
 	}
 	defer release(ctx, session)
+	if !a.opts.BarePrompt {
+		job.Prompt = wrap(job)
+	}
+	return a.work(ctx, session, job, sink)
+}
+
+// work gives a session the job's prompt, and follows it to the end.
+func (a *agent) work(ctx context.Context, session *bridge.Session, job runtime.Job, sink runtime.Sink) (_ runtime.Result, err error) {
 	a.opts.Running.dispatches.Store(session, job.DispatchID)
 	defer a.opts.Running.dispatches.Delete(session)
 	ready := runtime.Progress("session_ready", 10)
 	ready.Progress.Details = agora.ObjectOf(map[string]string{"session_id": session.ID})
 	sink.Emit(ready)
 
-	prompt := job.Prompt
-	if !a.opts.BarePrompt {
-		prompt = wrap(job)
-	}
-	if err := session.Prompt(ctx, prompt); err != nil {
+	if err := session.Prompt(ctx, job.Prompt); err != nil {
 		return runtime.Result{SessionID: session.ID}, typed(fmt.Errorf("give DSH the prompt: %w", err))
 	}
 	sink.Emit(runtime.Progress("prompt_accepted", 25))

@@ -1,12 +1,24 @@
 package dshruntime
 
 import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/agora/agora/bridge"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/runtime"
+	"github.com/agora/agora/pkg/runtime/proctree"
 )
+
+// stepPreset is the one whose tools can all be removed: run_code cannot be.
+const stepPreset = "standard"
 
 // StepGuard judges each tool call of a governed step.
 type StepGuard interface {
+	// Tools names all that the job's step may call.
+	Tools(job runtime.Job) ([]string, error)
 	// Bind holds a new session to its job's step until release is called.
 	Bind(sessionID string, job runtime.Job) (release func(), err error)
 }
@@ -17,4 +29,54 @@ func (o Options) Features() []agora.Feature {
 		return Features()
 	}
 	return append(Features(), agora.FeatureToolLimits)
+}
+
+// runStep returns once nothing that the step's agent started can write any more.
+func (a *agent) runStep(ctx context.Context, job runtime.Job, sink runtime.Sink) (_ runtime.Result, err error) {
+	session, err := a.openStep(ctx, job, sink)
+	if err != nil {
+		return runtime.Result{}, runtime.Fail(agora.FailAgentStart, err)
+	}
+	defer func() {
+		release(ctx, session)
+		// DSH knows only of the jobs that were started as such, and not of `command &`.
+		err = cmp.Or(err, proctree.KillStrays("DSH_SESSION_ID", session.ID))
+	}()
+	if a.opts.Guard != nil { // the session has had no prompt, so this precedes its first call
+		unbind, err := a.opts.Guard.Bind(session.ID, job)
+		if err != nil {
+			return runtime.Result{}, runtime.Fail(agora.FailAgentStart, err)
+		}
+		defer unbind()
+	}
+	return a.work(ctx, session, job, sink)
+}
+
+// openStep gives a step a fresh session in its own checkout, whatever folder the
+// agent usually works in.
+func (a *agent) openStep(ctx context.Context, job runtime.Job, sink runtime.Sink) (*bridge.Session, error) {
+	settings, route := a.opts.Settings(), job.Step.Route
+	opts := bridge.SessionOptions{
+		Provider: cmp.Or(route.Provider, settings.Provider), Model: cmp.Or(route.Model, settings.Model),
+		ReasoningEffort: route.ReasoningEffort, MaxTokens: route.MaxTokens,
+		Preset: stepPreset, Cwd: job.Dir, Title: fmt.Sprintf("Agora: %s of %s", job.Step.ID, job.Step.TaskID),
+		Approve: refuseApproval, Steers: sink.Steers(),
+	}
+	confined, err := a.Confine(ctx, job, []string{"true"})
+	if err != nil {
+		return nil, err
+	}
+	if confined != nil { // else the preset would make every shell command fail
+		opts.Permissions = sandboxMode
+	}
+	if a.opts.Guard != nil {
+		if opts.Tools, err = a.opts.Guard.Tools(job); err != nil {
+			return nil, err
+		}
+	}
+	return a.host.OpenSession(ctx, opts)
+}
+
+func refuseApproval(context.Context, bridge.Approval) error {
+	return errors.New("a step of a governed task gets no approvals, and never leaves its sandbox; do without, or report that you are blocked")
 }
