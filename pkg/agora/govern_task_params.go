@@ -78,7 +78,7 @@ type GovernedCreateParams struct {
 	// Mode, if given, must be the one that was consented to.
 	Mode        Mode        `json:"mode,omitzero"`
 	Requirement Requirement `json:"requirement"`
-	// Contract may follow by a revision. Writers that need one wait for it.
+	// Contract is needed where the project says so, and by builders that work side by side.
 	Contract *Contract `json:"contract,omitzero"`
 	Plan     StepGraph `json:"plan"`
 	// Agent is the name of an agent on the operation's node. By default each step goes
@@ -86,6 +86,8 @@ type GovernedCreateParams struct {
 	Agent string `json:"agent,omitzero"`
 	// StepSeconds limits each attempt of a step. The default is [DefaultStepSeconds].
 	StepSeconds int `json:"step_seconds,omitzero"`
+	// ProjectFile, if given, is project.json as it is now. It must be what the user agreed to.
+	ProjectFile []byte `json:"project_file,omitzero"`
 	Actor
 }
 
@@ -98,6 +100,7 @@ func (p GovernedCreateParams) Validate() error {
 		oneOf(&c, "mode", p.Mode, StandardTask, HighRiskTask)
 	}
 	c.optionalID("agent", p.Agent)
+	c.that(len(p.ProjectFile) <= MaxProjectFileBytes, "project_file", "is larger than %d bytes", MaxProjectFileBytes)
 	c.between("step_seconds", p.StepSeconds, 0, MaxStepSeconds)
 	c.actor(p.Actor)
 	c.that(len(p.Plan.Nodes) <= MaxGovernedSteps, "plan.nodes", "must list at most %d", MaxGovernedSteps)

@@ -19,6 +19,7 @@ type Service interface {
 	ArtifactService
 	MemoryService
 	MergeService
+	GovernedService
 	OperationService
 
 	Health(context.Context, None) (Health, error)

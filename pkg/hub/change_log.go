@@ -31,6 +31,7 @@ var topicsOf = map[string][]agora.Topic{
 	"operations":       {agora.TopicGovern},
 	"consents":         {agora.TopicGovern},
 	"leases":           {agora.TopicGovern},
+	"governed_tasks":   {agora.TopicGovern},
 	"govern_events":    {agora.TopicGovern},
 }
 

@@ -32,18 +32,32 @@ func (s *Service) ArtifactPut(_ context.Context, p agora.ArtifactPutParams) (ago
 	if err != nil {
 		return agora.Artifact{}, err
 	}
-	hash := agora.ContentHash(content)
-	a := agora.Artifact{
-		ID: uuid.NewString(), ArtifactLabel: p.ArtifactLabel, Author: s.caller.Name(),
-		SHA256: hash, SizeBytes: int64(len(content)), ContentURI: "sha256:" + hash, CreatedAt: s.db.Now(),
-	}
-	body := []byte(agora.ObjectOf(a))
-	return written(a, s.db.Write(store.Cost{Bytes: len(content) + len(body)}, func(tx *store.Tx) error {
-		lockContent(tx, hash)
-		tx.Exec(upsertContent, hash, content)
-		tx.Exec(insertArtifact, a.ID, a.Author, string(a.OwnerKind), a.OwnerRef, hash, body)
+	a := newArtifact(s.caller.Name(), p.ArtifactLabel, content, s.db.Now()) // hashing would hold up a commit
+	return written(a, s.db.Write(store.Cost{Bytes: len(content) + len(a.Metadata)}, func(tx *store.Tx) error {
+		saveArtifact(tx, a, content)
 		return nil
 	}))
+}
+
+// AddArtifact stores a file that another feature has made, as part of that feature's write.
+func AddArtifact(tx *store.Tx, author string, label agora.ArtifactLabel, content []byte) agora.Artifact {
+	a := newArtifact(author, label, content, tx.Now())
+	saveArtifact(tx, a, content)
+	return a
+}
+
+func newArtifact(author string, label agora.ArtifactLabel, content []byte, now agora.Time) agora.Artifact {
+	hash := agora.ContentHash(content)
+	return agora.Artifact{
+		ID: uuid.NewString(), ArtifactLabel: label, Author: author,
+		SHA256: hash, SizeBytes: int64(len(content)), ContentURI: "sha256:" + hash, CreatedAt: now,
+	}
+}
+
+func saveArtifact(tx *store.Tx, a agora.Artifact, content []byte) {
+	lockContent(tx, a.SHA256)
+	tx.Exec(upsertContent, a.SHA256, content)
+	tx.Exec(insertArtifact, a.ID, a.Author, string(a.OwnerKind), a.OwnerRef, a.SHA256, []byte(agora.ObjectOf(a)))
 }
 
 // ArtifactGet returns an artifact's record.

@@ -35,5 +35,5 @@ func For(c *hub.Caller) agora.Service {
 
 // Hooks returns the features' hooks, for [hub.Options].
 func Hooks() []hub.Hooks {
-	return []hub.Hooks{records.Hooks(), tasks.Hooks(), tasks.MergeHooks(), coord.Hooks(), govern.OperationHooks()}
+	return []hub.Hooks{records.Hooks(), tasks.Hooks(), tasks.MergeHooks(), coord.Hooks(), govern.OperationHooks(), govern.Hooks()}
 }

@@ -10,7 +10,7 @@ import (
 var watchable = []string{
 	"dispatches", "samples", "asks", "nodes", "deliveries", "credentials",
 	"tasks", "task_log", "subtasks", "session_bindings", "merges", "runs", "scorecards",
-	"operations", "consents", "leases", "govern_events",
+	"operations", "consents", "leases", "govern_events", "governed_tasks",
 }
 
 // tableSet has a bit for each of watchable.

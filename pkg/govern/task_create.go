@@ -1,0 +1,116 @@
+package govern
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/project"
+	"github.com/agora/agora/pkg/store"
+)
+
+// GovernedCreate spends an operation's consent on a task, and puts its requirement to the user.
+func (s *Service) GovernedCreate(_ context.Context, p agora.GovernedCreateParams) (agora.GovernedTask, error) {
+	if err := s.caller.Admit(agora.ScopeClient, p); err != nil {
+		return agora.GovernedTask{}, err
+	}
+	who, agent := s.caller.Principal(), agora.MainAgent{SessionID: p.SessionID, ParentID: p.ParentID, ProjectFile: p.ProjectFile}
+	p.Actor, p.ProjectFile = agora.Actor{}, nil
+	asked := agora.ObjectOf(p)
+	request := agora.ContentHash(asked)
+	var t *task
+	err := s.caller.Hub().Write(store.Cost{Bytes: len(asked)}, func(tx *hub.Tx) error {
+		o, err := s.operationOf(tx, p.OperationID, agent)
+		if err != nil {
+			return err
+		}
+		if t, err = readTask(tx, o.TaskID); err != nil || t.Request == request {
+			return err
+		}
+		o, pinned, err := s.consentedOperation(tx, p.OperationID, agent)
+		if err != nil {
+			return err
+		}
+		agents, err := agentsOn(tx, who, o.NodeID)
+		if err != nil {
+			return err
+		}
+		t = newTask(o.Operation, pinned, who, tx.Now())
+		t.Request = request
+		if err := t.draft(p, o.Consent.Paths, agents); err != nil {
+			return err
+		}
+		o.startTask(tx, t.ID)
+		x := &taskTx{tx: tx, task: t, by: who.Name}
+		if err := x.applyEffects(who.Name); err != nil {
+			return err
+		}
+		if err := x.askRequirement(); err != nil {
+			return err
+		}
+		return x.commit()
+	})
+	if err != nil {
+		return agora.GovernedTask{}, err
+	}
+	return withPages(s.caller.Hub(), t.GovernedTask), nil
+}
+
+// agentsOn returns the agents of a node that who may use.
+func agentsOn(tx *hub.Tx, who agora.Principal, nodeID string) ([]agora.Agent, error) {
+	nodes, err := tx.Hub.Nodes(tx, who)
+	if i := slices.IndexFunc(nodes, func(n agora.Node) bool { return n.NodeID == nodeID }); i >= 0 {
+		return nodes[i].Agents, err
+	}
+	return nil, err
+}
+
+func newTask(o agora.Operation, pinned *project.Project, who agora.Principal, now agora.Time) *task {
+	// An admin may create it for the operation's owner, whose work it stays.
+	who.Name = o.Owner
+	return &task{Who: who, ProjectHash: o.ProjectHash, Books: map[string]*book{}, project: pinned, GovernedTask: agora.GovernedTask{
+		ID: agora.GovernedIDPrefix + uuid.NewString(), OperationID: o.ID, Owner: o.Owner, SessionID: o.SessionID,
+		Checkout: o.Checkout, ProjectID: o.ProjectID, Mode: o.Mode, Status: agora.GovernedRunning, CreatedAt: now,
+	}}
+}
+
+// draft fills in a new task, or says why it may not be made.
+func (t *task) draft(p agora.GovernedCreateParams, consented []string, agents []agora.Agent) (err error) {
+	t.Name, t.StepSeconds = p.Name, cmp.Or(p.StepSeconds, agora.DefaultStepSeconds)
+	if p.Mode != "" && p.Mode != t.Mode {
+		return agora.Errorf(agora.ErrConflict, "GAC_TASK_MODE_MISMATCH: the user agreed to a %s, not a %s; leave out the mode, or assess again", t.Mode, p.Mode)
+	}
+	if err := t.project.CheckReady(); err != nil {
+		return err
+	}
+	if t.Requirement, t.Contract, err = freezeInputs(p.Requirement, p.Contract); err != nil {
+		return err
+	}
+	nodes, err := t.checkNodes(p.Plan.Nodes, consented)
+	if err != nil {
+		return err
+	}
+	t.Steps = buildGraph(t.Mode, nodes)
+	if err := cmp.Or(t.checkContract(), t.staff(agents, p.Agent)); err != nil {
+		return err
+	}
+	t.record("task-created", details{"name": t.Name, "mode": t.Mode, "node_count": len(t.Steps), "project_hash": t.ProjectHash})
+	if t.recordRequirement(); t.Contract != nil {
+		t.recordContract()
+	}
+	return nil
+}
+
+// freezeInputs freezes a requirement, and against it a contract if there is one.
+func freezeInputs(r agora.Requirement, c *agora.Contract) (agora.Requirement, *agora.Contract, error) {
+	r, err := freezeRequirement(r)
+	if err != nil || c == nil {
+		return r, nil, err
+	}
+	contract, err := freezeContract(*c, r)
+	return r, &contract, err
+}
