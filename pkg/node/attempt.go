@@ -11,6 +11,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/runtime"
+	"github.com/agora/agora/pkg/runtime/governed"
 )
 
 // watchDelay spares short jobs the request that watches for a cancel.
@@ -119,6 +120,9 @@ func (n *Node) prepare(d *agora.Dispatch) (Agent, runtime.Job, error) {
 	workspace, workspaceErr := n.opts.workspace(cmp.Or(d.WorkspaceAlias, agent.WorkspaceAlias))
 	if n.opts.implicitWorkspace && workspaceErr == nil {
 		workspace.Dir = n.state.folderAt(d.CreatedAt)
+	}
+	if d.Step != nil {
+		agent.Runtime = governed.Wrap(agent.Runtime, n.opts.steps())
 	}
 	return agent, runtime.Job{
 		Request:    d.Request,

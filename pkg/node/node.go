@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/runtime/governed"
 	"github.com/agora/agora/pkg/runtime/proctree"
 )
 
@@ -94,6 +95,9 @@ func New(store Store, opts Options) (*Node, error) {
 // Ready is closed once the store has accepted the node's first heartbeat.
 func (n *Node) Ready() <-chan struct{} { return n.ready }
 
+// Workspaces returns the node's folders, with absolute paths. The caller must not modify them.
+func (n *Node) Workspaces() []Workspace { return n.opts.Workspaces }
+
 // SetAgents replaces the node's agents, and tells the store at once. Work that
 // has begun goes on. With an error, the agents stay as they were.
 func (n *Node) SetAgents(agents []Agent) error {
@@ -153,6 +157,9 @@ func (n *Node) Run(ctx context.Context) error {
 func (n *Node) start(ctx context.Context) error {
 	if err := proctree.KillSurvivors(n.state.processDir); err != nil {
 		n.log.Error("agents of the previous process may still be running", "error", err)
+	}
+	if err := governed.Tidy(n.opts.steps()); err != nil {
+		n.log.Error("could not remove old checkouts", "error", err)
 	}
 	err := n.flushSpool(ctx)
 	if err == nil {

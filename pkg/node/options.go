@@ -107,6 +107,9 @@ func (o Options) resolved() (Options, error) {
 	}
 	o.implicitWorkspace = len(o.Workspaces) == 0
 	var err error
+	if o.StateDir, err = filepath.Abs(o.StateDir); err != nil {
+		return o, err
+	}
 	if o.Workspaces, err = resolveWorkspaces(o.Workspaces); err != nil {
 		return o, err
 	}
@@ -218,6 +221,9 @@ func (o *Options) heartbeat(self identity) agora.NodeHeartbeatParams {
 	for _, a := range o.Agents {
 		if !slices.Contains(a.Features, agora.FeatureTimeLimit) { // which takes nothing of the runtime
 			a.Features = append(slices.Clip(a.Features), agora.FeatureTimeLimit)
+		}
+		if !a.Diagnostic && !slices.Contains(a.Features, agora.FeatureGoverned) { // nor does this
+			a.Features = append(slices.Clip(a.Features), agora.FeatureGoverned)
 		}
 		profile.Agents = append(profile.Agents, a.Agent)
 	}
