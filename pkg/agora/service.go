@@ -20,6 +20,7 @@ type Service interface {
 	MemoryService
 	MergeService
 	GovernedService
+	ExpertService
 	OperationService
 
 	Health(context.Context, None) (Health, error)

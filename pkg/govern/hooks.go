@@ -17,6 +17,9 @@ func Hooks() hub.Hooks {
 var errNoNews = errors.New("no news")
 
 func stepEnded(tx *hub.Tx, id string, d agora.Dispatch) error {
+	if err := endExperts(tx, id, d); err != nil {
+		return err
+	}
 	err := stepTask(tx, id, func(x *taskTx) error {
 		if x.attemptOf(d.ID) == nil {
 			return errNoNews

@@ -26,6 +26,8 @@ type task struct {
 	Earlier *judgement `json:"earlier,omitzero"`
 	// Closing says that the main agent has asked for the work to be published.
 	Closing bool `json:"closing,omitzero"`
+	// Experts lists the helpers of each designer's dispatch, by its id.
+	Experts map[string][]string `json:"experts,omitempty"`
 
 	project *project.Project // as it was pinned
 	effects taskEffects
