@@ -21,7 +21,7 @@ import (
 // nothing that outlives a request, so there is nothing to close.
 func NewHandler(connect func(*http.Request) (Store, error), opts *Options) http.Handler {
 	h := &handler{connect: connect, opts: opts.withDefaults()}
-	tools := newServer(h.call)
+	tools := newServer(h.opts, h.calling)
 	h.transport = server.NewStreamableHTTPServer(tools,
 		server.WithSessionIdManager(unrecordedSessions{}),
 		server.WithHTTPContextFunc(func(ctx context.Context, r *http.Request) context.Context {
@@ -73,16 +73,18 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.transport.Handle(streamer{w}, &server.HTTPRequest{Method: r.Method, URL: r.URL, Header: r.Header, Body: body, Context: ctx})
 }
 
-func (h *handler) call(ctx context.Context, req mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
-	from := ctx.Value(callerKey{}).(caller)
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(from.request.Context(), cancel)()
-	result, err := call(ctx, from.store, h.opts, req)
-	if err != nil {
-		return failure(h.public(err)), nil
+func (h *handler) calling(run runner) server.ToolHandlerFunc {
+	return func(ctx context.Context, req mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
+		from := ctx.Value(callerKey{}).(caller)
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(from.request.Context(), cancel)()
+		result, err := run.call(ctx, from.store, h.opts, req)
+		if err != nil {
+			return failure(h.public(err)), nil
+		}
+		return result, nil
 	}
-	return result, nil
 }
 
 func (h *handler) refuse(w http.ResponseWriter, err error) {

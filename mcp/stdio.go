@@ -25,22 +25,25 @@ const (
 // never cancels a dispatch.
 func ServeStdio(ctx context.Context, store Store, in io.Reader, out io.Writer, opts *Options) error {
 	o := opts.withDefaults()
+	o.Projects.byPath = true
 	var running atomic.Int32
-	stdio := server.NewStdioServer(newServer(func(ctx context.Context, req mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
-		o := o
-		if running.Add(1) > stdioLongWaits {
-			o.MaxWait = min(o.MaxWait, crowdedWait)
+	stdio := server.NewStdioServer(newServer(o, func(run runner) server.ToolHandlerFunc {
+		return func(ctx context.Context, req mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
+			o := o
+			if running.Add(1) > stdioLongWaits {
+				o.MaxWait = min(o.MaxWait, crowdedWait)
+			}
+			defer running.Add(-1)
+			// The end of input ends ctx, but calls that were piped in want their answers.
+			ctx, cancel := linger(ctx)
+			defer cancel()
+			result, err := run.call(ctx, store, o, req)
+			if err != nil {
+				// The client runs as the same user, so no detail needs hiding.
+				return failure(err), nil
+			}
+			return result, nil
 		}
-		defer running.Add(-1)
-		// The end of input ends ctx, but calls that were piped in want their answers.
-		ctx, cancel := linger(ctx)
-		defer cancel()
-		result, err := call(ctx, store, o, req)
-		if err != nil {
-			// The client runs as the same user, so no detail needs hiding.
-			return failure(err), nil
-		}
-		return result, nil
 	}))
 	server.WithWorkerPoolSize(stdioWorkers)(stdio)
 	server.WithQueueSize(stdioQueue)(stdio)

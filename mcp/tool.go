@@ -1,5 +1,6 @@
 // Package mcp offers Agora to Model Context Protocol clients as one tool,
 // agora_task, over stdio ([ServeStdio]) and streamable HTTP ([NewHandler]).
+// Where there is a governed project it offers the gac tools too; see [Projects].
 //
 // It holds no state: the tool's actions are those of package action, and all
 // that a call leaves behind is in the store.
@@ -38,15 +39,21 @@ type Options struct {
 	MaxWait time.Duration
 	// ParentID is the running dispatch whose agent is the client, if there is one.
 	ParentID string
+	// Projects are where the gac tools work. With none, they are not offered.
+	Projects Projects
 }
 
 func (o *Options) withDefaults() Options {
-	given := cmp.Or(o, &Options{})
-	return Options{Logger: cmp.Or(given.Logger, slog.Default()), MaxWait: cmp.Or(given.MaxWait, DefaultMaxWait), ParentID: given.ParentID}
+	given := *cmp.Or(o, &Options{})
+	given.Logger, given.MaxWait = cmp.Or(given.Logger, slog.Default()), cmp.Or(given.MaxWait, DefaultMaxWait)
+	return given
 }
 
-// newServer returns a server whose one tool is answered by handle.
-func newServer(handle server.ToolHandlerFunc) *server.MCPServer {
+// A runner answers a call of one tool.
+type runner func(context.Context, action.Env, map[string]any) (*mcpgo.CallToolResult, error)
+
+// newServer returns a server whose tools are run through a transport's handler.
+func newServer(o Options, handler func(runner) server.ToolHandlerFunc) *server.MCPServer {
 	tool := mcpgo.NewToolWithRawSchema(action.ToolName, action.Description(), action.InputSchema())
 	tool.RawOutputSchema = action.OutputSchema()
 	// One tool carries every action, so the hints are those of the strongest:
@@ -59,12 +66,21 @@ func newServer(handle server.ToolHandlerFunc) *server.MCPServer {
 		OpenWorldHint:   new(true),
 	}
 	s := server.NewMCPServer("agora", agora.Version(), server.WithToolCapabilities(false), server.WithRecovery())
-	s.AddTool(tool, handle)
+	s.AddTool(tool, handler(runAgoraTask))
+	o.Projects.offer(s, handler)
 	return s
 }
 
-// call runs one call of the tool.
-func call(ctx context.Context, store Store, o Options, req mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
+func runAgoraTask(ctx context.Context, env action.Env, args map[string]any) (*mcpgo.CallToolResult, error) {
+	reply, err := action.Call(ctx, env, args)
+	if err != nil {
+		return nil, err
+	}
+	return success(reply, reply.Text)
+}
+
+// call runs one call of a tool.
+func (run runner) call(ctx context.Context, store Store, o Options, req mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
 	args, isObject := req.Params.Arguments.(map[string]any)
 	if !isObject && req.Params.Arguments != nil {
 		return nil, agora.Invalidf("arguments", "must be an object")
@@ -75,15 +91,15 @@ func call(ctx context.Context, store Store, o Options, req mcpgo.CallToolRequest
 		defer progress.stop()
 		env.Progress = progress.tell
 	}
-	reply, err := action.Call(ctx, env, args)
+	return run(ctx, env, args)
+}
+
+func success(value any, text string) (*mcpgo.CallToolResult, error) {
+	structured, err := agora.EncodeJSON(value)
 	if err != nil {
 		return nil, err
 	}
-	structured, err := agora.EncodeJSON(reply)
-	if err != nil {
-		return nil, err
-	}
-	return mcpgo.NewToolResultStructured(json.RawMessage(structured), reply.Text), nil
+	return mcpgo.NewToolResultStructured(json.RawMessage(structured), text), nil
 }
 
 // failure is a result that the model reads, which a protocol error is not. It

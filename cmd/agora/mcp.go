@@ -3,12 +3,14 @@ package main
 import (
 	"cmp"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/mcp"
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/app"
 	"github.com/agora/agora/pkg/app/attach"
 	"github.com/agora/agora/pkg/config"
 )
@@ -20,7 +22,7 @@ const mcpClient = "mcp"
 func mcpClientNamed(name string) string { return mcpClient + "-" + name }
 
 func (p *program) mcpCommand() *cobra.Command {
-	var name string
+	var name, dir, nodeID string
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve the tool agora_task to an MCP client on stdin and stdout",
@@ -28,7 +30,9 @@ func (p *program) mcpCommand() *cobra.Command {
 
 It uses AGORA_API_TOKEN if that is set, and otherwise a client token of its own,
 never the home's admin token. It may start before the server, and outlives it.
-To use another server, such as an agora-store, set AGORA_SERVER_URL too.`,
+To use another server, such as an agora-store, set AGORA_SERVER_URL too.
+
+Started in a governed project, or with --project, it serves the gac tools too.`,
 		Example: "  agora mcp config claude-code",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -48,11 +52,20 @@ To use another server, such as an agora-store, set AGORA_SERVER_URL too.`,
 			if err != nil {
 				return err
 			}
+			root, err := filepath.Abs(dir)
+			if err != nil {
+				return err
+			}
 			ctx, _ := cli.Shutdown(cmd.Context())
-			return mcp.ServeStdio(ctx, store, os.Stdin, os.Stdout, &mcp.Options{Logger: cli.Logger(), ParentID: config.Env(config.EnvDispatchID)})
+			return mcp.ServeStdio(ctx, store, os.Stdin, os.Stdout, &mcp.Options{
+				Logger: cli.Logger(), ParentID: config.Env(config.EnvDispatchID),
+				Projects: mcp.Projects{NodeID: nodeID, Folders: []mcp.Folder{{Dir: root}}, AlwaysList: dir != ""},
+			})
 		},
 	}
 	cmd.Flags().StringVar(&name, "client", "", "use the home's server as the client mcp-`NAME`, whatever the environment says")
+	cmd.Flags().StringVar(&dir, "project", "", "serve the gac tools, with `DIR` as the default project (default: this folder, if it is governed)")
+	cmd.Flags().StringVar(&nodeID, "node", app.LocalNode, "the `ID` of the node on this machine that does governed tasks")
 	cmd.AddCommand(p.mcpConfigCommand())
 	return cmd
 }

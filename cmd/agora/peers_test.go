@@ -119,11 +119,16 @@ func startMCP(t *testing.T, link transport.Interface) mcpPeer {
 
 func (p mcpPeer) call(arguments args, wantError bool) (result *mcp.CallToolResult, text string) {
 	p.t.Helper()
-	result, err := p.CallTool(p.t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: "agora_task", Arguments: arguments}})
+	return p.callTool("agora_task", arguments, wantError)
+}
+
+func (p mcpPeer) callTool(name string, arguments args, wantError bool) (result *mcp.CallToolResult, text string) {
+	p.t.Helper()
+	result, err := p.CallTool(p.t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: name, Arguments: arguments}})
 	must(p.t, err)
 	text = mcp.GetTextFromContent(result.Content[0])
 	if result.IsError != wantError {
-		p.t.Fatalf("agora_task %v: isError is %t: %s", arguments, result.IsError, text)
+		p.t.Fatalf("%s %v: isError is %t: %s", name, arguments, result.IsError, text)
 	}
 	return result, text
 }

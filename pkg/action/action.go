@@ -36,6 +36,9 @@ type Store interface {
 	RunStore
 	Records
 	agora.MergeService
+	agora.OperationService
+	agora.GovernedService
+	agora.ExpertService
 	agora.Follower
 }
 

@@ -31,11 +31,13 @@ type beginInput struct {
 }
 
 type assessInput struct {
+	projectRef
 	operationRef
 	Assessment agora.Assessment `json:"assessment" jsonschema_description:"change_kind is read_only, comment, document or behavior. target_paths are all that will be written, relative to the project: a.go is that one file, src/ a folder, and * also matches a slash. A complexity reason (kind multiple_causes, cross_module, specialist_work or context_volume) makes it a standard task. A core impact (kind boot_recovery, flash_boundary, security_access, persistence_format, public_contract, or project_invariant with invariant_id) makes it a high-risk task. With neither it is a direct edit."`
 }
 
 type upgradeInput struct {
+	projectRef
 	operationRef
 	userWait
 }
@@ -64,19 +66,18 @@ type contractInput struct {
 
 type createInput struct {
 	GovernedRef
+	projectRef
 	operationRef
 	Mode agora.Mode `json:"mode,omitzero" jsonschema:"enum=standard_task,enum=high_risk_task" jsonschema_description:"If given, it must be the mode that the user agreed to."`
 	requirementInput
 	contractInput
-	Plan struct {
-		Nodes []agora.StepSpec `json:"nodes"`
-	} `json:"plan" jsonschema_description:"The builders only: Agora adds design, verification and review. role is implementation or test_implementation. Each write_scope lies within the assessed paths, and tests have a builder of their own."`
-	Agent string `json:"agent,omitzero" jsonschema_description:"The agent on the project's node that does the steps, if it has several."`
+	Plan        agora.StepGraph `json:"plan" jsonschema_description:"The builders only: Agora adds design, verification and review. role is implementation or test_implementation. Each write_scope lies within the assessed paths, and tests have a builder of their own."`
+	Agent       string          `json:"agent,omitzero" jsonschema_description:"The agent on the project's node that does the steps, if it has several."`
+	StepSeconds int             `json:"step_seconds,omitzero" jsonschema:"minimum=0" jsonschema_description:"How long each attempt of a step may take. Default 3600."`
 	decisionWait
 }
 
-// GovernedStatusInput is the input of [GovernedStatus].
-type GovernedStatusInput struct {
+type statusInput struct {
 	GovernedRef
 	decisionWait
 }
@@ -117,6 +118,7 @@ type reviseInput struct {
 	GovernedRef
 	requirementInput
 	contractInput
+	NewPlan bool `json:"new_plan,omitzero" jsonschema_description:"Have the verification designer write a new plan, for the reason given."`
 	because
 	decisionWait
 }
@@ -127,10 +129,9 @@ type abandonInput struct {
 }
 
 type scopeInput struct {
-	projectRef
-	operationRef
+	inspectInput
 	Override bool   `json:"override,omitzero" jsonschema_description:"Ask the user to allow one write to one protected path."`
-	Path     string `json:"path,omitzero" jsonschema_description:"The file to exempt. Without override, the file to check."`
+	Path     string `json:"path,omitzero" jsonschema_description:"The file to exempt."`
 	Reason   string `json:"reason,omitzero" jsonschema_description:"Why the exemption is needed. The user reads it."`
 	userWait
 }
@@ -138,7 +139,7 @@ type scopeInput struct {
 type evidenceInput struct {
 	GovernedRef
 	CaseID string `json:"case_id,omitzero" jsonschema_description:"Show this case's runs, with their output."`
-	Limit  int    `json:"limit,omitzero" jsonschema:"minimum=1" jsonschema_description:"How many cases to list. Default 20."`
+	Limit  int    `json:"limit,omitzero" jsonschema:"minimum=1" jsonschema_description:"How many cases to list. Default all."`
 	ReadOn
 }
 
@@ -154,5 +155,6 @@ type expertStartInput struct {
 
 type expertStatusInput struct {
 	HelperID string `json:"helper_id" jsonschema_description:"As start returned it."`
+	ReadOn
 	helperWait
 }

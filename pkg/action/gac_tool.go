@@ -75,8 +75,8 @@ func (t GacTool) InputSchema() json.RawMessage { return encodeSchema(t.input) }
 // is answered with what to do instead. The reply's Text is all that a model needs.
 func (t GacTool) Call(ctx context.Context, env Env, args map[string]any) (Reply, error) {
 	env.Surface = Tool
-	if err := t.admit(ctx, env); err != nil {
-		return Reply{}, err
+	if t.Name != GacExpert && env.Seat.Child {
+		return Reply{}, agora.Errorf(agora.ErrForbidden, "GAC_OPERATION_ROOT_REQUIRED: only the main agent may use %s. Finish your own work, and say in your answer what is needed", t.Name)
 	}
 	args = tidy(args)
 	if err := cmp.Or(t.refuseDropped(args), refuseUnknownWithin(args, t.input, t.Name)); err != nil {
@@ -90,14 +90,6 @@ func (t GacTool) Call(ctx context.Context, env Env, args map[string]any) (Reply,
 		names = append(names, e.name)
 	}
 	return Reply{}, agora.Invalidf(actionKey, "must be one of: %s", strings.Join(names, ", "))
-}
-
-// admit keeps all but gac_expert for the main agent.
-func (t GacTool) admit(_ context.Context, env Env) error {
-	if t.Name != GacExpert && env.Seat.Child {
-		return agora.Errorf(agora.ErrInvalid, "GAC_OPERATION_ROOT_REQUIRED: only the main agent may use %s. Finish your own work, and say in your answer what is needed", t.Name)
-	}
-	return nil
 }
 
 func (t GacTool) refuseDropped(args map[string]any) error {

@@ -39,9 +39,16 @@ func Open(ctx context.Context, settings config.Server, worker *node.Options, log
 	if err != nil {
 		return nil, err
 	}
+	var projects mcp.Projects
+	if worker != nil {
+		projects.NodeID = worker.ID
+		for _, w := range app.node.Workspaces() {
+			projects.Folders = append(projects.Folders, mcp.Folder(w))
+		}
+	}
 	app.server.Handle(MCPPath, mcp.NewHandler(
 		func(r *http.Request) (mcp.Store, error) { return app.server.Authenticate(r) },
-		&mcp.Options{Logger: logger}))
+		&mcp.Options{Logger: logger, Projects: projects}))
 	app.server.Handle(dashboard.Path, dashboard.Handler())
 	app.server.Handle("/", app.a2aHandler(settings.PublicURL, logger))
 	return app, nil

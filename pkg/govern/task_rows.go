@@ -64,6 +64,9 @@ func (t *task) save(tx *hub.Tx, wantsLease bool) {
 
 // withPages gives t its addresses on this server, which may have moved since it was stored.
 func withPages(h *hub.Hub, t agora.GovernedTask) agora.GovernedTask {
+	if t.ProposalID != "" {
+		t.ProposalURL = h.URL() + "/dashboard/merges/" + t.ProposalID
+	}
 	if t.URL = h.URL() + "/dashboard/governed/" + t.ID; t.Consent != nil {
 		t.Consent = new(withPage(h, *t.Consent))
 	}
