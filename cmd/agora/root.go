@@ -46,6 +46,7 @@ AGORA_SERVER_URL and AGORA_API_TOKEN.`,
 	group("Send work", p.runCommand(), p.followCommand(), p.replyCommand(), p.cancelCommand(), p.retryCommand(), p.contextResetCommand(), p.dispatchesCommand(), p.coordinationCommand(), p.agentsCommand())
 	group("Keep records", p.artifactsCommand(), p.memoryCommand(), p.mergeCommand())
 	group("Tasks", p.taskCommands()...)
+	group("Governed changes", p.governCommand())
 	group("Manage", p.nodesCommand(), p.tokensCommand(), p.nodeCredentialsCommand(), p.dashboardCommand(), p.deliveriesCommand(), p.auditCommand(), p.doctorCommand())
 	group("DeepSeek Harness", p.bridgeCommand())
 	group("Look after the data", p.backupCommand(), p.restoreCommand(), p.pruneCommand())

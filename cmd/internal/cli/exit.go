@@ -23,6 +23,9 @@ const (
 // ErrInterrupted ends a command that has already said what became of its work.
 var ErrInterrupted = errors.New("interrupted")
 
+// ErrAnsweredNo ends a command that has printed its answer, which is no.
+var ErrAnsweredNo = errors.New("the answer is no")
+
 // UsageError is a mistake in the command line.
 type UsageError struct{ error }
 
@@ -45,6 +48,8 @@ func Execute(root *cobra.Command, describe func(error) string) int {
 		return 0
 	case errors.Is(err, ErrInterrupted):
 		return ExitInterrupted
+	case errors.Is(err, ErrAnsweredNo):
+		return ExitFailure
 	}
 	fmt.Fprintf(os.Stderr, "%s: %s\n", root.Name(), describe(err))
 	switch _, usage := errors.AsType[UsageError](err); {
