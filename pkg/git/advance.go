@@ -135,7 +135,7 @@ func (l *Locked) rehearse(ctx context.Context, m Move) error {
 	if err := draft.readTree(ctx, m.start(), m.To, indexOnly); err != nil {
 		return err
 	}
-	written := Paths(slices.DeleteFunc(changes, Change.Deleted))
+	written := Paths(slices.DeleteFunc(changes, func(c Change) bool { return c.deleted }))
 	filtered, err := draft.filtered(ctx, written, func(name string) bool { return slices.Contains(l.disabledFilters, name) })
 	return cmp.Or(err, refuse(ErrFiltered, filtered))
 }

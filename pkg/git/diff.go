@@ -15,9 +15,6 @@ type Change struct {
 	mode, id       string // afterwards
 }
 
-// Deleted reports whether the path is gone afterwards.
-func (c Change) Deleted() bool { return c.deleted }
-
 func (c Change) submodule() bool { return c.mode == "160000" }
 
 // Changes compares two commits or trees.

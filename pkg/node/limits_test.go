@@ -89,7 +89,7 @@ func TestEveryAgentHasATimeLimit(t *testing.T) {
 		r.start(newPuppet())
 		self, err := r.caller.NodeGet(r.Context(), agora.NodeParams{NodeID: nodeID})
 		r.check(err)
-		if got := slices.Sorted(slices.Values(self.Agents[0].Features)); !slices.Equal(got, []agora.Feature{agora.FeatureSteer, agora.FeatureTimeLimit}) {
+		if got := slices.Sorted(slices.Values(self.Agents[0].Features)); !slices.Equal(got, []agora.Feature{agora.FeatureGoverned, agora.FeatureSteer, agora.FeatureTimeLimit}) {
 			r.Errorf("features = %v", got)
 		}
 	})

@@ -132,11 +132,16 @@ func TestRestartAfterACrash(t *testing.T) {
 			r.Fatal("the agent died with its node, which leaves nothing to test")
 		}
 
+		r.check(os.MkdirAll(r.opts.StateDir+"/governed/scratch/checkout", 0o700))
+
 		// The old lease has a minute to run, which is longer than this test waits.
 		restarted := time.Now()
 		r.start(r.command(`printf "attempt $AGORA_ATTEMPT"`))
 		r.completed(id, 2, "attempt 2")
 		r.Logf("the retry completed %v after the restart", time.Since(restarted))
 		line.Ended()
+		if left, _ := os.ReadDir(r.opts.StateDir + "/governed/scratch"); len(left) > 0 {
+			r.Errorf("checkouts are left: %v", left)
+		}
 	})
 }

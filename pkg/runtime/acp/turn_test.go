@@ -156,3 +156,15 @@ func TestModelAndMode(t *testing.T) {
 	with("options", acp.Options{Model: "xl"}).fails(agora.FailAgentStart, `no model "xl": it offers s, l`)
 	with("plain", acp.Options{Mode: "plan"}).fails(agora.FailAgentStart, `no mode "plan": it offers no choice`)
 }
+
+func TestAStepsRouteIsHonouredOrRefused(t *testing.T) {
+	with := func(route agora.ModelRoute) *run {
+		r := puppet(t, "legacy")
+		r.opts.Model, r.job.Step = "s", &agora.Step{Route: route}
+		return r.prompt("settings")
+	}
+	equal(t, "model", with(agora.ModelRoute{Model: "l"}).result.Model, "l")
+	with(agora.ModelRoute{Provider: "p", Model: "l"}).fails(agora.FailAgentStart, `no model "p/l"`, "role_routes")
+	with(agora.ModelRoute{ReasoningEffort: "high"}).fails(agora.FailAgentStart, `no thought_level "high"`, "role_routes")
+	with(agora.ModelRoute{MaxTokens: 1}).fails(agora.FailAgentStart, "GAC_ROUTE_UNSUPPORTED")
+}

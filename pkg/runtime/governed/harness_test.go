@@ -13,9 +13,15 @@ import (
 	"github.com/agora/agora/pkg/runtime"
 	"github.com/agora/agora/pkg/runtime/command"
 	"github.com/agora/agora/pkg/runtime/governed"
+	"github.com/agora/agora/pkg/runtime/proctree/treetest"
 	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/repo"
 )
+
+func TestMain(m *testing.M) {
+	treetest.Main()
+	m.Run()
+}
 
 // runner reports in TAP on the script test/NAME.sh, and like most runners exits 0 if there is none.
 const runner = `test -f "test/$1.sh" || { echo 1..0; exit 0; }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/agora/agora/pkg/git"
@@ -90,7 +89,7 @@ func (a *attempt) checkKinds(ctx context.Context, c *checkout, allowed scope.Sco
 			return a.violated("GAC_WRITE_SCOPE_DENIED: %s is a symbolic link to %s. A link must be relative, and stay in the write scope %s.", name, target, git.Some(a.step.WriteScope))
 		}
 	}
-	filtered, err := c.Filtered(ctx, git.Paths(slices.DeleteFunc(slices.Clone(changes), git.Change.Deleted)))
+	filtered, err := c.Filtered(ctx, git.Paths(changes))
 	if len(filtered) > 0 {
 		return a.violated("GAC_FILTERED_PATH_DENIED: %s would need a git filter, and none runs in a task. Leave such files to a direct edit.", git.Some(a.shown(filtered)))
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/runtime/proctree/treetest"
 	"github.com/agora/agora/pkg/testkit/check"
 )
 
@@ -84,4 +85,12 @@ func TestChangesToTheProjectItselfAreReported(t *testing.T) {
 
 	_, err := k.try(t, builder("b", "src/"), `rm "$MAIN/docs/c"; exit 1`)
 	refused(t, err, "in the project itself: docs/c")
+}
+
+func TestNoDaemonOutlivesAStep(t *testing.T) {
+	t.Parallel()
+	k, line := newTask(t), treetest.NewLifeline(t)
+	daemon := treetest.Detached(`: > started; ` + treetest.Stubborn)
+	k.run(t, agora.Step{Role: agora.RoleTestDesign}, line.Hold("("+daemon+" &) > /dev/null 2>&1; until test -e started; do :; done"))
+	line.Ended()
 }

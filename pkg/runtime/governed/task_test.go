@@ -137,3 +137,34 @@ func TestTidyRemovesWhatIsOver(t *testing.T) {
 	tidyAfterTwoDays()
 	same(t, "published tasks", k.leftIn("tasks"), 0)
 }
+
+func TestOtherKindsOfRepository(t *testing.T) {
+	t.Parallel()
+	for name, prepare := range map[string]func(k *task){
+		"Sparse":     func(k *task) { k.Git("sparse-checkout", "set", "--sparse-index", "src", ".dsh") },
+		"SplitIndex": func(k *task) { k.Git("config", "core.splitIndex", "true"); k.Git("update-index", "--split-index") },
+		"NestedOne":  func(k *task) { k.Git("init", "--quiet", "--template=", "nested") },
+		"Shallow": func(k *task) {
+			parent := k.Git("rev-parse", "HEAD^")
+			k.Write(".git/shallow", k.Head()+"\n", ".git/objects/"+parent[:2]+"/"+parent[2:], "")
+			k.Git("update-ref", "refs/heads/work", "HEAD")
+		},
+		"SHA256": func(k *task) {
+			k.Write(".git", "")
+			k.Git("init", "--quiet", "--template=", "--initial-branch=main", "--object-format=sha256")
+			k.Commit()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			k := newTask(t)
+			prepare(k)
+			k.Write("src/b", "unsaved\n")
+			inGit := check.Must(filepath.Glob(k.Path(".git/*")))
+			k.snapshot(t)
+			same(t, "the project's git folder", check.Must(filepath.Glob(k.Path(".git/*"))), inGit)
+			change := k.build(t, builder("b", "src/"), "git log > /dev/null; test -f docs/c; grep -q unsaved src/b; echo x > src/a")
+			k.run(t, agora.Step{Role: agora.RolePublish, Changes: []string{change}, Branch: "t"}, "")
+			same(t, "the branch's paths", k.Git("diff", "--name-only", "main", "t"), "src/a")
+		})
+	}
+}
