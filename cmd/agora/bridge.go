@@ -11,6 +11,7 @@ import (
 	"github.com/agora/agora/bridge"
 	"github.com/agora/agora/bridge/agoraplugin"
 	"github.com/agora/agora/bridge/agoraplugin/a2aserver"
+	"github.com/agora/agora/bridge/agoraplugin/gac"
 	"github.com/agora/agora/bridge/profile"
 	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/config"
@@ -37,6 +38,10 @@ var flavors = []flavor{
 	{
 		name: "a2a-server", declare: a2aserver.New, replaces: []string{"@artomyuan/dsh-a2a-server"}, standalone: true,
 		firstStep: "type /a2a for the server's address and the place of its token",
+	},
+	{
+		name: "gac", declare: gac.New, replaces: []string{"dsh-gac-runtime"}, standalone: true,
+		firstStep: "type /gac init in a session whose folder is the project",
 	},
 }
 
@@ -115,12 +120,13 @@ func (p *program) bridgeCommand() *cobra.Command {
 
   --flavor agora        DSH is a node of an Agora server, and can send work to others
   --flavor a2a-server   DSH is an A2A server by itself
+  --flavor gac          DSH governs changes to your projects by itself
 
 DSH's home is $DSH_HOME, else ~/.dsh.`,
 		Example: `  agora bridge install --profile web
   agora bridge install --profile web --flavor a2a-server`,
 	}, p.bridgeInstallCommand(f), p.bridgeUninstallCommand(f), p.bridgeGenerateCommand(f), bridgeServeCommand(f))
-	cmd.PersistentFlags().Var(f, "flavor", "`NAME` of the plugin: "+strings.Join(flavorNames(), " or "))
+	cmd.PersistentFlags().Var(f, "flavor", "`NAME` of the plugin: "+strings.Join(flavorNames(), ", "))
 	_ = cmd.RegisterFlagCompletionFunc("flavor", cobra.FixedCompletions(flavorNames(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	return cmd
 }

@@ -16,7 +16,7 @@ func (p *program) mergeCommand() *cobra.Command {
 		Short: "Propose a merge, and execute it once an admin has approved",
 		Long: `An agent proposes the work in a git worktree, an admin who is signed in to the
 dashboard decides, and execute merges it. No command or token can approve.`,
-	}, p.mergeProposeCommand(), p.mergeListCommand(), recordCommand(p, "show ID", "Show a merge proposal", action.Merge), p.mergeExecuteCommand())
+	}, p.mergeProposeCommand(), p.orGacStore(p.mergeListCommand()), p.orGacStore(recordCommand(p, "show ID", "Show a merge proposal", action.Merge)), p.orGacStore(p.mergeExecuteCommand()))
 }
 
 func (p *program) mergeProposeCommand() *cobra.Command {

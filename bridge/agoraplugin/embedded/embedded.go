@@ -52,7 +52,7 @@ func Node(host *bridge.Host, stateDir string, asks AskConfig, agent dshruntime.O
 		Workspaces:   []node.Workspace{{Name: node.DefaultWorkspace, Dir: host.Cwd}},
 		AskTimeout:   time.Duration(asks.AskTimeoutMs) * time.Millisecond,
 		Agents: []node.Agent{{
-			Agent: agora.Agent{AgentRef: AgentName, Features: dshruntime.Features()}, Permissions: asks.Permissions,
+			Agent: agora.Agent{AgentRef: AgentName, Features: agent.Features()}, Permissions: asks.Permissions,
 			Runtime: dshruntime.ExcuseStop(dshruntime.New(host, agent)),
 		}},
 	}
