@@ -3,6 +3,7 @@ package hub
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/store"
@@ -17,6 +18,9 @@ func (y *reply) steer(tx *store.Tx, r *record, target string) error {
 		return agora.Errorf(agora.ErrConflict, "%s is %s; send a new dispatch to go on", r.id, r.status)
 	case len(y.Answers) > 0:
 		return agora.Errorf(agora.ErrConflict, "%s has no open question", r.id)
+	case strings.HasPrefix(r.holder, string(KindGoverned)+":"):
+		// Or whoever owns a task could dictate its review.
+		return agora.Errorf(agora.ErrForbidden, "%s is a step of a governed task, which works only from its frozen inputs; reopen the step with a reason", r.id)
 	case len(y.Text) > agora.MaxEventBytes:
 		return agora.Invalidf("text", "is longer than the %d bytes that can steer an agent", agora.MaxEventBytes)
 	case x.Steers >= agora.MaxSteers:
