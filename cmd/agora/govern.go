@@ -6,7 +6,7 @@ func (p *program) governCommand() *cobra.Command {
 	return parentCommand(&cobra.Command{
 		Use:   "govern",
 		Short: "Govern a project's changes: write scopes, consent and test evidence",
-	}, p.governInitCommand(), p.governCheckCommand())
+	}, p.governInitCommand(), p.governCheckCommand(), p.orGacStore(p.governStatusCommand()), p.orGacStore(p.governAuditCommand()))
 }
 
 // projectFlag adds the flag that names a governed project's root.

@@ -1,0 +1,177 @@
+//go:build unix
+
+package main
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/agora/agora/pkg/action"
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
+	"github.com/agora/agora/pkg/testkit/proc"
+	"github.com/agora/agora/pkg/testkit/repo"
+)
+
+// callGac makes a call that must succeed, and returns its data and its text.
+func callGac[T any](p mcpPeer, tool string, arguments args) (T, string) {
+	p.t.Helper()
+	result, text := p.callTool(tool, arguments, false)
+	var reply struct {
+		Data    T      `json:"data"`
+		Message string `json:"message"`
+	}
+	must(p.t, agora.DecodeJSON(agora.ObjectOf(result.StructuredContent), &reply))
+	equal(p.t, "the structured part's message", reply.Message, text)
+	return reply.Data, text
+}
+
+func (p mcpPeer) gacRefuses(tool string, arguments args, parts ...string) {
+	p.t.Helper()
+	_, text := p.callTool(tool, arguments, true)
+	contains(p.t, text, parts...)
+}
+
+func (p mcpPeer) toolNames() (names []string) {
+	p.t.Helper()
+	for _, tool := range check.Must(p.ListTools(p.t.Context(), mcp.ListToolsRequest{})).Tools {
+		names = append(names, tool.Name)
+	}
+	return names
+}
+
+var withGacTools = []string{"agora_task", "gac_evidence", "gac_expert", "gac_project", "gac_scope", "gac_task"}
+
+func TestAStandardTaskWithACommandAgentOverMCP(t *testing.T) {
+	t.Parallel()
+	ctx := t.Context()
+	const calc = "package calc\n\nfunc Add(a, b int) int { return a + b }\n"
+	project, _ := repo.New(t, "go.mod", "module example.com/calc\n\ngo 1.21\n", "calc.go", calc, "NOTES", "old\n")
+	m := proc.NewMachine(t).With(repo.NoConfig...)
+	m.Dir = project.Dir
+	m.Run("agora", "govern", "init")
+	project.Commit()
+	project.Write("NOTES", "the user's own edit\n")
+	server := m.Serve("agora", "start", scriptAgent(t, "govern_agent"))
+	m.AddUser(agora.RoleAdmin)
+	admin := testkit.SignIn(t, server.URL, agora.RoleAdmin)
+	allow := func(id string) agora.ConsentDecideParams { return agora.ConsentDecideParams{ID: id, Verdict: agora.Allow} }
+
+	peer := launchMCP(t, m, plainMCPSettings)
+	equal(t, "the tools", peer.toolNames(), withGacTools)
+	op, _ := callGac[agora.Operation](peer, "gac_project", args{"action": "begin", "project": project.Dir, "reason": "subtraction"})
+	onOperation := func(action string, more args) args {
+		all := args{"action": action, "project": project.Dir, "operation_id": op.ID}
+		maps.Copy(all, more)
+		return all
+	}
+	create := onOperation("create", args{
+		"task_id": "add-sub", "requirement": "calc.Sub subtracts.", "acceptance_criteria": []args{{"id": "AC1", "text": "Sub(5, 3) is 2"}},
+		"interface_contract": args{"name": "calc", "operations": []args{{"name": "Sub", "signature": "func Sub(a, b int) int", "behavior": "a - b"}}},
+		"plan": args{"nodes": []args{
+			{"id": "code", "objective": "Add Sub.", "write_scope": []string{"calc.go"}},
+			{"id": "tests", "objective": "Test Sub.", "role": "test_implementation", "write_scope": []string{"sub_test.go"}},
+		}},
+	})
+	callGac[agora.Operation](peer, "gac_project", onOperation("assess", args{"assessment": args{
+		"change_kind": "behavior", "behavior_summary": "Add subtraction", "target_paths": []string{"calc.go", "sub_test.go"},
+		"complexity_reasons": []args{{"kind": "specialist_work", "basis": "arithmetic"}},
+	}}))
+
+	op, text := callGac[agora.Operation](peer, "gac_project", onOperation("request_upgrade", nil))
+	contains(t, text, server.URL+"/dashboard/", op.Consent.URL)
+	contains(t, op.Consent.Text, "sub_test.go", "go test")
+	contains(t, m.Run("agora", "govern", "status"), op.Consent.URL)
+	peer.gacRefuses("gac_task", create, "GAC_TASK_UPGRADE_APPROVAL_REQUIRED")
+	check.Fails(t, check.Err(rest(t, server.URL, clientToken(m, "mcp")).ConsentDecide(ctx, allow(op.Consent.ID))), agora.ErrForbidden)
+	check.Must(admin.ConsentDecide(ctx, allow(op.Consent.ID)))
+	op, _ = callGac[agora.Operation](peer, "gac_project", onOperation("request_upgrade", args{"wait_seconds": 50}))
+	equal(t, "the mode", op.Mode, agora.StandardTask)
+
+	task, text := callGac[action.GovernedOutline](peer, "gac_task", create)
+	contains(t, text, task.ID, task.ConsentID, `"advance"`)
+	check.Must(admin.ConsentDecide(ctx, allow(task.ConsentID)))
+	onTask := func(action string) args { return args{"action": action, "task_id": "add-sub"} }
+	for task.Due == "" || task.ConsentID != "" {
+		task, text = callGac[action.GovernedOutline](peer, "gac_task", onTask("advance"))
+	}
+	if task.Due != agora.DueComplete {
+		t.Fatalf("the task is not ready to complete:\n%s", text)
+	}
+	equal(t, "lines that give a status", strings.Count(text, "\nStatus:"), 1)
+	_, text = callGac[action.GovernedOutline](peer, "gac_evidence", args{"task_id": task.ID})
+	contains(t, text, "AC1 met", "C1 passed", "go test")
+	_, text = callGac[action.GovernedOutline](peer, "gac_evidence", args{"task_id": task.ID, "case_id": "C1"})
+	contains(t, text, "passed, exit code 0", "PASS: TestSub", "undefined: Sub")
+	_, text = callGac[action.GovernedOutline](peer, "gac_task", onTask("review"))
+	contains(t, text, "the test checks its case")
+
+	task, text = callGac[action.GovernedOutline](peer, "gac_task", onTask("complete"))
+	equal(t, "the status", task.Status, agora.GovernedCompleted)
+	contains(t, text, task.Branch, server.URL+"/dashboard/merges/"+task.ProposalID, "agora merge execute "+task.ProposalID)
+	equal(t, "the branch's changes", project.Git("diff", "--name-only", "main", task.Branch), "calc.go\nsub_test.go")
+	contains(t, m.Start("agora", "merge", "execute", task.ProposalID).Exits(1).Stderr.String(), "is not approved")
+	equal(t, "the project before the merge", project.Files()["calc.go"], calc)
+
+	check.Must(admin.MergeDecide(ctx, agora.MergeDecideParams{ID: task.ProposalID, Decision: agora.ApproveMerge, Reason: "verified"}))
+	m.Run("agora", "merge", "execute", task.ProposalID)
+	files := project.Files()
+	contains(t, files["calc.go"]+files["sub_test.go"], "func Sub", "func TestSub")
+	equal(t, "the user's edit", []string{files["NOTES"], project.Git("status", "--short")}, []string{"the user's own edit\n", "M NOTES"})
+
+	status, trail := m.Run("agora", "govern", "status", "add-sub"), m.Run("agora", "govern", "audit", "add-sub")
+	contains(t, status, "completed", "added Sub", "met: AC1", task.Branch)
+	equal(t, "an escape reaches the terminal", strings.Contains(status+trail, "\x1b"), false)
+	var deciders []string
+	lines := slices.Collect(strings.Lines(m.Run("agora", "govern", "audit", "--project", ".", "--json")))
+	for _, line := range lines {
+		var event agora.GovernEvent
+		must(t, agora.DecodeJSON([]byte(line), &event))
+		contains(t, trail, event.Type)
+		if event.Type == "gac/consent-decided" {
+			deciders = append(deciders, event.By)
+		}
+	}
+	equal(t, "who consented", deciders, []string{"user:admin", "user:admin"})
+	equal(t, "lines of the trail", strings.Count(trail, "\n"), len(lines))
+}
+
+func TestOverHTTPAProjectIsOnlyAWorkspace(t *testing.T) {
+	t.Parallel()
+	const file = `{"project": {"id": "private-name"}}`
+	offered, other := repo.New(t, "a", "a")
+	other.Write(".dsh/gac/project.json", file)
+	m := proc.NewMachine(t)
+	server := m.Serve("agora", "start", "--workspace", "app="+offered.Dir)
+	token := clientToken(m, "editor")
+	peer, plain := dialMCP(t, server.URL+"/mcp", token), launchMCP(t, m, plainMCPSettings)
+	equal(t, "the tools with no project", [][]string{peer.toolNames(), plain.toolNames()}, [][]string{{"agora_task"}, {"agora_task"}})
+
+	offered.Write(".dsh/gac/project.json", `{"project": {"id": "app"}}`)
+	equal(t, "the tools after opting in", peer.toolNames(), withGacTools)
+	op, _ := callGac[agora.Operation](peer, "gac_project", args{"action": "begin", "project": "app"})
+	equal(t, "the checkout", op.Checkout, agora.Checkout{NodeID: "local", Root: offered.Dir})
+	assess := args{"action": "assess", "operation_id": op.ID, "assessment": args{"change_kind": "document", "behavior_summary": "s", "target_paths": []string{"a"}}}
+	_, text := callGac[agora.Operation](peer, "gac_project", assess)
+	contains(t, text, "direct_edit", "unguarded")
+
+	for _, path := range []string{other.Dir, offered.Dir, "../" + other.Dir} {
+		peer.gacRefuses("gac_project", args{"project": path}, "is not offered", "one of: app")
+	}
+	elsewhere := check.Must(rest(t, server.URL, token).OperationBegin(t.Context(), agora.OperationBeginParams{
+		MainAgent: agora.MainAgent{Checkout: agora.Checkout{NodeID: "local", Root: other.Dir}, ProjectFile: []byte(file)},
+	}))
+	assess["operation_id"] = elsewhere.ID
+	peer.gacRefuses("gac_project", assess, "belongs to "+other.Dir)
+
+	named := launchMCP(t, m, `{"mcpServers": {"agora": {"command": "agora", "args": ["mcp", "--project", "."]}}}`)
+	_, text = callGac[action.Inspection](named, "gac_project", nil)
+	contains(t, text, "not governed", "agora govern init")
+	_, text = callGac[action.Inspection](named, "gac_project", args{"project": other.Dir})
+	contains(t, text, "private-name")
+}
