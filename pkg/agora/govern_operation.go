@@ -77,9 +77,6 @@ type Operation struct {
 	// HighRiskPaths are the assessed paths that touch the project's high_risk_paths.
 	// They do not change the mode.
 	HighRiskPaths []string `json:"high_risk_paths,omitempty"`
-	// EscalatedPaths were lately assessed in this session as needing a task, and no
-	// task has done the work. Nothing may be written there without an assessment.
-	EscalatedPaths []string `json:"escalated_paths,omitempty"`
 	// Lease is what a direct edit holds, if anything. Mind its ExpiresAt.
 	Lease *Lease `json:"lease"`
 	// Witness is the newest report of a turn's changes.

@@ -31,7 +31,7 @@ type OperationService interface {
 // Limits on operations.
 const (
 	MaxProjectFileBytes = 1 << 20
-	MaxOperationPaths   = 1000 // in an assessment, a direct edit's lease or a witness's report
+	MaxOperationPaths   = 1000 // in an assessment or a witness's report
 	MaxGrounds          = 50
 	// DirectLease is how long a direct edit keeps others from its paths, unless it is taken again.
 	DirectLease = 15 * time.Minute
@@ -181,14 +181,12 @@ func (p OperationEndParams) Validate() error {
 	return c.err
 }
 
-// OperationLeaseParams takes a direct edit's lease for another [DirectLease], or
-// gives it up, as at the end of a turn. A conflict is [ErrConflict], naming the holder.
+// OperationLeaseParams takes a direct edit's lease on its assessed paths for another
+// [DirectLease], or gives it up, as at the end of a turn. A conflict is
+// [ErrConflict], naming the holder.
 type OperationLeaseParams struct {
 	ID      string `json:"-" path:"id"`
 	Release bool   `json:"release,omitzero"`
-	// Paths add to the lease of an operation with no assessment, unless they are among
-	// its [Operation.EscalatedPaths]. With an assessment, its paths are leased.
-	Paths []string `json:"paths,omitempty"`
 	// Resources add exclusive names to the lease.
 	Resources []string `json:"resources,omitempty"`
 }
@@ -197,7 +195,6 @@ type OperationLeaseParams struct {
 func (p OperationLeaseParams) Validate() error {
 	var c checker
 	c.id("id", p.ID)
-	c.operationPaths("paths", p.Paths)
 	c.operationPaths("resources", p.Resources)
 	return c.err
 }

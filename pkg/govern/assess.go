@@ -53,11 +53,7 @@ func (o *operation) assess(tx *hub.Tx, by string, a agora.Assessment, file []byt
 		o.dropLease(tx, by)
 		return nil
 	}
-	var resources []string
-	if o.Lease != nil {
-		resources = o.Lease.Resources
-	}
-	return o.takeLease(tx, by, a.TargetPaths, resources)
+	return o.takeLease(tx, by, nil)
 }
 
 // revise replaces the assessment and the project file, and voids what was agreed under them.

@@ -44,9 +44,8 @@ func (o *operation) noteEscalation(tx *hub.Tx) {
 		string(o.SuggestedMode), []byte(agora.ObjectOf(o.Assessment.TargetPaths)), int64(tx.Now().Add(escalationSpan)))
 }
 
-// readEscalations returns those that bind o's session, and lists their paths in o.
+// readEscalations returns those that bind o's session.
 func (o *operation) readEscalations(tx *hub.Tx) (all []escalation, err error) {
-	var paths []string
 	err = tx.Query(selectEscalations, func(row store.Row) (err error) {
 		var e escalation
 		var list []byte
@@ -57,10 +56,9 @@ func (o *operation) readEscalations(tx *hub.Tx) (all []escalation, err error) {
 			return err
 		}
 		e.scope, err = scope.Parse(e.paths)
-		all, paths = append(all, e), append(paths, e.paths...)
+		all = append(all, e)
 		return err
 	}, o.Owner, o.SessionID, int64(tx.Now()), o.NodeID, o.Root)
-	o.EscalatedPaths = sortedSet(paths)
 	return all, err
 }
 
@@ -80,22 +78,5 @@ func (o *operation) liftEscalations(tx *hub.Tx) error {
 			tx.Exec(deleteEscalation, e.operationID, e.assessmentRef)
 		}
 	}
-	_, err = o.readEscalations(tx)
-	return err
-}
-
-// checkNotEscalated keeps an operation with no assessment from paths that need the user's word.
-func (o *operation) checkNotEscalated(tx *hub.Tx, paths []string) error {
-	wanted, err := scope.Parse(paths)
-	if err != nil {
-		return agora.Invalidf("paths", "is not a scope: %v", err)
-	}
-	all, err := o.readEscalations(tx)
-	for _, e := range all {
-		if e.scope.Touches(wanted) {
-			return agora.Errorf(agora.ErrConflict, "GAC_ASSESSMENT_REQUIRED: %s was assessed as a %s; assess this change with gac_project",
-				quotedList(entriesWhere(e.paths, wanted.Touches)), e.mode)
-		}
-	}
-	return err
+	return nil
 }

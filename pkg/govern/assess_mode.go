@@ -2,8 +2,6 @@ package govern
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,7 +35,7 @@ func normalAssessment(a agora.Assessment) agora.Assessment {
 	for i, path := range a.TargetPaths {
 		paths[i] = strings.TrimSpace(path)
 	}
-	a.BehaviorSummary, a.TargetPaths = strings.TrimSpace(a.BehaviorSummary), sortedSet(paths)
+	a.BehaviorSummary, a.TargetPaths = strings.TrimSpace(a.BehaviorSummary), idSet(paths)
 	a.ComplexityReasons, a.CoreImpacts = normalGrounds(a.ComplexityReasons), normalGrounds(a.CoreImpacts)
 	return a
 }
@@ -54,10 +52,7 @@ func normalGrounds(given []agora.Ground) (all []agora.Ground) {
 }
 
 // sha256Of hashes the JSON of v, which has no map in it.
-func sha256Of(v any) string {
-	sum := sha256.Sum256(agora.ObjectOf(v))
-	return hex.EncodeToString(sum[:])
-}
+func sha256Of(v any) string { return agora.ContentHash(agora.ObjectOf(v)) }
 
 // checkAssessment checks what depends on the project, and returns the target paths.
 func checkAssessment(a agora.Assessment, p *project.Project) (scope.Scope, error) {

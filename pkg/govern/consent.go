@@ -38,7 +38,7 @@ func (s *Service) ConsentRequest(_ context.Context, p agora.ConsentRequestParams
 }
 
 func (o *operation) askMode(tx *hub.Tx, by string, file []byte) (agora.Consent, error) {
-	if o.SuggestedMode.NeedsTask() && o.Status != agora.OperationRejected && o.isOtherProjectFile(file) {
+	if (o.Status == agora.OperationPending || o.Mode.NeedsTask()) && o.isOtherProjectFile(file) {
 		if err := o.assess(tx, by, *o.Assessment, file); err != nil {
 			return agora.Consent{}, err
 		}
@@ -164,7 +164,7 @@ func (o *operation) enterMode(tx *hub.Tx, c agora.Consent) error {
 		if busy, err := leaseInTheWay(tx, o.directLease(tx.Now(), c.Paths, nil)); busy != "" || err != nil {
 			return err
 		}
-		return o.takeLease(tx, c.DecidedBy, c.Paths, nil)
+		return o.takeLease(tx, c.DecidedBy, nil)
 	}
 	if o.SuggestedMode.NeedsTask() {
 		o.noteEscalation(tx) // it binds from the answer on, however late that came

@@ -62,7 +62,7 @@ func (o *operation) ask(tx *hub.Tx, by string, c agora.Consent) (agora.Consent, 
 		return withPage(tx.Hub, live[i]), nil
 	}
 	if c.Kind == agora.ConsentExemption && len(live) >= maxOpenConsents {
-		return c, agora.Errorf(agora.ErrConflict, "%s has %d consents that are open or unused; use those, or assess the change as a whole", o.ID, len(live))
+		return c, agora.Errorf(agora.ErrConflict, "%s has %d consents that are open or unused; use those, or have a task make the change", o.ID, len(live))
 	}
 	c.ID, c.OperationID, c.Owner, c.Checkout = "consent-"+uuid.NewString(), o.ID, o.Owner, o.Checkout
 	c.Status, c.CreatedAt = agora.AskOpen, tx.Now()

@@ -65,7 +65,7 @@ func (s *Service) ExemptionSpend(_ context.Context, p agora.ExemptionSpendParams
 		})
 		if i < 0 {
 			return agora.Errorf(agora.ErrForbidden,
-				"GAC_COORDINATOR_WRITE_DENIED: %q is protected, and has no unused exemption; assess the change with gac_project, or ask for one with gac_scope", file)
+				"GAC_COORDINATOR_WRITE_DENIED: %q is protected, and has no unused exemption; have a task change it, or ask for one with gac_scope", file)
 		}
 		if err := o.checkNotPending(); err != nil {
 			return err

@@ -21,28 +21,11 @@ func (s *Service) OperationLease(_ context.Context, p agora.OperationLeaseParams
 			o.dropLease(tx, by)
 			return nil
 		}
-		if o.Mode != agora.DirectEdit {
+		if o.Mode != agora.DirectEdit || o.Assessment == nil {
 			return agora.Errorf(agora.ErrConflict, "GAC_COORDINATOR_WRITE_DENIED: %s allows no direct edit: %s", o.ID, o.nextStep())
 		}
-		var had agora.Lease
-		if o.Lease != nil {
-			had = *o.Lease
-		}
-		resources := sortedSet(had.Resources, p.Resources)
-		if o.Assessment != nil {
-			return o.takeLease(tx, by, o.Assessment.TargetPaths, resources)
-		}
-		if err := o.checkNotEscalated(tx, p.Paths); err != nil {
-			return err
-		}
-		return o.takeLease(tx, by, sortedSet(had.Paths, p.Paths), resources)
+		return o.takeLease(tx, by, p.Resources)
 	})
-}
-
-func sortedSet(lists ...[]string) []string {
-	all := slices.Concat(lists...)
-	slices.Sort(all)
-	return slices.Compact(all)
 }
 
 func (o *operation) directLease(now agora.Time, paths, resources []string) agora.Lease {
@@ -53,12 +36,14 @@ func errLeaseBusy(busy string) error {
 	return agora.Errorf(agora.ErrConflict, "GAC_DIRECT_CLAIM_CONFLICT: %s. Try again once that has ended, or change other paths", busy)
 }
 
-func (o *operation) takeLease(tx *hub.Tx, by string, paths, resources []string) error {
-	switch {
-	case len(paths)+len(resources) == 0:
-		return nil
-	case max(len(paths), len(resources)) > agora.MaxOperationPaths:
-		return agora.Invalidf("paths", "would bring the lease to more than %d entries; assess the change, naming its folders", agora.MaxOperationPaths)
+// takeLease leases the assessed paths, the resources that o has, and more of those.
+func (o *operation) takeLease(tx *hub.Tx, by string, resources []string) error {
+	if o.Lease != nil {
+		resources = slices.Concat(resources, o.Lease.Resources)
+	}
+	paths := o.Assessment.TargetPaths
+	if resources = idSet(resources); len(resources) > agora.MaxOperationPaths {
+		return agora.Invalidf("resources", "would bring the lease to more than %d; release it first", agora.MaxOperationPaths)
 	}
 	want := o.directLease(tx.Now(), paths, resources)
 	if busy, err := acquireLease(tx, want); err != nil {

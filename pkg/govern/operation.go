@@ -105,8 +105,7 @@ func (s *Service) beginOperation(tx *hub.Tx, a agora.MainAgent, reason string) (
 	}}
 	o.pin(p)
 	o.audit(tx, who.Name, "gac/operation-begun", details{"reason": reason, "project_hash": o.ProjectHash})
-	_, err = o.readEscalations(tx)
-	return o, err
+	return o, nil
 }
 
 // openOperation is operationOf, but begins one for a session that has none open.
@@ -228,6 +227,8 @@ func (o *operation) nextStep() string {
 		return "the user has yet to agree; ask with gac_project request_upgrade"
 	case o.Status == agora.OperationRejected:
 		return "the user refused; ask them what they want, and assess that"
+	case o.Assessment == nil:
+		return "it has no assessment; give one with gac_project assess"
 	case o.Mode.NeedsTask():
 		return "the user agreed to a " + string(o.Mode) + "; start it with gac_task create"
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/agora/agora/pkg/agora"
@@ -52,44 +51,18 @@ func (o *operation) allowedWrites(p *project.Project, consents []agora.Consent) 
 			exempt[c.Paths[0]] = true
 		}
 	}
-	if o.Assessment == nil {
-		escalated, err := scopeTest(o.EscalatedPaths)
-		return func(path string) bool {
-			return exempt[path] || !scope.Reserved(path) && !p.Protects(path) && !p.Risk.HighRiskPaths.Matches(path) && !escalated(path)
-		}, err
-	}
 	var targets scope.Scope
 	var err error
-	if o.wasDirect() {
+	if o.Assessment != nil && (o.Mode == agora.DirectEdit || o.EndedIn == agora.DirectEdit) {
 		targets, err = scope.Parse(o.Assessment.TargetPaths)
 	}
-	return func(path string) bool { return exempt[path] || targets.Allows(path) }, err
-}
-
-// wasDirect reports whether o is a direct edit, or was one when it ended.
-func (o *operation) wasDirect() bool {
-	return o.Mode == agora.DirectEdit || o.EndedIn == agora.DirectEdit
-}
-
-// scopeTest matches entries that may be more than one scope holds.
-func scopeTest(entries []string) (func(path string) bool, error) {
-	var scopes []scope.Scope
-	for chunk := range slices.Chunk(entries, scope.MaxEntries) {
-		s, err := scope.Parse(chunk)
-		if err != nil {
-			return nil, err
-		}
-		scopes = append(scopes, s)
-	}
-	return func(path string) bool {
-		return slices.ContainsFunc(scopes, func(s scope.Scope) bool { return s.Matches(path) })
-	}, nil
+	return func(path string) bool { return exempt[path] || targets.Allows(path) && !p.Protects(path) && !p.Protects(path) }, err
 }
 
 // judgeChanges sorts a report's paths. One outside the project is out of scope.
 func judgeChanges(report agora.OperationWitnessParams, root string, p *project.Project, allowed func(string) bool) agora.Witness {
 	w := agora.Witness{Coverage: cmp.Or(report.Coverage, agora.WitnessUnknown), Note: report.Note}
-	for _, changed := range sortedSet(report.ChangedPaths) {
+	for _, changed := range idSet(report.ChangedPaths) {
 		path, err := scope.Relative(root, changed)
 		switch {
 		case err != nil:
@@ -111,7 +84,7 @@ func judgeChanges(report agora.OperationWitnessParams, root string, p *project.P
 func witnessText(w agora.Witness) string {
 	var sentences []string
 	if len(w.OutOfScope) > 0 {
-		sentences = append(sentences, fmt.Sprintf("These changed outside the assessed paths: %s. "+
+		sentences = append(sentences, fmt.Sprintf("These changed outside the assessed paths, or are protected: %s. "+
 			"If that was your work, undo it or assess it with gac_project, and tell the user.", quotedList(w.OutOfScope)))
 	}
 	switch w.Coverage {

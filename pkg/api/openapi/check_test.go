@@ -190,7 +190,7 @@ func (c *checker) checkBody(spec *route.Spec, operation string, r *http.Request,
 			c.t.Errorf("%s with %s = %v: only the document refuses it: %v", spec.Name, field, to, invalid)
 		case invalid != nil || refusal == nil:
 		case isText && !strings.Contains(refusal.Error(), "one of"): // the document has no patterns
-		case to == nil && slices.Contains(requiredAtTimes, field):
+		case to == nil && (slices.Contains(requiredAtTimes, field) || slices.Contains(requiredAtTimesIn[spec.Name], field)):
 		default:
 			c.t.Errorf("%s with %s = %v: only the server refuses it: %v", spec.Name, field, to, refusal)
 		}
@@ -198,7 +198,10 @@ func (c *checker) checkBody(spec *route.Spec, operation string, r *http.Request,
 }
 
 // requiredAtTimes depend on another field, which their descriptions name.
-var requiredAtTimes = []string{".merge_commit", ".workflow_override.stages.gate.type", ".workflow_override.stages.gate.required", ".error", ".retry_delay_seconds", ".events.progress", ".questions", ".call", ".dispatch_id", ".answers"}
+var requiredAtTimes = []string{".merge_commit", ".workflow_override.stages.gate.type", ".workflow_override.stages.gate.required", ".error", ".retry_delay_seconds", ".events.progress", ".questions", ".call", ".dispatch_id", ".answers", ".assessment.target_paths"}
+
+// requiredAtTimesIn is requiredAtTimes for names that other routes always require.
+var requiredAtTimesIn = map[string][]string{"OperationAssess": {".operation_id"}, "ConsentRequest": {".operation_id", ".reason"}}
 
 // edges are the numbers on both sides of each limit.
 var edges = strings.Fields(`-1 1 10 11 14 15 59 60 100 101 600 601 1000 1001 3600 3601 2592000 2592001

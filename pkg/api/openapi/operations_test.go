@@ -11,9 +11,9 @@ func governOperations(t *testing.T, s, human agora.Service) {
 	agent := agora.MainAgent{Checkout: agora.Checkout{NodeID: "n", Root: "/operations"}, SessionID: "s", ProjectFile: []byte(
 		`{"project": {"id": "p"}, "authority": {"coordinator_write": "protected", "protected_paths": ["src/"]}}`)}
 	id := must(s.OperationBegin(ctx, agora.OperationBeginParams{MainAgent: agent, Reason: "r"})).ID
-	must(s.OperationLease(ctx, agora.OperationLeaseParams{ID: id, Paths: []string{"a"}, Resources: []string{"r"}}))
 	assessment := agora.Assessment{ChangeKind: "document", BehaviorSummary: "s", TargetPaths: []string{"docs/"}}
-	must(s.OperationAssess(ctx, agora.OperationAssessParams{MainAgent: agent, Assessment: assessment}))
+	must(s.OperationAssess(ctx, agora.OperationAssessParams{OperationID: id, MainAgent: agora.MainAgent{SessionID: "s"}, Assessment: assessment}))
+	must(s.OperationLease(ctx, agora.OperationLeaseParams{ID: id, Resources: []string{"r"}}))
 	consent := must(s.ConsentRequest(ctx, agora.ConsentRequestParams{OperationID: id, Path: "src/a", Reason: "r"}))
 	must(human.ConsentDecide(ctx, agora.ConsentDecideParams{ID: consent.ID, Verdict: agora.Allow, Comment: "c"}))
 	must(s.ConsentGet(ctx, agora.ConsentGetParams{ID: consent.ID, WaitMS: 1}))
