@@ -68,7 +68,7 @@ func (e entry) ends() (start, end string) {
 	if e.folded.glob == nil {
 		return e.folded.body + "/", ""
 	}
-	sample := fold(e.folded.glob.sample) + "/"
+	sample := e.folded.glob.sample + "/"
 	start, _, _ = strings.Cut(sample, anything)
 	if e.folded.below {
 		return start, ""
@@ -80,11 +80,16 @@ func (e entry) ends() (start, end string) {
 // permission, so case counts, and *.md does not contain src/.
 func (s Scope) Contains(other Scope) bool {
 	for _, inner := range other.entries {
-		if !slices.ContainsFunc(s.entries, func(e entry) bool { return e.exact.contains(inner.exact) }) {
+		if !slices.ContainsFunc(s.entries, func(e entry) bool { return e.contains(inner) }) {
 			return false
 		}
 	}
 	return true
+}
+
+// contains asks both ways, since [^a] matches A only where case counts.
+func (e entry) contains(inner entry) bool {
+	return e.exact.contains(inner.exact) && e.folded.contains(inner.folded)
 }
 
 func (p pattern) contains(inner pattern) bool {

@@ -69,6 +69,7 @@ func parseEntry(text string) (entry, error) {
 	if rest != "" && !strings.HasSuffix(slashed, "/") {
 		e.exact.glob = newGlob(body, below, "(?s)")
 		e.folded.glob = newGlob(norm.NFC.String(body), below, "(?is)")
+		e.folded.glob.sample = fold(e.folded.glob.sample)
 	}
 	return e, nil
 }

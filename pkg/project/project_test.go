@@ -1,0 +1,163 @@
+package project
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/scope"
+	"github.com/agora/agora/pkg/testkit/check"
+)
+
+var (
+	everyKey  = string(check.Must(os.ReadFile("testdata/every_key.json")))
+	byEntries = cmp.Transformer("entries", scope.Scope.Entries)
+)
+
+func with(members string) []byte { return []byte(`{"project": {"id": "p"},` + "\n" + members + "}") }
+
+func TestEveryKeyOfAnExistingFileLoads(t *testing.T) {
+	p := check.Must(Parse([]byte(everyKey)))
+	paths := func(entries ...string) scope.Scope { return check.Must(scope.Parse(entries)) }
+	large := agora.ModelRoute{Provider: "p", Model: "large", ReasoningEffort: "high", MaxTokens: 9}
+	want := &Project{
+		Text: p.Text, Hash: p.Hash, ID: "calc", Title: "计算器",
+		Capabilities: []string{"implementation", "verification", "review"},
+		Executors:    []Executor{{"verification", []string{"verifier"}}, {"implementation", []string{"builder"}}},
+		Execution: Execution{
+			RequireContract:             []agora.Mode{agora.HighRiskTask},
+			RoleRoutes:                  map[string]agora.ModelRoute{"*": {Model: "small"}, "implementation": large},
+			ProviderRoutes:              map[string]agora.ModelRoute{"builder": {Model: "m"}},
+			RevokeShellForReadOnlyRoles: true,
+			RequiredCapabilities:        []string{"write_claims", "role_isolation"},
+			FailureLimit:                3,
+		},
+		Risk:      Risk{paths("src/core/", "src/auth/"), "medium", []string{"boot"}},
+		Authority: Authority{TestPaths: paths("test/"), Protected: true, ProtectedPaths: paths("src/")},
+		Verification: VerificationContext{
+			`{"test_entry":"npm test","capabilities":["unit"],"environment_id":"ci","limits":{"a":1}}`, "npm test", []string{"unit"}, "ci",
+		},
+		Engineering: `{"reuse":"first"}`,
+	}
+	if diff := cmp.Diff(want, p, byEntries, cmpopts.EquateEmpty()); diff != "" {
+		t.Error(diff)
+	}
+	if p.Route(agora.RoleTestBuilder) != large || p.Route(agora.RoleReview).Model != "small" {
+		t.Error("a role has the wrong route")
+	}
+	if !p.Protects("SRC/a.c") || p.Protects("docs/a.md") {
+		t.Error("the wrong paths are protected")
+	}
+	check.Fails(t, p.CheckReady(), agora.ErrInvalid, "test_entry", "agora govern init")
+}
+
+func TestEncodingsGiveTheSameProject(t *testing.T) {
+	want, root := check.Must(Parse([]byte(everyKey))), t.TempDir()
+	check.Fails(t, check.Err(Load(root)), ErrAbsent)
+	check.OK(t, os.MkdirAll(filepath.Join(root, ".dsh/gac"), 0o755))
+	for _, saved := range []encoding.Encoding{
+		unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		data := check.Must(saved.NewEncoder().Bytes([]byte(strings.ReplaceAll(want.Text, "\n", "\r\n"))))
+		check.OK(t, os.WriteFile(filepath.Join(root, File), data, 0o644))
+		if diff := cmp.Diff(want, check.Must(Load(root)), byEntries) + cmp.Diff(want, check.Must(Parse(data)), byEntries); diff != "" {
+			t.Errorf("%v: %s", saved, diff)
+		}
+	}
+	if check.Must(Parse([]byte(strings.Replace(everyKey, "src/auth", "src/else", 1)))).Hash == want.Hash {
+		t.Error("another file has the same hash")
+	}
+}
+
+func TestDefaultsAndWarnings(t *testing.T) {
+	p := check.Must(Parse(with(`"execution": null, "capabilities": null, "colour": 1, "risk": 1,
+		"risk": {"high_risk_paths": ["/abs/", "src/*/"]}, "authority": {"owner": "x", "protected_paths": ["src/"]}`)))
+	if e := p.Execution; p.Title != "p" || !e.NativeChildDispatch || e.RepeatLimit != 3 || p.Risk.DefaultLevel != "low" || p.Protects("src/a") {
+		t.Errorf("defaults: %+v", p)
+	}
+	check.Contains(t, strings.Join(p.Warnings, "\n"),
+		"colour is not a known key", "authority.owner is not", "risk is given more than once", "high_risk_paths[0] is ignored", `read as "src/*/**"`)
+}
+
+func TestAnInvalidFileSaysWhereAndWhy(t *testing.T) {
+	const tests = `"tests": {"format": "tap", "command": ["t", "{test}"], `
+	for members, want := range map[string]string{
+		`"risk": {,}`:                      "line 2: it is not JSON",
+		`"a": 1} {`:                        "line 2: it is not JSON: there is more",
+		"\"a\": \"\xff\"":                  "not UTF-8",
+		`"project": {}`:                    "project.id must be a string",
+		`"capabilities": ["a", ""]`:        "line 2: capabilities[1] must be",
+		`"executors": {"x": ["y"]}`:        "executors.x is not listed in capabilities",
+		`"risk": []`:                       "risk must be an object",
+		`"risk": {"default_level": "bad"}`: `risk.default_level must be one of ["low" "medium" "high"]`,
+		`"authority": {"coordinator_write": "protected"}`:          "protected_paths must name a path",
+		`"authority": {"test_paths": "test/"}`:                     "authority.test_paths must be a list",
+		`"execution": {"require_contract": ["always"]}`:            "execution.require_contract[0] must be one of",
+		`"execution": {"role_routes": {"*": {"max_tokens": 1.5}}}`: "max_tokens must be a whole number",
+		`"tests": {"command": "go test"}`:                          "no shell reads it",
+		`"tests": {"command": ["{test}"]}`:                         "must have {test} once",
+		`"tests": {"command": ["t", "{test}"]}`:                    "tests.format must be one of",
+		`"tests": {"command": ["sh", "-c", "t {test}"]}`:           "inside a script",
+		tests + `"linked_folders": ["../x"]}`:                      "linked_folders[0] must be a path inside",
+		tests + `"report_files": [".git/*"]}`:                      "report_files[0] must be a path inside",
+		tests + `"timeout_seconds": 100000}`:                       "at most 86400",
+		`"a": "` + strings.Repeat("x", MaxBytes) + `"`:             "too large",
+	} {
+		check.Fails(t, check.Err(Parse(with(members))), agora.ErrInvalid, "GAC_PROJECT_ADAPTER_INVALID: "+File, want)
+	}
+	root := t.TempDir()
+	check.OK(t, os.MkdirAll(filepath.Join(root, File), 0o755))
+	check.Fails(t, check.Err(Load(root)), agora.ErrInvalid, root, "not a file")
+}
+
+func TestANameFillsOneArgumentAndSelectsOneTest(t *testing.T) {
+	for _, c := range []struct {
+		selector   Selector
+		name, want string
+	}{
+		{SelectGo, "TestA/b.*|c", `^TestA$/^b\.\*\|c$`},
+		{SelectGo, "Test.*", ""},
+		{SelectGo, "TestA/", ""},
+		{SelectRegexp, "calc > a (b) $(x) {report}", `^calc (?:> )?a \(b\) \$\(x\) \{report\}$`},
+		{SelectRegexp, "--require=x", ""},
+		{SelectRegexp, "@args", ""},
+		{SelectRegexp, "a\nb", ""},
+		{SelectRegexp, "", ""},
+		{SelectRegexp, strings.Repeat("a", MaxNameBytes+1), ""},
+		{SelectPytest, "tests/test_a.py::TestA::test_b[1-2]", "tests/test_a.py::TestA::test_b[1-2]"},
+		{SelectPytest, "tests/test_a.py", ""},
+		{SelectPytest, "a/../../b.py::test_b", ""},
+		{SelectPlain, "CalcTest#adds", "CalcTest#adds"},
+		{SelectPlain, "Calc*", ""},
+		{SelectPlain, "A,B", ""},
+		{SelectPlain, "a or b", ""},
+		{SelectPlain, "a/../b", ""},
+	} {
+		args, err := (&Tests{Command: []string{"t", "{test}"}, Selector: c.selector}).Args(c.name, "report")
+		if c.want == "" {
+			check.Fails(t, err, agora.ErrInvalid, "the test name")
+		} else if !slices.Equal(args, []string{"t", c.want}) {
+			t.Errorf("%s: %q gives %q, %v; want %q", c.selector, c.name, args, err, c.want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add([]byte(everyKey))
+	f.Add(with(`"tests": {"format": "junit", "command": ["pytest", "{test}"], "setup": ["make"]}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if p, err := Parse(data); err == nil {
+			if diff := cmp.Diff(p, check.Must(Parse([]byte(p.Text))), byEntries); diff != "" {
+				t.Fatal(diff)
+			}
+		}
+	})
+}
