@@ -63,7 +63,12 @@ func (f Folder) optedIn() bool {
 
 func (p Projects) runner(t action.GacTool) runner {
 	return func(ctx context.Context, env action.Env, args map[string]any) (*mcpgo.CallToolResult, error) {
-		env.Seat = action.Seat{Locate: p.locate}
+		env.Seat = action.Seat{Locate: func(ctx context.Context, name string) (agora.Checkout, error) {
+			if err := p.admit(ctx, env.Store); err != nil {
+				return agora.Checkout{}, err
+			}
+			return p.locate(name)
+		}}
 		reply, err := t.Call(ctx, env, args)
 		if err != nil {
 			return nil, err
@@ -87,7 +92,19 @@ func (p Projects) howToName() string {
 	return "The name of the workspace that is the project, one of: " + strings.Join(names, ", ") + ". Default " + names[0] + "."
 }
 
-func (p Projects) locate(_ context.Context, name string) (agora.Checkout, error) {
+// admit lets a remote caller read the folders only if it may use their node.
+func (p Projects) admit(ctx context.Context, store Store) error {
+	if p.byPath {
+		return nil
+	}
+	agents, err := action.AgentsOn(ctx, store, p.NodeID)
+	if err == nil && len(agents) == 0 {
+		err = agora.Errorf(agora.ErrForbidden, "the projects are on node %s, and this token may use none of its agents", p.NodeID)
+	}
+	return err
+}
+
+func (p Projects) locate(name string) (agora.Checkout, error) {
 	for _, f := range p.Folders {
 		if name == "" || name == f.Name {
 			return agora.Checkout{NodeID: p.NodeID, Root: f.Dir}, nil

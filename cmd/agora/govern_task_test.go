@@ -163,6 +163,9 @@ func TestOverHTTPAProjectIsOnlyAWorkspace(t *testing.T) {
 	for _, path := range []string{other.Dir, offered.Dir, "../" + other.Dir} {
 		peer.gacRefuses("gac_project", args{"project": path}, "is not offered", "one of: app")
 	}
+	limited := strings.TrimSpace(m.Run("agora", "tokens", "issue", "limited", "--target", "dsh:far:coder"))
+	dialMCP(t, server.URL+"/mcp", limited).gacRefuses("gac_project", nil, "none of its agents")
+	dialMCP(t, server.URL+"/mcp", nodeToken(m, "far")).gacRefuses("gac_project", nil, "client")
 	elsewhere := check.Must(rest(t, server.URL, token).OperationBegin(t.Context(), agora.OperationBeginParams{
 		MainAgent: agora.MainAgent{Checkout: agora.Checkout{NodeID: "local", Root: other.Dir}, ProjectFile: []byte(file)},
 	}))
@@ -173,5 +176,5 @@ func TestOverHTTPAProjectIsOnlyAWorkspace(t *testing.T) {
 	_, text = callGac[action.Inspection](named, "gac_project", nil)
 	contains(t, text, "not governed", "agora govern init")
 	_, text = callGac[action.Inspection](named, "gac_project", args{"project": other.Dir})
-	contains(t, text, "private-name")
+	contains(t, text, "private-name", "no test command", "node local has no agent")
 }

@@ -57,7 +57,7 @@ func inspectProject(ctx context.Context, env Env, in inspectInput) (Result[Inspe
 			text.field("Tests", cell(p.Tests.String()))
 		}
 		text.section("Warnings", someBullets(p.Warnings))
-		if err := s.readyForTask(ctx); err != nil {
+		if err := s.readyForTask(ctx, env); err != nil {
 			text.section("Direct edits work, but a task cannot start", quoted(err.Error()))
 		}
 	})
@@ -97,7 +97,7 @@ func assessOperation(ctx context.Context, env Env, in assessInput) (res operatio
 	}
 	var note string
 	if op.SuggestedMode.NeedsTask() {
-		if err := s.readyForTask(ctx); err != nil {
+		if err := s.readyForTask(ctx, env); err != nil {
 			note = "A task cannot start until this is put right, so tell the user:\n" + quoted(err.Error()) + "\nAfter that, assess again. "
 		}
 	}
@@ -111,7 +111,7 @@ func requestUpgrade(ctx context.Context, env Env, in upgradeInput) (res operatio
 	}
 	s, op, err := in.operation(ctx, env, in.projectRef)
 	if err == nil && op.SuggestedMode.NeedsTask() {
-		err = s.readyForTask(ctx)
+		err = s.readyForTask(ctx, env)
 	}
 	if err != nil {
 		return res, err

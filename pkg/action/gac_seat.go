@@ -3,7 +3,9 @@ package action
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/project"
@@ -73,8 +75,15 @@ func (s site) mainAgent(env Env) agora.MainAgent {
 
 // readyForTask names all that the project lacks, so that the user is not asked to
 // agree to a task that cannot start.
-func (s site) readyForTask(ctx context.Context) error {
-	if err := errors.Join(governed.Ready(ctx, s.Root), s.project.CheckReady()); err != nil {
+func (s site) readyForTask(ctx context.Context, env Env) error {
+	agents, err := AgentsOn(ctx, env.Store, s.NodeID)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(agents, func(t agora.Target) bool { return !t.Diagnostic }) {
+		err = fmt.Errorf("GAC_UNSCHEDULABLE_CAPABILITIES: node %s has no agent to do a task. The user starts one in the project with `agora start --agent NAME=exec:COMMAND`", s.NodeID)
+	}
+	if err := errors.Join(governed.Ready(ctx, s.Root), s.project.CheckReady(), err); err != nil {
 		return agora.Errorf(agora.ErrConflict, "%v", err)
 	}
 	return nil

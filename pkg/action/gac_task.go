@@ -105,7 +105,7 @@ func advanceGoverned(ctx context.Context, env Env, in statusInput) (taskResult, 
 func createGoverned(ctx context.Context, env Env, in createInput) (res taskResult, err error) {
 	site, op, err := in.operation(ctx, env, in.projectRef)
 	if err == nil {
-		err = site.readyForTask(ctx)
+		err = site.readyForTask(ctx, env)
 	}
 	if err != nil {
 		return res, err

@@ -22,7 +22,7 @@ func holdUntil[T any](ctx context.Context, wait time.Duration, last T, settled f
 		latest, err := read(last, int(time.Until(deadline).Milliseconds())+1)
 		switch {
 		case err == nil:
-			last, outage = latest, nil
+			last, outage, backoff = latest, nil, agora.Backoff{}
 		case ctx.Err() != nil:
 		case agora.Retryable(err):
 			outage = advise(err, "Nothing is lost. Ask again when the server is back.")

@@ -3,6 +3,7 @@ package action
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agora/agora/pkg/agora"
@@ -61,10 +62,7 @@ var Agents = &Action[ReadOn, []agora.Target]{
 		if err := in.check(); err != nil {
 			return Result[[]agora.Target]{}, err
 		}
-		targets, err := allPages(func(page agora.Page) ([]agora.Target, agora.Optional, error) {
-			list, err := env.Store.TargetList(ctx, page)
-			return list.Targets, list.NextCursor, err
-		})
+		targets, err := allTargets(ctx, env.Store)
 		if err != nil {
 			return Result[[]agora.Target]{}, err
 		}
@@ -78,6 +76,19 @@ var Agents = &Action[ReadOn, []agora.Target]{
 		}
 		return result(targets, Table(rows), next), nil
 	},
+}
+
+func allTargets(ctx context.Context, store Store) ([]agora.Target, error) {
+	return allPages(func(page agora.Page) ([]agora.Target, agora.Optional, error) {
+		list, err := store.TargetList(ctx, page)
+		return list.Targets, list.NextCursor, err
+	})
+}
+
+// AgentsOn returns the agents of one node that the caller may use.
+func AgentsOn(ctx context.Context, store Store, nodeID string) ([]agora.Target, error) {
+	targets, err := allTargets(ctx, store)
+	return slices.DeleteFunc(targets, func(t agora.Target) bool { return t.NodeID != nodeID }), err
 }
 
 const startNodeAdvice = "Start one with `agora start --agent NAME=exec:COMMAND`, or on another machine with `agora node`."
