@@ -51,13 +51,18 @@ type quiet struct{ runtime.Unattended }
 
 func (quiet) Emit(agora.Event) {}
 
-// try runs a step whose agent is a shell script.
-func (k *task) try(t testing.TB, step agora.Step, script string) (agora.StepResult, error) {
+// complete fills in what the store would.
+func (k *task) complete(step agora.Step) *agora.Step {
 	step.TaskID, step.Root, step.Base = "task", k.root, k.base
 	if step.ProjectHash == "" {
 		step.ProjectHash = check.Must(project.Load(k.root)).Hash
 	}
-	job := runtime.Job{Request: agora.Request{Step: &step}, Env: map[string]string{"MAIN": k.Dir}}
+	return &step
+}
+
+// try runs a step whose agent is a shell script.
+func (k *task) try(t testing.TB, step agora.Step, script string) (agora.StepResult, error) {
+	job := runtime.Job{Request: agora.Request{Step: k.complete(step)}, Env: map[string]string{"MAIN": k.Dir}}
 	result, err := governed.Wrap(check.Must(command.New("set -e\n"+script)), k.opts).Run(t.Context(), job, quiet{})
 	if err != nil {
 		return agora.StepResult{}, err

@@ -3,6 +3,7 @@
 package governed_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"testing"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/project"
+	"github.com/agora/agora/pkg/runtime"
 	"github.com/agora/agora/pkg/runtime/governed"
 	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/repo"
@@ -167,4 +169,23 @@ func TestOtherKindsOfRepository(t *testing.T) {
 			same(t, "the branch's paths", k.Git("diff", "--name-only", "main", "t"), "src/a")
 		})
 	}
+}
+
+// confining is an agent with a sandbox that only marks what runs in it.
+type confining struct{ runtime.Func }
+
+func (confining) Confine(_ context.Context, _ runtime.Job, argv []string) ([]string, error) {
+	return append([]string{"env", "CONFINED=yes"}, argv...), nil
+}
+
+func TestCasesRunInTheSandboxWithACacheOfTheirOwn(t *testing.T) {
+	t.Setenv("GOCACHE", "")
+	k := newTask(t, project.File, projectFile(`, "setup": ["sh", "test/confined.sh"]`),
+		"test/confined.sh", `test "$CONFINED" && test "${GOCACHE%/*}" = "$PWD" && touch "$GOCACHE/entry"`)
+	k.snapshot(t)
+	step := k.complete(agora.Step{Role: agora.RoleTestRun, Cases: []agora.Case{{ID: "1", Test: "confined"}}})
+	result, err := governed.Wrap(confining{}, k.opts).Run(t.Context(), runtime.Job{Request: agora.Request{Step: step}}, quiet{})
+	check.OK(t, err)
+	run := result.Step.Runs[0].Merged
+	same(t, "outcome and sandbox", []any{run.Outcome, run.Sandboxed}, []any{agora.TestPassed, true})
 }

@@ -108,6 +108,11 @@ func (how Exec) run(ctx context.Context, dir string, args []string, stdout, stde
 	if err := checkBatch(cmd); err != nil {
 		return false, err
 	}
+	if sandboxed {
+		if err := moveGoCache(cmd, dir); err != nil {
+			return false, fmt.Errorf("make a build cache: %w", err)
+		}
+	}
 	return sandboxed, command.Capture(ctx, cmd, job, stdout, stderr)
 }
 
