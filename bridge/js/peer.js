@@ -40,12 +40,17 @@ export function unlessAborted(promise, signal) {
  */
 export async function bounded({ signal, timeoutMs }, work) {
   if (timeoutMs === undefined) return work(signal)
-  const late = new AbortController()
-  const timer = setTimeout(() => late.abort(new Unavailable(`no answer within ${timeoutMs} ms`)), timeoutMs)
+  // AbortSignal.any would do, but its weak references slow every guarded call.
+  const either = new AbortController()
+  const abort = () => either.abort(signal?.reason)
+  const timer = setTimeout(() => either.abort(new Unavailable(`no answer within ${timeoutMs} ms`)), timeoutMs)
+  if (signal?.aborted) abort()
+  signal?.addEventListener('abort', abort)
   try {
-    return await work(signal ? AbortSignal.any([signal, late.signal]) : late.signal)
+    return await work(either.signal)
   } finally {
     clearTimeout(timer)
+    signal?.removeEventListener('abort', abort)
   }
 }
 

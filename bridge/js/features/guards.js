@@ -1,6 +1,6 @@
-import { existsSync, realpathSync } from 'node:fs'
-import { join, sep } from 'node:path'
-import { describeCall, messageFrom, rootOf } from '../host.js'
+import { realpathSync } from 'node:fs'
+import { sep } from 'node:path'
+import { describeCall, isMarked, messageFrom, rootOf } from '../host.js'
 import { messageOf, Unavailable, unlessAborted } from '../peer.js'
 
 /** @import { Bridge, Dsh, Guard } from '../types.js' */
@@ -31,7 +31,7 @@ class Reach {
   /** @param {Dsh} session */
   #holds(session) {
     if (!session?.header.cwd) return false
-    if (!this.known.has(session)) this.known.set(session, existsSync(join(session.header.cwd, this.marker)) || this.inFolder(session))
+    if (!this.known.has(session)) this.known.set(session, isMarked(session, this.marker) || this.inFolder(session))
     return this.known.get(session) === true
   }
 }
