@@ -50,8 +50,8 @@ func Features() []agora.Feature {
 }
 
 // New returns a runtime that gives each dispatch a new or resumed session of
-// host. The approvals and questions of its turns go to [runtime.Sink.Ask],
-// except a governed step's, which are refused. It is a [runtime.Sandbox].
+// host. The approvals and questions of its turns go to [runtime.Sink.Ask].
+// It is a [runtime.Sandbox].
 func New(host *bridge.Host, opts Options) runtime.Runtime {
 	if opts.Settings == nil {
 		opts.Settings = func() Settings { return Settings{} }

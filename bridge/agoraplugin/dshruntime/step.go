@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/agora/agora/bridge"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/runtime"
@@ -60,7 +62,7 @@ func (a *agent) openStep(ctx context.Context, job runtime.Job, sink runtime.Sink
 		Provider: cmp.Or(route.Provider, settings.Provider), Model: cmp.Or(route.Model, settings.Model),
 		ReasoningEffort: route.ReasoningEffort, MaxTokens: route.MaxTokens,
 		Preset: stepPreset, Cwd: job.Dir, Title: fmt.Sprintf("Agora: %s of %s", job.Step.ID, job.Step.TaskID),
-		Approve: refuseApproval, Steers: sink.Steers(),
+		Approve: asker{sink}.approveInSandbox, Steers: sink.Steers(),
 	}
 	confined, err := a.Confine(ctx, job, []string{"true"})
 	if err != nil {
@@ -77,6 +79,10 @@ func (a *agent) openStep(ctx context.Context, job runtime.Job, sink runtime.Sink
 	return a.host.OpenSession(ctx, opts)
 }
 
-func refuseApproval(context.Context, bridge.Approval) error {
-	return errors.New("a step of a governed task gets no approvals, and never leaves its sandbox; do without, or report that you are blocked")
+// approveInSandbox puts to a person only the calls that stay in the sandbox.
+func (a asker) approveInSandbox(ctx context.Context, call bridge.Approval) error {
+	if gjson.Get(call.Arguments, "sandbox_permissions").Str != "" {
+		return errors.New("a step of a governed task never leaves its sandbox; do without, or report that you are blocked")
+	}
+	return a.approve(ctx, call)
 }
