@@ -44,7 +44,7 @@ func (t *task) blockers() []string {
 		block("GAC_VERIFICATION_BLOCKING_ISSUES: %s", strings.Join(issues, "; "))
 	}
 	switch {
-	case t.firstStep(withRole(agora.RoleReview)) == nil:
+	case t.firstStep(reviewsWork) == nil:
 	case !judges(t.Review, v):
 		block("GAC_REVIEW_REPORT_MISSING: no reviewer has reported on tree %s", v.Tree)
 	case len(t.Review.BlockingIssues) > 0:
@@ -67,7 +67,7 @@ func (t *task) close() error {
 		return agora.Errorf(agora.ErrConflict, "GAC_COMPLETE_REFUSED: %s cannot be completed yet; its status says what is due.\n%s", t.ID, strings.Join(blockers, "\n"))
 	}
 	publish := t.firstStep(withRole(agora.RolePublish))
-	if t.Closing && publish.Status != agora.StepFailed {
+	if t.Closing && publish.Status == agora.StepRunning {
 		return nil
 	}
 	publish.Status, t.book(publish).Failures, t.Closing = agora.StepPending, 0, true

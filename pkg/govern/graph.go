@@ -19,18 +19,32 @@ func errGraph(code, format string, args ...any) error {
 type stage struct {
 	role          agora.StepRole
 	id, objective string
+	artifacts     []string
 }
 
 var (
-	snapshotStage       = stage{agora.RoleSnapshot, "snapshot", "Take a snapshot of the project, with its uncommitted work."}
-	softwareDesignStage = stage{agora.RoleSoftwareDesign, "software_design", "Design the software: its architecture and its detail."}
-	testDesignStage     = stage{agora.RoleTestDesign, "test_design", "Design the tests: their architecture and their detail."}
-	planStage           = stage{agora.RoleVerificationDesign, "verification_design", "Choose the cases that decide whether each criterion is met."}
-	testRunStage        = stage{agora.RoleTestRun, "test_run", "Merge the builders' work and run the plan's cases."}
-	verifierStage       = stage{agora.RoleVerification, "verifier", "Judge whether the tests that were run show what the plan says."}
-	reviewerStage       = stage{agora.RoleReview, "reviewer", "Review the change."}
-	publishStage        = stage{agora.RolePublish, "publish", "Put the verified work on a branch."}
+	snapshotStage       = stage{role: agora.RoleSnapshot, id: "snapshot", objective: "Take a snapshot of the project, with its uncommitted work."}
+	softwareDesignStage = stage{role: agora.RoleSoftwareDesign, id: "software_design", objective: "Design the software: its architecture and its detail."}
+	testDesignStage     = stage{role: agora.RoleTestDesign, id: "test_design", objective: "Design the tests: their architecture and their detail."}
+	planStage           = stage{role: agora.RoleVerificationDesign, id: "verification_design", objective: "Choose the cases that decide whether each criterion is met."}
+	designReviewStage   = stage{role: agora.RoleReview, artifacts: []string{designPackage}} // only where it is asked for
+	testRunStage        = stage{role: agora.RoleTestRun, id: "test_run", objective: "Merge the builders' work and run the plan's cases."}
+	verifierStage       = stage{role: agora.RoleVerification, id: "verifier", objective: "Judge whether the tests that were run show what the plan says."}
+	reviewerStage       = stage{role: agora.RoleReview, id: "reviewer", objective: "Review the change."}
+	publishStage        = stage{role: agora.RolePublish, id: "publish", objective: "Put the verified work on a branch."}
 )
+
+const designPackage = "design_package"
+
+// isDesignReview goes by what a review names as its artifacts, as the original does.
+func isDesignReview(n agora.StepSpec) bool {
+	parts := slices.Concat(artifactsOf(agora.RoleSoftwareDesign), artifactsOf(agora.RoleTestDesign), []string{designPackage})
+	return n.Role == agora.RoleReview && slices.ContainsFunc(n.ExpectedArtifacts, func(name string) bool { return slices.Contains(parts, name) })
+}
+
+func (s stage) has(n agora.StepSpec) bool {
+	return n.Role == s.role && isDesignReview(n) == (s.artifacts != nil)
+}
 
 func isBuilder(role agora.StepRole) bool {
 	return role == agora.RoleBuilder || role == agora.RoleTestBuilder
@@ -46,28 +60,30 @@ type graph struct {
 func buildGraph(mode agora.Mode, nodes []agora.StepSpec) []agora.TaskStep {
 	g := graph{asked: nodes}
 	last := []string{g.addStage(snapshotStage, nil)}
-	if mode == agora.HighRiskTask || g.asks(agora.RoleSoftwareDesign) || g.asks(agora.RoleTestDesign) {
+	if mode == agora.HighRiskTask || g.asks(softwareDesignStage) || g.asks(testDesignStage) || g.asks(designReviewStage) {
 		last = []string{g.addStage(softwareDesignStage, last), g.addStage(testDesignStage, last)}
 	}
-	builders := g.addBuilders(g.addStage(planStage, last))
+	planned := g.addStage(planStage, last)
+	if g.asks(designReviewStage) {
+		planned = g.addStage(designReviewStage, []string{planned})
+	}
+	builders := g.addBuilders(planned)
 	end := g.addStage(verifierStage, []string{g.addStage(testRunStage, builders)})
-	if mode == agora.HighRiskTask || g.asks(agora.RoleReview) {
+	if mode == agora.HighRiskTask || g.asks(reviewerStage) {
 		end = g.addStage(reviewerStage, []string{end})
 	}
 	g.addStage(publishStage, []string{end})
 	return g.steps
 }
 
-func (g *graph) asks(role agora.StepRole) bool {
-	return slices.ContainsFunc(g.asked, func(n agora.StepSpec) bool { return n.Role == role })
-}
+func (g *graph) asks(s stage) bool { return slices.ContainsFunc(g.asked, s.has) }
 
-// addStage makes one step of all the nodes that have the stage's role, and returns its id.
+// addStage makes one step of all the nodes that belong to a stage, and returns its id.
 func (g *graph) addStage(s stage, after []string) string {
-	spec := agora.StepSpec{Role: s.role, WriteScope: []string{}, DependsOn: after}
+	spec := agora.StepSpec{Role: s.role, WriteScope: []string{}, DependsOn: after, ExpectedArtifacts: s.artifacts}
 	var objectives []string
 	for _, n := range g.asked {
-		if n.Role == s.role {
+		if s.has(n) {
 			spec.ID, spec.Agent = cmp.Or(spec.ID, n.ID), cmp.Or(spec.Agent, n.Agent)
 			spec.Resources = union(spec.Resources, n.Resources)
 			spec.RequiredCapabilities = union(spec.RequiredCapabilities, n.RequiredCapabilities)

@@ -20,6 +20,9 @@ func stepPrompt(task *agora.GovernedTask, step *agora.TaskStep, p *project.Proje
 		return opening + "The node does this step itself, with no agent."
 	}
 	text := roleTexts[step.Role]
+	if reviewsDesign(step) {
+		text.duty = designReviewDuty
+	}
 	opening += text.duty + "\n" + aboutInputs
 	if isDesigner(step.Role) {
 		opening += " " + aboutExpert

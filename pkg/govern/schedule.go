@@ -106,6 +106,9 @@ func (t *task) request(s *agora.TaskStep) agora.Request {
 		step.Changes = []string{b.Kept.Commit}
 		feedback += "\n\nThe folder has this step's earlier work, to go on from."
 	}
+	if b.Objection != "" {
+		feedback += "\n\nAn earlier attempt found this; see whether it still holds: " + b.Objection
+	}
 	if b.Fault != "" {
 		feedback += "\n\nThe last attempt failed, and nothing of it was kept: " + b.Fault
 	}

@@ -49,10 +49,6 @@ func (t *task) settle(d agora.Dispatch) (published *agora.StepResult) {
 		t.reuseJudgement()
 	case agora.RoleVerification:
 		t.judgeVerification(s)
-	case agora.RoleReview:
-		if issues := t.Review.BlockingIssues; len(issues) > 0 {
-			t.object(s, "GAC_REVIEW_BLOCKING_ISSUES: "+strings.Join(issues, "; "), t.stepsWhere(building))
-		}
 	case agora.RolePublish:
 		return &result
 	default:
@@ -150,7 +146,7 @@ func (t *task) acceptReport(s *agora.TaskStep, result agora.StepResult) error {
 	case report.Status != agora.StepCompleted:
 		return errors.New("its agent gave up: " + report.Summary)
 	}
-	if f := report.Findings; f != nil {
+	if f := report.Findings; f != nil && judging(s) {
 		f.Tree, f.PlanID, f.Author = t.Verification.Tree, t.Verification.PlanID, s.DispatchID
 	}
 	switch s.Role {
@@ -162,8 +158,7 @@ func (t *task) acceptReport(s *agora.TaskStep, result agora.StepResult) error {
 	case agora.RoleVerification:
 		t.Verification.Findings = report.Findings
 	case agora.RoleReview:
-		t.Review = report.Findings
-		t.record("review-registered", details{"tree": t.Review.Tree, "blocking_issues": t.Review.BlockingIssues})
+		t.acceptReview(s, report.Findings)
 	default:
 		earlier := cmp.Or(t.book(s).Kept, &work{})
 		if s.Commit, s.ChangedPaths = earlier.Commit, idSet(slices.Concat(earlier.Paths, result.ChangedPaths)); len(result.ChangedPaths) > 0 {
@@ -172,6 +167,18 @@ func (t *task) acceptReport(s *agora.TaskStep, result agora.StepResult) error {
 		t.weighRisk(s)
 	}
 	return nil
+}
+
+// acceptReview stores a review even if it objects.
+func (t *task) acceptReview(s *agora.TaskStep, review *agora.Findings) {
+	authors := designing
+	if reviewsWork(s) {
+		t.Review, authors = review, building
+	}
+	t.record("review-registered", details{"node_id": s.ID, "tree": review.Tree, "blocking_issues": review.BlockingIssues})
+	if len(review.BlockingIssues) > 0 {
+		t.object(s, "GAC_REVIEW_BLOCKING_ISSUES: "+strings.Join(review.BlockingIssues, "; "), t.stepsWhere(authors))
+	}
 }
 
 // acceptParts freezes the design once both designers have reported.

@@ -113,7 +113,7 @@ func (t *task) reuseJudgement() {
 	standOn(t.firstStep(withRole(agora.RoleVerification)), v.Findings)
 	if review := earlier.Review; judges(review, v) && len(review.BlockingIssues) == 0 {
 		t.Review = review
-		standOn(t.firstStep(withRole(agora.RoleReview)), review)
+		standOn(t.firstStep(reviewsWork), review)
 	}
 }
 

@@ -42,6 +42,8 @@ type book struct {
 	// Brief says why the step is done again, and Fault what its last attempt got wrong.
 	Brief string `json:"brief,omitzero"`
 	Fault string `json:"fault,omitzero"`
+	// Objection is what a judge last held against the work.
+	Objection string `json:"objection,omitzero"`
 	// Inputs are the builders whose work the attempt started from.
 	Inputs []string `json:"inputs,omitempty"`
 	// Kept is a builder's earlier work, which a repair goes on from.
@@ -126,9 +128,17 @@ func withStatus(statuses ...agora.StepStatus) func(*agora.TaskStep) bool {
 var (
 	building  = withRole(agora.RoleBuilder, agora.RoleTestBuilder)
 	designing = withRole(agora.RoleSoftwareDesign, agora.RoleTestDesign)
-	// judging steps must have the very tree that the cases were run on.
-	judging = withRole(agora.RoleVerification, agora.RoleReview, agora.RolePublish)
 )
+
+// reviewsDesign tells a review of the design, before its approval, from that of the work.
+func reviewsDesign(s *agora.TaskStep) bool { return isDesignReview(s.StepSpec) }
+
+func reviewsWork(s *agora.TaskStep) bool { return s.Role == agora.RoleReview && !reviewsDesign(s) }
+
+// judging steps must have the very tree that the cases were run on.
+func judging(s *agora.TaskStep) bool {
+	return s.Role == agora.RoleVerification || reviewsWork(s) || s.Role == agora.RolePublish
+}
 
 func idsOf(steps []*agora.TaskStep) (ids []string) {
 	for _, s := range steps {

@@ -2,6 +2,7 @@ package govern
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agora/agora/pkg/agora"
@@ -27,7 +28,7 @@ func (t *task) due() *agora.Due {
 		return t.dueRequirement()
 	case len(stuck) > 0:
 		return t.dueRepair(stuck)
-	case t.Plan != nil && !t.approved():
+	case t.Plan != nil && !t.approved() && !slices.ContainsFunc(t.unfinished(), reviewsDesign):
 		return t.dueDesign()
 	case t.Closing || len(t.unfinished()) > 0:
 		return nil

@@ -23,6 +23,10 @@ func (t *task) reset(brief string, roots ...*agora.TaskStep) {
 		if slices.Contains(ids, s.ID) {
 			fresh.Brief = brief
 		}
+		// No reset makes a judge forget what was found, or one could be tried until it found nothing.
+		if fresh.Objection = old.Objection; len(old.Suspects) > 0 {
+			fresh.Objection = s.Error
+		}
 		if sameInputs {
 			fresh.Kept = old.Kept
 		}
@@ -81,7 +85,9 @@ func (t *task) voidProduct(s *agora.TaskStep) {
 			t.Verification.Findings, t.Verification.Reused = nil, false
 		}
 	case agora.RoleReview:
-		t.Review = nil
+		if reviewsWork(s) {
+			t.Review = nil
+		}
 	default:
 	}
 }
@@ -111,7 +117,8 @@ func (t *task) reopen(stepID, reason string) error {
 // withFindings adds what a judge has held against s, which the reset is about to void.
 func (t *task) withFindings(s *agora.TaskStep, reason string) string {
 	for _, judge := range t.stepsWhere(withStatus(agora.StepFailed, agora.StepBlocked)) {
-		if judge == s || (building(s) && slices.Contains(t.book(judge).Suspects, s.ID)) {
+		suspects := t.book(judge).Suspects
+		if judge == s && len(suspects) == 0 || !isBlind(s.Role) && slices.Contains(suspects, s.ID) {
 			reason += "\n\n" + judge.Error
 		}
 		if building(s) && judge.Role == agora.RoleVerification {
@@ -174,7 +181,8 @@ func (t *task) decideDesign(p agora.GovernedDesignParams, by string, now agora.T
 	withdrawn := t.approved()
 	switch d.Decision = decision; {
 	case p.Action == agora.ReviseDesign:
-		return t.redo("The main agent asked for a revision of the design: "+p.Reason, t.stepsWhere(designing)...)
+		brief := t.withFindings(t.firstStep(designing), "The main agent asked for a revision of the design: "+p.Reason)
+		return t.redo(brief, t.stepsWhere(designing)...)
 	case withdrawn:
 		return t.redo("The design's approval was withdrawn: "+p.Reason, t.stepsWhere(building)...)
 	}

@@ -22,6 +22,7 @@ func TestGovernedTasks(t *testing.T) {
 		"TakeNoReviewFromTheMainAgent":   takeNoReviewFromTheMainAgent,
 		"CascadeEachRevision":            cascadeEachRevision,
 		"ReuseOnlyWhatIsUnchanged":       reuseOnlyWhatIsUnchanged,
+		"ReviewTheDesignIfAsked":         reviewTheDesignIfAsked,
 		"WaitForLeases":                  waitForLeases,
 		"BlockAStepWhoseAgentCannotDoIt": blockAStepWhoseAgentCannotDoIt,
 	})
@@ -240,6 +241,23 @@ func takeNoReviewFromTheMainAgent(t *testing.T, r *taskRig) {
 	check.Fails(t, r.complete(), agora.ErrConflict, "GAC_REVIEW_BLOCKING_ISSUES")
 	check.OK(t, r.reopen("code"))
 	check.Contains(t, r.take("code").Prompt, "it overflows")
+	r.runTo("reviewer")
+	check.Contains(t, r.take("reviewer").Prompt, "it overflows")
+}
+
+func reviewTheDesignIfAsked(t *testing.T, r *taskRig) {
+	p := r.consented(agora.HighRiskTask)
+	p.Plan.Nodes = append(p.Plan.Nodes, agora.StepSpec{ID: "critic", Objective: "o", Role: agora.RoleReview, ExpectedArtifacts: []string{"design_package"}})
+	r.start(p)
+	r.runTo("critic")
+	same(t, "status", r.task().Status, agora.GovernedRunning)
+	check.Contains(t, r.finish("critic", says("blocking_issues", []string{"a field is renamed"})).Prompt, "before anything is built")
+	check.OK(t, r.design(agora.ReviseDesign, r.wantDue(agora.DueRepair, "a field is renamed").Design.ID))
+	check.Contains(t, r.take("software_design").Prompt, "a field is renamed")
+	r.runTo()
+	check.OK(t, r.design(agora.ApproveDesign, r.wantDue(agora.DueDesign).Design.ID))
+	r.runTo("reviewer")
+	check.Fails(t, r.complete(), agora.ErrConflict, "GAC_REVIEW_REPORT_MISSING")
 }
 
 func cascadeEachRevision(t *testing.T, r *taskRig) {
