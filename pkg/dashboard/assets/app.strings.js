@@ -6,6 +6,7 @@ export default strings({
   dispatches: ['Dispatches', '派发'],
   runs: ['Runs', '协作'],
   tasks: ['Tasks', '任务'],
+  governed: ['Governed', '受控变更'],
   nodes: ['Nodes', '节点'],
   scorecards: ['Scorecards', '记分卡'],
   outbox: ['Outbox', '发件箱'],

@@ -5,7 +5,7 @@ import { decisionsFor } from './needs.js'
 import { preferenceSwitches } from './preferences.js'
 import { icon } from './ui/icons.js'
 
-const sections = /** @type {const} */ (['overview', 'approvals', 'dispatches', 'runs', 'tasks', 'nodes', 'scorecards', 'outbox'])
+const sections = /** @type {const} */ (['overview', 'approvals', 'dispatches', 'runs', 'tasks', 'governed', 'nodes', 'scorecards', 'outbox'])
 
 /**
  * @param {import('./context.js').App} app
@@ -39,7 +39,7 @@ export function navigation(app, host, { onpreference, onwaiting }) {
   }
   new ResizeObserver(centre).observe(element)
 
-  app.live(['asks', 'tasks', 'merges'], () => app.api.get('overview'), (overview) => {
+  app.live(['asks', 'tasks', 'merges', 'govern'], () => app.api.get('overview'), (overview) => {
     waiting = decisionsFor(overview.needs, host.viewer)
     onwaiting(waiting)
     draw()

@@ -13,6 +13,9 @@ const routes = [
   ['tasks', () => import('./pages/tasks.js')],
   ['tasks/*', () => import('./pages/task.js')],
   ['merges/*', () => import('./pages/merge.js')],
+  ['consents/*', () => import('./pages/consent.js')],
+  ['governed', () => import('./pages/governed-tasks.js')],
+  ['governed/*', () => import('./pages/governed-task.js')],
   ['runs', () => import('./pages/runs.js')],
   ['runs/new', () => import('./pages/run-new.js')],
   ['runs/*', () => import('./pages/run.js')],
@@ -25,7 +28,7 @@ export function routeOf(place) {
   const address = place.replace(/\/?(\?.*)?$/, '')
   const [first = '', id = ''] = address.split('/')
   const load = routes.find(([pattern]) => pattern.replace('*', () => id || '*') === address)?.[1]
-  const section = first === 'merges' ? 'approvals' : first
+  const section = ['merges', 'consents'].includes(first) ? 'approvals' : first
   try {
     return { section, id: decodeURIComponent(id), load }
   } catch {

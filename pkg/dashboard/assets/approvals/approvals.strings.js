@@ -6,7 +6,7 @@ export default strings({
   count: ['{n} thing waits for a person|{n} things wait for a person', '{n} 项等待处理'],
   more: ['More are waiting. They appear as you settle these.', '还有更多在等待，处理完这些后会显示。'],
   nothing: ['Nothing is waiting', '没有待处理的事项'],
-  nothingText: ['Tool calls, questions, task gates and merges appear here. To try it, create a task that starts at a gate:', '工具调用、提问、任务关卡和合并会显示在这里。下面的任务从关卡开始：'],
+  nothingText: ['Tool calls, questions, consents, task gates and merges appear here. To try it, create a task that starts at a gate:', '工具调用、提问、授权、任务关卡和合并会显示在这里。下面的任务从关卡开始：'],
   toExecute: ['Approved, and yet to be merged', '已批准，尚未合并'],
   history: ['History', '历史记录'],
   noHistory: ['Nothing has been decided yet', '还没有任何决定'],

@@ -1,5 +1,6 @@
 // Who decided what, when and why.
 import { ago, card, el, empty, icon, none, pager, path, status, table, tabs } from '../ui.js'
+import g from '../governed/governed.strings.js'
 import { readable, visible } from '../text.js'
 import t from './approvals.strings.js'
 import { decider } from './decision.js'
@@ -58,10 +59,23 @@ const ofMerge = (merge) => ({
   why: merge.decision_reason,
 })
 
+/** @param {import('./consent.js').Consent} consent @returns {Decision} */
+const ofConsent = (consent) => ({
+  key: consent.id,
+  icon: 'governed',
+  place: path`consents/${consent.id}`,
+  title: () => [g.of('kind_', consent.kind), ' · ', visible(consent.paths.join(' ').slice(0, 200) || consent.root)],
+  status: () => status(consent.status),
+  who: decider(consent.decided_by),
+  when: consent.decided_at ?? '',
+  why: consent.comment,
+})
+
 /** @type {Record<string, {from: string, kind?: string, rows: (page: any) => Decision[]}>} */
 const sources = {
   calls: { from: 'asks', kind: 'permission', rows: (page) => page.asks.map(ofAsk) },
   questions: { from: 'asks', kind: 'question', rows: (page) => page.asks.map(ofAsk) },
+  consents: { from: 'govern/consents', rows: (page) => page.consents.map(ofConsent) },
   gates: { from: 'task-decisions', rows: (page) => page.entries.map(ofGate) },
   merges: { from: 'merge-proposals', rows: (page) => page.proposals.map(ofMerge) },
 }
@@ -79,10 +93,10 @@ async function load(app) {
 }
 
 /** @param {App} app */
-export const decisionHistory = (app) => app.live(['asks', 'tasks', 'merges'], () => load(app), ({ rows, next }) => card({
+export const decisionHistory = (app) => app.live(['asks', 'tasks', 'merges', 'govern'], () => load(app), ({ rows, next }) => card({
   title: t('history'),
   flush: true,
-  actions: tabs(app, 'history', t('history'), [['', t('latest')], ['calls', t('calls')], ['questions', t('questions')], ['gates', t('gates')], ['merges', t('merges')]]),
+  actions: tabs(app, 'history', t('history'), [['', t('latest')], ['calls', t('calls')], ['questions', t('questions')], ['consents', g('consents')], ['gates', t('gates')], ['merges', t('merges')]]),
 }, table({
   rows,
   key: (row) => row.key,

@@ -3,6 +3,7 @@ import { card, el, empty, notice, pageHeader, path } from '../ui.js'
 import t from '../approvals/approvals.strings.js'
 import { loadArtifacts } from '../approvals/artifact.js'
 import { ask } from '../approvals/ask.js'
+import { consentCard } from '../approvals/consent.js'
 import { gateCard } from '../approvals/gate.js'
 import { decisionHistory } from '../approvals/history.js'
 import { mergeCard, mergeTitle, nextStep } from '../approvals/merge.js'
@@ -14,26 +15,28 @@ const limit = 50
 
 /**
  * @param {App} app
- * @returns {Promise<{asks: import('../approvals/ask.js').Ask[], tasks: import('../tasks/model.js').Task[], proposed: Merge[], approved: Merge[], more: boolean}>}
+ * @returns {Promise<{asks: import('../approvals/ask.js').Ask[], consents: import('../approvals/consent.js').Consent[], tasks: import('../tasks/model.js').Task[], proposed: Merge[], approved: Merge[], more: boolean}>}
  */
 async function load(app) {
-  const [asks, tasks, proposed, approved] = await Promise.all([
+  const [asks, consents, tasks, proposed, approved] = await Promise.all([
     app.api.get('asks', { status: 'open', limit }),
+    app.api.get('govern/consents', { status: 'open', limit }),
     app.api.get('tasks', { awaits_human: true, limit }),
     app.api.get('merge-proposals', { status: 'proposed', limit: 10 }),
     app.api.get('merge-proposals', { status: 'approved', limit: 10 }),
   ])
   await loadArtifacts(app, proposed.proposals)
-  const more = Boolean(asks.next_cursor || tasks.at(-1)?.next_cursor || proposed.next_cursor)
-  return { asks: asks.asks, tasks, proposed: proposed.proposals, approved: approved.proposals, more }
+  const more = Boolean(asks.next_cursor || consents.next_cursor || tasks.at(-1)?.next_cursor || proposed.next_cursor)
+  return { asks: asks.asks, consents: consents.consents, tasks, proposed: proposed.proposals, approved: approved.proposals, more }
 }
 
 /** @param {App} app */
 export default function approvalsPage(app) {
-  const waiting = app.live(['asks', 'tasks', 'merges'], () => load(app), ({ asks, tasks, proposed, approved, more }) => {
+  const waiting = app.live(['asks', 'tasks', 'merges', 'govern'], () => load(app), ({ asks, consents, tasks, proposed, approved, more }) => {
     // Asks come first, since an agent stands still for each.
     const cards = [
       ...asks.toReversed().map((each) => ask(app, each)),
+      ...consents.toReversed().map((consent) => consentCard(app, consent)),
       ...tasks.toReversed().map((task) => gateCard(app, task)),
       ...proposed.toReversed().map((merge) => mergeCard(app, merge)),
     ]

@@ -1,4 +1,5 @@
 // The first few of each kind of thing that waits for a person.
+import g from '../governed/governed.strings.js'
 import { seesMerges } from '../needs.js'
 import { visible } from '../text.js'
 import { ago, card, el, icon, path, principal, target } from '../ui.js'
@@ -12,14 +13,16 @@ const limit = 4
 /** @param {App} app @returns {Promise<Need[]>} */
 async function load({ api, viewer }) {
   const { needs } = await api.get('overview')
-  const [asks, gates, merges] = await Promise.all([
+  const [asks, consents, gates, merges] = await Promise.all([
     needs.questions + needs.permissions > 0 && api.get('asks', { status: 'open', limit }),
+    needs.consents > 0 && api.get('govern/consents', { status: 'open', limit }),
     needs.gates > 0 && api.get('tasks', { awaits_human: true, limit }),
     needs.merges > 0 && seesMerges(viewer) && api.get('merge-proposals', { status: 'proposed', limit }),
   ])
   const undelivered = needs.failed_deliveries
   return [
     ...(asks ? asks.asks.map(askNeed) : []),
+    ...(consents ? consents.consents.map(consentNeed) : []),
     ...(gates ? gates.map(gateNeed) : []),
     ...(merges ? merges.proposals.map(mergeNeed) : []),
     ...(undelivered ? [{ place: 'outbox?status=failed', icon: 'outbox', title: t('undelivered', { n: undelivered }), detail: t('inOutbox') }] : []),
@@ -38,6 +41,10 @@ const askNeed = ({ id, call, questions, runtime_target_ref, created_at }) => ({
   since: created_at,
 })
 
+/** @param {import('../approvals/consent.js').Consent} consent @returns {Need} */
+const consentNeed = ({ id, kind, owner, created_at }) =>
+  ({ place: path`consents/${id}`, icon: 'governed', title: g.of('kind_', kind), detail: [g('consent'), ' · ', principal(owner)], since: created_at })
+
 /** @param {{id: string, title: string, current_stage: string, stage_entered_at: string}} task @returns {Need} */
 const gateNeed = (task) =>
   ({ place: path`tasks/${task.id}`, icon: 'tasks', title: task.title, detail: [t('gate'), ' · ', task.current_stage], since: task.stage_entered_at })
@@ -48,7 +55,7 @@ const mergeNeed = (merge) =>
 
 /** It is empty while nothing waits. @param {App} app */
 export function needsCard(app) {
-  const element = app.live(['asks', 'tasks', 'merges', 'deliveries'], () => load(app), (needs) =>
+  const element = app.live(['asks', 'tasks', 'merges', 'govern', 'deliveries'], () => load(app), (needs) =>
     needs.length > 0 && card({ title: t('needs'), tone: 'warn', flush: true, actions: app.link('approvals', t('allApprovals')) },
       el('ul', { className: 'overview-list' }, needs.map((need) => el('li', { key: need.place }, app.link(need.place, [
         icon(need.icon),

@@ -8,6 +8,7 @@ const paths = {
   dispatches: 'M14 2 2 6.8l4.8 2.4L9.2 14zM14 2 6.8 9.2',
   runs: 'M2 3.5h7M5 8h9M3.5 12.5h7',
   tasks: 'm2 4 1.3 1.3L5.5 3M2 11l1.3 1.3L5.5 10M8.5 4.5H14M8.5 11.5H14',
+  governed: 'M3.5 7h9v6.5h-9zM5.5 7V5a2.5 2.5 0 0 1 5 0v2M8 9.5v1.5',
   nodes: 'M2.5 2.5h11v4.5h-11zM2.5 9h11v4.5h-11zM5 4.75h.01M5 11.25h.01',
   scorecards: 'M3 13.5v-4M8 13.5v-11M13 13.5v-7',
   outbox: 'M2 9.5v4h12v-4M8 10V2.5M5 5.5l3-3 3 3',
