@@ -16,6 +16,7 @@ import { decidedElsewhere, decider, decisionCard, decisionForm, outcome } from '
  * @property {string} base_revision
  * @property {string} head_revision
  * @property {string} worktree_path
+ * @property {string} [head_branch] Only that of a governed task has one
  * @property {string | null} repository_path
  * @property {string | null} base_branch
  * @property {string} diff_summary
@@ -65,7 +66,7 @@ export function mergeCard(app, merge) {
     kind: t('merge'),
     title: app.link(path`merges/${merge.id}`, mergeTitle(merge)),
     badge: mergeStatus(merge),
-    details: [t('proposedBy', { owner: principal(merge.owner) }), app.link(path`tasks/${merge.task_id}`, [t('task'), ' ', shortID(merge.task_id)]), ago(merge.created_at)],
+    details: [t('proposedBy', { owner: principal(merge.owner) }), app.link(merge.head_branch ? path`governed/${merge.task_id}` : path`tasks/${merge.task_id}`, [t('task'), ' ', shortID(merge.task_id)]), ago(merge.created_at)],
   },
   rest && el('p', { className: 'prose decision-scroll', tabIndex: 0, version: merge.id }, readable(rest)),
   facts([
