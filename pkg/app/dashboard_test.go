@@ -29,7 +29,7 @@ func TestASessionReachesRESTButNeitherA2ANorMCP(t *testing.T) {
 			stopped := make(chan error)
 			go func() { stopped <- a.Run(t.Context(), func() error { return nil }) }()
 			t.Cleanup(func() { check.OK(t, <-stopped) })
-			if status, page := request(t, a.URL()+"/dashboard/approvals/ask-1", ""); status != http.StatusOK || !strings.Contains(readAll(t, page), "../assets/main.js") {
+			if status, page := request(t, a.URL()+"/dashboard/approvals/ask-1", ""); status != http.StatusOK || !strings.Contains(readAll(t, page), `src="./../assets-`) {
 				t.Errorf("the page has status %d", status)
 			}
 
