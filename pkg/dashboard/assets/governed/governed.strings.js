@@ -38,6 +38,8 @@ export default strings({
 
   graph: ['Step graph', '步骤图'],
   steps: ['Steps', '步骤'],
+  stepNotes: ['Step by step', '各步骤说明'],
+  notStarted: ['Not started', '未开始'],
   attempt: ['attempt {n}', '第 {n} 次'],
   after: ['After {steps}', '在 {steps} 之后'],
   mainChanges: ['Changed in the project itself meanwhile: {paths}', '期间项目本身发生变更：{paths}'],

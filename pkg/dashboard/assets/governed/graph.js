@@ -1,8 +1,7 @@
 // A task's steps from top to bottom, each below all that it waits for.
 import { el, path, svg, toneOf } from '../ui.js'
-import ui from '../ui/ui.strings.js'
 import t from './governed.strings.js'
-import { commonStatus } from './model.js'
+import { commonStatus, stepState } from './model.js'
 
 /** @typedef {import('./model.js').Step} Step */
 
@@ -62,12 +61,11 @@ export function stepGraph(app, steps) {
 
 /** @param {import('../ui.js').App} app @param {Step} step @param {Record<string, string>} css */
 function stepBox(app, step, css) {
-  const state = commonStatus(step.status)
   const content = [
     el('strong', { className: 'truncate' }, step.write_scope.length > 0 ? step.id : t.of('role_', step.role)),
-    el('span', { className: 'truncate small tinted' }, ui.of('status_', state), step.attempt > 1 && ` · ${t('attempt', { n: step.attempt })}`),
+    el('span', { className: 'truncate small tinted' }, stepState(step), step.attempt > 1 && ` · ${t('attempt', { n: step.attempt })}`),
   ]
   const after = step.depends_on?.length ? `\n${t('after', { steps: step.depends_on.join(', ') })}` : ''
-  const properties = { key: step.id, className: `governed-step tone-${toneOf(state)}`, title: `${step.id}: ${t.of('role_', step.role)}${after}`, css }
+  const properties = { key: step.id, className: `governed-step tone-${toneOf(commonStatus(step.status))}`, title: `${step.id}: ${t.of('role_', step.role)}${after}`, css }
   return step.dispatch_id ? app.link(path`dispatches/${step.dispatch_id}`, content, properties) : el('div', properties, content)
 }

@@ -1,5 +1,6 @@
 // What the server says of a governed task.
 import { badge, el, status } from '../ui.js'
+import ui from '../ui/ui.strings.js'
 import t from './governed.strings.js'
 
 /**
@@ -60,6 +61,9 @@ export const titleOf = (task) => task.name || task.requirement.text.trim().slice
 
 /** The name that the shared badges have for a status. @param {string} name */
 export const commonStatus = (name) => (name === 'in_progress' ? 'running' : name)
+
+/** A pending step is in no queue yet. @param {Step} step */
+export const stepState = (step) => (step.status === 'pending' ? t('notStarted') : ui.of('status_', commonStatus(step.status)))
 
 /** @param {Task} task */
 export const taskStatus = (task) => (task.due ? status('waiting', { label: t.of('due_', task.due.kind) }) : status(commonStatus(task.status)))

@@ -6,7 +6,7 @@ import { bullets, evidenceCard, findingsCard } from '../governed/evidence.js'
 import t from '../governed/governed.strings.js'
 import { stepGraph } from '../governed/graph.js'
 import { inputsCard } from '../governed/inputs.js'
-import { commonStatus, modeBadge, shortHash, taskStatus, titleOf } from '../governed/model.js'
+import { commonStatus, modeBadge, shortHash, stepState, taskStatus, titleOf } from '../governed/model.js'
 import { readable, visible } from '../text.js'
 
 /** @typedef {import('../ui.js').App} App */
@@ -45,12 +45,12 @@ const dueCard = ({ blockers }, due) => card({ title: t.of('due_', due.kind), ton
   blockers.length > 0 && disclosure(t('blockers'), bullets(blockers)))
 
 /** Why each step waits or failed, or what it did. @param {Task} task */
-const stepNotes = ({ nodes }) => disclosure(t('details'), nodes.map((step) => {
+const stepNotes = ({ nodes }) => disclosure(t('stepNotes'), nodes.map((step) => {
   const note = step.error || step.waiting || step.summary
   return el('div', { key: step.id },
     el('div', { className: 'row' },
       el('h3', {}, step.id),
-      status(commonStatus(step.status)),
+      status(commonStatus(step.status), { label: stepState(step) }),
       el('span', { className: 'quiet small' }, readable([t.of('role_', step.role), step.model, ...step.write_scope].filter(Boolean).join(' · ')))),
     note && el('p', { className: 'prose quiet' }, readable(note)),
     step.main_changes && el('p', { className: 'tinted tone-warn' }, visible(t('mainChanges', { paths: step.main_changes.join(', ') }))))
