@@ -177,8 +177,6 @@ func governedAdvice(env Env, t agora.GovernedTask) string {
 	switch t.Due.Kind {
 	case agora.DueRequirement:
 		return "The user did not confirm the requirement. " + userComment(t.Consent) + "Call " + taskCall(t, "revise") + `, with requirement and acceptance_criteria; or "cancel".`
-	case agora.DueContract:
-		return "Call " + taskCall(t, "contract") + `, contract_action "freeze" and interface_contract.`
 	case agora.DueDesign:
 		return "Read the design: call " + taskCall(t, "design") + "."
 	case agora.DueComplete:

@@ -182,7 +182,7 @@ func (s GovernedStatus) Terminal() bool { return s == GovernedCompleted || s == 
 
 // Due is a decision that a task waits for.
 type Due struct {
-	// Kind is requirement, contract, design, repair or complete.
+	// Kind is requirement, design, repair or complete.
 	Kind string `json:"kind"`
 	// Text says what has happened and what can be done.
 	Text    string   `json:"text"`

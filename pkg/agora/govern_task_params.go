@@ -3,6 +3,7 @@ package agora
 import (
 	"context"
 	"fmt"
+	"slices"
 )
 
 // GovernedService is the part of [Service] that runs governed tasks.
@@ -38,7 +39,6 @@ const (
 // The values of [Due.Kind].
 const (
 	DueRequirement = "requirement" // the user's to decide
-	DueContract    = "contract"
 	DueDesign      = "design"
 	DueRepair      = "repair"
 	DueComplete    = "complete"
@@ -47,6 +47,16 @@ const (
 // GovernedStatuses returns the values of [GovernedStatus].
 func GovernedStatuses() []GovernedStatus {
 	return []GovernedStatus{GovernedRunning, GovernedDeciding, GovernedCompleted, GovernedCancelled}
+}
+
+// AskableRoles returns the roles that a [StepSpec] may have.
+func AskableRoles() []StepRole {
+	return []StepRole{RoleBuilder, RoleTestBuilder, RoleSoftwareDesign, RoleTestDesign, RoleVerificationDesign, RoleVerification, RoleReview}
+}
+
+// StepRoles returns the values of [StepRole].
+func StepRoles() []StepRole {
+	return append(AskableRoles(), RoleExpert, RoleSnapshot, RoleTestRun, RolePublish)
 }
 
 // Actor says who, behind the caller's token, asks for a change to a task.
@@ -113,7 +123,9 @@ func (p GovernedCreateParams) Validate() error {
 func (c *checker) stepSpec(at string, s StepSpec) {
 	c.optionalID(at+"id", s.ID)
 	c.length(at+"objective", s.Objective, MaxObjectiveChars)
-	c.optionalID(at+"role", string(s.Role))
+	if s.Role != "" && !slices.Contains(StepRoles(), s.Role) {
+		c.add(&Error{Code: ErrInvalid, Field: at + "role", Message: fmt.Sprintf("GAC_NODE_ROLE_UNKNOWN: %srole must be one of %v", at, AskableRoles())})
+	}
 	c.optionalID(at+"agent", s.Agent)
 	c.that(len(s.WriteScope) <= MaxStepListEntries, at+"write_scope", "must list at most %d", MaxStepListEntries)
 	for _, list := range []struct {

@@ -15,11 +15,6 @@ const (
 	reviewCapability         = "review"
 )
 
-var askableRoles = []agora.StepRole{
-	agora.RoleBuilder, agora.RoleTestBuilder, agora.RoleSoftwareDesign, agora.RoleTestDesign,
-	agora.RoleVerificationDesign, agora.RoleVerification, agora.RoleReview,
-}
-
 // checkNodes returns the nodes that the main agent asks for with their roles settled,
 // each after those that it depends on.
 func (t *task) checkNodes(asked []agora.StepSpec, consented []string) ([]agora.StepSpec, error) {
@@ -59,8 +54,8 @@ func (t *task) roleOf(n agora.StepSpec, within scope.Scope) (agora.StepRole, err
 		role = agora.RoleBuilder
 	}
 	switch {
-	case !slices.Contains(askableRoles, role):
-		return "", errGraph("GAC_NODE_ROLE_UNKNOWN", "node %s has the role %q; use one of %v", n.ID, role, askableRoles)
+	case !slices.Contains(agora.AskableRoles(), role):
+		return "", errGraph("GAC_NODE_ROLE_UNKNOWN", "node %s has the role %q; use one of %v", n.ID, role, agora.AskableRoles())
 	case isBuilder(role):
 		return t.builderRole(n, role, within)
 	case len(n.WriteScope) > 0:

@@ -42,6 +42,7 @@ func TestEveryRouteKeepsToTheDocument(t *testing.T) {
 	deliver(t, admin)
 	mergeWork(t, admin, human.At(s.URL))
 	governOperations(t, admin, human.At(s.URL))
+	governTask(t, admin, human.At(s.URL))
 	coordinate(t, admin)
 	manageTokens(t, admin)
 	keepRecords(t, admin)
