@@ -99,6 +99,9 @@ func (t *Tests) Naming() string {
 	case SelectGo:
 		return "Name a test by its Go function, such as TestAdd, or TestAdd/negative_sum for a subtest, with no package and no space."
 	case SelectRegexp:
+		if slices.Contains(t.Command, "--test") { // node 20 matches no suite's name
+			return `Name a test by its own exact title, such as "adds two numbers", with no suite. It may be inside describe(), but not inside another test.`
+		}
 		return `Name a test by its exact title, such as "adds two numbers", or "calc > adds two numbers" inside a suite.`
 	case SelectPytest:
 		return "Name a test by its pytest node id, such as tests/test_calc.py::test_add."

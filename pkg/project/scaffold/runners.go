@@ -3,6 +3,7 @@ package scaffold
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -109,8 +110,12 @@ func pytestSetup(f *folder) setup {
 		}
 	}
 	// An editable install would import the project's own code instead of the checkout's.
-	if f.has("src") && !strings.Contains(pythonSettings(f), "pythonpath") {
+	switch {
+	case !f.has("src") || strings.Contains(pythonSettings(f), "pythonpath"):
+	case runtime.GOOS == "windows":
 		s.command = append(s.command, "-o", "pythonpath=src")
+	default: // pytest 7 takes that option only with a settings file
+		s.command = append([]string{"env", "PYTHONPATH=src"}, s.command...)
 	}
 	s.command = append(s.command, project.TestPlaceholder)
 	return s

@@ -30,7 +30,7 @@ func TestDetection(t *testing.T) {
 		{[]string{"package.json", `{"devDependencies": {"jest": "1", "jest-junit": "1"}}`}, "--reporters=jest-junit"},
 		{[]string{"package.json", `{"devDependencies": {"jest": "1"}}`}, "npm install --save-dev jest-junit"},
 		{[]string{"package.json", `{"scripts": {"test": "mocha"}}`}, "no test runner was found"},
-		{[]string{"tests/test_a.py", "x", "src/a.py", "x", ".venv/bin/python", "x"}, "-o pythonpath=src {test} [tests/] [.venv] []"},
+		{[]string{"tests/test_a.py", "x", "src/a.py", "x", ".venv/bin/python", "x"}, "{test} [tests/] [.venv] []"},
 		{[]string{"pom.xml", "x"}, "-Dtest={test} [src/test/] [] []"},
 		{[]string{"go.mod", "m", "pytest.ini", "x", project.File, `{"project": {"id": "p"}, "verification_context": {"test_entry": "pytest -q"}}`}, "-m pytest"},
 	} {
