@@ -38,6 +38,7 @@ var goSamples = []sample{
 }
 
 var tapSamples = []sample{
+	{"a", "TAP version 13\nok 1 - a\n1..0\nok 2 - other.test.js\n1..2\n", passed},
 	{"a", "1..2\r\nok 1 a\r\nok 2 - b # SKIP\r\n", passed},
 	{"a # b", "ok - a \\# b\n1..1\n", passed},
 	{"a", "TAP version 13\n1..1\nok 1 b\nTAP version 13\n1..1\nok 1 a\n", passed},

@@ -75,6 +75,8 @@ func (p *tapParser) read(line string) {
 		return
 	case indent%tapIndent != 0 || indent >= maxTAPDepth*tapIndent:
 		return
+	case line == "1..0":
+		return // Node 22 prints one in mid-stream for each file in which no test was selected
 	}
 	p.settle()
 	level := &p.levels[indent/tapIndent]
