@@ -60,7 +60,9 @@ func TestAStandardTaskWithACommandAgentOverMCP(t *testing.T) {
 	server := m.Serve("agora", "start", scriptAgent(t, "govern_agent"))
 	m.AddUser(agora.RoleAdmin)
 	admin := testkit.SignIn(t, server.URL, agora.RoleAdmin)
-	allow := func(id string) agora.ConsentDecideParams { return agora.ConsentDecideParams{ID: id, Verdict: agora.Allow} }
+	allow := func(id string) agora.ConsentDecideParams {
+		return agora.ConsentDecideParams{ID: id, Verdict: agora.Allow}
+	}
 
 	peer := launchMCP(t, m, plainMCPSettings)
 	equal(t, "the tools", peer.toolNames(), withGacTools)

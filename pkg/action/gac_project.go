@@ -22,13 +22,15 @@ type Inspection struct {
 // inspect describes the project with rules, and its operation if there is one.
 func (in inspectInput) inspect(ctx context.Context, env Env, rules func(*sheet, site)) (res Result[Inspection], err error) {
 	s, err := in.locate(ctx, env)
-	switch {
-	case err != nil:
+	if err != nil {
 		return res, err
-	case errors.Is(s.problem, agora.ErrNotFound):
-		return result(Inspection{AdapterStatus: "absent"}, "", Sanitize(s.problem.Error())), nil
-	case s.problem != nil:
-		return result(Inspection{Governed: true, AdapterStatus: "invalid"}, "", Sanitize(s.problem.Error())), nil
+	}
+	if s.project == nil {
+		found := Inspection{Governed: true, AdapterStatus: "invalid"}
+		if errors.Is(s.problem, agora.ErrNotFound) {
+			found = Inspection{AdapterStatus: "absent"}
+		}
+		return result(found, "", Sanitize(s.problem.Error())), nil
 	}
 	p := s.project
 	found := Inspection{Governed: true, AdapterStatus: "loaded", ProjectID: p.ID, HighRiskPaths: p.Risk.HighRiskPaths.Entries(), Capabilities: p.Capabilities}
