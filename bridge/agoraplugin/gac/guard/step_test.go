@@ -3,6 +3,7 @@
 package guard_test
 
 import (
+	"crypto/rand"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,7 +19,9 @@ import (
 )
 
 func (s *site) checkout(t *testing.T) string {
-	return check.Must(os.MkdirTemp(filepath.Join(s.Home, checkoutsDir), "step"))
+	dir := filepath.Join(s.Home, checkoutsDir, t.Name())
+	check.OK(t, os.MkdirAll(dir, 0o700))
+	return dir
 }
 
 // runStep returns the last request that the step's model got.
@@ -78,7 +81,8 @@ func (s *site) blindsPlanner(t *testing.T) {
 
 func (s *site) confinesCommand(t *testing.T) {
 	// The sandbox leaves the temporary folder writable, and this tree may be in it.
-	outside := check.Must(os.MkdirTemp("/var/tmp", "agora-test-"))
+	outside := filepath.Join("/var/tmp", "agora-test-"+rand.Text())
+	check.OK(t, os.Mkdir(outside, 0o700))
 	defer os.RemoveAll(outside)
 	argv := run[[]string](t, s.web.NewSession(t), "confine", []string{"touch", "inside.txt", filepath.Join(outside, "escaped.txt")})
 	if len(argv) == 0 {
