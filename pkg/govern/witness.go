@@ -56,7 +56,7 @@ func (o *operation) allowedWrites(p *project.Project, consents []agora.Consent) 
 	if o.Assessment != nil && (o.Mode == agora.DirectEdit || o.EndedIn == agora.DirectEdit) {
 		targets, err = scope.Parse(o.Assessment.TargetPaths)
 	}
-	return func(path string) bool { return exempt[path] || targets.Allows(path) && !p.Protects(path) && !p.Protects(path) }, err
+	return func(path string) bool { return exempt[path] || targets.Allows(path) && !p.Protects(path) }, err
 }
 
 // judgeChanges sorts a report's paths. One outside the project is out of scope.
