@@ -31,7 +31,8 @@ type OperationService interface {
 // Limits on operations.
 const (
 	MaxProjectFileBytes = 1 << 20
-	MaxOperationPaths   = 1000 // in an assessment or a witness's report
+	MaxOperationPaths   = 1000 // in a witness's report
+	MaxTargetPaths      = 256  // in an assessment, and resources in a lease
 	MaxGrounds          = 50
 	// DirectLease is how long a direct edit keeps others from its paths, unless it is taken again.
 	DirectLease = 15 * time.Minute
@@ -64,8 +65,8 @@ func (c *checker) mainAgent(a MainAgent, operationID string) {
 }
 
 func (c *checker) operationPaths(field string, paths []string) {
-	c.that(len(paths) <= MaxOperationPaths, field, "has more than %d entries", MaxOperationPaths)
-	for i, path := range paths[:min(len(paths), MaxOperationPaths)] {
+	c.that(len(paths) <= MaxTargetPaths, field, "has more than %d entries", MaxTargetPaths)
+	for i, path := range paths[:min(len(paths), MaxTargetPaths)] {
 		c.text(fmt.Sprintf("%s.%d", field, i), path, MaxMergePathChars)
 	}
 }
@@ -106,6 +107,16 @@ func (p OperationAssessParams) Validate() error {
 	return c.err
 }
 
+// ComplexityKinds returns the kinds of [Assessment.ComplexityReasons].
+func ComplexityKinds() []string {
+	return []string{"multiple_causes", "cross_module", "specialist_work", "context_volume"}
+}
+
+// CoreImpactKinds returns the kinds of [Assessment.CoreImpacts].
+func CoreImpactKinds() []string {
+	return []string{"boot_recovery", "flash_boundary", "security_access", "persistence_format", "public_contract", "project_invariant"}
+}
+
 // Validate reports the first field that is bad in any project.
 func (a Assessment) Validate() error {
 	var c checker
@@ -113,9 +124,8 @@ func (a Assessment) Validate() error {
 	c.text("assessment.behavior_summary", a.BehaviorSummary, MaxReasonChars)
 	c.operationPaths("assessment.target_paths", a.TargetPaths)
 	c.that(len(a.TargetPaths) > 0 || a.ChangeKind == "read_only", "assessment.target_paths", "must list what will be written")
-	c.grounds("assessment.complexity_reasons", a.ComplexityReasons, "multiple_causes", "cross_module", "specialist_work", "context_volume")
-	c.grounds("assessment.core_impacts", a.CoreImpacts,
-		"boot_recovery", "flash_boundary", "security_access", "persistence_format", "public_contract", "project_invariant")
+	c.grounds("assessment.complexity_reasons", a.ComplexityReasons, ComplexityKinds()...)
+	c.grounds("assessment.core_impacts", a.CoreImpacts, CoreImpactKinds()...)
 	c.that(len(a.CoreImpacts) == 0 || a.ChangeKind == "behavior", "assessment.core_impacts", "needs the change_kind behavior")
 	return c.err
 }
@@ -218,7 +228,8 @@ func (p OperationWitnessParams) Validate() error {
 	if p.Coverage != "" {
 		oneOf(&c, "coverage", p.Coverage, WitnessComplete, WitnessPartial, WitnessUnknown)
 	}
-	c.operationPaths("changed_paths", p.ChangedPaths)
+	// No name is refused, or one odd file would hide the rest.
+	c.that(len(p.ChangedPaths) <= MaxOperationPaths, "changed_paths", "has more than %d entries", MaxOperationPaths)
 	c.length("note", p.Note, MaxReasonChars)
 	return c.err
 }

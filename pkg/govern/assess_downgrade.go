@@ -35,7 +35,9 @@ var (
 func undercut(all []escalation, o agora.Operation, targets scope.Scope) []escalation {
 	return slices.DeleteFunc(slices.Clone(all), func(e escalation) bool {
 		lower := o.SuggestedMode != agora.ReadOnly && rigour(o.SuggestedMode) < rigour(e.mode)
-		return !lower || e.operationID != o.ID && !e.scope.Touches(targets)
+		// Overlaps is the coarser test, and much the quicker.
+		same := e.operationID == o.ID || e.scope.Overlaps(targets) && e.scope.Touches(targets)
+		return !lower || !same
 	})
 }
 

@@ -42,8 +42,8 @@ func (o *operation) takeLease(tx *hub.Tx, by string, resources []string) error {
 		resources = slices.Concat(resources, o.Lease.Resources)
 	}
 	paths := o.Assessment.TargetPaths
-	if resources = idSet(resources); len(resources) > agora.MaxOperationPaths {
-		return agora.Invalidf("resources", "would bring the lease to more than %d; release it first", agora.MaxOperationPaths)
+	if resources = idSet(resources); len(resources) > agora.MaxTargetPaths {
+		return agora.Invalidf("resources", "would bring the lease to more than %d; release it first", agora.MaxTargetPaths)
 	}
 	want := o.directLease(tx.Now(), paths, resources)
 	if busy, err := acquireLease(tx, want); err != nil {

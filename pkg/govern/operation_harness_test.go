@@ -56,8 +56,8 @@ func (c *chat) begin() agora.Operation {
 	return check.Must(c.OperationBegin(c.t.Context(), agora.OperationBeginParams{MainAgent: c.agent}))
 }
 
-func (c *chat) end(id string) agora.Operation {
-	return check.Must(c.OperationEnd(c.t.Context(), agora.OperationEndParams{ID: id}))
+func (c *chat) end(id string) {
+	check.Must(c.OperationEnd(c.t.Context(), agora.OperationEndParams{ID: id}))
 }
 
 func (c *chat) current() agora.Operation {

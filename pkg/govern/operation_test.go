@@ -129,6 +129,10 @@ func witnessReports(t *testing.T, _ *testkit.Store, c *chat, _ agora.Service) {
 	expect(id, agora.WitnessComplete, "notes.md", "notes.md", `"notes.md"`)
 	c.assess(agora.DirectEdit, "docs/", "src/")
 	expect(id, agora.WitnessComplete, "docs/a.md "+c.agent.Root+"/docs/b.md", "", "")
+	odd := agora.OperationWitnessParams{ID: id, Coverage: agora.WitnessComplete, ChangedPaths: []string{" ", "a\nb", "src/a.go"}}
+	if w := check.Must(c.OperationWitness(t.Context(), odd)); len(w.OutOfScope) != 3 {
+		t.Errorf("of odd names and a protected one, the witness says %+v", w)
+	}
 	expect(id, "", "", "", "unknown")
 	expect(id, agora.WitnessPartial, "docs/a.md", "", "Only some")
 	c.end(id)

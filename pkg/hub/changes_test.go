@@ -31,7 +31,7 @@ func (r *reader) want(what, topics string) {
 }
 
 func TestChangesSayWhatToFetchAgain(t *testing.T) {
-	const all, clients = "asks credentials deliveries dispatches merges nodes runs tasks", "asks dispatches merges nodes runs tasks"
+	const all, clients = "asks credentials deliveries dispatches govern merges nodes runs tasks", "asks dispatches govern merges nodes runs tasks"
 	s := testkit.StartStore(t)
 	w, owner := s.Worker("n"), s.Client("owner")
 	admin, other := &reader{t: t, s: s.Admin()}, &reader{t: t, s: s.Client("other")}
@@ -81,7 +81,7 @@ func TestChangesCrossServers(t *testing.T) {
 	r.next(0)
 	onA := r.After
 	r.s = b.Admin()
-	equal(t, "topics on a server that is new to the reader", len(r.next(0)), 8)
+	equal(t, "topics on a server that is new to the reader", len(r.next(0)), 9)
 	equal(t, "the cursor keeps its place on the first server", strings.Contains(r.After, onA), true)
 	ok(a.Admin().TaskCreate(t.Context(), agora.TaskCreateParams{Title: "t"}))
 	equal(t, "told of the other server's task", slices.Contains(r.next(longWait), agora.TopicTasks), true)

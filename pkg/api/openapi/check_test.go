@@ -201,7 +201,7 @@ func (c *checker) checkBody(spec *route.Spec, operation string, r *http.Request,
 var requiredAtTimes = []string{".merge_commit", ".workflow_override.stages.gate.type", ".workflow_override.stages.gate.required", ".error", ".retry_delay_seconds", ".events.progress", ".questions", ".call", ".dispatch_id", ".answers", ".assessment.target_paths"}
 
 // requiredAtTimesIn is requiredAtTimes for names that other routes always require.
-var requiredAtTimesIn = map[string][]string{"OperationAssess": {".operation_id", ".node_id", ".root", ".project_file"}, "ConsentRequest": {".operation_id", ".reason"}}
+var requiredAtTimesIn = map[string][]string{"OperationAssess": {".operation_id", ".node_id", ".root", ".project_file"}, "GovernedRevise": {".plan", ".reason"}, "ConsentRequest": {".operation_id", ".reason"}}
 
 // edges are the numbers on both sides of each limit.
 var edges = strings.Fields(`-1 1 10 11 14 15 59 60 100 101 600 601 1000 1001 3600 3601 2592000 2592001
