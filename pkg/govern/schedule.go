@@ -128,11 +128,11 @@ func (t *task) branchName() string {
 func (t *task) commitMessage() string {
 	const subjectBytes = 72
 	subject, _, _ := strings.Cut(strings.TrimSpace(t.Requirement.Text), "\n")
-	message := agora.Clip(subject, subjectBytes) + "\n\n"
+	lines := []string{agora.Clip(subject, subjectBytes), ""}
 	for _, c := range t.Requirement.Criteria {
-		message += c.ID + ": " + c.Text + "\n"
+		lines = append(lines, c.ID+": "+c.Text)
 	}
-	return message + "\nGoverned-Task: " + t.ID + "\n"
+	return strings.Join(append(lines, "", "Governed-Task: "+t.ID, ""), "\n")
 }
 
 // begin notes that a step's next attempt has been dispatched.

@@ -28,6 +28,26 @@ func TestGovernedTasks(t *testing.T) {
 	})
 }
 
+func TestAPruneTakesOnlyEndedGovernedTasks(t *testing.T) {
+	eachTaskStore(t, map[string]func(*testing.T, *taskRig){"WithTheirSteps": func(t *testing.T, open *taskRig) {
+		ctx, ended := t.Context(), open.another()
+		var snapshots []string
+		for _, r := range []*taskRig{open, ended} {
+			r.start(r.consented(agora.StandardTask))
+			snapshots = append(snapshots, r.finish("snapshot").ID)
+		}
+		check.Must(ended.main.GovernedCancel(ctx, agora.GovernedCancelParams{ID: ended.id}))
+		open.store.Advance(2 * time.Minute)
+		check.Must(open.store.Admin().Prune(ctx, agora.PruneParams{OlderThanSeconds: 60}))
+		check.Fails(t, check.Err(ended.main.GovernedGet(ctx, agora.GovernedGetParams{ID: ended.id})), agora.ErrNotFound)
+		check.Fails(t, check.Err(ended.main.DispatchGet(ctx, agora.DispatchGetParams{ID: snapshots[1]})), agora.ErrNotFound)
+		check.Must(open.main.DispatchGet(ctx, agora.DispatchGetParams{ID: snapshots[0]}))
+		open.node.Heartbeat()
+		open.runTo()
+		open.wantDue(agora.DueComplete)
+	}})
+}
+
 func highRiskRunsToAProposal(t *testing.T, r *taskRig) {
 	ctx := t.Context()
 	r.start(r.consented(agora.HighRiskTask))
