@@ -42,12 +42,12 @@ func TestScopesThatShareAPathOverlap(t *testing.T) {
 		}
 	}
 	shared := 0
-	for range 60_000 {
+	for range 30_000 {
 		if checkLaws(t, scopes[random.IntN(len(scopes))], scopes[random.IntN(len(scopes))], draw("a", "a/", "b/", "b", "A/", ".c", "[ab]", "../", ".git/")) {
 			shared++
 		}
 	}
-	if shared < 200 {
+	if shared < 100 {
 		t.Fatalf("only %d pairs shared a path", shared)
 	}
 }

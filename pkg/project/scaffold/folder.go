@@ -33,11 +33,12 @@ func survey(ctx context.Context, root string) (*folder, error) {
 		return nil, err
 	}
 	f := &folder{root: root}
-	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+	// A folder that cannot be read has no tests to find.
+	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, _ error) error {
 		switch {
 		case len(f.files) == maxFiles:
 			return fs.SkipAll
-		case err != nil || name == ".": // what cannot be read has no tests to find
+		case name == ".":
 		case !entry.IsDir():
 			f.files = append(f.files, name)
 		case strings.HasPrefix(entry.Name(), ".") || slices.Contains(dependencyFolders, entry.Name()):

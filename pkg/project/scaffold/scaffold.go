@@ -57,14 +57,14 @@ func Init(ctx context.Context, root, runner string) (Result, error) {
 	}
 
 	if p.Tests == nil {
-		found, err := pickRunner(folder, runner, p.Verification.TestEntry)
-		if err != nil && runner != "" {
-			return res, err
-		} else if err != nil {
-			res.Warnings = append(res.Warnings, err.Error())
-		} else {
+		switch found, err := pickRunner(folder, runner, p.Verification.TestEntry); {
+		case err == nil:
 			res.Runner = found.name
 			found.configure(folder).addTo(doc)
+		case runner != "":
+			return res, err
+		default:
+			res.Warnings = append(res.Warnings, err.Error())
 		}
 	} else if runner != "" {
 		res.Warnings = append(res.Warnings, `the file already has "tests", which is kept; remove it to use `+runner)
