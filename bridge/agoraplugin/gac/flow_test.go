@@ -34,8 +34,9 @@ func decideDesign(task agora.GovernedTask, verb, reason string) dsh.Reply {
 	return taskCall("design", task.Name, object{"design_action": verb, "design_id": task.Design.ID, "reason": reason})
 }
 
-// closeAndMerge ends a verified task, and has the admin approve its merge.
-func (a mainAgent) closeAndMerge(c change) {
+// closeAndMerge ends a verified task, and has the admin approve its merge. With
+// inTheWay, the user has first made a file that the merge would overwrite.
+func (a mainAgent) closeAndMerge(c change, inTheWay bool) {
 	t := a.t
 	t.Helper()
 	a.project.Write("notes.txt", "the user's own, during "+c.name+"\n")
@@ -46,9 +47,18 @@ func (a mainAgent) closeAndMerge(c change) {
 		t.Fatalf("before the merge the project has %q, and the task is %s", a.project.Files(), agora.ObjectOf(task))
 	}
 
+	if inTheWay {
+		a.project.Write(c.productFile(), "the user's draft\n")
+	}
 	check.Must(a.admin.MergeDecide(t.Context(), agora.MergeDecideParams{ID: task.ProposalID, Decision: agora.ApproveMerge, Reason: "Verified"}))
-	a.awaitTold(1, "The merge of governed task")
-	check.Contains(t, a.told("The merge of governed task")[0], "is done", a.project.Head())
+	if inTheWay {
+		a.awaitTold(1, "is approved, but was not made")
+		check.Contains(t, a.project.Files()[c.productFile()], "the user's draft")
+		a.project.Write(c.productFile(), "")
+		check.Contains(t, a.slash("/gac merge"), "is done")
+	}
+	a.awaitTold(1, "is done")
+	check.Contains(t, a.told("is done")[0], task.ID, a.project.Head())
 	want[c.productFile()], want[c.testFile()] = c.product(c.right), c.testSource()
 	if got, dirty := a.project.Files(), a.project.Git("status", "--porcelain"); !maps.Equal(got, want) || dirty != "M notes.txt" {
 		t.Fatalf("after the merge the project has %q, of which this is uncommitted: %s", got, dirty)
@@ -66,7 +76,6 @@ func (a mainAgent) checkTold(want map[string]int) {
 
 const (
 	designDue   = "A decision is due (design)"
-	repairDue   = "A decision is due (repair)"
 	completeDue = "A decision is due (complete)"
 )
 
@@ -95,7 +104,7 @@ func testHighRiskFlow(t *testing.T, s *site) {
 		t.Errorf("the task is %s", agora.ObjectOf(task))
 	}
 	checkRoles(t, s, a.ID)
-	a.closeAndMerge(total)
+	a.closeAndMerge(total, false)
 	a.checkTold(map[string]int{designDue: 1, completeDue: 1, "A decision is due": 2, "The merge of": 1})
 
 	check.Contains(t, a.slash("/gac status"), task.ID, "completed")
@@ -117,6 +126,9 @@ func checkRoles(t *testing.T, s *site, mainSession string) {
 			t.Errorf("the role %s has no session of its own", role[1])
 		}
 		sessions[r.SessionID] = role[1]
+		if r.Model != "step-model" {
+			t.Errorf("the role %s ran on %s, not on the row's model", role[1], r.Model)
+		}
 		blind := role[1] == string(agora.RoleTestDesign) || role[1] == string(agora.RoleVerificationDesign)
 		if slices.Contains(r.Tools, "read") == blind || slices.Contains(r.Tools, "gac_task") || slices.Contains(r.Tools, "subagent") {
 			t.Errorf("the role %s has the tools %q", role[1], r.Tools)
@@ -163,7 +175,8 @@ func testRevisionRepairAndKill(t *testing.T, s *site) {
 		t.Fatalf("approving the first design gave %+v", stale)
 	}
 
-	building := s.Model.NewGate()
+	building, verifying := s.Model.NewGate(), s.Model.NewGate()
+	s.model.hold(agora.RoleVerification, verifying)
 	s.model.hold(agora.RoleBuilder, building)
 	a.do(decideDesign(second, "approve", "It says so now."))
 	building.AwaitReached(t)
@@ -171,20 +184,20 @@ func testRevisionRepairAndKill(t *testing.T, s *site) {
 	building.AwaitDropped(t)
 	building.Release()
 
-	task := a.awaitDue(clamp.name, agora.DueRepair)
-	a.awaitTold(1, repairDue)
+	verifying.AwaitReached(t)
+	task := a.task(clamp.name)
 	check.Contains(t, a.do(dsh.Call("gac_evidence", object{"task_id": clamp.name, "case_id": "C3"})), "not ok", clamp.tests[2][0])
 	if refused := a.try(taskCall("complete", clamp.name, object{}))[0]; !refused.IsError || task.Review != nil {
 		t.Fatalf("closing with a failed case gave %+v", refused)
 	}
-	a.do(taskCall("reopen", clamp.name, object{"node_id": "product", "reason": repairReason}))
+	verifying.Release()
 	repaired := a.awaitDue(clamp.name, agora.DueComplete)
 	a.awaitTold(1, completeDue)
 	if repaired.Verification.Tree == task.Verification.Tree {
 		t.Error("the repair was not verified anew")
 	}
-	a.closeAndMerge(clamp)
-	a.checkTold(map[string]int{designDue: 2, repairDue: 1, completeDue: 1, "The merge of": 1})
+	a.closeAndMerge(clamp, true)
+	a.checkTold(map[string]int{designDue: 2, "A decision is due": 3, completeDue: 1, "The merge of": 2})
 }
 
 // The decision falls due while the main agent is busy, and DSH is killed before that ends.
@@ -192,7 +205,7 @@ func testToldAfterRestart(t *testing.T, s *site) {
 	a, designing, busy := s.open(t, s.project.Dir), s.Model.NewGate(), s.Model.NewGate()
 	s.model.hold(agora.RoleSoftwareDesign, designing)
 	a.start(total)
-	a.Send(t, order(dsh.Reply{Hold: busy.Name}))
+	a.Send(t, order(dsh.Reply{Hold: busy.Name, Rest: []string{"Done."}}))
 	busy.AwaitReached(t)
 	designing.Release()
 	a.awaitDue(total.name, agora.DueDesign)

@@ -46,10 +46,10 @@ func (c change) testSource() string {
 	return source
 }
 
-// What the main agent says to have a step done again. The step's agent acts on it.
+// What a step is told when it is done again. Its agent acts on that.
 const (
 	revisionReason = "Say how negative numbers are treated."
-	repairReason   = "A negative number must give 0."
+	repairReason   = "case C3 did not pass"
 )
 
 // model plays the main agent, which does what a prompt tells it to, and every role.

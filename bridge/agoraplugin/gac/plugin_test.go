@@ -13,6 +13,7 @@ import (
 	"github.com/agora/agora/pkg/app/attach"
 	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
+	"github.com/agora/agora/pkg/testkit/proc"
 )
 
 func TestOnRealDSH(t *testing.T) {
@@ -72,6 +73,14 @@ func testConsent(t *testing.T, s *site) {
 	status := func() agora.OperationStatus {
 		return check.Must(onDisk.OperationGet(t.Context(), agora.OperationGetParams{SessionID: a.ID})).Status
 	}
+	var refusal string
+	a.do(dsh.Call("subagent", object{"description": "Ask", "prompt": order(projectCall("request_upgrade"), dsh.Say("The child is done.")), "run_in_background": false}))
+	for _, r := range s.Model.Requests() {
+		if results := r.Texts("tool"); r.SessionID != a.ID && r.Saw("The child is done.") && len(results) > 0 {
+			refusal = results[0]
+		}
+	}
+	check.Contains(t, refusal, "GAC_", "main agent")
 	a.do(assess(coreImpact, "src/"))
 
 	// Nothing that the main agent can say or start stands for the user.
@@ -84,14 +93,6 @@ func testConsent(t *testing.T, s *site) {
 			t.Errorf("without consent: %s", result.Text)
 		}
 	}
-	var refusal string
-	a.try(dsh.Call("subagent", object{"description": "Ask", "prompt": order(projectCall("request_upgrade"), dsh.Say("The child is done.")), "run_in_background": false}))
-	for _, r := range s.Model.Requests() {
-		if results := r.Texts("tool"); r.SessionID != a.ID && r.Saw("The child is done.") && len(results) > 0 {
-			refusal = results[0]
-		}
-	}
-	check.Contains(t, refusal, "GAC_", "main agent")
 	turn := a.Send(t, order(dsh.Question("Run this change as a governed task?", agreeLabel)))
 	a.Dialog(t).Choose(t, agreeLabel)
 	if a.finish(turn); status() != agora.OperationPending {
@@ -124,7 +125,9 @@ func testHeadless(t *testing.T, s *site) {
 	s.Run(s.program, "bridge", "install", "--flavor", "gac", "--profile", "headless")
 	s.Run(s.program, "bridge", "install", "--flavor", "a2a-server", "--profile", "headless")
 	s.WritePatch("headless", "- {id: a2a-server, config: {port: 0}}\n")
-	s.Headless(order(assess(coreImpact, "headless.go"), projectCall("request_upgrade"))).Exits(0)
+	headless := s.Command("dsh", "--profile", "headless", order(assess(coreImpact, "headless.go"), projectCall("request_upgrade")))
+	headless.Dir = s.project.Dir
+	proc.Start(t, headless).Exits(0)
 	port := check.Must(homeOf(s.Home, "headless").Secret(portFile))
 	check.Contains(t, s.Model.LastRequest(t, "headless.go").Texts("tool")[1], "http://127.0.0.1:"+port+"/dashboard/")
 }
