@@ -17,7 +17,7 @@ import (
 	"github.com/agora/agora/pkg/textfile"
 )
 
-const usage = `Usage:
+const usage = `usage:
 /gac status [TASK]  this project and its newest tasks, or one task
 /gac init [RUNNER]  opt this project in, or complete its project file
 /gac dashboard      where consent is given and merges are approved, and how to sign in

@@ -58,7 +58,7 @@ func openServer(ctx context.Context, host *bridge.Host, row rowConfig, guard *gu
 
 	worker := embedded.Node(host, s.stateDir(), row.AskConfig, dshruntime.Options{
 		BarePrompt: true, Guard: guard,
-		Settings:   func() dshruntime.Settings { return dshruntime.Settings{Provider: row.Provider, Model: row.Model} },
+		Settings: func() dshruntime.Settings { return dshruntime.Settings{Provider: row.Provider, Model: row.Model} },
 	}, logger)
 	worker.AnyProject = true // the user opens sessions where they like
 	s.app, err = embedded.OpenOnFirstFree(loopback, s.ports(row), func(listen string) (*app.App, error) {

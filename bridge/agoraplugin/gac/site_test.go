@@ -131,7 +131,7 @@ func (a mainAgent) agree(calls ...dsh.Reply) string {
 // slash returns the text of a command that must succeed.
 func (a mainAgent) slash(line string) string {
 	a.t.Helper()
-	kind, text := a.Session.Command(a.t, line)
+	kind, text := a.Command(a.t, line)
 	if kind != "success" {
 		a.t.Fatalf("%s: %s", line, text)
 	}
