@@ -79,5 +79,8 @@ func TestAnAdminJoinsANodeAndLooksAfterIt(t *testing.T) {
 	page.Audit()
 	page.Click(`//main//button[.="Remove node"]`)
 	page.Click(`//dialog//button[.="Remove node"]`)
-	page.Await(`//main[contains(., "it was removed")][.//button[.="Revoke"]]`)
+	page.Await(`//main[contains(., "it was removed")][count(.//tr[td="Revoked"])=2]`)
+	if _, err := second.NodeHeartbeat(ctx, beat); err == nil {
+		t.Error("a removed node joined again")
+	}
 }

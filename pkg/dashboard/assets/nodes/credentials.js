@@ -1,5 +1,6 @@
 // A node's credentials or the clients' tokens, for admins.
 import { ago, button, card, el, empty, pager, path, shortID, status, table } from '../ui.js'
+import { everyPage } from '../paging.js'
 import { commandLine } from '../shellwords.js'
 import t from './nodes.strings.js'
 
@@ -48,6 +49,17 @@ export function credentials(app, issuer, node) {
   }), pager(app, page.next_cursor)))
 }
 
+/** @param {string} state of a credential */
+const stillWorks = (state) => state === 'active' || state === 'rotated'
+
+/** @param {App} app @param {string} node */
+export async function revokeAll(app, node) {
+  const base = path`runtime-nodes/${node}/credentials`
+  for (const { id, status: state } of await everyPage(app, base, 'credentials')) {
+    if (stillWorks(state)) await app.api.post(base + path`/${id}/revoke`)
+  }
+}
+
 /** @param {Credential} credential */
 const described = ({ id, client, label, scopes, targets }) => [
   el('div', {}, [client, label].filter(Boolean).join(' · '), ' ', el('span', { className: 'quiet' }, shortID(id))),
@@ -65,7 +77,7 @@ function actions(app, issuer, base, { id, node_id: node, client, status: state }
     title: t('revokeTitle', { name }), action: t('revoke'), body: t('revokeText'), danger: true,
     submit: () => app.api.post(base + path`/${id}/revoke`),
   })
-  return ['active', 'rotated'].includes(state) && el('div', { className: 'row node-actions' },
+  return stillWorks(state) && el('div', { className: 'row node-actions' },
     state === 'active' && button(t('rotate'), rotate, { small: true }),
     button(t('revoke'), revoke, { small: true, kind: 'danger' }))
 }

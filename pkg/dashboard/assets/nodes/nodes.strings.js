@@ -24,10 +24,8 @@ export default strings({
   adminOnly: ['Only an admin who is signed in to the dashboard can add or remove a node, or manage tokens.', '只有登录控制台的管理员才能添加或移除节点、管理令牌。'],
   remove: ['Remove node', '移除节点'],
   removeTitle: ['Remove {name}?', '移除 {name}？'],
-  removeText: [
-    'Its unfinished work is cancelled, and its history is kept. Its tokens still work: revoke them to keep it from joining again.',
-    '其未完成的工作将被取消，历史记录会保留。它的令牌仍然有效：如需阻止它再次加入，请吊销令牌。',
-  ],
+  removeText: ['Its unfinished work is cancelled, and its history is kept.', '其未完成的工作将被取消，历史记录会保留。'],
+  revokeToo: ['Revoke its tokens, so that it cannot join again', '同时吊销它的令牌，使其无法再次加入'],
 
   add: ['Add a node', '添加节点'],
   nodeID: ['Node id', '节点 ID'],

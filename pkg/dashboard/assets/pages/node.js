@@ -1,6 +1,6 @@
 // One node. Its credentials are shown even if it has not joined, or was removed, since they work all the same.
-import { ago, badge, button, card, el, facts, pageHeader, path, Refusal, status, withQuery } from '../ui.js'
-import { credentials } from '../nodes/credentials.js'
+import { ago, badge, button, card, checkbox, el, facts, pageHeader, path, Refusal, status, withQuery } from '../ui.js'
+import { credentials, revokeAll } from '../nodes/credentials.js'
 import { issuer } from '../nodes/issue.js'
 import { capacity } from '../nodes/model.js'
 import t from '../nodes/nodes.strings.js'
@@ -17,8 +17,12 @@ const load = (app) => app.api.get(path`runtime-nodes/${app.id}`).catch((error) =
 export default function nodePage(app) {
   const tokens = issuer(app)
   const remove = () => app.confirm({
-    title: t('removeTitle', { name: app.id }), action: t('remove'), body: t('removeText'), danger: true,
-    submit: () => app.api.delete(path`runtime-nodes/${app.id}`),
+    title: t('removeTitle', { name: app.id }), action: t('remove'), danger: true,
+    body: [el('p', {}, t('removeText')), checkbox('revoke', t('revokeToo'), { checked: true })],
+    async submit({ revoke }) {
+      if (revoke) await revokeAll(app, app.id) // first, or a running node would join again at once
+      await app.api.delete(path`runtime-nodes/${app.id}`)
+    },
   })
   return [
     app.live(['nodes', 'dispatches'], () => load(app), (node) => [
