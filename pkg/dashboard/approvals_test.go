@@ -166,4 +166,12 @@ func TestOnlyAnAdminDecidesAReviewAndAMerge(t *testing.T) {
 	admin.show("merges/" + merge.ID)
 	admin.Await(`//dd[.="tests pass"]`)
 	admin.Shot("merge-zh")
+	admin.Audit()
+
+	member.show("merges/" + merge.ID)
+	member.Await(`//main[.//dd="tests pass"][not(.//button[.="Reject instead"])]`)
+	admin.Click(`//button[.="改为驳回"]`)
+	admin.Type(`//dialog//input`, "main has moved")
+	admin.Click(`//dialog//button[@type="submit"]`)
+	member.Await(`//article[.//dd="main has moved"][contains(., "Rejected")][not(contains(., "agora merge execute"))]`)
 }

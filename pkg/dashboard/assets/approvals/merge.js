@@ -1,5 +1,5 @@
 // A merge proposal: what would be merged, what vouches for it, and the decision.
-import { ago, command, el, facts, notice, path, principal, shortID, status } from '../ui.js'
+import { ago, button, command, el, facts, field, input, notice, path, principal, shortID, status } from '../ui.js'
 import { commandLine } from '../shellwords.js'
 import { readable, visible } from '../text.js'
 import t from './approvals.strings.js'
@@ -80,8 +80,16 @@ export function mergeCard(app, merge) {
     el('h3', {}, t('validation')),
     merge.validation_artifacts.map(({ id }) => artifact(app, id, path`merges/${merge.id}`))),
   merge.status === 'proposed' ? decision(app, merge) : outcome(decider(merge.approved_by), merge.decided_at, merge.decision_reason),
-  nextStep(merge))
+  nextStep(merge),
+  merge.status === 'approved' && app.viewer.administer && withdrawal(app, merge))
 }
+
+/** An approval can be taken back until the merge is executed. @param {App} app @param {Merge} merge */
+const withdrawal = (app, { id }) => el('div', { className: 'row', key: 'withdraw' }, button(t('withdraw'), () => app.confirm({
+  title: t('withdrawTitle'), action: t('reject'), danger: true,
+  body: [el('p', {}, t('withdrawText')), field(t('reason'), input('reason', { required: true }))],
+  submit: ({ reason }) => app.api.post(path`merge-proposals/${id}/decision`, { decision: 'reject', reason }),
+}), { kind: 'danger' }))
 
 /** @param {App} app @param {Merge} merge */
 function decision(app, { id }) {
