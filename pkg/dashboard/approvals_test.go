@@ -112,6 +112,8 @@ func TestOnlyAnAdminDecidesAReviewAndAMerge(t *testing.T) {
 	member := s.open(agora.RoleMember, "approvals")
 	member.Await(gateCard + `[contains(., "Only an admin can decide")][not(.//form)]`)
 	member.Await(mergeCard + `[contains(., "Only an admin can decide")][not(.//form)]`)
+	member.show("")
+	member.Await(`//body[.//p="No decision is waiting"][not(.//*[@class="count"])]`)
 	member.show("tasks/" + task.ID)
 	member.Await(`//main[contains(., "Only client:editor or an admin can advance")][not(.//button[.="Pause"])]`)
 	member.show("nodes")

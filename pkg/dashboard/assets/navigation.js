@@ -39,8 +39,8 @@ export function navigation(app, host, { onpreference, onwaiting }) {
   }
   new ResizeObserver(centre).observe(element)
 
-  app.live(['asks', 'tasks', 'merges'], () => app.api.get('overview'), (overview) => {
-    waiting = decisionsFor(overview.needs, host.viewer)
+  app.live(['asks', 'tasks', 'merges'], async () => decisionsFor(app, (await app.api.get('overview')).needs), (count) => {
+    waiting = count
     onwaiting(waiting)
     draw()
     return null

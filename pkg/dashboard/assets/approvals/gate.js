@@ -38,7 +38,7 @@ export function gateDecision(app, task) {
 }
 
 /** Says who can decide, if the server would refuse the viewer. @param {App} app @param {Task} task */
-function whoInstead({ viewer }, task) {
+export function whoInstead({ viewer }, task) {
   const { gate } = stageOf(task)
   const named = task.team.members.filter(({ role, agentId }) => role === gate?.approver && agentId.startsWith('user:')).map(({ agentId }) => agentId)
   if (viewer.administer) return ''

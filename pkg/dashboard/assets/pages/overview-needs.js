@@ -1,5 +1,5 @@
 // The first few of each kind of thing that waits for a person.
-import { seesMerges } from '../needs.js'
+import { gatesFor, mayDecideAll } from '../needs.js'
 import { visible } from '../text.js'
 import { ago, card, el, icon, path, principal, target } from '../ui.js'
 import t from './overview.strings.js'
@@ -10,17 +10,18 @@ import t from './overview.strings.js'
 const limit = 4
 
 /** @param {App} app @returns {Promise<Need[]>} */
-async function load({ api, viewer }) {
+async function load(app) {
+  const { api } = app
   const { needs } = await api.get('overview')
   const [asks, gates, merges] = await Promise.all([
     needs.questions + needs.permissions > 0 && api.get('asks', { status: 'open', limit }),
-    needs.gates > 0 && api.get('tasks', { awaits_human: true, limit }),
-    needs.merges > 0 && seesMerges(viewer) && api.get('merge-proposals', { status: 'proposed', limit }),
+    needs.gates > 0 && gatesFor(app, limit),
+    needs.merges > 0 && mayDecideAll(app) && api.get('merge-proposals', { status: 'proposed', limit }),
   ])
   const undelivered = needs.failed_deliveries
   return [
     ...(asks ? asks.asks.map(askNeed) : []),
-    ...(gates ? gates.map(gateNeed) : []),
+    ...(gates ? gates.own.map(gateNeed) : []),
     ...(merges ? merges.proposals.map(mergeNeed) : []),
     ...(undelivered ? [{ place: 'outbox?status=failed', icon: 'outbox', title: t('undelivered', { n: undelivered }), detail: t('inOutbox') }] : []),
   ]

@@ -17,11 +17,14 @@ export default function overviewPage(app) {
   const work = app.live(['dispatches'], () => app.api.get('runtime-dispatches', { brief: true, limit: rows }), (list) => workCard(app, list.dispatches))
   const nodes = app.live(['nodes', 'dispatches'], () => app.api.get('runtime-nodes', { limit: rows }), (list) => nodesCard(app, list.nodes))
   const page = app.live(['dispatches', 'nodes', 'asks', 'tasks', 'merges', 'runs'],
-    () => app.api.get('overview', { step_minutes: app.query.step }),
-    (overview) => [
+    async () => {
+      const overview = await app.api.get('overview', { step_minutes: app.query.step })
+      return { overview, decisions: await decisionsFor(app, overview.needs) }
+    },
+    ({ overview, decisions }) => [
       pageHeader({
         title: t('title'),
-        subtitle: t(decisionsFor(overview.needs, app.viewer) ? 'waiting' : 'calm', { n: decisionsFor(overview.needs, app.viewer) }),
+        subtitle: t(decisions ? 'waiting' : 'calm', { n: decisions }),
         actions: app.link('dispatches/new', [icon('plus'), t('send')], { className: 'button primary' }),
       }),
       keep(needs),
