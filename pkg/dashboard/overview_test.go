@@ -78,6 +78,8 @@ func TestTheOverviewShowsWhatNeedsMeAndHowWorkHasGone(t *testing.T) {
 	page.Await(fmt.Sprintf(`//*[@role="img"][@aria-label="Outcomes over time: %d completed, %d failed, 0 cancelled"]`, ended-ended/11+1, ended/11+1))
 	page.Shot("overview")
 	page.Audit()
+	page.Click(`//button[.="30 min"]`)
+	page.Await(`//figure[count(.//*[@class="chart-hover"])=60][count(*[contains(@class, "chart-times")]/span)=4]`)
 	page.switchLanguage()
 	page.Await(`//h2[.="等你处理"]`)
 	page.Shot("overview-zh")

@@ -22,7 +22,7 @@ export function activityChart(series) {
   const busiest = Math.max(...series.map(ended))
   const deepest = Math.max(...series.map((point) => point.pending))
   if (busiest + deepest === 0) return el('p', { className: 'quiet' }, t('quiet'))
-  const ticks = series.filter((_, i) => i % (series.length / 4) === 0)
+  const ticks = series.filter((_, i) => (i * 4) % series.length < 4) // where each quarter starts
 
   return el('figure', { className: 'chart' },
     el('figcaption', { className: 'row small' },

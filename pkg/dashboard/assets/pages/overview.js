@@ -10,6 +10,7 @@ import t from './overview.strings.js'
 /** Time moves the chart on, whether or not anything happens. */
 const chartRefreshMs = 60_000
 const rows = 6
+const shortestMinutes = 30
 
 /** @param {App} app */
 export default function overviewPage(app) {
@@ -29,8 +30,8 @@ export default function overviewPage(app) {
       }),
       keep(needs),
       figures(overview),
-      card({ title: t('activity'), actions: tabs(app, 'step', t('period'), [['1', t('minutes', { n: 48 })], ['5', t('hours', { n: 4 })], ['', t('hours', { n: 24 })]]) },
-        activityChart(overview.series)),
+      card({ title: t('activity'), actions: tabs(app, 'step', t('period'), [['1', t('minutes', { n: shortestMinutes })], ['5', t('hours', { n: 4 })], ['', t('hours', { n: 24 })]]) },
+        activityChart(overview.step_minutes === 1 ? overview.series.slice(-shortestMinutes) : overview.series)),
       el('div', { className: 'split' }, keep(work), keep(nodes)),
     ])
   const timer = setInterval(() => document.hidden || page.refresh(), chartRefreshMs)
