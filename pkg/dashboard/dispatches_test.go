@@ -170,4 +170,6 @@ func TestADispatchIsSentOnceAndWatchedLiveAcrossARestart(t *testing.T) {
 	page.Await(`//h2[.="论断与证据"]`)
 	page.Await(`//h3[.="Cause"]`)
 	page.Shot("dispatch-chinese")
+	page.show("dispatches/" + next.ID)
+	page.Await(`//p[.="先解决错误中指出的问题，再重试派发。"]`)
 }

@@ -140,4 +140,9 @@ func TestARunOfTheMostMembersIsCancelledByItsOwnerAlone(t *testing.T) {
 	page.switchLanguage()
 	page.Await(`//h2[.="分歧"]`)
 	page.Shot("run-32-zh")
+
+	failed := check.Must(s.Admin().RunCreate(t.Context(), agora.RunCreateParams{Prompt: "p", Mode: "single"}))
+	w.Fail(w.Claim(), "no disk")
+	page.show("runs/" + failed.ID)
+	page.Await(`//div[normalize-space()="第一轮没有成员完成。"]`)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/dashboard"
 	"github.com/agora/agora/pkg/testkit/browser"
 )
@@ -35,6 +36,11 @@ func TestEveryStringIsInBothLanguagesAndEveryKeyUsedExists(t *testing.T) {
 			if len(pair) != 2 || slices.Contains(pair, "") || !slices.Equal(placeholders(pair[0]), placeholders(pair[1])) {
 				t.Errorf("%s: %s = %q, want English and Chinese with the same placeholders", name, key, pair)
 			}
+		}
+	}
+	for reason, pair := range tables["dispatches/remedies.strings.js"] {
+		if want := agora.FailureReason(reason).Failure().Remedy; pair[0] != want {
+			t.Errorf("the remedy for %s is %q, so %q is never translated", reason, pair[0], want)
 		}
 	}
 	uses := 0

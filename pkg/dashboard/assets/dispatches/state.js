@@ -1,6 +1,7 @@
 // How a dispatch stands, in words.
 import { status } from '../ui.js'
 import t from './dispatches.strings.js'
+import remedies from './remedies.strings.js'
 
 /** @param {any} dispatch */
 export const hasEnded = (dispatch) => dispatch.status !== 'pending' && dispatch.status !== 'claimed'
@@ -11,6 +12,12 @@ export const stateBadge = ({ status: name, waiting }) =>
 
 /** Why it waits, and what would end that. @param {any} dispatch */
 export const whyItWaits = ({ waiting }) => t.of('why_', waiting)
+
+/** A remedy that a worker wrote itself is shown as it is. @param {{remedy: string}} failure */
+export function remedyOf({ remedy }) {
+  const [reason] = Object.entries(remedies.table).find(([, [english]]) => english === remedy) ?? []
+  return reason ? remedies.of('', reason) : remedy
+}
 
 /** The start of a prompt, to name its dispatch by. @param {any} dispatch */
 export function headline({ prompt }) {

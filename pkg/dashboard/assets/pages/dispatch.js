@@ -3,7 +3,7 @@ import { ask } from '../approvals/ask.js'
 import { controls } from '../approvals/decision.js'
 import { aside } from '../dispatches/aside.js'
 import t from '../dispatches/dispatches.strings.js'
-import { hasEnded, headline, stateBadge, whyItWaits } from '../dispatches/state.js'
+import { hasEnded, headline, remedyOf, stateBadge, whyItWaits } from '../dispatches/state.js'
 import { claims, hasClaims } from '../envelope.js'
 import { code, markdown } from '../markdown.js'
 import { postOnce } from '../once.js'
@@ -65,7 +65,7 @@ async function takesSteers(app, d) {
 const standing = (d) => [
   d.waiting && !d.ask && notice(d.waiting === 'queued' ? 'neutral' : 'warn', icon('clock'), whyItWaits(d)),
   d.status === 'failed' && card({ title: t.of('failure_', d.failure?.reason ?? 'agent_error'), tone: 'bad', key: 'failure' },
-    d.error && code(d.error), d.failure && markdown(d.failure.remedy)),
+    d.error && code(d.error), d.failure && markdown(remedyOf(d.failure))),
   d.status === 'cancelled' && notice('neutral', el('span', { className: 'prose' }, t('wasCancelled', { reason: d.error ?? '' }))),
   d.unheard_steers && notice('warn', icon('alert'), t('unheard', { n: d.unheard_steers })),
   d.result_envelope?.truncated && notice('info', t('truncated')),

@@ -12,6 +12,13 @@ import { ago, button, card, copyButton, el, facts, field, input, messageOf, noti
 
 /** @typedef {import('../runs/types.js').Run} Run */
 
+/** For these codes the store's reason only says again, in English, what the code does. */
+const selfExplaining = ['member_failed', 'all_failed', 'deadline', 'max_tokens', 'max_tool_calls', 'max_cost']
+
+/** @param {import('../runs/types.js').Run} run */
+const stopDetail = ({ stop_code: code, stop_reason: reason }) =>
+  !selfExplaining.includes(code ?? '') && reason !== 'cancelled by caller' && messageOf(reason)
+
 /** @param {import('../ui.js').App} app */
 export default function runPage(app) {
   const fold = folds(() => page.redraw())
@@ -23,7 +30,7 @@ export default function runPage(app) {
       pageHeader({ title: headline(run), back: app.link('runs', t('runs')), badge: runStatus(run), actions: cancelButton(app, run) }),
       headline(run) !== run.prompt.trim() && fold('prompt', t('wholePrompt'), () => el('pre', {}, run.prompt)),
       run.completed_at && run.status !== 'completed' && notice(run.status === 'budget_exhausted' ? 'warn' : toneOf(run.status),
-        el('strong', {}, t.of('stop_', run.stop_code ?? '')), ' ', messageOf(run.stop_reason)),
+        el('strong', {}, t.of('stop_', run.stop_code ?? '')), ' ', stopDetail(run)),
       el('div', { className: 'split', key: 'split' },
         el('div', { className: 'stack' },
           asks.map((open) => ask(app, open)),
