@@ -94,6 +94,13 @@ func TestALongTranscriptKeepsASmallPageAndTheReadersPlace(t *testing.T) {
 		}
 	}
 
+	// The second page of the log is held back, to see the end before the whole has been read.
+	browser.Eval[bool](page.Page, `(send => {
+		const held = new Promise((resolve) => { window.release = resolve })
+		window.fetch = async (url, call) => (String(url).includes('/log?after=5000&') && await held, send(url, call))
+		return true
+	})(fetch)`)
+	const reading = `//p[contains(@class, "transcript-placeholder")]`
 	d := watch(func(n int) agora.Event {
 		if id := strconv.Itoa(n / 2); n%2 == 0 {
 			return callsTool(id, "read", `{"path":"file `+id+`"}`)
@@ -101,6 +108,8 @@ func TestALongTranscriptKeepsASmallPageAndTheReadersPlace(t *testing.T) {
 		return toolReturns(strconv.Itoa(n/2), "contents")
 	})
 	page.Await(`//summary[span="file 4999"]`)
+	page.Await(reading)
+	browser.Eval[bool](page.Page, `release(), true`)
 	w.Report(d, says("Followed."))
 	page.Await(`//p[.="Followed."]`)
 	atEndOfASmallPage()
@@ -125,6 +134,7 @@ func TestALongTranscriptKeepsASmallPageAndTheReadersPlace(t *testing.T) {
 
 	d = watch(func(n int) agora.Event { return says(fmt.Sprintf("word %d of one endless paragraph, ", n)) })
 	page.Await(`//p[contains(., "word 9999 of")]`)
+	page.Gone(reading)
 	browser.Eval[bool](page.Page, `getSelection().setBaseAndExtent(...(it => [it, 0, it, 3])(document.querySelector('.transcript .markdown:last-child p').firstChild)), true`)
 	w.Report(d, says("and more"))
 	page.Await(`//p[contains(., "and more")]`)

@@ -17,7 +17,7 @@ import (
 )
 
 // timedPage has content once an element matches first, and is loaded once that
-// element's parent also holds the text last.
+// element's parent also holds the text last, and no log is still being read.
 type timedPage struct{ name, path, first, last string }
 
 // stopwatch runs before a page's own scripts. It looks once a frame, and goes on
@@ -29,7 +29,7 @@ const stopwatch = `window.timed = new Promise((resolve, reject) => {
 	requestAnimationFrame(function look() {
 		const element = document.querySelector(%q), now = performance.now()
 		if (element) first ||= now
-		if (element?.parentNode.textContent.includes(%q)) setTimeout(() => resolve([first, now, longest]), 500)
+		if (element?.parentNode.textContent.includes(%q) && !document.querySelector('.transcript-placeholder')) setTimeout(() => resolve([first, now, longest]), 500)
 		else requestAnimationFrame(look)
 	})
 })`

@@ -7,6 +7,8 @@ import { button, el, failure, icon, keep, patch, path } from './ui.js'
 
 /** How many events are taken in between two turns of the browser. */
 const pageEvents = 5000
+/** How many of a long log's last events are shown while the rest is read. */
+const previewEvents = 200
 
 /** @param {import('./transcript/log.js').Attempt} attempt */
 function attemptView(attempt) {
@@ -65,10 +67,20 @@ export function transcript(app, id, changed) {
     for (const { scroller } of views.values()) scroller.update()
   }
 
+  /** @param {number} last the number of the log's last event */
+  async function previewOf(last) {
+    const tail = new Log()
+    const { events } = await app.api.get(path`runtime-dispatches/${id}/log`, { after: Math.max(0, last - previewEvents), limit: previewEvents })
+    for (const event of events) tail.add(event)
+    return attemptView(tail.current)
+  }
+
   // Stops at the end that it first saw, or a fast agent would keep it from ever drawing.
   async function read() {
     let goal = Number.POSITIVE_INFINITY
     let notable = false
+    /** @type {ReturnType<typeof attemptView> | undefined} */
+    let preview
     while (log.cursor < goal) {
       const page = await app.api.get(path`runtime-dispatches/${id}/log`, { after: log.cursor, limit: pageEvents })
       for (const event of page.events) {
@@ -77,7 +89,11 @@ export function transcript(app, id, changed) {
       }
       ended = page.ended
       goal = page.events.length > 0 ? Math.min(goal, page.last_event) : 0
-      if (log.cursor < goal && views.size === 0) patch(element, placeholder(t('reading', { read: log.cursor, all: goal })))
+      if (log.cursor < goal && views.size === 0) {
+        preview ??= await previewOf(goal)
+        patch(element, keep(preview.element), placeholder(t('reading', { read: log.cursor, all: goal })))
+        preview.scroller.update()
+      }
     }
     draw()
     if (notable) changed()
