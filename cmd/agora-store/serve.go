@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -42,9 +41,10 @@ The agora command manages it from the same home, and issues its tokens.`,
 			}
 			store.Handle(dashboard.Path, dashboard.Handler())
 			agora := cli.Invocation{Program: []string{"agora"}, Home: home}
-			setup, err := firstrun.Note(ctx, &globals, store, cmp.Or(tenancy.Server.PublicURL, store.URL()), agora)
-			if err = cmp.Or(err, tenancy.Publish(store.URL())); err == nil {
-				err = globals.Announce(store.URL(), banner(agora, store.URL())+setup)
+			if err = tenancy.Publish(store.URL()); err == nil {
+				err = firstrun.Announce(ctx, &globals, store, firstrun.Banner{
+					URL: store.URL(), PublicURL: tenancy.Server.PublicURL, Text: banner(agora, store.URL()), Agora: agora,
+				})
 			}
 			if err != nil {
 				return errors.Join(err, store.Close())

@@ -24,11 +24,12 @@ func TestFirstRunLink(t *testing.T) {
 	log := m.WriteFile("log", "")
 	logged := m.Command(start...)
 	logged.Stdout = check.Must(os.OpenFile(log, os.O_WRONLY, 0))
+	logged.Stderr = logged.Stdout
 	if err := logged.Start(); err != nil {
 		t.Fatal(err)
 	}
 	banner := ""
-	for deadline := time.Now().Add(time.Minute); banner == "" && time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); !strings.Contains(banner, "admin,") && time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		banner = string(check.Must(os.ReadFile(log)))
 	}
 	_ = logged.Process.Kill()
@@ -36,6 +37,14 @@ func TestFirstRunLink(t *testing.T) {
 	if check.Contains(t, banner, "dashboard users add NAME"); strings.Contains(banner, "setup#") {
 		t.Errorf("the link went to a file:\n%s", banner)
 	}
+
+	redirected := m.Start(append([]string{"sh", "-c", `exec "$@" >/dev/null`, "sh"}, start...)...)
+	redirected.Stderr.Await(`/dashboard/setup#\w{26}\n`)
+	redirected.Kill()
+
+	asJSON := m.Start(append(start, "--json")...)
+	asJSON.Stdout.Await(`"setup_url":"http://\S+/dashboard/setup#\w{26}"`)
+	asJSON.Kill()
 
 	first := m.Start(start...)
 	link := first.Stdout.Await(`(http://\S+)/dashboard/setup#(\w{26})\n`)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"os"
 
@@ -71,10 +70,8 @@ func (p *program) start(cmd *cobra.Command, settings *config.Settings) error {
 		if err := tenancy.Publish(url); err != nil {
 			return err
 		}
-		setup, err := firstrun.Note(drain, &p.Globals, running, cmp.Or(tenancy.Server.PublicURL, url), invocation(home))
-		if err != nil {
-			return err
-		}
-		return p.Announce(url, banner(home, url, tenancy.Server, worker)+setup)
+		return firstrun.Announce(drain, &p.Globals, running, firstrun.Banner{
+			URL: url, PublicURL: tenancy.Server.PublicURL, Text: banner(home, url, tenancy.Server, worker), Agora: invocation(home),
+		})
 	})
 }

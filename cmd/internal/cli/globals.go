@@ -15,7 +15,9 @@ import (
 // Globals are the flags that every command takes.
 type Globals struct {
 	JSON bool
-	home string
+	// JSONLogs reports, after Load, that stderr must hold only JSON.
+	JSONLogs bool
+	home     string
 }
 
 // Bind adds the flags to root and the commands below it.
@@ -41,8 +43,9 @@ func (g *Globals) Load(cmd *cobra.Command, settings *config.Settings) (config.Ho
 	if err := setLogger(settings.LogFormat, settings.LogLevel); err != nil {
 		return home, err
 	}
+	g.JSONLogs = settings.LogFormat == "json"
 	for _, key := range settings.IgnoredKeys() {
-		if settings.LogFormat == "json" {
+		if g.JSONLogs {
 			Logger().Warn("a key is not a setting, and is ignored", "file", home.SettingsPath(), "key", key)
 		} else {
 			fmt.Fprintf(os.Stderr, "%s: warning: %s: %q is not a setting, and is ignored\n", cmd.Root().Name(), home.SettingsPath(), key)

@@ -2,11 +2,14 @@
 package firstrun
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
 	"os"
 	"strings"
+
+	"golang.org/x/term"
 
 	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/dashboard"
@@ -19,19 +22,44 @@ type Server interface {
 	SetupCode(context.Context) (string, error)
 }
 
-// Note returns the end of the banner of the server at url, which is empty if it has a user.
+// Banner is what a server says when it is ready. PublicURL may be empty.
+type Banner struct {
+	URL, PublicURL, Text string
+	Agora                cli.Invocation
+}
+
+// Announce prints the banner, and while the server has no user the link that makes one.
 //
-// Whoever reads the link can become the admin. So none is made for a program that
-// asked for JSON, nor if stdout is a file or a service manager's socket, which are logs.
-func Note(ctx context.Context, g *cli.Globals, server Server, url string, agora cli.Invocation) (string, error) {
-	if has, err := server.HasUser(ctx); err != nil || has || g.JSON {
-		return "", err
+// Whoever reads the link can become the admin, so it goes only to a terminal or a
+// pipe: stdout, or else stderr unless that is a JSON log.
+func Announce(ctx context.Context, g *cli.Globals, server Server, b Banner) error {
+	has, err := server.HasUser(ctx)
+	if err != nil {
+		return err
 	}
-	if out, err := os.Stdout.Stat(); err == nil && out.Mode()&(fs.ModeCharDevice|fs.ModeNamedPipe) != 0 {
-		code, err := server.SetupCode(ctx)
-		return fmt.Sprintf("\nSet up the dashboard's first admin. This link works once, for %.0f minutes:\n  %s\n",
-			hub.SetupLife.Minutes(), strings.TrimSuffix(url, "/")+dashboard.Path+"setup#"+code), err
+	if has {
+		return g.Announce(b.URL, b.Text)
 	}
-	return "\nThe dashboard has no admin, and its set-up link is not written to a log. Add one with:\n  " +
-		agora.Line("dashboard", "users", "add", "NAME") + "\n", nil
+	onStdout := watched(os.Stdout)
+	if !onStdout && (g.JSONLogs || !watched(os.Stderr)) {
+		return g.Announce(b.URL, b.Text+"\nThe dashboard has no admin, and its set-up link is not written to a log. Add one with:\n  "+
+			b.Agora.Line("dashboard", "users", "add", "NAME")+"\n")
+	}
+	code, err := server.SetupCode(ctx)
+	if err != nil {
+		return err
+	}
+	link := strings.TrimSuffix(cmp.Or(b.PublicURL, b.URL), "/") + dashboard.Path + "setup#" + code
+	note := fmt.Sprintf("\nSet up the dashboard's first admin. This link works once, for %.0f minutes:\n  %s\n", hub.SetupLife.Minutes(), link)
+	if onStdout {
+		return g.Print(map[string]string{"url": b.URL, "setup_url": link}, b.Text+note)
+	}
+	fmt.Fprint(os.Stderr, note)
+	return g.Announce(b.URL, b.Text)
+}
+
+// watched reports whether f is a terminal or a pipe, and not a file, a service manager's socket or the null device.
+func watched(f *os.File) bool {
+	info, err := f.Stat()
+	return err == nil && info.Mode()&fs.ModeNamedPipe != 0 || term.IsTerminal(int(f.Fd()))
 }

@@ -86,7 +86,7 @@ type Server struct {
 func (m Machine) Serve(words ...string) Server {
 	m.t.Helper()
 	p := m.Start(slices.Concat(words, []string{"--json"})...)
-	return Server{p, p.Stdout.Await(`^\{"url":"(.+)"\}\n`)[1]}
+	return Server{p, p.Stdout.Await(`^\{.*"url":"([^"]+)".*\}\n`)[1]}
 }
 
 // WriteFile puts a file in the working folder, and returns its path.
