@@ -91,6 +91,7 @@ func TestAnApprovalReleasesTheAgent(t *testing.T) {
 	page.show("approvals/" + write.ID)
 	page.Await(`//dt[.="Decided by"]/following-sibling::dd[.="member"]`)
 	page.Shot("approval")
+	page.Audit()
 }
 
 func TestOnlyAnAdminDecidesAReviewAndAMerge(t *testing.T) {

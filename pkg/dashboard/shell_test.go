@@ -67,6 +67,7 @@ func TestAPageCatchesUpAfterAnOutageAHiddenSpellAndAnExpiredSession(t *testing.T
 	page.Press(kb.Enter)
 	page.Await(`//*[@role="alert"][contains(., "password is wrong")]`)
 	page.Shot("sign-in")
+	page.Audit()
 	page.signIn(agora.RoleMember)
 	page.Await(`//button[@aria-pressed="true"][.="4 h"]`)
 	send := func(prompt string) {
