@@ -141,7 +141,8 @@ func TestARunOfTheMostMembersIsCancelledByItsOwnerAlone(t *testing.T) {
 	page.Await(`//h2[.="分歧"]`)
 	page.Shot("run-32-zh")
 
-	failed := check.Must(s.Admin().RunCreate(t.Context(), agora.RunCreateParams{RunRequest: agora.RunRequest{Prompt: "p", Mode: agora.ModeSingle}}))
+	request.Mode, request.Candidates = agora.ModeSingle, request.Candidates[:1]
+	failed := check.Must(s.Admin().RunCreate(t.Context(), agora.RunCreateParams{RunRequest: request}))
 	w.Fail(w.Claim(), "no disk")
 	page.show("runs/" + failed.ID)
 	page.Await(`//div[normalize-space()="第一轮没有成员完成。"]`)
