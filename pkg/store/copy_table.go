@@ -47,6 +47,10 @@ func (s *sqliteSource) names(ctx context.Context, query string, args ...any) (na
 func (t Table) claimEmpty(ctx context.Context, tx pgx.Tx, database string) error {
 	var used bool
 	_, err := tx.Exec(ctx, `LOCK TABLE `+quoted(t.Name)+` IN EXCLUSIVE MODE`)
+	if err == nil && t.Name == "setup_codes" {
+		// A server that merely started here left one, and its link must not open the copy.
+		_, err = tx.Exec(ctx, `DELETE FROM setup_codes`)
+	}
 	if err == nil {
 		err = tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM `+quoted(t.Name)+`)`).Scan(&used)
 	}
