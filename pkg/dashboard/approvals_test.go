@@ -91,6 +91,7 @@ func TestAnApprovalReleasesTheAgent(t *testing.T) {
 	page.show("approvals/" + write.ID)
 	page.Await(`//dt[.="Decided by"]/following-sibling::dd[.="member"]`)
 	page.Shot("approval")
+	page.Audit()
 }
 
 func TestOnlyAnAdminDecidesAReviewAndAMerge(t *testing.T) {
@@ -112,6 +113,8 @@ func TestOnlyAnAdminDecidesAReviewAndAMerge(t *testing.T) {
 	member := s.open(agora.RoleMember, "approvals")
 	member.Await(gateCard + `[contains(., "Only an admin can decide")][not(.//form)]`)
 	member.Await(mergeCard + `[contains(., "Only an admin can decide")][not(.//form)]`)
+	member.show("")
+	member.Await(`//body[.//p="No decision is waiting"][not(.//*[@class="count"])]`)
 	member.show("tasks/" + task.ID)
 	member.Await(`//main[contains(., "Only client:editor or an admin can advance")][not(.//button[.="Pause"])]`)
 	member.show("nodes")
@@ -166,4 +169,12 @@ func TestOnlyAnAdminDecidesAReviewAndAMerge(t *testing.T) {
 	admin.show("merges/" + merge.ID)
 	admin.Await(`//dd[.="tests pass"]`)
 	admin.Shot("merge-zh")
+	admin.Audit()
+
+	member.show("merges/" + merge.ID)
+	member.Await(`//main[.//dd="tests pass"][not(.//button[.="Reject instead"])]`)
+	admin.Click(`//button[.="改为驳回"]`)
+	admin.Type(`//dialog//input`, "main has moved")
+	admin.Click(`//dialog//button[@type="submit"]`)
+	member.Await(`//article[.//dd="main has moved"][contains(., "Rejected")][not(contains(., "agora merge execute"))]`)
 }
