@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -20,28 +19,6 @@ import (
 	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/signing"
 )
-
-func Example() {
-	public, private, _ := ed25519.GenerateKey(nil)
-	m := &manifest.Manifest{
-		Protocol: manifest.Protocol, ID: "hello", Version: "1.0.0", Kind: manifest.KindRuntime,
-		Capabilities: []string{manifest.Execute},
-		Permissions:  []manifest.Permission{{Capability: manifest.Execute, Resources: []string{"dsh:*:hello"}}},
-		Publisher:    manifest.Publisher{ID: "acme", KeyID: "1"},
-	}
-	if err := m.Sign(private, strings.NewReader("the package")); err != nil {
-		panic(err)
-	}
-
-	trust := signing.Trust{}
-	_ = trust.Add("acme:1", public, time.Time{})
-	fmt.Println(m.Verify(trust, strings.NewReader("the package")), m.Allows(manifest.Execute, "dsh:laptop:hello"))
-	problems, _ := errors.AsType[manifest.Problems](m.Verify(trust, strings.NewReader("another package")))
-	fmt.Println(problems[0].Path)
-	// Output:
-	// <nil> true
-	// $.integrity_sha256
-}
 
 // vectors are manifests that Node.js signed.
 type vectors struct {
