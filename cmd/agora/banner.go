@@ -53,7 +53,11 @@ func banner(home config.Home, url string, settings config.Server, worker *node.O
 	}
 
 	b.WriteString("\nSend work from another terminal:\n")
-	fmt.Fprintf(&b, "  %s\n", self.Line("run", "hello"))
+	run := []string{"run", "hello"}
+	if worker != nil && len(worker.Agents) > 1 && settings.DefaultTarget == "" {
+		run = append(run, "--to", agora.TargetRef(worker.ID, worker.Agents[0].AgentRef))
+	}
+	fmt.Fprintf(&b, "  %s\n", self.Line(run...))
 
 	b.WriteString("\nConnect an MCP client:\n")
 	row("stdio", mcpSnippet(home))

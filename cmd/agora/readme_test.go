@@ -16,6 +16,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/testkit/manual"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
@@ -26,11 +27,10 @@ type readme struct {
 }
 
 func loadReadme(t *testing.T) readme {
-	text, err := os.ReadFile(filepath.Join(proc.Root(t), "README.md"))
-	must(t, err)
+	page := manual.Read(t, "README.md")
 	r := readme{t, map[string]bool{}}
-	for _, block := range regexp.MustCompile("(?s)```(?:sh|json)\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
-		r.taken[block[1]] = false
+	for _, block := range slices.Concat(page.Blocks("sh"), page.Blocks("json")) {
+		r.taken[block] = false
 	}
 	return r
 }
@@ -145,6 +145,13 @@ func tryBanner(t *testing.T, m proc.Machine, banner string) {
 	equal(t, "pasted A2A URL", artifact(dialA2A(t, find(`URL +(\S+)`), token).stream("echo", "a"), "Result"), "a")
 	equal(t, "pasted MCP URL", dialMCP(t, find(`HTTP +(http\S+)`), token).ask("", "b").Answer(), "b")
 	equal(t, "pasted MCP settings", launchMCP(t, m, find(`stdio +(.*)`)).ask("", "c").Answer(), "c")
+}
+
+func TestBannerNamesOneOfSeveralAgents(t *testing.T) {
+	t.Parallel()
+	m := proc.NewMachine(t)
+	line := m.Start("agora", "start", "--agent=a=exec:cat", "--agent=b=exec:cat").Stdout.Await(`  (agora run .*)\n`)[1]
+	equal(t, "pasted run", m.Run(shell(line)...), "hello\n")
 }
 
 func TestBannerOfAnInstalledProgram(t *testing.T) {
