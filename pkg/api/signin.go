@@ -84,7 +84,7 @@ func (a *API) signIn(w http.ResponseWriter, r *http.Request) (any, error) {
 	source := httpx.Source(r)
 	in, secrets, err := a.Hub.SignIn(r.Context(), p, source)
 	if err == nil {
-		a.setCookie(w, r, secrets.Cookie, int(hub.SignInLife.Seconds()))
+		a.setCookie(w, r, secrets.Cookie, int(a.Hub.SignInLife().Seconds()))
 	} else if errors.Is(err, agora.ErrNoToken) {
 		a.Logger.Warn("a sign-in failed", "from", source) // no name: people type their password there
 	}
@@ -98,7 +98,7 @@ func (a *API) setup(w http.ResponseWriter, r *http.Request) (any, error) {
 	}
 	in, secrets, err := a.Hub.Setup(r.Context(), p, httpx.Source(r))
 	if err == nil {
-		a.setCookie(w, r, secrets.Cookie, int(hub.SignInLife.Seconds()))
+		a.setCookie(w, r, secrets.Cookie, int(a.Hub.SignInLife().Seconds()))
 	}
 	return in, err
 }

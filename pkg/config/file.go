@@ -21,7 +21,7 @@ type unknownKeys map[string]jsontext.Value
 
 // foreignKeys are in files that dsh-agora wrote, and are passed over in silence.
 var foreignKeys = []string{
-	"$schema", "craftsmen", "dashboard_auth", "db_busy_timeout_ms", "db_path", "im",
+	"$schema", "craftsmen", "db_busy_timeout_ms", "db_path", "im",
 	"observability", "permissions", "rate_limit", "scheduler",
 }
 

@@ -76,6 +76,7 @@ func TestAdminToken(t *testing.T) {
 			if tc.want == generated {
 				tc.want = kept
 			}
+			server.SignInLife = 0 // the original's file sets it
 			equal(t, server, config.Server{DB: home.Path("store.db"), Listen: config.DefaultListen, AdminToken: tc.want, OpenLoopback: tc.open,
 				MaxPending: config.DefaultMaxPending, MaxStreams: config.DefaultMaxStreams, MaxConnections: config.DefaultMaxConnections})
 		})

@@ -39,6 +39,8 @@ type Server struct {
 	DefaultTarget string
 	// ContextTTL is how long an idle context keeps its session. Zero asks for the default.
 	ContextTTL time.Duration
+	// SignInLife is how long a person stays signed in. Zero asks for the default.
+	SignInLife time.Duration
 	// Retention is how long finished work is kept. Zero keeps it for ever.
 	Retention time.Duration
 

@@ -29,6 +29,8 @@ type Settings struct {
 	MaxStreams     int      `json:"max_streams"`
 	MaxConnections int      `json:"max_connections"`
 
+	DashboardAuth DashboardAuth `json:"dashboard_auth"`
+
 	LogFormat string `json:"log_format"`
 	LogLevel  string `json:"log_level"`
 
@@ -41,6 +43,12 @@ type Settings struct {
 	Unknown unknownKeys `json:",embed"`
 
 	agentFlags, workspaceFlags, extensionFlags []string
+}
+
+// DashboardAuth is dsh-agora's section. Its other keys choose whether and how
+// people sign in, which here is always with a password.
+type DashboardAuth struct {
+	SessionTTLHours float64 `json:"session_ttl_hours"`
 }
 
 // Node holds the settings of a worker.
@@ -150,6 +158,7 @@ func (s *Settings) server(h Home, adminToken string) Server {
 		TLSKey:         s.TLSKey,
 		DefaultTarget:  s.DefaultTarget,
 		ContextTTL:     time.Duration(s.ContextTTL),
+		SignInLife:     time.Duration(s.DashboardAuth.SessionTTLHours * float64(time.Hour)),
 		Retention:      time.Duration(s.Retention),
 		MaxPending:     s.MaxPending,
 		MaxStreams:     s.MaxStreams,

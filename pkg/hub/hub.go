@@ -30,6 +30,8 @@ type Options struct {
 	// MaxPending is how many pending dispatches one principal may have, give or
 	// take what other servers add. Zero means no limit.
 	MaxPending int
+	// SignInLife is how long a person stays signed in. Default [DefaultSignInLife].
+	SignInLife time.Duration
 	// PushPolicy says where a push may go.
 	PushPolicy outbox.Policy
 	// URL is where people reach the server, for the links to approvals.
@@ -51,6 +53,7 @@ type Hub struct {
 	url           string
 	grants        grantCache
 	signIns       grantCache // apart from grants, so that no token can find one
+	signInLife    time.Duration
 	guesses       guessThrottle
 	contextTTL    atomic.Int64 // a time.Duration
 	backlogs      backlogs
@@ -78,6 +81,7 @@ func New(db *store.DB, opts Options) *Hub {
 	h := &Hub{db: db, adminHash: hashToken(opts.AdminToken), defaultTarget: opts.DefaultTarget, observer: opts.Observer}
 	h.grants.byHash, h.grants.checkedAt = map[string]*grant{}, db.Now()
 	h.signIns.byHash, h.guesses.fullAt = map[string]*grant{}, map[string]agora.Time{}
+	h.signInLife = cmp.Or(opts.SignInLife, DefaultSignInLife)
 	h.backlogs = backlogs{opts.MaxPending, map[string]*backlog{}}
 	h.pushPolicy, h.url = opts.PushPolicy, strings.TrimRight(opts.URL, "/")
 	h.hooks, h.logger = opts.Hooks, cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))

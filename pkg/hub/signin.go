@@ -12,8 +12,11 @@ import (
 	"github.com/agora/agora/pkg/store"
 )
 
-// SignInLife is how long a person stays signed in.
-const SignInLife = 24 * time.Hour
+// DefaultSignInLife is the default of [Options.SignInLife].
+const DefaultSignInLife = 24 * time.Hour
+
+// SignInLife returns how long a person stays signed in.
+func (h *Hub) SignInLife() time.Duration { return h.signInLife }
 
 // maxSignIns is how many sessions a user keeps. One more ends the oldest.
 const maxSignIns = 100
@@ -64,7 +67,7 @@ func (h *Hub) startSession(u user, bind bool, source string) (agora.SignedIn, Se
 		} else if current != u {
 			return errWrongLogin
 		}
-		in.ExpiresAt = tx.Now().Add(SignInLife)
+		in.ExpiresAt = tx.Now().Add(h.signInLife)
 		tx.Exec(insertSignIn, secrets.hash(), u.Username, int64(in.ExpiresAt))
 		tx.Exec(deleteOldSignIns, u.Username, int64(tx.Now()), u.Username, maxSignIns)
 		h.As(u.Principal()).Audit(tx, "user.sign_in", agora.UserName(u.Username), map[string]any{"from": source})

@@ -26,7 +26,7 @@ func TestASessionOutlivesARestartAndEndsWithItsStreams(t *testing.T) {
 		for i, end := range []func(){
 			func() { ok(session.HTTP.Post(s.URL+route.SignOut.Path, route.JSON, nil)).Body.Close() }, //nolint:bodyclose // ok hides the response
 			func() { ok(s.Server.Users().SetPassword(ctx, admin, testkit.Login(agora.RoleMember))); s.Advance(0) },
-			func() { s.Advance(hub.SignInLife) },
+			func() { s.Advance(hub.DefaultSignInLife) },
 			func() { ok(s.Server.Users().Remove(ctx, admin, "member")); s.Advance(0) },
 		} {
 			if i > 0 {

@@ -71,6 +71,7 @@ func OpenWithClock(ctx context.Context, settings config.Server, logger *slog.Log
 	s.hub = hub.New(s.db, hub.Options{
 		AdminToken: settings.AdminToken, DefaultTarget: settings.DefaultTarget, MaxPending: settings.MaxPending, Observer: s.metrics,
 		PushPolicy: s.pushPolicy, URL: cmp.Or(settings.PublicURL, s.URL()), Hooks: service.Hooks(), Logger: s.logger,
+		SignInLife: settings.SignInLife,
 	})
 	s.SetContextTTL(settings.ContextTTL)
 	s.api = &api.API{

@@ -65,6 +65,8 @@ func check(s config.Server) error {
 		return errors.New("no database is named; use --db")
 	case s.MaxPending < 0 || s.MaxStreams < 0 || s.MaxConnections < 0:
 		return errors.New("--max-pending, --max-streams and --max-connections must be above zero")
+	case s.SignInLife != 0 && (s.SignInLife < time.Minute || s.SignInLife > 365*24*time.Hour):
+		return errors.New("dashboard_auth.session_ttl_hours must be from a minute to a year (8760)")
 	case s.ContextTTL < 0:
 		return errors.New("--context-ttl must not be negative")
 	case s.Retention != 0 && s.Retention < time.Second:
