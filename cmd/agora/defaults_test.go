@@ -1,0 +1,38 @@
+//go:build unix
+
+package main
+
+import (
+	"testing"
+	"time"
+
+	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/proc"
+)
+
+func TestRemovingANodeRevokesItsTokensUnlessTheyAreKept(t *testing.T) {
+	t.Parallel()
+	m := proc.NewMachine(t)
+	server := m.Serve("agora-store")
+	n, other := registerByHand(t, m, server.URL, "a"), registerByHand(t, m, server.URL, "b")
+	m.Run("agora", "nodes", "remove", "a", "--keep-tokens")
+	must(t, n.heartbeat("a"))
+	m.Run("agora", "nodes", "remove", "a")
+	refused(t, "its heartbeat", n.heartbeat("a"), agora.ErrBadToken)
+	must(t, other.heartbeat("b"))
+}
+
+func TestASessionLastsAsLongAsTheOriginalsSettingSays(t *testing.T) {
+	t.Parallel()
+	m := proc.NewMachine(t)
+	writeSettings(t, m, `{"dashboard_auth": {"enabled": true, "method": "session", "session_ttl_hours": 2}}`)
+	server := m.Serve("agora-store")
+	m.AddUser(agora.RoleAdmin)
+	before := agora.TimeOf(time.Now())
+	_, header, answer := post(t, server.URL+"/api/dashboard/session/login", "", string(agora.ObjectOf(testkit.Login(agora.RoleAdmin))))
+	var in agora.SignedIn
+	must(t, agora.DecodeJSON([]byte(answer), &in))
+	contains(t, header.Get("Set-Cookie"), "Max-Age=7200")
+	equal(t, "its life", in.ExpiresAt.Sub(before).Round(time.Hour), 2*time.Hour)
+}
