@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"net/http"
@@ -59,6 +60,9 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	body, err := httpx.ReadBody(w, r, agora.MaxBodyBytes)
+	if err == nil {
+		err = checkDepth(body)
+	}
 	if err != nil {
 		h.refuse(w, err)
 		return
@@ -71,6 +75,16 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer cancel()
 	ctx = context.WithValue(ctx, callerKey{}, caller{store, r})
 	h.transport.Handle(streamer{w}, &server.HTTPRequest{Method: r.Method, URL: r.URL, Header: r.Header, Body: body, Context: ctx})
+}
+
+// checkDepth names the cause for a body that is nested too deeply to decode,
+// which mcp-go would only call invalid.
+func checkDepth(body []byte) error {
+	const deepestJSON = 10_000
+	if bytes.Count(body, []byte("["))+bytes.Count(body, []byte("{")) <= deepestJSON {
+		return nil
+	}
+	return agora.DecodeJSON(body, &struct{}{})
 }
 
 func (h *handler) calling(run runner) server.ToolHandlerFunc {

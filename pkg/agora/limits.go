@@ -24,6 +24,9 @@ const (
 
 	MaxBodyBytes       = 2 << 20  // a request body
 	MaxWorkerBodyBytes = 32 << 20 // a body that carries events or a result
+	// MaxBodyItems bounds the items of all the arrays in a body together. Three
+	// bytes of JSON can stand for hundreds in memory, so its size is no bound.
+	MaxBodyItems = 200_000
 )
 
 // Limits on retries and on time.

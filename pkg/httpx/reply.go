@@ -25,7 +25,8 @@ func Bearer(r *http.Request) string {
 // bodyTimeout is how long a peer may take over a body, on top of its [agora.TransferTime].
 const bodyTimeout = 30 * time.Second
 
-// ReadBody returns the request's body. Past maxBytes it is [agora.ErrTooLarge].
+// ReadBody returns the request's JSON body. Past maxBytes or
+// [agora.MaxBodyItems] it is [agora.ErrTooLarge].
 func ReadBody(w http.ResponseWriter, r *http.Request, maxBytes int64) ([]byte, error) {
 	tooLarge := func() error {
 		return &agora.Error{Code: agora.ErrTooLarge, Field: "body", Message: "body is larger than " + strconv.FormatInt(maxBytes, 10) + " bytes"}
@@ -48,7 +49,7 @@ func ReadBody(w http.ResponseWriter, r *http.Request, maxBytes int64) ([]byte, e
 		return nil, agora.Invalidf("body", "could not be read: %v", err)
 	}
 	_ = control.SetReadDeadline(time.Time{})
-	return body.Bytes(), nil
+	return body.Bytes(), checkItems(body.Bytes())
 }
 
 // WriteJSON sends v as the whole reply, with the headers that its status calls for.
