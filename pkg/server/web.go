@@ -28,6 +28,8 @@ const (
 	idleTimeout  = 2 * time.Minute
 )
 
+const maxHeaderBytes = 64 << 10
+
 // edge is a port with its TLS, its timeouts and its bound on connections.
 type edge struct {
 	settings    config.Server
@@ -110,7 +112,7 @@ func (e *edge) webServer(ctx context.Context, h http.Handler) *http.Server {
 		ReadTimeout:       readTimeout,
 		IdleTimeout:       idleTimeout,
 		HTTP2:             &http.HTTP2Config{WriteByteTimeout: writeTimeout},
-		MaxHeaderBytes:    64 << 10,
+		MaxHeaderBytes:    maxHeaderBytes,
 		ErrorLog:          log.New(webLog{e.logger}, "", 0),
 	}
 }
