@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -20,7 +21,9 @@ func (d *Duration) Set(text string) error {
 	parsed, err := time.ParseDuration(text)
 	if number, inDays := strings.CutSuffix(text, "d"); inDays {
 		var days uint64
-		days, err = strconv.ParseUint(number, 10, 16) // so many days cannot overflow
+		if days, err = strconv.ParseUint(number, 10, 64); days > uint64(math.MaxInt64/day) {
+			return errDuration
+		}
 		parsed = time.Duration(days) * day
 	}
 	if err != nil {

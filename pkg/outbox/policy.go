@@ -21,7 +21,7 @@ func ParsePolicy(allowed []string) (Policy, error) {
 	for _, text := range allowed {
 		network, err := netip.ParsePrefix(text)
 		if address, notOne := netip.ParseAddr(text); notOne == nil {
-			network, err = address.Unmap().Prefix(address.Unmap().BitLen())
+			network, err = unwrapped(address).Prefix(unwrapped(address).BitLen())
 		}
 		if err != nil {
 			return Policy{}, fmt.Errorf("--allow-push-to must be an IP address or a network, such as 127.0.0.1 or 10.0.0.0/8, not %q", text)
@@ -54,11 +54,16 @@ var (
 	nat64 = netip.MustParsePrefix("64:ff9b::/96")
 )
 
-func (p Policy) allows(address netip.Addr) bool {
-	address = address.WithZone("").Unmap()
-	if nat64.Contains(address) {
-		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
+// unwrapped returns the IPv4 address that an IPv6 one stands for, if it does.
+func unwrapped(address netip.Addr) netip.Addr {
+	if address = address.WithZone("").Unmap(); nat64.Contains(address) {
+		return netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
 	}
+	return address
+}
+
+func (p Policy) allows(address netip.Addr) bool {
+	address = unwrapped(address)
 	holds := func(network netip.Prefix) bool { return network.Contains(address) }
 	public := address.IsGlobalUnicast() && !address.IsPrivate() && (address.Is4() || holds(globalIPv6)) && !slices.ContainsFunc(special, holds)
 	return public || slices.ContainsFunc(p.allowed, holds)

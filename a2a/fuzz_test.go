@@ -1,0 +1,64 @@
+package a2a
+
+import (
+	"net/url"
+	"testing"
+
+	"github.com/agora/agora/pkg/agora"
+)
+
+// The parts of a message, in either dialect, come back from its prompt.
+func FuzzParts(f *testing.F) {
+	for _, parts := range []string{
+		`{"text":"a"},{"text":""},{"text":"\n"}`, `{"data":{"a": [1]}}`, `{"raw":"aGk","filename":"a\"b"}`,
+		`{"url":"https://example.com/a"}`, `{"kind":"file","file":{"bytes":"aGk=","name":"n"}}`, `{}`,
+	} {
+		f.Add([]byte(`{"message":{"parts":[`+parts+`]}}`), false)
+		f.Add([]byte(`{"message":{"parts":[`+parts+`]}}`), true)
+	}
+	f.Fuzz(func(t *testing.T, params []byte, legacy bool) {
+		var request sendRequest
+		if (&rpcCall{params: params, legacy: legacy}).decode(&request) != nil {
+			return
+		}
+		prompt, spans, err := joinParts(request.Message.Parts)
+		if err != nil {
+			return
+		}
+		parts, ok := splitPrompt(prompt, spans)
+		if again, _, err := joinParts(parts); !ok || err != nil || again != prompt {
+			t.Fatalf("%q came back as %q, %v", prompt, again, err)
+		}
+	})
+}
+
+// A REST caller can write any spans; those that are believed can be sent.
+func FuzzSpans(f *testing.F) {
+	for _, spans := range []string{`[{"bytes":1},{"bytes":1,"kind":"data"}]`, `[{"bytes":-1}]`, `[{"before":9223372036854775807,"bytes":2}]`} {
+		f.Add("a\n1", []byte(spans))
+	}
+	f.Fuzz(func(t *testing.T, prompt string, encoded []byte) {
+		var spans []span
+		if agora.DecodeJSON(encoded, &spans) != nil {
+			return
+		}
+		if parts, ok := splitPrompt(prompt, spans); ok {
+			if _, err := agora.EncodeJSON(parts); err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
+}
+
+// Any task id reaches the operation that its path spells.
+func FuzzRoute(f *testing.F) {
+	for _, id := range []string{"x", "a/b", "a:cancel", "%", "中"} {
+		f.Add(id)
+	}
+	f.Fuzz(func(t *testing.T, id string) {
+		op, inPath, _ := findRoute("POST", "", []string{"tasks", url.PathEscape(id) + ":cancel"})
+		if id != "" && (op == nil || op.method != "CancelTask" || inPath["id"] != id) {
+			t.Fatalf("got %v with %q", op, inPath)
+		}
+	})
+}
