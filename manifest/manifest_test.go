@@ -17,6 +17,7 @@ import (
 
 	"github.com/agora/agora/manifest"
 	"github.com/agora/agora/pkg/testkit/check"
+	"github.com/agora/agora/pkg/testkit/saved"
 	"github.com/agora/agora/signing"
 )
 
@@ -222,4 +223,22 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("the text says\n%s\nbut a signature would cover\n%s", text, signed)
 		}
 	})
+}
+
+func TestFileAsPeopleSaveIt(t *testing.T) {
+	want := check.Must(manifest.Parse([]byte(readVectors().Cases[0].File)))
+	want.Publisher.KeyID = "密钥 1"
+	text := check.Must(json.MarshalIndent(want, "", "  "))
+	saved.Each(t, "p.manifest.json", string(text), func(t *testing.T, _, path string) {
+		if got := check.Must(manifest.Read(path)); !reflect.DeepEqual(got, want) {
+			t.Errorf("read %+v, want %+v", got, want)
+		}
+	})
+}
+
+func TestAMistakeHasItsLineAndASuggestion(t *testing.T) {
+	err := check.Err(manifest.Parse([]byte("\n{\n\"verison\": \"1\",\n\"capabilities\": [\"a\",\n1],\n\"publisher\": {\n\"keyId\": \"1\"}}")))
+	check.Contains(t, fmt.Sprint(err), "line 2: $.version: is missing", `line 3: $.verison: is not a known key; did you mean "version"?`,
+		"line 5: $.capabilities[1]: must be a string", `line 7: $.publisher.keyId: is not a known key; did you mean "key_id"?`)
+	check.Contains(t, fmt.Sprint(check.Err(manifest.Parse([]byte("{\n// note\n}")))), "line 2", "JSON has no comments")
 }

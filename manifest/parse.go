@@ -1,10 +1,9 @@
 package manifest
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/pkg/textfile"
 )
@@ -40,13 +40,13 @@ func Parse(text []byte) (*Manifest, error) {
 	if len(text) > MaxBytes {
 		return nil, errTooLarge
 	}
-	var document any
+	var document jsontext.Value
 	if err := json.Unmarshal(text, &document); err != nil {
 		return nil, Problems{syntaxProblem(text, err)}
 	}
-	var problems Problems
-	if problems.checkShape("$", document, reflect.TypeFor[Manifest]()); len(problems) > 0 {
-		return nil, problems
+	s := shape{text: string(text)}
+	if s.check("$", gjson.Parse(s.text), reflect.TypeFor[Manifest]()); len(s.problems) > 0 {
+		return nil, s.problems
 	}
 	var m Manifest
 	if err := json.Unmarshal(text, &m); err != nil {
@@ -61,8 +61,8 @@ func syntaxProblem(text []byte, err error) Problem {
 	if !ok {
 		return p
 	}
-	line := 1 + bytes.Count(text[:syntax.ByteOffset], []byte("\n"))
-	p.Message = fmt.Sprintf("is not valid JSON on line %d: %v", line, syntax.Err)
+	line := textfile.Line(text, int(syntax.ByteOffset))
+	p.Message = fmt.Sprintf("is not valid JSON on line %d: %s", line, textfile.SyntaxCause(syntax))
 	if errors.Is(err, jsontext.ErrDuplicateName) {
 		for token := range syntax.JSONPointer.Tokens() {
 			if i, err := strconv.Atoi(token); err == nil {
@@ -87,50 +87,61 @@ func member(path, key string) string {
 
 func element(path string, i int) string { return fmt.Sprintf("%s[%d]", path, i) }
 
-// checkShape compares a decoded value with the type that is to hold it. The
-// decoder would stop at the first mismatch, and let null and absence pass.
-func (ps *Problems) checkShape(path string, value any, t reflect.Type) {
-	switch t.Kind() {
-	case reflect.Pointer:
-		if value != nil {
-			ps.checkShape(path, value, t.Elem())
-		}
-	case reflect.String:
-		if _, ok := value.(string); !ok {
-			ps.addf(path, "must be a string")
-		}
-	case reflect.Slice:
-		items, ok := value.([]any)
-		if !ok {
-			ps.addf(path, "must be an array")
-		}
-		for i, item := range items {
-			ps.checkShape(element(path, i), item, t.Elem())
-		}
-	default:
-		ps.checkObject(path, value, t)
+// shape compares a document with the types that are to hold it. The decoder
+// would stop at the first mismatch, and let null and absence pass.
+type shape struct {
+	text     string
+	problems Problems
+}
+
+func (s *shape) add(path string, at gjson.Result, message string) {
+	if len(s.problems) < maxProblems {
+		s.problems = append(s.problems, Problem{Path: path, Line: textfile.Line(s.text, at.Index), Message: message})
 	}
 }
 
-func (ps *Problems) checkObject(path string, value any, t reflect.Type) {
-	members, ok := value.(map[string]any)
-	if !ok {
-		ps.addf(path, "must be an object")
+func (s *shape) check(path string, value gjson.Result, t reflect.Type) {
+	switch t.Kind() {
+	case reflect.Pointer:
+		if value.Type != gjson.Null {
+			s.check(path, value, t.Elem())
+		}
+	case reflect.String:
+		if value.Type != gjson.String {
+			s.add(path, value, "must be a string")
+		}
+	case reflect.Slice:
+		if !value.IsArray() {
+			s.add(path, value, "must be an array")
+			return
+		}
+		for i, item := range value.ForEach {
+			s.check(element(path, int(i.Num)), item, t.Elem())
+		}
+	default:
+		s.checkObject(path, value, t)
+	}
+}
+
+func (s *shape) checkObject(path string, value gjson.Result, t reflect.Type) {
+	if !value.IsObject() {
+		s.add(path, value, "must be an object")
 		return
 	}
 	var known []string
 	for field := range t.Fields() {
 		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		known = append(known, key)
-		if v, present := members[key]; present {
-			ps.checkShape(member(path, key), v, field.Type)
+		if v := value.Get(key); v.Exists() {
+			s.check(member(path, key), v, field.Type)
 		} else if key != "signature" && key != "integrity_sha256" { // signing fills these in
-			ps.addf(member(path, key), "is missing")
+			s.add(member(path, key), value, "is missing")
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(members)) {
-		if !slices.Contains(known, key) {
-			ps.addf(member(path, key), "is not a known key; there are: %s", strings.Join(known, ", "))
+	for key := range value.ForEach {
+		if len(s.problems) < maxProblems && !slices.Contains(known, key.Str) {
+			hint := cmp.Or(textfile.DidYouMean(key.Str, known), "; there are: "+strings.Join(known, ", "))
+			s.add(member(path, key.Str), key, "is not a known key"+hint)
 		}
 	}
 }

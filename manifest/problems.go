@@ -10,11 +10,18 @@ type Problem struct {
 	// Path is the JSON path of the value at fault, such as $.permissions[0].resources.
 	Path    string `json:"path"`
 	Message string `json:"message"`
+	// Line is where the file has a wrong key or type, from 1. It is 0 for other problems.
+	Line int `json:"line,omitzero"`
 	// Cause is the signing error behind it, if there is one.
 	Cause error `json:"-"`
 }
 
-func (p Problem) String() string { return p.Path + ": " + p.Message }
+func (p Problem) String() string {
+	if p.Line > 0 {
+		return fmt.Sprintf("line %d: %s: %s", p.Line, p.Path, p.Message)
+	}
+	return p.Path + ": " + p.Message
+}
 
 // Problems is the error for a manifest that is refused. It is never empty.
 type Problems []Problem
@@ -48,7 +55,7 @@ func (ps *Problems) addf(path, format string, args ...any) {
 }
 
 func (ps *Problems) addCause(path string, cause error) {
-	*ps = append(*ps, Problem{path, cause.Error(), cause})
+	*ps = append(*ps, Problem{Path: path, Message: cause.Error(), Cause: cause})
 }
 
 func (ps Problems) orNil() error {

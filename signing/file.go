@@ -1,6 +1,7 @@
 package signing
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/agora/agora/pkg/textfile"
@@ -13,7 +14,9 @@ func ReadTrust(path string) (Trust, error) {
 		return nil, err
 	}
 	t, err := ParseTrust(text)
-	if err != nil {
+	if entry, ok := errors.AsType[entryError](err); ok {
+		return nil, fmt.Errorf("%s: line %d: %w", path, entry.line(text), err)
+	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return t, nil

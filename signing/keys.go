@@ -1,6 +1,7 @@
 package signing
 
 import (
+	"bytes"
 	"crypto"
 	"crypto/ed25519"
 	"crypto/sha256"
@@ -114,7 +115,9 @@ func Fingerprint(key ed25519.PublicKey) string {
 
 func decodePEM(text []byte) (*pem.Block, error) {
 	block, rest := pem.Decode(text)
-	if block == nil {
+	if block == nil && bytes.Contains(text, []byte("-----BEGIN")) {
+		return nil, errors.New("the PEM is damaged: it needs its BEGIN and END lines, unindented, with only the key between them")
+	} else if block == nil {
 		return nil, errors.New("it is not a key in PEM form, which starts with -----BEGIN")
 	}
 	if another, _ := pem.Decode(rest); another != nil {

@@ -5,10 +5,14 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/agora/agora/pkg/testkit/check"
+	"github.com/agora/agora/pkg/testkit/saved"
 	"github.com/agora/agora/signing"
 )
 
@@ -53,6 +57,7 @@ func TestKeyFiles(t *testing.T) {
 		{pem.EncodeToMemory(block), "口令", "damaged"},
 		{signing.MarshalPublicKey(public), "", "holds a public key"},
 		{append(encrypted, encrypted...), "", "more than one"},
+		{encrypted[:100], "", "PEM is damaged"},
 		{[]byte("ssh-ed25519 AAAA"), "", "not a key in PEM form"},
 	} {
 		_, err := signing.ParsePrivateKey(c.text, []byte(c.passphrase))
@@ -128,5 +133,25 @@ func TestAnyOfSeveralTrustsCanEndAKey(t *testing.T) {
 				t.Errorf("Key = %v, want %v", err, want)
 			}
 		}
+	}
+}
+
+func TestTrustFileAsPeopleSaveIt(t *testing.T) {
+	key, _ := newKey()
+	trust := signing.Trust{"公司:1": {Key: key, RevokedAt: time.Unix(1e9, 0), Reason: "电脑 丢了"}}
+	saved.Each(t, "trust.json", string(check.Must(trust.Marshal())), func(t *testing.T, _, path string) {
+		check.Fails(t, check.Err(check.Must(signing.ReadTrust(path)).Key("公司:1")), signing.ErrRevoked, "2001-09-09: 电脑 丢了")
+	})
+}
+
+func TestAMistakeInATrustFileHasItsLine(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "trust.json")
+	for entry, want := range map[string]string{
+		`"acme.com:1": {"revokedAt": ""}`: `"acme.com:1": revokedAt is not valid; did you mean "revoked_at"?`,
+		`"acme": ""`:                      `"acme" must have the form`,
+		`"acme:1": "",`:                   "not valid JSON: invalid character ',' at start of value; no comma",
+	} {
+		check.OK(t, os.WriteFile(path, []byte("{\n"+entry+"\n}"), 0o600))
+		wantError(t, check.Err(signing.ReadTrust(path)), path+": line 2: "+want)
 	}
 }

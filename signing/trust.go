@@ -1,7 +1,6 @@
 package signing
 
 import (
-	"bytes"
 	"crypto/ed25519"
 	"errors"
 	"fmt"
@@ -12,6 +11,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+
+	"github.com/agora/agora/pkg/textfile"
 )
 
 // Trust maps publisher-id:key-id to the key that may sign under that name.
@@ -136,21 +138,33 @@ func ParseTrust(text []byte) (Trust, error) {
 	var values map[string]jsontext.Value
 	if err := json.Unmarshal(text, &values); err != nil {
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-			return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(text[:syntax.ByteOffset], []byte("\n")), syntax)
+			return nil, fmt.Errorf("line %d: not valid JSON: %s", textfile.Line(text, int(syntax.ByteOffset)), textfile.SyntaxCause(syntax))
 		}
 		return nil, errors.New("it must be a JSON object that maps publisher-id:key-id to a key")
 	}
 	t := make(Trust, len(values))
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		err := checkName(name)
+		if err := checkName(name); err != nil {
+			return nil, entryError{err, name}
+		}
+		entry, err := parseEntry(values[name])
 		if err != nil {
-			return nil, err
+			return nil, entryError{fmt.Errorf("%q: %w", name, err), name}
 		}
-		if t[name], err = parseEntry(values[name]); err != nil {
-			return nil, fmt.Errorf("%q: %w", name, err)
-		}
+		t[name] = entry
 	}
 	return t, nil
+}
+
+// entryError is a fault in the entry of one name.
+type entryError struct {
+	error
+	name string
+}
+
+// line finds the entry in the text that it came from.
+func (e entryError) line(text []byte) int {
+	return textfile.Line(text, gjson.GetBytes(text, gjson.Escape(e.name)).Index)
 }
 
 func parseEntry(value jsontext.Value) (TrustedKey, error) {
@@ -163,6 +177,9 @@ func parseEntry(value jsontext.Value) (TrustedKey, error) {
 		field := "it"
 		if mismatch, ok := errors.AsType[*json.SemanticError](err); ok && mismatch.JSONPointer != "" {
 			field = mismatch.JSONPointer.LastToken()
+		}
+		if hint := textfile.DidYouMean(field, textfile.Keys[trustEntry]()); hint != "" && errors.Is(err, json.ErrUnknownName) {
+			return TrustedKey{}, fmt.Errorf("%s is not valid%s", field, hint)
 		}
 		return TrustedKey{}, fmt.Errorf("%s is not valid; an entry is a PEM key, or has public_key, and optionally "+
 			"reason and the times expires_at and revoked_at, such as 2030-01-31T00:00:00Z", field)

@@ -87,7 +87,7 @@ func parse(path, text string) (*Project, error) {
 	if err := checkSyntax(path, text); err != nil {
 		return nil, err
 	}
-	sum := sha256.Sum256([]byte(doc.text))
+	sum := sha256.Sum256([]byte(strings.TrimSpace(doc.text) + "\n"))
 	p := &Project{Text: doc.text, Hash: hex.EncodeToString(sum[:])}
 	p.read(value{doc: doc, Result: gjson.Parse(doc.text)})
 	if doc.err != nil {
@@ -107,7 +107,7 @@ func checkSyntax(path, text string) error {
 	decoder := jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	_, err := decoder.ReadValue()
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return invalid(atLine(path, text, int(syntax.ByteOffset)), "it is not JSON: "+syntax.Err.Error())
+		return invalid(atLine(path, text, int(syntax.ByteOffset)), "it is not JSON: "+textfile.SyntaxCause(syntax))
 	} else if err != nil {
 		return invalid(path, "it is not JSON: "+err.Error())
 	}
@@ -118,7 +118,7 @@ func checkSyntax(path, text string) error {
 }
 
 func atLine(path, text string, offset int) string {
-	return fmt.Sprintf("%s, line %d", path, 1+strings.Count(text[:min(offset, len(text))], "\n"))
+	return fmt.Sprintf("%s, line %d", path, textfile.Line(text, offset))
 }
 
 func invalid(where, cause string) error {

@@ -9,12 +9,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/scope"
 	"github.com/agora/agora/pkg/testkit/check"
+	"github.com/agora/agora/pkg/testkit/saved"
 )
 
 var (
@@ -59,19 +58,16 @@ func TestEveryKeyOfAnExistingFileLoads(t *testing.T) {
 	check.Fails(t, p.CheckReady(), agora.ErrInvalid, "test_entry", "agora govern init")
 }
 
-func TestEncodingsGiveTheSameProject(t *testing.T) {
-	want, root := check.Must(Parse([]byte(everyKey))), t.TempDir()
-	check.Fails(t, check.Err(Load(root)), ErrAbsent)
-	check.OK(t, os.MkdirAll(filepath.Join(root, ".dsh/gac"), 0o755))
-	for _, saved := range []encoding.Encoding{
-		unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-	} {
-		data := check.Must(saved.NewEncoder().Bytes([]byte(strings.ReplaceAll(want.Text, "\n", "\r\n"))))
-		check.OK(t, os.WriteFile(filepath.Join(root, File), data, 0o644))
-		if diff := cmp.Diff(want, check.Must(Load(root)), byEntries) + cmp.Diff(want, check.Must(Parse(data)), byEntries); diff != "" {
-			t.Errorf("%v: %s", saved, diff)
+func TestFileAsPeopleSaveIt(t *testing.T) {
+	want := check.Must(Parse([]byte(everyKey)))
+	check.Fails(t, check.Err(Load(t.TempDir())), ErrAbsent)
+	saved.Each(t, File, everyKey, func(t *testing.T, root, path string) {
+		for _, got := range []*Project{check.Must(Load(root)), check.Must(Parse(check.Must(os.ReadFile(path))))} {
+			if diff := cmp.Diff(want, got, byEntries, cmpopts.AcyclicTransformer("trim", strings.TrimSpace)); diff != "" {
+				t.Error(diff)
+			}
 		}
-	}
+	})
 	if check.Must(Parse([]byte(strings.Replace(everyKey, "src/auth", "src/else", 1)))).Hash == want.Hash {
 		t.Error("another file has the same hash")
 	}
@@ -85,6 +81,12 @@ func TestDefaultsAndWarnings(t *testing.T) {
 	}
 	check.Contains(t, strings.Join(p.Warnings, "\n"),
 		"colour is not a known key", "authority.owner is not", "risk is given more than once", "high_risk_paths[0] is ignored", `read as "src/*/**"`)
+}
+
+func TestAMisspeltKeyGetsASuggestion(t *testing.T) {
+	p := check.Must(Parse(with(`"risk": {"high_risk_path": ["src/"]}`)))
+	check.Contains(t, p.Warnings[0], `risk.high_risk_path is not a known key, and is ignored; did you mean "high_risk_paths"?`)
+	check.Fails(t, check.Err(Parse([]byte("{\n"+`"porject": {"id": "p"}}`))), agora.ErrInvalid, "line 2", `porject is not a known key; did you mean "project"?`)
 }
 
 func TestAnInvalidFileSaysWhereAndWhy(t *testing.T) {

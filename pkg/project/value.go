@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/pkg/scope"
+	"github.com/agora/agora/pkg/textfile"
 )
 
 const maxWarnings = 50
@@ -30,6 +31,13 @@ type value struct {
 	doc  *document
 	key  string // from the top, such as risk.default_level
 	name string // the last part of key
+	// misspelt is what may have been meant for a key that is absent.
+	misspelt *misspelling
+}
+
+type misspelling struct {
+	value
+	hint string
 }
 
 func (v value) absent() bool { return v.Type == gjson.Null }
@@ -41,6 +49,9 @@ func (v value) failf(format string, args ...any) {
 	where := v.doc.path
 	if v.Exists() {
 		where = atLine(where, v.doc.text, v.Index)
+	} else if v.misspelt != nil {
+		where = atLine(where, v.doc.text, v.misspelt.Index)
+		format, args = format+", and %s is not a known key%s", append(args, v.misspelt.key, v.misspelt.hint)
 	}
 	v.doc.err = invalid(where, cmp.Or(v.key, "the file")+" "+fmt.Sprintf(format, args...))
 }
@@ -52,7 +63,7 @@ func (v value) warnf(format string, args ...any) {
 }
 
 func (v value) member(name string, r gjson.Result) value {
-	return value{r, v.doc, strings.TrimPrefix(fmt.Sprintf("%s.%.100s", v.key, name), "."), name}
+	return value{Result: r, doc: v.doc, key: strings.TrimPrefix(fmt.Sprintf("%s.%.100s", v.key, name), "."), name: name}
 }
 
 // members returns an object's members in order. Of a repeated key the last counts.
@@ -82,14 +93,23 @@ func (v value) members() []value {
 type section struct {
 	value
 	unread []value
+	known  []string // the keys that were asked for
 }
 
-func (v value) section() *section { return &section{v, v.members()} }
+func (v value) section() *section { return &section{value: v, unread: v.members()} }
 
 func (s *section) get(name string) value {
+	s.known = append(s.known, name)
 	i := slices.IndexFunc(s.unread, func(m value) bool { return m.name == name })
 	if i < 0 {
-		return s.member(name, gjson.Result{})
+		absent := s.member(name, gjson.Result{})
+		absent.misspelt = s.misspelt
+		for _, m := range s.unread {
+			if hint := textfile.DidYouMean(m.name, []string{name}); hint != "" {
+				absent.misspelt = &misspelling{m, hint}
+			}
+		}
+		return absent
 	}
 	m := s.unread[i]
 	s.unread = slices.Delete(s.unread, i, i+1)
@@ -99,7 +119,7 @@ func (s *section) get(name string) value {
 // close warns of the keys that nobody asked for.
 func (s *section) close() {
 	for _, m := range s.unread {
-		m.warnf("is not a known key, and is ignored")
+		m.warnf("is not a known key, and is ignored%s", textfile.DidYouMean(m.name, s.known))
 	}
 }
 
