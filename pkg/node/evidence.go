@@ -78,6 +78,9 @@ func readEvidence(block string, e *agora.Envelope) {
 	if block == "" || len(block) > maxBlockBytes || !gjson.Valid(block) {
 		return
 	}
+	if strings.Count(block, ",")+strings.Count(block, "[") > agora.MaxBodyItems/2 {
+		return // the store might refuse the result, and the answer with it
+	}
 	root := gjson.Parse(block)
 	e.Confidence = number(root.Get("confidence"))
 	e.Environment.Revision = agora.Optional(agora.Clip(strings.TrimSpace(root.Get("revision").Str), agora.MaxKeyChars))

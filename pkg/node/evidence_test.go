@@ -113,3 +113,13 @@ func TestReadEvidence(t *testing.T) {
 		})
 	}
 }
+
+func TestABlockWithTooManyItemsToSendIsNotRead(t *testing.T) {
+	for items, want := range map[int]int{1000: 1, agora.MaxBodyItems: 0} {
+		e := agora.Envelope{Environment: &agora.Environment{}}
+		readEvidence(`{"evidence":[{"id":"e","kind":"file","metadata":{"a":[`+strings.Repeat("0,", items)+`0]}}]}`, &e)
+		if len(e.Evidence) != want {
+			t.Errorf("with %d items there are %d pieces of evidence, want %d", items, len(e.Evidence), want)
+		}
+	}
+}
