@@ -33,6 +33,8 @@ type turn struct {
 	spoke      bool // some text was passed on
 	midReply   bool // and no tool was called since
 	thought    strings.Builder
+	words      chunks
+	thoughts   chunks
 	calls      calls
 	openAsks   int
 	refusal    error // the latest, unless the agent has spoken since
@@ -91,9 +93,9 @@ func (t *turn) update(u gjson.Result) {
 	own := meta.Get("parentToolCallId").Str == "" && meta.Get("claudeCode.parentToolUseId").Str == ""
 	switch {
 	case kind == "agent_message_chunk" && own:
-		t.say(textOf(u.Get("content")))
+		t.say(t.words.next(u.Get("content")))
 	case kind == "agent_thought_chunk" && own:
-		t.think(textOf(u.Get("content")))
+		t.think(t.thoughts.next(u.Get("content")))
 	case kind == "tool_call", kind == "tool_call_update":
 		t.track(u, kind == "tool_call")
 	}

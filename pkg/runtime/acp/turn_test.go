@@ -4,6 +4,7 @@ package acp_test
 
 import (
 	"context"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -48,6 +49,24 @@ func TestEventsHaveTheShapesOfDSH(t *testing.T) {
 	})
 	equal(t, "usage", r.result.Usage, spent(5, 2, 9, 2))
 	equal(t, "session of an agent that keeps none", r.result.SessionID, "")
+}
+
+func TestBrokenTextLeavesTheRestWhole(t *testing.T) {
+	const open, end = `{"jsonrpc":"2.0","method":"session/update","params":{"update":{"sessionUpdate":"agent_message_chunk","content":{"text":"`, `"}}}}` + "\n"
+	for want, writes := range map[string][]string{
+		"a\uFFFD中":   {open + "a\xff中" + end},
+		"b中":         {open + "b\xe4", "\xb8\xad" + end},
+		"c中文":        {open + "c\xe4\xb8" + end, open + "\xad文" + end},
+		"d😀!":        {open + `d\ud83d` + end, open + `\ude00!` + end},
+		`e\ud83d`:    {open + `e\\ud83d` + end},
+		"f\uFFFD ok": {open + `f\ud83d` + end, open + " ok" + end},
+	} {
+		var script []string
+		for _, text := range writes {
+			script = append(script, "write "+strconv.Quote(text), "sleep 1ms")
+		}
+		puppet(t).prompt(script...).answers(want)
+	}
 }
 
 func TestUnreportedUsageStaysUnknown(t *testing.T) {

@@ -26,6 +26,7 @@ const puppetArgument = "acp-puppet"
 //	try JSON               the same, in silence
 //	flood N                say [FloodLine] 0 to N-1
 //	print TEXT, log TEXT   write a line to stdout, to stderr
+//	write "TEXT"           write a Go string's bytes to stdout, with no newline
 //	run COMMAND            start a shell command that shares its streams
 //	sleep DURATION         do nothing, and ignore a cancel
 //	until FILE             do nothing until the file exists
@@ -139,6 +140,9 @@ func (p *puppet) perform(script string) string {
 			}
 		case "print":
 			fmt.Println(rest)
+		case "write":
+			text, _ := strconv.Unquote(rest)
+			fmt.Print(text)
 		case "log":
 			fmt.Fprintln(os.Stderr, rest)
 		case "run":
