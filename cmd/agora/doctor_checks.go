@@ -75,7 +75,7 @@ func (e *examination) checkSettings() {
 	}
 	before := len(e.findings)
 	for _, key := range settings.IgnoredKeys() {
-		e.report(warn, "settings", fmt.Sprintf("%q is not a setting", key), "correct or remove it in "+path)
+		e.report(warn, "settings", fmt.Sprintf("%q is not a setting%s", key.Path, key.Hint), "correct or remove it in "+path)
 	}
 	if enabled := settings.APIAuth.Enabled; enabled != nil && !*enabled {
 		e.report(warn, "settings", "auth is off, so any user of this machine is the admin", "remove api_auth.enabled from "+path)

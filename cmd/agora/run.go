@@ -82,7 +82,16 @@ func readText(what string, args []string) (string, error) {
 	if errors.Is(err, textfile.ErrTooLarge) {
 		return "", agora.Invalidf(what, "is longer than %d characters", agora.MaxPromptChars)
 	}
-	return string(text), err
+	return asTyped(string(text)), err
+}
+
+// asTyped undoes what saving adds to a text: newlines at its end, and CRLF. Mixed
+// line ends, as in a diff, are content and stay.
+func asTyped(text string) string {
+	if strings.Count(text, "\r\n") == strings.Count(text, "\n") {
+		text = strings.ReplaceAll(text, "\r\n", "\n")
+	}
+	return strings.TrimRight(text, "\n")
 }
 
 // adjacent reports whether words stand together in the command line.

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -25,28 +24,32 @@ var foreignKeys = []string{
 	"observability", "permissions", "rate_limit", "scheduler",
 }
 
-// IgnoredKeys lists the keys in agora.json that mean nothing, and may be misspelt.
-func (s *Settings) IgnoredKeys() []string {
-	var ignored []string
-	for key := range s.Unknown {
-		if !slices.Contains(foreignKeys, key) {
-			ignored = append(ignored, key)
+// IgnoredKey is a key in agora.json that means nothing, and may be misspelt.
+type IgnoredKey struct {
+	Path string // such as agents.0.comand
+	Hint string // from [textfile.DidYouMean]
+}
+
+// IgnoredKeys lists them in order.
+func (s *Settings) IgnoredKeys() []IgnoredKey {
+	var ignored []IgnoredKey
+	add := func(prefix string, unknown unknownKeys, known []string) {
+		for key := range unknown {
+			if !slices.Contains(foreignKeys, prefix+key) {
+				ignored = append(ignored, IgnoredKey{prefix + key, textfile.DidYouMean(key, known)})
+			}
 		}
 	}
-	for key := range s.APIAuth.Unknown {
-		ignored = append(ignored, "api_auth."+key)
-	}
+	add("", s.Unknown, textfile.Keys[Settings]())
+	add("api_auth.", s.APIAuth.Unknown, textfile.Keys[APIAuth]())
 	for i, a := range s.Agents {
-		for key := range a.Unknown {
-			ignored = append(ignored, fmt.Sprintf("agents.%d.%s", i, key))
-		}
+		add(fmt.Sprintf("agents.%d.", i), a.Unknown, textfile.Keys[Agent]())
 	}
 	for i, w := range s.Workspaces {
-		for key := range w.Unknown {
-			ignored = append(ignored, fmt.Sprintf("workspaces.%d.%s", i, key))
-		}
+		add(fmt.Sprintf("workspaces.%d.", i), w.Unknown, textfile.Keys[Workspace]())
 	}
-	return agora.SortedSet(ignored)
+	slices.SortFunc(ignored, func(a, b IgnoredKey) int { return strings.Compare(a.Path, b.Path) })
+	return ignored
 }
 
 // readFile lays agora.json over s, if the home has one.
@@ -60,7 +63,7 @@ func (s *Settings) readFile(h Home) error {
 	}
 	if err := json.Unmarshal(text, s); err != nil {
 		offset, cause := explain(text, err)
-		return fmt.Errorf("%s:%d: %s", h.SettingsPath(), 1+bytes.Count(text[:offset], []byte("\n")), cause)
+		return fmt.Errorf("%s:%d: %s", h.SettingsPath(), textfile.Line(text, int(offset)), cause)
 	}
 	return nil
 }
@@ -68,7 +71,7 @@ func (s *Settings) readFile(h Home) error {
 // explain says where and why text could not be decoded.
 func explain(text []byte, err error) (offset int64, cause string) {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return syntax.ByteOffset, "not valid JSON: " + syntaxCause(syntax)
+		return syntax.ByteOffset, "not valid JSON: " + textfile.SyntaxCause(syntax)
 	}
 	mismatch, ok := errors.AsType[*json.SemanticError](err)
 	switch {
@@ -81,21 +84,4 @@ func explain(text []byte, err error) (offset int64, cause string) {
 	}
 	// The API's decoder words a wrong type for people, but does not say where it is.
 	return mismatch.ByteOffset, fmt.Sprint(agora.DecodeJSON(text, new(Settings)))
-}
-
-func syntaxCause(e *jsontext.SyntacticError) string {
-	cause := e.Err.Error()
-	switch {
-	case errors.Is(e.Err, jsontext.ErrDuplicateName):
-		return fmt.Sprintf("the key %q is there twice", e.JSONPointer.LastToken())
-	case strings.HasPrefix(cause, "invalid character ','"):
-		return cause + "; no comma may follow the last item"
-	case strings.HasPrefix(cause, "invalid character '/'"):
-		return cause + "; JSON has no comments"
-	case strings.Contains(cause, "escape sequence"):
-		return cause + `; write a backslash as \\`
-	case strings.Contains(cause, "UTF-8"):
-		return cause + "; save the file as UTF-8"
-	}
-	return cause
 }

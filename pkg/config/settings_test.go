@@ -9,10 +9,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/pflag"
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/testkit/check"
+	"github.com/agora/agora/pkg/testkit/saved"
 )
 
 func equal[T any](t *testing.T, got, want T) {
@@ -86,14 +86,21 @@ func TestPathsCountFromWhereTheyAreWritten(t *testing.T) {
 }
 
 func TestFileAsPeopleSaveIt(t *testing.T) {
-	const file = "{\r\n  \"agents\": [{\"name\": \"a\", \"kind\": \"exec\", \"command\": \"说 你好\"}]\r\n}\r\n"
-	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(file)
-	check.OK(t, err)
-	for _, saved := range []string{file, "\ufeff" + file, utf16} {
-		s, err := load(t, newHome(t, saved))
-		check.OK(t, err)
+	original := string(check.Must(os.ReadFile("testdata/dsh-agora.json")))
+	file := strings.Replace(original, "{", `{"agents": [{"name": "a", "kind": "exec", "command": "说 你好"}], "db": "my 数据.db",`, 1)
+	want := check.Must(load(t, newHome(t, file)))
+	saved.Each(t, "agora.json", file, func(t *testing.T, folder, _ string) {
+		s := check.Must(load(t, config.Home{Dir: folder}))
 		equal(t, s.Agents, []config.Agent{{Name: "a", Kind: "exec", Command: "说 你好"}})
-	}
+		equal(t, []any{s.DB, s.APIAuth, s.DashboardAuth}, []any{filepath.Join(folder, "my 数据.db"), want.APIAuth, want.DashboardAuth})
+		equal(t, s.IgnoredKeys(), nil)
+	})
+}
+
+func TestTokenFileAsPeopleSaveIt(t *testing.T) {
+	saved.Each(t, config.AdminTokenFile, "agora_admin_令牌", func(t *testing.T, folder, _ string) {
+		equal(t, check.Must(config.Home{Dir: folder}.StoredAdminToken()), "agora_admin_令牌")
+	})
 }
 
 func TestMalformedFileGivesLineAndCause(t *testing.T) {
@@ -120,9 +127,15 @@ func TestMalformedFileGivesLineAndCause(t *testing.T) {
 }
 
 func TestIgnoredKeys(t *testing.T) {
-	s, err := load(t, newHome(t, `{"db_path": "x", "Listen": "x", "api_auth": {"tokn": "x"}, "agents": [{"cmd": "x"}], "workspaces": [{"path": "x"}]}`))
+	s, err := load(t, newHome(t, `{"db_path": "x", "Listen": "x", "workspace": [], "api_auth": {"tokn": "x"}, "agents": [{"comand": "x"}], "workspaces": [{"path": "x"}]}`))
 	check.OK(t, err)
-	equal(t, s.IgnoredKeys(), []string{"Listen", "agents.0.cmd", "api_auth.tokn", "workspaces.0.path"})
+	equal(t, s.IgnoredKeys(), []config.IgnoredKey{
+		{Path: "Listen", Hint: `; did you mean "listen"?`},
+		{Path: "agents.0.comand", Hint: `; did you mean "command"?`},
+		{Path: "api_auth.tokn", Hint: `; did you mean "token"?`},
+		{Path: "workspace", Hint: `; did you mean "workspaces"?`},
+		{Path: "workspaces.0.path"},
+	})
 }
 
 func TestADatabaseThatCouldShowItsPasswordIsRefused(t *testing.T) {
