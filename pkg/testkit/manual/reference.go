@@ -45,11 +45,11 @@ func referenceRows(cmd *cobra.Command) string {
 		}
 	})
 	escape := strings.NewReplacer("|", `\|`, " [flags]", "").Replace
-	rows := fmt.Sprintf("| `%s` | %s | %s |\n", escape(cmd.UseLine()), escape(cmd.Short), escape(strings.Join(flags, " ")))
+	rows := []string{fmt.Sprintf("| `%s` | %s | %s |\n", escape(cmd.UseLine()), escape(cmd.Short), escape(strings.Join(flags, " ")))}
 	for _, sub := range cmd.Commands() {
 		if !sub.Hidden && cmd.Name() != "completion" {
-			rows += referenceRows(sub)
+			rows = append(rows, referenceRows(sub))
 		}
 	}
-	return rows
+	return strings.Join(rows, "")
 }
