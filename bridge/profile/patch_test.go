@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/agora/agora/pkg/testkit/check"
+	"github.com/agora/agora/pkg/testkit/saved"
 )
 
 const addedRow = "- id: demo # its settings go under config\n  config:"
@@ -65,6 +66,15 @@ func TestAFileWithNoListGetsOne(t *testing.T) {
 		uninstall(t, p)
 		equal(t, read(t, p.PatchPath()), before+"[]\n")
 	}
+}
+
+func TestPatchAsPeopleSaveIt(t *testing.T) {
+	saved.Each(t, Profile{Name: "web"}.PatchPath(), "# 中文\n- id: demo\n  config:\n    url: 你 好", func(t *testing.T, folder, _ string) {
+		p := Profile{Home: folder, Name: "web"}
+		install(t, p)
+		state := inspect(t, p)
+		equal(t, []any{state.Row.Line, state.Row.Setting("url"), len(state.Problems)}, []any{2, "你 好", 0})
+	})
 }
 
 func TestUTF16BecomesWhatDSHCanRead(t *testing.T) {
