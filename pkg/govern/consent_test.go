@@ -151,4 +151,6 @@ func exemptionIsForOneWrite(t *testing.T, s *testkit.Store, c *chat, user agora.
 	if w := check.Must(c.OperationWitness(ctx, report)); w.Text != "" {
 		t.Errorf("the witness says of an exempt write: %s", w.Text)
 	}
+	c.assess(agora.DirectEdit, "docs/")
+	check.Fails(t, check.Err(ask("src/a.go", "r")), agora.ErrConflict, "assess again")
 }

@@ -36,6 +36,9 @@ func (o *operation) askExemption(tx *hub.Tx, by string, request agora.ConsentReq
 	if !p.Protects(file) {
 		return agora.Consent{}, agora.Invalidf("path", "%q is not among the paths that project.json protects, so no exemption applies to it", file)
 	}
+	if o.Status == agora.OperationDirect && o.Assessment != nil {
+		return agora.Consent{}, agora.Errorf(agora.ErrConflict, "an assessed operation writes only its target_paths, protected or not, so no exemption applies; assess again with %q among them", file)
+	}
 	return o.ask(tx, by, exemptionQuestion(o.Operation, file, request.Reason))
 }
 

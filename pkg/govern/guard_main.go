@@ -46,7 +46,7 @@ func (m MainSeat) Judge(use ToolUse, check WriteCheck) (Permit, *Denial) {
 
 // ProtectedDenial refuses a write to a protected path that has no exemption.
 func (m MainSeat) ProtectedDenial(path string) *Denial {
-	d := denyCall("GAC_COORDINATOR_WRITE_DENIED", "%q is protected. Have a task change it, or ask for one write: "+
+	d := denyCall("GAC_COORDINATOR_WRITE_DENIED", "%q is protected. Assess the change with gac_project, leave it to the task if there is one, or ask for one write: "+
 		`call gac_scope with "override": true, this path and a reason, which the user decides on the dashboard.`, path)
 	d.Standing = m.standing()
 	return d
@@ -107,7 +107,7 @@ func (m MainSeat) judgeWrite(use ToolUse, paths []string, check WriteCheck) (Per
 		switch {
 		case !anywhere.Allowed:
 			return Permit{}, denyCall("GAC_WRITE_SCOPE_DENIED", "%s. No assessment allows that; leave it to the user.", anywhere.Reason)
-		case m.Project.Protects(anywhere.Path):
+		case unassessed != nil && m.Project.Protects(anywhere.Path): // a direct edit's paths replace protection
 			permit.Protected = append(permit.Protected, anywhere.Path)
 		case unassessed != nil:
 			return Permit{}, unassessed

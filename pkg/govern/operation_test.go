@@ -130,13 +130,13 @@ func witnessReports(t *testing.T, _ *testkit.Store, c *chat, _ agora.Service) {
 	c.assess(agora.DirectEdit, "docs/", "src/")
 	expect(id, agora.WitnessComplete, "docs/a.md "+c.agent.Root+"/docs/b.md", "", "")
 	odd := agora.OperationWitnessParams{ID: id, Coverage: agora.WitnessComplete, ChangedPaths: []string{" ", "a\nb", "src/a.go"}}
-	if w := check.Must(c.OperationWitness(t.Context(), odd)); len(w.OutOfScope) != 3 {
-		t.Errorf("of odd names and a protected one, the witness says %+v", w)
+	if w := check.Must(c.OperationWitness(t.Context(), odd)); len(w.OutOfScope) != 2 || !slices.Equal(w.InScope, []string{"src/a.go"}) {
+		t.Errorf("of odd names and a protected one that was assessed, the witness says %+v", w)
 	}
 	expect(id, "", "", "", "unknown")
 	expect(id, agora.WitnessPartial, "docs/a.md", "", "Only some")
 	c.end(id)
-	expect(id, agora.WitnessComplete, "docs/a.md src/auth/x.go /etc/motd .dsh/gac/project.json", ".dsh/gac/project.json /etc/motd src/auth/x.go", "outside the assessed paths")
+	expect(id, agora.WitnessComplete, "docs/a.md src/auth/x.go /etc/motd .dsh/gac/project.json", ".dsh/gac/project.json /etc/motd", "outside the assessed paths")
 	if w := c.current().Witness; !slices.Equal(w.HighRisk, []string{"src/auth/x.go"}) {
 		t.Errorf("the stored witness is %+v", w)
 	}

@@ -29,7 +29,7 @@ func (s *Service) OperationWitness(_ context.Context, p agora.OperationWitnessPa
 		if err := tx.Query(selectAllowedConsents, appendBodies(&consents), o.ID); err != nil {
 			return err
 		}
-		allowed, err := o.allowedWrites(pinned, consents)
+		allowed, err := o.allowedWrites(consents)
 		if err != nil {
 			return err
 		}
@@ -44,7 +44,7 @@ func (s *Service) OperationWitness(_ context.Context, p agora.OperationWitnessPa
 
 // allowedWrites returns a test of whether the main agent was free to write a path,
 // given o's allowed consents.
-func (o *operation) allowedWrites(p *project.Project, consents []agora.Consent) (func(path string) bool, error) {
+func (o *operation) allowedWrites(consents []agora.Consent) (func(path string) bool, error) {
 	exempt := map[string]bool{}
 	for _, c := range consents {
 		if c.Kind == agora.ConsentExemption && c.SpentAt != 0 && (o.Witness == nil || c.SpentAt >= o.Witness.At) {
@@ -56,7 +56,7 @@ func (o *operation) allowedWrites(p *project.Project, consents []agora.Consent) 
 	if o.Assessment != nil && (o.Mode == agora.DirectEdit || o.EndedIn == agora.DirectEdit) {
 		targets, err = scope.Parse(o.Assessment.TargetPaths)
 	}
-	return func(path string) bool { return exempt[path] || targets.Allows(path) && !p.Protects(path) }, err
+	return func(path string) bool { return exempt[path] || targets.Allows(path) }, err
 }
 
 // judgeChanges sorts a report's paths. One outside the project is out of scope.
@@ -84,7 +84,7 @@ func judgeChanges(report agora.OperationWitnessParams, root string, p *project.P
 func witnessText(w agora.Witness) string {
 	var sentences []string
 	if len(w.OutOfScope) > 0 {
-		sentences = append(sentences, fmt.Sprintf("These changed outside the assessed paths, or are protected: %s. "+
+		sentences = append(sentences, fmt.Sprintf("These changed outside the assessed paths: %s. "+
 			"If that was your work, undo it or assess it with gac_project, and tell the user.", quotedList(w.OutOfScope)))
 	}
 	switch w.Coverage {

@@ -92,7 +92,7 @@ func (p *Project) Route(role agora.StepRole) agora.ModelRoute {
 }
 
 // Protects reports whether the main agent needs an exemption to write a path,
-// which is as [scope.Resolve] returns it.
+// which is as [scope.Resolve] returns it, outside a direct edit.
 func (p *Project) Protects(path string) bool {
 	return p.Authority.Protected && p.Authority.ProtectedPaths.Matches(path)
 }

@@ -81,7 +81,7 @@ func (s *site) witnessesTheShell(t *testing.T) {
 	if !last.Saw(witnessed) || !last.Saw("lib/shell.txt") {
 		t.Errorf("the agent was told %q", last.Texts("user"))
 	}
-	if w := operationOf(t, session).Witness; w == nil || !slices.Equal(w.OutOfScope, []string{"core", "lib/b.txt", "lib/shell.txt"}) || !slices.Equal(w.InScope, []string{"src/a.txt"}) {
+	if w := operationOf(t, session).Witness; w == nil || !slices.Equal(w.OutOfScope, []string{"lib/b.txt", "lib/shell.txt"}) || !slices.Equal(w.InScope, []string{"core", "src/a.txt"}) {
 		t.Errorf("the store has %+v", w)
 	}
 	if !bytes.Equal(index, check.Must(os.ReadFile(tree.Path(".git/index")))) {
@@ -99,14 +99,18 @@ func (s *site) witnessesTheShell(t *testing.T) {
 func (s *site) retakesLeaseAndSpendsExemption(t *testing.T) {
 	tree := newProject(t)
 	first, second := s.session(t, tree.Dir, "standard"), s.session(t, tree.Dir, "standard")
-	s.turn(t, first, assess("src/", "core/"), write("core/c.txt", "GAC_COORDINATOR_WRITE_DENIED"))
+	s.turn(t, first, write("core/c.txt", "GAC_COORDINATOR_WRITE_DENIED"), assess("src/", "core/"), write("core/assessed.txt", created))
 	run[agora.Operation](t, first, "release", operationOf(t, first).ID)
 	s.turn(t, second, assess("src/a.txt"))
 	s.turn(t, first, write("src/new.txt", operationOf(t, second).ID))
 
 	run[agora.Operation](t, second, "release", operationOf(t, second).ID)
-	run[agora.Consent](t, first, "exempt", "core/c.txt")
-	last := s.turn(t, first, write("src/new.txt", created), write("core/c.txt", created), write("core/c.txt", "GAC_COORDINATOR_WRITE_DENIED"))
+	third := s.session(t, tree.Dir, "standard")
+	run[agora.Consent](t, third, "exempt", "core/c.txt")
+	if s.turn(t, third, write("core/c.txt", created), write("core/c.txt", "GAC_COORDINATOR_WRITE_DENIED")).Saw(witnessed) {
+		t.Error("an exempt write was reported")
+	}
+	last := s.turn(t, first, write("src/new.txt", created))
 	if operationOf(t, first).Lease == nil || last.Saw(witnessed) {
 		t.Errorf("the lease was not taken again, or an allowed write was reported: %q", last.Texts("user"))
 	}
