@@ -81,6 +81,14 @@ func whyNoPass(c agora.Case, run *agora.CaseRun, tree string) string {
 		return "is for new behaviour, but has not been run on the base"
 	case c.NewBehavior && run.OnBase.Outcome == agora.TestPassed:
 		return "is for new behaviour, but passes without the change too"
+	case c.NewBehavior && !failedByItself(*run.OnBase):
+		return "is for new behaviour, but on the base it was " + string(run.OnBase.Outcome) + " and did not fail"
 	}
 	return ""
+}
+
+// failedByItself counts a test that is absent because the command failed, as when
+// it does not compile. A run that never started has no exit code.
+func failedByItself(run agora.TestRun) bool {
+	return run.Outcome == agora.TestFailed || run.Outcome == agora.TestAbsent && run.ExitCode != nil && *run.ExitCode != 0
 }

@@ -42,3 +42,24 @@ func TestNoCriterionIsMetWithoutRunsOfTheCurrentPlan(t *testing.T) {
 		}
 	}
 }
+
+func TestNewBehaviorMustReallyFailOnTheBase(t *testing.T) {
+	for _, c := range []struct {
+		outcome  agora.TestOutcome
+		exitCode *int
+		met      bool
+	}{
+		{agora.TestFailed, new(1), true},
+		{agora.TestAbsent, new(2), true},
+		{agora.TestAbsent, new(0), false},
+		{agora.TestAbsent, nil, false},
+		{agora.TestSkipped, new(1), false},
+		{agora.TestKilled, nil, false},
+	} {
+		task := sampleTask()
+		task.Verification.Runs[0].OnBase = &agora.TestRun{Outcome: c.outcome, ExitCode: c.exitCode}
+		if row := coverage(task)[0]; row.Met != c.met {
+			t.Errorf("with %s on the base, got %+v", agora.ObjectOf(task.Verification.Runs[0].OnBase), row)
+		}
+	}
+}
