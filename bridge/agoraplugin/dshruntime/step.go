@@ -11,11 +11,16 @@ import (
 	"github.com/agora/agora/bridge"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/runtime"
+	"github.com/agora/agora/pkg/runtime/governed/cases"
 	"github.com/agora/agora/pkg/runtime/proctree"
 )
 
 // stepPreset is the one whose tools can all be removed: run_code cannot be.
 const stepPreset = "standard"
+
+// aboutCache is told to the agent, since DSH lets a plugin give a shell no variable but DSH_*.
+const aboutCache = "\n\n[Sandbox]\nYour shell cannot write the caches in the home folder. Point a tool that needs one at this folder, which counts as no change. " +
+	"For Go, set it in every command, as in: GOCACHE=%q go test ./..."
 
 // StepGuard judges each tool call of a governed step.
 type StepGuard interface {
@@ -35,7 +40,7 @@ func (o Options) Features() []agora.Feature {
 
 // runStep returns once nothing that the step's agent started can write any more.
 func (a *agent) runStep(ctx context.Context, job runtime.Job, sink runtime.Sink) (_ runtime.Result, err error) {
-	session, err := a.openStep(ctx, job, sink)
+	session, err := a.openStep(ctx, &job, sink)
 	if err != nil {
 		return runtime.Result{}, runtime.Fail(agora.FailAgentStart, err)
 	}
@@ -55,8 +60,8 @@ func (a *agent) runStep(ctx context.Context, job runtime.Job, sink runtime.Sink)
 }
 
 // openStep gives a step a fresh session in its own checkout, whatever folder the
-// agent usually works in.
-func (a *agent) openStep(ctx context.Context, job runtime.Job, sink runtime.Sink) (*bridge.Session, error) {
+// agent usually works in. It adds to the job's prompt what a sandboxed shell must know.
+func (a *agent) openStep(ctx context.Context, job *runtime.Job, sink runtime.Sink) (*bridge.Session, error) {
 	settings, route := a.opts.Settings(), job.Step.Route
 	opts := bridge.SessionOptions{
 		Provider: cmp.Or(route.Provider, settings.Provider), Model: cmp.Or(route.Model, settings.Model),
@@ -64,15 +69,22 @@ func (a *agent) openStep(ctx context.Context, job runtime.Job, sink runtime.Sink
 		Preset: stepPreset, Cwd: job.Dir, Title: fmt.Sprintf("Agora: %s of %s", job.Step.ID, job.Step.TaskID),
 		Approve: asker{sink}.approveInSandbox, Steers: sink.Steers(),
 	}
-	confined, err := a.Confine(ctx, job, []string{"true"})
+	confined, err := a.Confine(ctx, *job, []string{"true"})
 	if err != nil {
 		return nil, err
 	}
 	if confined != nil { // else the preset would make every shell command fail
 		opts.Permissions = sandboxMode
 	}
+	if confined != nil && job.Step.Tools.Shell {
+		cache, err := cases.MakeCache(job.Dir)
+		if err != nil {
+			return nil, fmt.Errorf("make a build cache: %w", err)
+		}
+		job.Prompt += fmt.Sprintf(aboutCache, cache)
+	}
 	if a.opts.Guard != nil {
-		if opts.Tools, err = a.opts.Guard.Tools(job); err != nil {
+		if opts.Tools, err = a.opts.Guard.Tools(*job); err != nil {
 			return nil, err
 		}
 	}

@@ -29,6 +29,7 @@ func TestOnDSH(t *testing.T) {
 	t.Run("RetakesTheLeaseAndSpendsAnExemption", s.retakesLeaseAndSpendsExemption)
 	t.Run("BlocksWritesUnderAnInvalidFile", s.blocksUnderInvalidFile)
 	t.Run("HoldsABuilderToItsStep", s.holdsBuilder)
+	t.Run("LetsABuilderCompile", s.letsBuilderCompile)
 	t.Run("BlindsAPlanner", s.blindsPlanner)
 	t.Run("ConfinesACommand", s.confinesCommand)
 	t.Run("DeniesWritesWhileGoIsDown", s.deniesWhileDown)

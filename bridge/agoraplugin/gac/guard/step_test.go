@@ -4,6 +4,7 @@ package guard_test
 
 import (
 	"crypto/rand"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -63,6 +64,20 @@ func (s *site) holdsBuilder(t *testing.T) {
 	s.turn(t, s.session(t, dir, "standard"), write("src/late.txt", "GAC_SESSION_UNBOUND"))
 	s.turn(t, s.web.Session(last.SessionID), write("src/late.txt", "GAC_SESSION_UNBOUND"))
 	absent(t, dir, "lib/b.txt", "src/late.txt")
+}
+
+func (s *site) letsBuilderCompile(t *testing.T) {
+	if len(run[[]string](t, s.web.NewSession(t), "confine", []string{"true"})) == 0 {
+		t.Skip("DSH has no sandbox on this machine")
+	}
+	dir := s.checkout(t)
+	setting := fmt.Sprintf("GOCACHE=%q", filepath.Join(dir, ".agora-cache"))
+	build := fmt.Sprintf("echo 'package a' > a.go; %s %q build a.go && echo compiled", setting, check.Must(exec.LookPath("go")))
+	builder := agora.Step{Role: agora.RoleBuilder, WriteScope: []string{"a.go"}, Tools: agora.Toolset{Read: true, Shell: true}}
+	if !s.runStep(t, dir, builder, attempt{dsh.Bash(build), "compiled"}).Saw(setting) {
+		t.Errorf("the builder was not told to set %s", setting)
+	}
+	check.Must(os.Stat(filepath.Join(dir, ".agora-cache", "CACHEDIR.TAG")))
 }
 
 func (s *site) blindsPlanner(t *testing.T) {
