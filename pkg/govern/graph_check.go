@@ -80,8 +80,8 @@ func (t *task) builderRole(n agora.StepSpec, asked agora.StepRole, within scope.
 	case tests.Contains(own):
 		return agora.RoleTestBuilder, nil
 	case tests.Touches(own) || asked == agora.RoleTestBuilder:
-		return "", errGraph("GAC_BUILDER_SCOPE_MIXED", "the write_scope of node %s must lie all inside the test paths (%s) or, for a product builder, all clear of them; split the node in two",
-			n.ID, listed(tests.Entries()))
+		return "", errGraph("GAC_BUILDER_SCOPE_MIXED", "the write_scope of node %s must lie all inside the test paths (%s) or, for a product builder, all clear of them; split the node in two. "+
+			"Where tests lie beside the code, as with *_test.go, a folder has both, so name the files", n.ID, listed(tests.Entries()))
 	}
 	return agora.RoleBuilder, nil
 }

@@ -89,3 +89,14 @@ func TestABadGraphIsRefused(t *testing.T) {
 		check.Contains(t, fmt.Sprint(err), c.want)
 	}
 }
+
+func TestTestsBesideTheCodeNeedScopesOfFiles(t *testing.T) {
+	beside := &task{project: check.Must(project.Parse([]byte(`{"project": {"id": "p"}, "authority": {"test_paths": ["*_test.go"]}}`)))}
+	roleFor := func(entry string) (agora.StepRole, error) {
+		return beside.builderRole(agora.StepSpec{WriteScope: []string{entry}}, agora.RoleBuilder, wholeProject)
+	}
+	check.Fails(t, check.Err(roleFor("calc/")), agora.ErrInvalid, "GAC_BUILDER_SCOPE_MIXED", "name the files")
+	if product, tests := check.Must(roleFor("calc/a.go")), check.Must(roleFor("calc/a_test.go")); product != agora.RoleBuilder || tests != agora.RoleTestBuilder {
+		t.Errorf("the roles are %s and %s", product, tests)
+	}
+}
