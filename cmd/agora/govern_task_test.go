@@ -66,6 +66,7 @@ func TestAStandardTaskWithACommandAgentOverMCP(t *testing.T) {
 
 	peer := launchMCP(t, m, plainMCPSettings)
 	equal(t, "the tools", peer.toolNames(), withGacTools)
+	refusesATaskOutsideTheWorkspaces(t, peer, project.Files()[".dsh/gac/project.json"])
 	op, _ := callGac[agora.Operation](peer, "gac_project", args{"action": "begin", "project": project.Dir, "reason": "subtraction"})
 	onOperation := func(action string, more args) args {
 		all := args{"action": action, "project": project.Dir, "operation_id": op.ID}
@@ -141,6 +142,15 @@ func TestAStandardTaskWithACommandAgentOverMCP(t *testing.T) {
 	}
 	equal(t, "who consented", deciders, []string{"user:admin", "user:admin"})
 	equal(t, "lines of the trail", strings.Count(trail, "\n"), len(lines))
+}
+
+func refusesATaskOutsideTheWorkspaces(t *testing.T, peer mcpPeer, projectFile string) {
+	other, _ := repo.New(t, ".dsh/gac/project.json", projectFile)
+	op, _ := callGac[agora.Operation](peer, "gac_project", args{"action": "begin", "project": other.Dir})
+	callGac[agora.Operation](peer, "gac_project", args{"action": "assess", "project": other.Dir, "operation_id": op.ID, "assessment": args{
+		"change_kind": "behavior", "behavior_summary": "s", "target_paths": []string{"a"}, "complexity_reasons": []args{{"kind": "cross_module", "basis": "b"}},
+	}})
+	peer.gacRefuses("gac_project", args{"action": "request_upgrade", "project": other.Dir, "operation_id": op.ID}, "GAC_PROJECT_NOT_ALLOWED", "--workspace")
 }
 
 func TestOverHTTPAProjectIsOnlyAWorkspace(t *testing.T) {

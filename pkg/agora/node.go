@@ -95,7 +95,14 @@ type Profile struct {
 	Workspaces []string `json:"workspaces,omitempty"`
 	// ExclusiveWorkspaces are those of Workspaces that take one dispatch at a time.
 	ExclusiveWorkspaces []string `json:"exclusive_workspaces,omitempty"`
+	// ProjectKeys has the [ProjectKey] of each folder in which it does governed
+	// tasks. A node that lists none may take any.
+	ProjectKeys []string `json:"project_keys,omitempty"`
 }
+
+// ProjectKey stands for a folder, whose links are resolved, without spelling out its path.
+// It ignores case, as some disks do.
+func ProjectKey(root string) string { return ContentHash([]byte(strings.ToLower(root)))[:16] }
 
 // NodeHeartbeatParams registers a node or keeps it online. Another instance
 // gets [ErrConflict] until the node is stale, and then takes over.
@@ -133,6 +140,7 @@ func (p NodeHeartbeatParams) Validate() error {
 	c.that(len(p.Bots) <= 100, "bots", "must list at most 100 bots")
 	c.that(len(p.Workspaces) <= 1000, "workspaces", "must list at most 1000 workspaces")
 	c.that(len(p.ExclusiveWorkspaces) <= len(p.Workspaces), "exclusive_workspaces", "must list only some of workspaces")
+	c.that(len(p.ProjectKeys) <= len(p.Workspaces), "project_keys", "must list at most one for each of workspaces")
 	for i, b := range p.Bots {
 		c.id(fmt.Sprintf("bots.%d.provider", i), b.Provider)
 		c.id(fmt.Sprintf("bots.%d.bot_ref", i), b.BotRef)

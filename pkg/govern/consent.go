@@ -1,6 +1,7 @@
 package govern
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -54,7 +55,7 @@ func (o *operation) askMode(tx *hub.Tx, by string, file []byte) (agora.Consent, 
 		return agora.Consent{}, err
 	}
 	if o.SuggestedMode.NeedsTask() {
-		if err := p.CheckReady(); err != nil {
+		if err := cmp.Or(p.CheckReady(), checkWorkspace(tx, o.Checkout)); err != nil {
 			return agora.Consent{}, err
 		}
 	}

@@ -62,9 +62,25 @@ func (s *Service) GovernedCreate(_ context.Context, p agora.GovernedCreateParams
 
 // agentsOn returns the agents of a node that who may use.
 func agentsOn(tx *hub.Tx, who agora.Principal, nodeID string) ([]agora.Agent, error) {
+	node, err := nodeAsSeenBy(tx, who, nodeID)
+	return node.Agents, err
+}
+
+// nodeAsSeenBy returns the zero node if there is none.
+func nodeAsSeenBy(tx *hub.Tx, who agora.Principal, nodeID string) (agora.Node, error) {
 	nodes, err := tx.Hub.Nodes(tx, who)
 	if i := slices.IndexFunc(nodes, func(n agora.Node) bool { return n.NodeID == nodeID }); i >= 0 {
-		return nodes[i].Agents, err
+		return nodes[i], err
+	}
+	return agora.Node{}, err
+}
+
+// checkWorkspace refuses a project in which its node has said that it does no task.
+func checkWorkspace(tx *hub.Tx, at agora.Checkout) error {
+	node, err := nodeAsSeenBy(tx, agora.Admin(), at.NodeID)
+	if len(node.ProjectKeys) > 0 && !slices.Contains(node.ProjectKeys, agora.ProjectKey(at.Root)) {
+		return agora.Errorf(agora.ErrConflict, "GAC_PROJECT_NOT_ALLOWED: %q is not a workspace of node %s, so no task can run in it. "+
+			"The user starts the node in that folder, or adds it with --workspace NAME=DIR; then ask again", at.Root, at.NodeID)
 	}
 	return nil, err
 }

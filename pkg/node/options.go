@@ -217,6 +217,7 @@ func (o *Options) heartbeat(self identity) agora.NodeHeartbeatParams {
 		Workspaces:      workspaceNames(o.Workspaces),
 
 		ExclusiveWorkspaces: o.ExclusiveWorkspaces,
+		ProjectKeys:         o.projectKeys(),
 	}
 	for _, a := range o.Agents {
 		if !slices.Contains(a.Features, agora.FeatureTimeLimit) { // which takes nothing of the runtime

@@ -3,6 +3,7 @@ package node
 import (
 	"path/filepath"
 
+	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/runtime/governed"
 )
 
@@ -13,4 +14,17 @@ func (o *Options) steps() governed.Options {
 		opts.Roots = append(opts.Roots, w.Dir)
 	}
 	return opts
+}
+
+// projectKeys lets the store refuse a project before its user is asked about a task.
+func (o *Options) projectKeys() (keys []string) {
+	if o.AnyProject {
+		return nil
+	}
+	for _, w := range o.Workspaces {
+		if root, err := filepath.EvalSymlinks(w.Dir); err == nil {
+			keys = append(keys, agora.ProjectKey(root))
+		}
+	}
+	return keys
 }
