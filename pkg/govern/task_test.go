@@ -23,6 +23,7 @@ func TestGovernedTasks(t *testing.T) {
 		"CascadeEachRevision":            cascadeEachRevision,
 		"ReuseOnlyWhatIsUnchanged":       reuseOnlyWhatIsUnchanged,
 		"ReviewTheDesignIfAsked":         reviewTheDesignIfAsked,
+		"OutliveTheirNode":               outliveTheirNode,
 		"WaitForLeases":                  waitForLeases,
 		"BlockAStepWhoseAgentCannotDoIt": blockAStepWhoseAgentCannotDoIt,
 	})
@@ -373,4 +374,19 @@ func blockAStepWhoseAgentCannotDoIt(t *testing.T, r *taskRig) {
 	check.Must(r.main.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: r.step("software_design").DispatchID}))
 	r.wantDue(agora.DueRepair, "GAC_DISPATCH_CANCELLED")
 	r.wantRunning("test_design")
+}
+
+func outliveTheirNode(t *testing.T, r *taskRig) {
+	ctx := t.Context()
+	r.start(r.consented(agora.StandardTask))
+	r.runTo("code")
+	r.take("code")
+	check.Must(r.store.Admin().NodeRemove(ctx, agora.NodeParams{NodeID: r.agent.NodeID}))
+	same(t, "what to reopen", r.wantDue(agora.DueRepair, "its node was removed").Due.StepIDs, []string{"code", "tests"})
+	same(t, "leases", len(check.Must(r.main.LeaseList(ctx, agora.LeaseListParams{NodeID: r.agent.NodeID})).Leases), 0)
+	r.node.Heartbeat()
+	check.OK(t, r.reopen("code"))
+	check.OK(t, r.reopen("tests"))
+	r.runTo()
+	r.wantDue(agora.DueComplete)
 }
