@@ -57,7 +57,7 @@ func TestAStandardTaskWithACommandAgentOverMCP(t *testing.T) {
 	m.Run("agora", "govern", "init")
 	project.Commit()
 	project.Write("NOTES", "the user's own edit\n")
-	server := m.Serve("agora", "start", scriptAgent(t, "govern_agent"))
+	server := m.With("PROJECT="+project.Dir).Serve("agora", "start", scriptAgent(t, "govern_agent"))
 	m.AddUser(agora.RoleAdmin)
 	admin := testkit.SignIn(t, server.URL, agora.RoleAdmin)
 	allow := func(id string) agora.ConsentDecideParams {
@@ -121,6 +121,7 @@ func TestAStandardTaskWithACommandAgentOverMCP(t *testing.T) {
 	contains(t, m.Start("agora", "merge", "execute", task.ProposalID).Exits(1).Stderr.String(), "is not approved")
 	equal(t, "the project before the merge", project.Files()["calc.go"], calc)
 
+	contains(t, check.Must(admin.MergeGet(ctx, agora.IDParams{ID: task.ProposalID})).DiffSummary, "while code ran: refs/heads/stray")
 	check.Must(admin.MergeDecide(ctx, agora.MergeDecideParams{ID: task.ProposalID, Decision: agora.ApproveMerge, Reason: "verified"}))
 	m.Run("agora", "merge", "execute", task.ProposalID)
 	files := project.Files()

@@ -206,7 +206,7 @@ func (t *task) acceptParts(s *agora.TaskStep, parts []agora.DesignPart) error {
 func (t *task) weighRisk(s *agora.TaskStep) {
 	hit := slices.DeleteFunc(slices.Clone(s.ChangedPaths), func(path string) bool { return !t.project.Risk.HighRiskPaths.Matches(path) })
 	if t.Mode == agora.StandardTask && len(hit) > 0 {
-		t.notice("GAC_HIGH_RISK_PATH_TOUCHED: %s changed %s, which the project marks as high risk. Tell the user; if this changes core behaviour, cancel the task and assess the work again.", s.ID, listed(hit))
+		t.notice(riskNotice+": %s changed %s, which the project marks as high risk, in a standard task. The user must know: if core behaviour changes, the work should be assessed again and not merged.", s.ID, listed(hit))
 		t.record("high-risk-path-touched", details{"node_id": s.ID, "paths": hit})
 	}
 }

@@ -85,10 +85,18 @@ func (t *task) record(kind string, details details) {
 	t.effects.events = append(t.effects.events, taskEvent{kind, details})
 }
 
+// riskNotice starts the notices that go first, so that no others can crowd them out.
+const riskNotice = "GAC_HIGH_RISK_PATH_TOUCHED"
+
+// notice adds to what the person who approves the merge is told.
 func (t *task) notice(format string, args ...any) {
 	const maxNotices = 50
-	t.Notices = union(t.Notices, []string{fmt.Sprintf(format, args...)})
-	t.Notices = t.Notices[max(0, len(t.Notices)-maxNotices):]
+	if added := []string{fmt.Sprintf(format, args...)}; strings.HasPrefix(format, riskNotice) {
+		t.Notices = union(added, t.Notices)
+	} else {
+		t.Notices = union(t.Notices, added)
+	}
+	t.Notices = t.Notices[:min(len(t.Notices), maxNotices)]
 }
 
 func (t *task) book(s *agora.TaskStep) *book {

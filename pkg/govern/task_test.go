@@ -94,6 +94,9 @@ func standardNeedsNoToolLimits(t *testing.T, r *taskRig) {
 	r.finish("snapshot")
 	r.wantRunning("verification_design")
 	r.runTo("code")
+	crashed := outcomeOf(agora.StepResult{MainChanges: []string{"stray.txt"}})
+	crashed.Status, crashed.Error = agora.Failed, "it crashed"
+	r.node.Finish(r.take("code"), crashed)
 	r.finish("code", func(result *agora.StepResult, _ object) {
 		result.ChangedPaths, result.MainChanges = []string{"src/core/a.go"}, []string{"README.md"}
 	})
@@ -101,7 +104,9 @@ func standardNeedsNoToolLimits(t *testing.T, r *taskRig) {
 	check.Contains(t, strings.Join(r.wantDue(agora.DueComplete).Notices, "\n"), "GAC_HIGH_RISK_PATH_TOUCHED: code changed src/core/a.go", "README.md")
 	check.OK(t, r.complete())
 	r.finish("publish")
-	check.Contains(t, check.Must(r.main.MergeGet(t.Context(), agora.IDParams{ID: r.task().ProposalID})).DiffSummary, "src/core/a.go", "2 files changed")
+	title, rest, _ := strings.Cut(check.Must(r.main.MergeGet(t.Context(), agora.IDParams{ID: r.task().ProposalID})).DiffSummary, "\n")
+	check.Contains(t, title, "src/core/a.go")
+	check.Contains(t, rest, "stray.txt", "README.md", "2 files changed")
 }
 
 func needConsentAndConfirmation(t *testing.T, r *taskRig) {

@@ -71,6 +71,9 @@ func (r *finishedRun) outcome() agora.Outcome {
 	o := agora.Outcome{Status: agora.Completed, SessionID: storableSession(r.result.SessionID), ResultEnvelope: &envelope}
 	if r.err != nil {
 		o.Status, o.Error, o.Failure = agora.Failed, failureReason(r.err.Error()), failureOf(r.err)
+		if step := r.result.Step; step != nil && len(step.MainChanges) > 0 { // these outlast the attempt
+			o.Result = agora.ObjectOf(resultObject{AgentRef: r.job.AgentRef, Step: &agora.StepResult{MainChanges: step.MainChanges}, authoritativeIDs: ids})
+		}
 		return o
 	}
 	result := resultObject{Answer: envelope.Answer, Reason: cmp.Or(r.result.Reason, "completed"), AgentRef: r.job.AgentRef, Step: r.result.Step, authoritativeIDs: ids}

@@ -9,6 +9,7 @@ role=verification_design)
 	report planned ',"plan":{"cases":[{"id":"C1","covers":["AC1"],"type":"positive","test":"TestSub","new_behavior":true,"expect":"5 - 3 is 2"}]}'
 	;;
 role=implementation)
+	git -C "$PROJECT" branch stray 2> /dev/null && exit 1 # the first attempt leaves its checkout, and fails
 	printf '\nfunc Sub(a, b int) int { return a - b }\n' >> calc.go
 	report 'added Sub \u001b[2J\nStatus:     forged'
 	;;

@@ -39,7 +39,6 @@ func (a *attempt) prompt(ctx context.Context, dir string) (runtime.Result, error
 	if a.seen.Report = reportIn(result.Answer); a.seen.Report == nil {
 		a.seen.Report = reportIn(sink.heard())
 	}
-	result.Step = &a.seen
 	return result, err
 }
 

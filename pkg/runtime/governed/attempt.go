@@ -23,6 +23,9 @@ const stateFolder = ".dsh"
 // maxListed bounds the lists in a result that only inform.
 const maxListed = 200
 
+// lastLook bounds the comparison of the project after a step was stopped.
+const lastLook = 2 * time.Second
+
 // attempt is one try at a step.
 type attempt struct {
 	opts  Options
@@ -103,6 +106,11 @@ func (a *attempt) watchProject(ctx context.Context, work func() error) error {
 		return err
 	}
 	failure := work()
+	if ctx.Err() != nil { // a step that was stopped may have written there too
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), lastLook)
+		defer cancel()
+	}
 	after, err := a.main.Marks(ctx)
 	if err == nil {
 		for _, name := range after.Since(before) {
@@ -114,7 +122,7 @@ func (a *attempt) watchProject(ctx context.Context, work func() error) error {
 	switch {
 	case failure == nil:
 		return err
-	case len(a.seen.MainChanges) > 0: // a failed step has no result to say so
+	case len(a.seen.MainChanges) > 0:
 		return fmt.Errorf("%w\nMeanwhile these changed in the project itself: %s", failure, git.Some(a.seen.MainChanges))
 	default:
 		return failure

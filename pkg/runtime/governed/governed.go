@@ -56,7 +56,7 @@ func (a *attempt) run(ctx context.Context) (runtime.Result, error) {
 	}
 	defer closeScratch()
 
-	result := runtime.Result{Step: &a.seen}
+	var result runtime.Result
 	switch a.step.Role {
 	case agora.RoleSnapshot:
 		result.Answer, err = a.snapshot(ctx)
@@ -76,6 +76,7 @@ func (a *attempt) run(ctx context.Context) (runtime.Result, error) {
 	if cause := context.Cause(ctx); errors.Is(cause, errFull) {
 		err = cause
 	}
+	result.Step = &a.seen
 	return result, a.explain(err)
 }
 
