@@ -77,3 +77,27 @@ func (t *task) lacking(s *agora.TaskStep, a agora.Agent) string {
 	}
 	return ""
 }
+
+// modelOf returns "" if neither the project nor the step's agent names its model.
+func (t *task) modelOf(s *agora.TaskStep) string {
+	if !s.Role.HasAgent() {
+		return ""
+	}
+	return cmp.Or(t.project.Route(s.Role).Model, t.book(s).AgentModel)
+}
+
+// checkModels refuses, where the project asks for that, a judge that may be a builder's model.
+func (t *task) checkModels() error {
+	if !t.project.Execution.IndependentModels {
+		return nil
+	}
+	for _, judge := range t.stepsWhere(withRole(agora.RoleVerification, agora.RoleReview)) {
+		for _, builder := range t.stepsWhere(building) {
+			if a, b := t.modelOf(judge), t.modelOf(builder); a == "" || b == "" || a == b {
+				return errGraph("GAC_MODELS_NOT_INDEPENDENT", "the project wants %s and %s on different models, but they have %s and %s; give one another agent, or have the user set execution.role_routes",
+					judge.ID, builder.ID, cmp.Or(a, "an unknown one"), cmp.Or(b, "an unknown one"))
+			}
+		}
+	}
+	return nil
+}

@@ -100,3 +100,14 @@ func TestTestsBesideTheCodeNeedScopesOfFiles(t *testing.T) {
 		t.Errorf("the roles are %s and %s", product, tests)
 	}
 }
+
+func TestAProjectMayKeepAModelFromJudgingItsOwnWork(t *testing.T) {
+	for routes, want := range map[string]string{
+		`{"*": {"model": "a"}, "verification_execution": {"model": "b"}}`: "<nil>",
+		`{"*": {"model": "a"}}`:              "GAC_MODELS_NOT_INDEPENDENT: the project wants verifier and b on different models, but they have a and a",
+		`{"implementation": {"model": "a"}}`: "an unknown one and a",
+	} {
+		_, err := drafted(agora.StandardTask, `"execution": {"independent_models": true, "role_routes": `+routes+`},`, builderNode, nil)
+		check.Contains(t, fmt.Sprint(err), want)
+	}
+}

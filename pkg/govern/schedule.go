@@ -1,7 +1,6 @@
 package govern
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -142,6 +141,6 @@ func (t *task) begin(s *agora.TaskStep, d agora.Dispatch) {
 		b.Kept = nil
 	}
 	s.Status, s.Waiting, s.Attempt, s.DispatchID = agora.StepRunning, "", s.Attempt+1, d.ID
-	s.Model = cmp.Or(d.Step.Route.Model, b.AgentModel)
+	s.Model = t.modelOf(s)
 	t.record("node-dispatched", details{"node_id": s.ID, "role": s.Role, "attempt": s.Attempt, "dispatch_id": d.ID, "agent": s.Agent, "model": s.Model})
 }

@@ -82,7 +82,7 @@ func checkWorkspace(tx *hub.Tx, at agora.Checkout) error {
 		return agora.Errorf(agora.ErrConflict, "GAC_PROJECT_NOT_ALLOWED: %q is not a workspace of node %s, so no task can run in it. "+
 			"The user starts the node in that folder, or adds it with --workspace NAME=DIR; then ask again", at.Root, at.NodeID)
 	}
-	return nil, err
+	return err
 }
 
 func newTask(o agora.Operation, pinned *project.Project, who agora.Principal, now agora.Time) *task {
@@ -111,7 +111,7 @@ func (t *task) draft(p agora.GovernedCreateParams, consented []string, agents []
 		return err
 	}
 	t.Steps = buildGraph(t.Mode, nodes)
-	if err := cmp.Or(t.checkContract(), t.staff(agents, p.Agent)); err != nil {
+	if err := cmp.Or(t.checkContract(), t.staff(agents, p.Agent), t.checkModels()); err != nil {
 		return err
 	}
 	t.record("task-created", details{"name": t.Name, "mode": t.Mode, "node_count": len(t.Steps), "project_hash": t.ProjectHash})

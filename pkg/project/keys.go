@@ -74,6 +74,7 @@ func readExecution(s *section) Execution {
 		RoleRoutes:                  map[string]agora.ModelRoute{},
 		ProviderRoutes:              map[string]agora.ModelRoute{},
 		RevokeShellForReadOnlyRoles: s.get("revoke_shell_for_read_only_roles").boolean(false),
+		IndependentModels:           s.get("independent_models").boolean(false),
 		RequiredCapabilities: someOf(s.get("required_capabilities"),
 			"native_child_dispatch", "workspace_observation", "role_isolation", "write_claims", "evidence_log", "semantic_artifacts"),
 	}

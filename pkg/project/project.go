@@ -46,6 +46,8 @@ type Execution struct {
 	ProviderRoutes              map[string]agora.ModelRoute
 	RevokeShellForReadOnlyRoles bool
 	RequiredCapabilities        []string
+	// IndependentModels says that no model may judge work that it built.
+	IndependentModels bool
 	// RepeatLimit and FailureLimit are 0 when switched off.
 	RepeatLimit, FailureLimit int
 }
