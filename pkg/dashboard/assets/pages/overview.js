@@ -10,6 +10,7 @@ import t from './overview.strings.js'
 /** Time moves the chart on, whether or not anything happens. */
 const chartRefreshMs = 60_000
 const rows = 6
+const shortestMinutes = 30
 
 /** @param {App} app */
 export default function overviewPage(app) {
@@ -17,17 +18,20 @@ export default function overviewPage(app) {
   const work = app.live(['dispatches'], () => app.api.get('runtime-dispatches', { brief: true, limit: rows }), (list) => workCard(app, list.dispatches))
   const nodes = app.live(['nodes', 'dispatches'], () => app.api.get('runtime-nodes', { limit: rows }), (list) => nodesCard(app, list.nodes))
   const page = app.live(['dispatches', 'nodes', 'asks', 'tasks', 'merges', 'runs'],
-    () => app.api.get('overview', { step_minutes: app.query.step }),
-    (overview) => [
+    async () => {
+      const overview = await app.api.get('overview', { step_minutes: app.query.step })
+      return { overview, decisions: await decisionsFor(app, overview.needs) }
+    },
+    ({ overview, decisions }) => [
       pageHeader({
         title: t('title'),
-        subtitle: t(decisionsFor(overview.needs, app.viewer) ? 'waiting' : 'calm', { n: decisionsFor(overview.needs, app.viewer) }),
+        subtitle: t(decisions ? 'waiting' : 'calm', { n: decisions }),
         actions: app.link('dispatches/new', [icon('plus'), t('send')], { className: 'button primary' }),
       }),
       keep(needs),
       figures(overview),
-      card({ title: t('activity'), actions: tabs(app, 'step', t('period'), [['1', t('minutes', { n: 48 })], ['5', t('hours', { n: 4 })], ['', t('hours', { n: 24 })]]) },
-        activityChart(overview.series)),
+      card({ title: t('activity'), actions: tabs(app, 'step', t('period'), [['1', t('minutes', { n: shortestMinutes })], ['5', t('hours', { n: 4 })], ['', t('hours', { n: 24 })]]) },
+        activityChart(overview.step_minutes === 1 ? overview.series.slice(-shortestMinutes) : overview.series)),
       el('div', { className: 'split' }, keep(work), keep(nodes)),
     ])
   const timer = setInterval(() => document.hidden || page.refresh(), chartRefreshMs)
