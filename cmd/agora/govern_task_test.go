@@ -57,7 +57,7 @@ func TestAStandardTaskWithACommandAgentOverMCP(t *testing.T) {
 	m.Run("agora", "govern", "init")
 	project.Commit()
 	project.Write("NOTES", "the user's own edit\n")
-	server := m.Serve("agora", "start", scriptAgent(t, "govern_agent"))
+	server := m.With("PROJECT="+project.Dir).Serve("agora", "start", scriptAgent(t, "govern_agent"))
 	m.AddUser(agora.RoleAdmin)
 	admin := testkit.SignIn(t, server.URL, agora.RoleAdmin)
 	allow := func(id string) agora.ConsentDecideParams {
@@ -66,6 +66,7 @@ func TestAStandardTaskWithACommandAgentOverMCP(t *testing.T) {
 
 	peer := launchMCP(t, m, plainMCPSettings)
 	equal(t, "the tools", peer.toolNames(), withGacTools)
+	refusesATaskOutsideTheWorkspaces(t, peer, project.Files()[".dsh/gac/project.json"])
 	op, _ := callGac[agora.Operation](peer, "gac_project", args{"action": "begin", "project": project.Dir, "reason": "subtraction"})
 	onOperation := func(action string, more args) args {
 		all := args{"action": action, "project": project.Dir, "operation_id": op.ID}
@@ -120,6 +121,7 @@ func TestAStandardTaskWithACommandAgentOverMCP(t *testing.T) {
 	contains(t, m.Start("agora", "merge", "execute", task.ProposalID).Exits(1).Stderr.String(), "is not approved")
 	equal(t, "the project before the merge", project.Files()["calc.go"], calc)
 
+	contains(t, check.Must(admin.MergeGet(ctx, agora.IDParams{ID: task.ProposalID})).DiffSummary, "while code ran: refs/heads/stray")
 	check.Must(admin.MergeDecide(ctx, agora.MergeDecideParams{ID: task.ProposalID, Decision: agora.ApproveMerge, Reason: "verified"}))
 	m.Run("agora", "merge", "execute", task.ProposalID)
 	files := project.Files()
@@ -141,6 +143,15 @@ func TestAStandardTaskWithACommandAgentOverMCP(t *testing.T) {
 	}
 	equal(t, "who consented", deciders, []string{"user:admin", "user:admin"})
 	equal(t, "lines of the trail", strings.Count(trail, "\n"), len(lines))
+}
+
+func refusesATaskOutsideTheWorkspaces(t *testing.T, peer mcpPeer, projectFile string) {
+	other, _ := repo.New(t, ".dsh/gac/project.json", projectFile)
+	op, _ := callGac[agora.Operation](peer, "gac_project", args{"action": "begin", "project": other.Dir})
+	callGac[agora.Operation](peer, "gac_project", args{"action": "assess", "project": other.Dir, "operation_id": op.ID, "assessment": args{
+		"change_kind": "behavior", "behavior_summary": "s", "target_paths": []string{"a"}, "complexity_reasons": []args{{"kind": "cross_module", "basis": "b"}},
+	}})
+	peer.gacRefuses("gac_project", args{"action": "request_upgrade", "project": other.Dir, "operation_id": op.ID}, "GAC_PROJECT_NOT_ALLOWED", "--workspace")
 }
 
 func TestOverHTTPAProjectIsOnlyAWorkspace(t *testing.T) {

@@ -89,3 +89,25 @@ func TestABadGraphIsRefused(t *testing.T) {
 		check.Contains(t, fmt.Sprint(err), c.want)
 	}
 }
+
+func TestTestsBesideTheCodeNeedScopesOfFiles(t *testing.T) {
+	beside := &task{project: check.Must(project.Parse([]byte(`{"project": {"id": "p"}, "authority": {"test_paths": ["*_test.go"]}}`)))}
+	roleFor := func(entry string) (agora.StepRole, error) {
+		return beside.builderRole(agora.StepSpec{WriteScope: []string{entry}}, agora.RoleBuilder, wholeProject)
+	}
+	check.Fails(t, check.Err(roleFor("calc/")), agora.ErrInvalid, "GAC_BUILDER_SCOPE_MIXED", "name the files")
+	if product, tests := check.Must(roleFor("calc/a.go")), check.Must(roleFor("calc/a_test.go")); product != agora.RoleBuilder || tests != agora.RoleTestBuilder {
+		t.Errorf("the roles are %s and %s", product, tests)
+	}
+}
+
+func TestAProjectMayKeepAModelFromJudgingItsOwnWork(t *testing.T) {
+	for routes, want := range map[string]string{
+		`{"*": {"model": "a"}, "verification_execution": {"model": "b"}}`: "<nil>",
+		`{"*": {"model": "a"}}`:              "GAC_MODELS_NOT_INDEPENDENT: the project wants verifier and b on different models, but they have a and a",
+		`{"implementation": {"model": "a"}}`: "an unknown one and a",
+	} {
+		_, err := drafted(agora.StandardTask, `"execution": {"independent_models": true, "role_routes": `+routes+`},`, builderNode, nil)
+		check.Contains(t, fmt.Sprint(err), want)
+	}
+}

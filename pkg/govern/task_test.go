@@ -23,6 +23,7 @@ func TestGovernedTasks(t *testing.T) {
 		"CascadeEachRevision":            cascadeEachRevision,
 		"ReuseOnlyWhatIsUnchanged":       reuseOnlyWhatIsUnchanged,
 		"ReviewTheDesignIfAsked":         reviewTheDesignIfAsked,
+		"OutliveTheirNode":               outliveTheirNode,
 		"WaitForLeases":                  waitForLeases,
 		"BlockAStepWhoseAgentCannotDoIt": blockAStepWhoseAgentCannotDoIt,
 	})
@@ -93,6 +94,9 @@ func standardNeedsNoToolLimits(t *testing.T, r *taskRig) {
 	r.finish("snapshot")
 	r.wantRunning("verification_design")
 	r.runTo("code")
+	crashed := outcomeOf(agora.StepResult{MainChanges: []string{"stray.txt"}})
+	crashed.Status, crashed.Error = agora.Failed, "it crashed"
+	r.node.Finish(r.take("code"), crashed)
 	r.finish("code", func(result *agora.StepResult, _ object) {
 		result.ChangedPaths, result.MainChanges = []string{"src/core/a.go"}, []string{"README.md"}
 	})
@@ -100,7 +104,9 @@ func standardNeedsNoToolLimits(t *testing.T, r *taskRig) {
 	check.Contains(t, strings.Join(r.wantDue(agora.DueComplete).Notices, "\n"), "GAC_HIGH_RISK_PATH_TOUCHED: code changed src/core/a.go", "README.md")
 	check.OK(t, r.complete())
 	r.finish("publish")
-	check.Contains(t, check.Must(r.main.MergeGet(t.Context(), agora.IDParams{ID: r.task().ProposalID})).DiffSummary, "src/core/a.go", "2 files changed")
+	title, rest, _ := strings.Cut(check.Must(r.main.MergeGet(t.Context(), agora.IDParams{ID: r.task().ProposalID})).DiffSummary, "\n")
+	check.Contains(t, title, "src/core/a.go")
+	check.Contains(t, rest, "stray.txt", "README.md", "2 files changed")
 }
 
 func needConsentAndConfirmation(t *testing.T, r *taskRig) {
@@ -373,4 +379,19 @@ func blockAStepWhoseAgentCannotDoIt(t *testing.T, r *taskRig) {
 	check.Must(r.main.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: r.step("software_design").DispatchID}))
 	r.wantDue(agora.DueRepair, "GAC_DISPATCH_CANCELLED")
 	r.wantRunning("test_design")
+}
+
+func outliveTheirNode(t *testing.T, r *taskRig) {
+	ctx := t.Context()
+	r.start(r.consented(agora.StandardTask))
+	r.runTo("code")
+	r.take("code")
+	check.Must(r.store.Admin().NodeRemove(ctx, agora.NodeParams{NodeID: r.agent.NodeID}))
+	same(t, "what to reopen", r.wantDue(agora.DueRepair, "its node was removed").Due.StepIDs, []string{"code", "tests"})
+	same(t, "leases", len(check.Must(r.main.LeaseList(ctx, agora.LeaseListParams{NodeID: r.agent.NodeID})).Leases), 0)
+	r.node.Heartbeat()
+	check.OK(t, r.reopen("code"))
+	check.OK(t, r.reopen("tests"))
+	r.runTo()
+	r.wantDue(agora.DueComplete)
 }

@@ -46,6 +46,8 @@ type Execution struct {
 	ProviderRoutes              map[string]agora.ModelRoute
 	RevokeShellForReadOnlyRoles bool
 	RequiredCapabilities        []string
+	// IndependentModels says that no model may judge work that it built.
+	IndependentModels bool
 	// RepeatLimit and FailureLimit are 0 when switched off.
 	RepeatLimit, FailureLimit int
 }
@@ -92,7 +94,7 @@ func (p *Project) Route(role agora.StepRole) agora.ModelRoute {
 }
 
 // Protects reports whether the main agent needs an exemption to write a path,
-// which is as [scope.Resolve] returns it.
+// which is as [scope.Resolve] returns it, outside a direct edit.
 func (p *Project) Protects(path string) bool {
 	return p.Authority.Protected && p.Authority.ProtectedPaths.Matches(path)
 }
