@@ -237,8 +237,8 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 }
 
 func TestAMistakeHasItsLineAndASuggestion(t *testing.T) {
-	err := check.Err(manifest.Parse([]byte("\n{\n\"verison\": \"1\",\n\"capabilities\": [\"a\",\n1],\n\"publisher\": {\n\"keyId\": \"1\"}}")))
-	check.Contains(t, fmt.Sprint(err), "line 2: $.version: is missing", `line 3: $.verison: is not a known key; did you mean "version"?`,
+	err := check.Err(manifest.Parse([]byte("\n{\n\"vresion\": \"1\",\n\"capabilities\": [\"a\",\n1],\n\"publisher\": {\n\"keyId\": \"1\"}}")))
+	check.Contains(t, fmt.Sprint(err), "line 2: $.version: is missing", `line 3: $.vresion: is not a known key; did you mean "version"?`,
 		"line 5: $.capabilities[1]: must be a string", `line 7: $.publisher.keyId: is not a known key; did you mean "key_id"?`)
 	check.Contains(t, fmt.Sprint(check.Err(manifest.Parse([]byte("{\n// note\n}")))), "line 2", "JSON has no comments")
 }
