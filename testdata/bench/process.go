@@ -15,18 +15,22 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// programs are the paths of the servers under test.
-type programs struct{ agora, a2aGo string }
+// programs are the paths of what every measurement needs.
+type programs struct{ agora string }
 
 // build compiles Agora in its own module, so that it has its own dependencies.
 func build(ctx context.Context, dir string) (programs, error) {
-	for _, p := range []struct{ module, pkg string }{{"../..", "./cmd/agora"}, {".", "./peers/a2ago"}} {
-		out, err := exec.CommandContext(ctx, "go", "-C", p.module, "build", "-o", dir, p.pkg).CombinedOutput()
-		if err != nil {
-			return programs{}, fmt.Errorf("build %s (run the benchmark as `go -C testdata/bench run .`): %w\n%s", p.pkg, err, out)
-		}
+	program, err := compile(ctx, dir, "../..", "./cmd/agora")
+	return programs{agora: program}, err
+}
+
+// compile builds a module's package into dir, and returns the program's path.
+func compile(ctx context.Context, dir, module, pkg string) (string, error) {
+	out, err := exec.CommandContext(ctx, "go", "-C", module, "build", "-o", dir, pkg).CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("build %s (run the benchmark as `go -C testdata/bench run .`): %w\n%s", pkg, err, out)
 	}
-	return programs{agora: filepath.Join(dir, "agora"), a2aGo: filepath.Join(dir, "a2ago")}, nil
+	return filepath.Join(dir, filepath.Base(pkg)), nil
 }
 
 // server is a running contender.
@@ -35,6 +39,10 @@ type server struct {
 	token   string // the bearer of the load, if the server takes one
 	cmd     *exec.Cmd
 	logPath string
+
+	started    time.Time
+	readyAfter time.Duration // set by those who time the start
+	profiling  bool          // it writes its profiles when interrupted
 }
 
 const startTimeout = 30 * time.Second
@@ -53,6 +61,7 @@ func startServer(ctx context.Context, dir string, env []string, program string, 
 	if err != nil {
 		return nil, err
 	}
+	s.started = time.Now()
 	if err := s.cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -68,7 +77,7 @@ func startServer(ctx context.Context, dir string, env []string, program string, 
 
 // isTuning reports whether an inherited variable would change a server's defaults.
 func isTuning(variable string) bool {
-	return slices.ContainsFunc([]string{"AGORA_", "GOGC=", "GOMEMLIMIT="}, func(prefix string) bool {
+	return slices.ContainsFunc([]string{"AGORA_", "GOGC=", "GOMEMLIMIT=", "NODE_OPTIONS="}, func(prefix string) bool {
 		return strings.HasPrefix(variable, prefix)
 	})
 }

@@ -14,42 +14,75 @@ func machine() string {
 	return fmt.Sprintf("%s %s/%s, %d cores", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 }
 
-func printSettings(w io.Writer, s settings) {
-	fmt.Fprintf(w, "%s. Medians of %d runs, each of %d requests or %s.\n", machine(), s.runs, s.requests, s.maxTime)
-	if len(s.agoraFlags) > 0 {
-		fmt.Fprintf(w, "Agora is not as shipped: it has %s\n", strings.Join(s.agoraFlags, " "))
-	}
+// outcome is a row with each entrant's samples, or the reason why it has none.
+type outcome struct {
+	row
+	samples [][]sample
+	err     error
 }
+
+func printCells(w io.Writer, cells ...string) { fmt.Fprintf(w, "| %s |\n", strings.Join(cells, " | ")) }
 
 // printTable writes Markdown, ready for docs/performance.md.
-func printTable(w io.Writer, c comparison, results [][]result) {
-	fmt.Fprintf(w, "\n%s, %d clients\n\n", c.title, c.clients)
-	fmt.Fprintln(w, "| Server | Requests/s | Slowest to fastest run | p50 | p99 | Server CPU per request | Agora's rate over this | Found after a kill |")
-	fmt.Fprintln(w, "|---|---:|---:|---:|---:|---:|---:|---:|")
-	rate := func(r result) float64 { return r.rate }
-	ours := percentile(sorted(results[0], rate), 50)
-	for i, runs := range results {
-		median := func(of func(result) time.Duration) time.Duration { return percentile(sorted(runs, of), 50) }
-		rates := sorted(runs, rate)
-		fmt.Fprintf(w, "| %s | %.0f | %.0f to %.0f | %.1f ms | %.1f ms | %d µs | %.2f | %s |\n",
-			c.contenders[i].name, percentile(rates, 50), rates[0], rates[len(rates)-1],
-			median(func(r result) time.Duration { return r.p50 }).Seconds()*1000,
-			median(func(r result) time.Duration { return r.p99 }).Seconds()*1000,
-			median(func(r result) time.Duration { return r.cpu }).Microseconds(),
-			ours/percentile(rates, 50), found(c.contenders[i], runs))
+func printTable(w io.Writer, outcomes []outcome) {
+	fmt.Fprint(w, "\n| Work | Agora | Best peer | Ratio | Target | Met | Agora's CPU, memory | Peer's CPU, memory |\n|---|---|---|---|---|---|---|---|\n")
+	for _, o := range outcomes {
+		if o.err != nil {
+			printCells(w, o.work, "", "", "", o.target, "**failed**", "", "")
+			continue
+		}
+		ours := medians(o.samples[0])
+		var peers []sample
+		for _, runs := range o.samples[1:] {
+			peers = append(peers, medians(runs))
+		}
+		v := o.judge(ours, peers)
+		met, theirCost := "**missed**", ""
+		if v.met {
+			met = "met"
+		}
+		if len(peers) > 0 {
+			v.theirs, theirCost = o.entrants[1+v.peer].name+": "+v.theirs, peers[v.peer].cost()
+		}
+		printCells(w, o.work, v.ours, v.theirs, v.ratio, o.target, met, ours.cost(), theirCost)
 	}
 }
 
-func found(who contender, runs []result) string {
-	if who.countStored == nil {
-		return "in memory"
+func (s sample) cost() string {
+	return strings.Trim(timeCell(s.cpu)+", "+unlessZero("%.0f MiB", float64(s.memory)/(1<<20)), ", ")
+}
+
+// printDetail writes every entrant's figures.
+func printDetail(w io.Writer, outcomes []outcome) {
+	fmt.Fprint(w, "\n| Row | Program | Per second | Slowest to fastest run | p50 | p99 | CPU, memory | Found again | In the last run |\n|---|---|--:|--:|--:|--:|--:|--:|---|\n")
+	for _, o := range outcomes {
+		for i, runs := range o.samples {
+			m, spread, stored := medians(runs), "", 0
+			if rates := sorted(runs, func(s sample) float64 { return s.rate }); m.rate > 0 {
+				spread = fmt.Sprintf("%.1f to %.1f", rates[0], rates[len(rates)-1])
+			}
+			for _, s := range runs {
+				stored += s.stored
+			}
+			printCells(w, "`"+o.name+"`", o.entrants[i].name, unlessZero("%.1f", m.rate), spread, timeCell(m.p50), timeCell(m.p99),
+				m.cost(), unlessZero("%.0f", float64(stored)), runs[len(runs)-1].note)
+		}
 	}
-	var stored, answered int
-	for _, r := range runs {
-		stored += r.stored
-		answered += r.answered
+}
+
+func timeCell(d time.Duration) string {
+	if d < time.Millisecond {
+		return unlessZero("%.0f µs", d.Seconds()*1e6)
 	}
-	return fmt.Sprintf("%d of %d", stored, answered)
+	return fmt.Sprintf("%.1f ms", ms(d))
+}
+
+// unlessZero leaves out a figure that was not measured.
+func unlessZero(format string, figure float64) string {
+	if figure == 0 {
+		return ""
+	}
+	return fmt.Sprintf(format, figure)
 }
 
 func sorted[R any, T cmp.Ordered](runs []R, of func(R) T) []T {

@@ -35,6 +35,7 @@ type sample struct {
 	memory   int64         // peak resident bytes, over the same
 	value    float64       // a figure of the row's own, which its judge explains
 	stored   int           // results found when the database was reopened
+	note     string        // for the detail
 }
 
 // verdict is what the table says of a row.
