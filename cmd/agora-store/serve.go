@@ -11,6 +11,7 @@ import (
 	"github.com/agora/agora/cmd/internal/firstrun"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/dashboard"
+	"github.com/agora/agora/pkg/gcfloor"
 	"github.com/agora/agora/pkg/server"
 )
 
@@ -49,6 +50,7 @@ The agora command manages it from the same home, and issues its tokens.`,
 			if err != nil {
 				return errors.Join(err, store.Close())
 			}
+			gcfloor.Keep()
 			return store.Serve(ctx)
 		},
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/agora/agora/pkg/app/attach"
 	"github.com/agora/agora/pkg/client"
 	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/gcfloor"
 	"github.com/agora/agora/pkg/node"
 )
 
@@ -54,6 +55,7 @@ Ctrl-C or SIGTERM lets running jobs finish; a second one stops them.`,
 				return err
 			}
 			defer unload()
+			gcfloor.Keep()
 			worker, err := node.New(store, *opts)
 			if err != nil {
 				return err

@@ -11,6 +11,7 @@ import (
 	"github.com/agora/agora/cmd/internal/firstrun"
 	"github.com/agora/agora/pkg/app"
 	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/gcfloor"
 	"github.com/agora/agora/pkg/node"
 )
 
@@ -67,6 +68,7 @@ func (p *program) start(cmd *cobra.Command, settings *config.Settings) error {
 	if config.IsPostgres(settings.DB) {
 		_ = os.Unsetenv("PGPASSWORD") // the store has read it, and agents must not inherit it
 	}
+	gcfloor.Keep()
 	return running.Run(drain, func() error {
 		if err := tenancy.Publish(url); err != nil {
 			return err

@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"pkg/store", "pkg/outbox", "manifest"},
 	{"pkg/config", "pkg/project", "signing"},
 	{"bridge"},
-	{"pkg/fit", "pkg/git", "pkg/httpx", "pkg/logs", "pkg/scope", "pkg/textfile"},
+	{"pkg/fit", "pkg/gcfloor", "pkg/git", "pkg/httpx", "pkg/logs", "pkg/scope", "pkg/textfile"},
 	{"pkg/agora"},
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/app"
 	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/gcfloor"
 	"github.com/agora/agora/pkg/node"
 	"github.com/agora/agora/pkg/runtime"
 	"github.com/agora/agora/testdata/bench/script"
@@ -62,6 +63,7 @@ func serve(ctx context.Context, dir string, settings *config.Settings) error {
 	if err != nil {
 		return err
 	}
+	gcfloor.Keep()
 	return running.Run(ctx, func() error {
 		_, err := fmt.Printf("{\"url\":%q}\n", running.URL())
 		return err
