@@ -71,10 +71,9 @@ func (c *call) answer(ctx context.Context, b binding) (err error) {
 func (c *call) stream(ctx context.Context, b binding, f *feed) {
 	stream := httpx.NewStream(c.w)
 	defer stream.Close()
-	encode := func(u update) ([]byte, error) { return agora.EncodeJSON(b.result(u)) }
-	if p := f.run(ctx, &frameWriter{stream: stream, encode: encode}); p != nil {
+	if p := f.run(ctx, &frameWriter{stream: stream, wrap: b.result}); p != nil {
 		_, body := b.failure(p)
-		stream.Add(0, agora.ObjectOf(body))
+		_ = stream.Add(nil, body) // a problem is only text
 		_ = stream.Flush()
 	}
 }

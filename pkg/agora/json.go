@@ -20,6 +20,16 @@ var (
 // EncodeJSON returns the wire form of v, on one line. Nil slices become [].
 func EncodeJSON(v any) ([]byte, error) { return json.Marshal(v, lenient) }
 
+// AppendJSON is like [EncodeJSON], but adds to b. With an error, b is as it was.
+func AppendJSON(b *bytes.Buffer, v any) error {
+	before := b.Len()
+	err := json.MarshalWrite(b, v, lenient)
+	if err != nil {
+		b.Truncate(before)
+	}
+	return err
+}
+
 // DecodeJSON fills v from data and ignores unknown keys. Its error is an
 // [ErrInvalid] that names the field.
 func DecodeJSON(data []byte, v any) error { return describe(json.Unmarshal(data, v, lenient)) }
@@ -103,7 +113,7 @@ func (s Optional) MarshalJSON() ([]byte, error) {
 	if s == "" {
 		return null, nil
 	}
-	quoted, _ := jsontext.AppendQuote(nil, s) // invalid UTF-8 is reported, and replaced
+	quoted, _ := jsontext.AppendQuote(make([]byte, 0, len(s)+2), s) // invalid UTF-8 is reported, and replaced
 	return quoted, nil
 }
 
@@ -176,7 +186,10 @@ func (t Time) MarshalJSON() ([]byte, error) {
 	if t == 0 {
 		return null, nil
 	}
-	return t.Std().AppendFormat(make([]byte, 0, 26), `"2006-01-02T15:04:05.000Z"`), nil
+	// RFC 3339 is the one layout that package time writes without interpreting it.
+	std := t.Std()
+	text, ms := std.AppendFormat(append(make([]byte, 0, 26), '"'), time.RFC3339), std.Nanosecond()/1e6
+	return append(text[:len(text)-len("Z")], '.', byte('0'+ms/100), byte('0'+ms/10%10), byte('0'+ms%10), 'Z', '"'), nil
 }
 
 // UnmarshalJSON implements json.Unmarshaler.

@@ -42,12 +42,12 @@ func serveEvents(w http.ResponseWriter, r *http.Request, spec *route.Spec, calle
 
 func addNext(r *http.Request, feed *hub.Feed, stream *httpx.Stream) error {
 	events, err := feed.Next(r.Context())
+	var id []byte
 	for i := range events {
-		data, err := agora.EncodeJSON(&events[i])
-		if err != nil {
+		id = strconv.AppendInt(id[:0], events[i].Seq, 10)
+		if err := stream.Add(id, &events[i]); err != nil {
 			return err
 		}
-		stream.Add(events[i].Seq, data)
 	}
 	return err
 }

@@ -16,8 +16,10 @@ func TestAQuietStreamIsKeptAlive(t *testing.T) {
 		w := httptest.NewRecorder()
 		s := NewStream(w)
 		time.Sleep(KeepAlive - time.Second)
-		s.Add(7, []byte("{}"))
-		if err := s.Flush(); err != nil {
+		if err := s.Add([]byte("6"), []any{"half", make(chan int)}); err == nil {
+			t.Fatal("added what JSON cannot hold")
+		}
+		if err := errors.Join(s.Add([]byte("7"), struct{}{}), s.Flush()); err != nil {
 			t.Fatal(err)
 		}
 		time.Sleep(2*KeepAlive + time.Second)

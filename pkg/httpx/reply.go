@@ -58,11 +58,13 @@ func WriteJSON(w http.ResponseWriter, status int, v any) {
 
 // WriteJSONAs is [WriteJSON] for a protocol that has a media type of its own.
 func WriteJSONAs(w http.ResponseWriter, mediaType string, status int, v any) {
-	body, err := agora.EncodeJSON(v)
-	if err != nil {
+	encoded := takeBuffer()
+	defer releaseBuffer(encoded)
+	if err := agora.AppendJSON(encoded, v); err != nil {
 		WriteError(w, err)
 		return
 	}
+	body := encoded.Bytes()
 	header := w.Header()
 	header.Set("Content-Type", mediaType)
 	header.Set("Content-Length", strconv.Itoa(len(body)))

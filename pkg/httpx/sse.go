@@ -1,10 +1,12 @@
 package httpx
 
 import (
+	"bytes"
 	"net/http"
-	"strconv"
 	"sync"
 	"time"
+
+	"github.com/agora/agora/pkg/agora"
 )
 
 // KeepAlive is the longest that an open [Stream] stays silent.
@@ -17,7 +19,7 @@ const writeTimeout = time.Minute
 // Stream writes server-sent events. One goroutine adds and flushes them, and
 // must call Close before its handler returns.
 type Stream struct {
-	frames []byte
+	frames *bytes.Buffer // nil between batches, so that an idle stream holds none
 
 	mu        sync.Mutex // orders writes between that goroutine and keepAlive
 	w         http.ResponseWriter
@@ -39,27 +41,41 @@ func NewStream(w http.ResponseWriter) *Stream {
 	return s
 }
 
-// Add buffers one event. Its data must hold no line break. An id of 0 is left out.
-func (s *Stream) Add(id int64, data []byte) {
-	if id != 0 {
-		s.frames = append(strconv.AppendInt(append(s.frames, "id: "...), id, 10), '\n')
-	}
-	s.frames = append(append(append(s.frames, "data: "...), data...), "\n\n"...)
+// Add buffers one event, whose data is v as JSON. An empty id is left out, and
+// no id may hold a line break. With an error, nothing is added.
+func (s *Stream) Add(id []byte, v any) error {
+	return s.AddFunc(id, func(data *bytes.Buffer) error { return agora.AppendJSON(data, v) })
 }
 
-// AddWithID is like Add, for an id that is not just a number. It must hold no line break.
-func (s *Stream) AddWithID(id, data []byte) {
-	s.frames = append(append(append(s.frames, "id: "...), id...), '\n')
-	s.Add(0, data)
+// AddFunc is like Add, for data that appendData writes, with no line break.
+func (s *Stream) AddFunc(id []byte, appendData func(*bytes.Buffer) error) error {
+	if s.frames == nil {
+		s.frames = takeBuffer()
+	}
+	before := s.frames.Len()
+	if len(id) > 0 {
+		s.frames.WriteString("id: ")
+		s.frames.Write(id)
+		s.frames.WriteByte('\n')
+	}
+	s.frames.WriteString("data: ")
+	if err := appendData(s.frames); err != nil {
+		s.frames.Truncate(before)
+		return err
+	}
+	s.frames.WriteString("\n\n")
+	return nil
 }
 
 // Flush sends the buffered events in one write. An error means that the reader has gone.
 func (s *Stream) Flush() error {
-	err := s.write(s.frames)
-	if s.frames = s.frames[:0]; cap(s.frames) > 16<<10 {
-		s.frames = nil // an idle stream should not pin its largest batch
+	frames := s.frames
+	if frames == nil {
+		return s.write(nil)
 	}
-	return err
+	s.frames = nil
+	defer releaseBuffer(frames)
+	return s.write(frames.Bytes())
 }
 
 func (s *Stream) write(data []byte) error {
