@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"time"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -42,6 +41,7 @@ type handler struct {
 type caller struct {
 	store   Store
 	request *http.Request
+	reply   *replyWriter
 }
 
 type callerKey struct{}
@@ -69,8 +69,9 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// ends the request's, and its client still needs the dispatch's id.
 	ctx, cancel := linger(r.Context())
 	defer cancel()
-	ctx = context.WithValue(ctx, callerKey{}, caller{store, r})
-	h.transport.Handle(streamer{w}, &server.HTTPRequest{Method: r.Method, URL: r.URL, Header: r.Header, Body: body, Context: ctx})
+	reply := &replyWriter{ResponseWriter: w, streams: mayNotify(body)}
+	ctx = context.WithValue(ctx, callerKey{}, caller{store, r, reply})
+	h.transport.Handle(reply, &server.HTTPRequest{Method: r.Method, URL: r.URL, Header: r.Header, Body: body, Context: ctx})
 }
 
 func (h *handler) calling(run runner) server.ToolHandlerFunc {
@@ -83,6 +84,7 @@ func (h *handler) calling(run runner) server.ToolHandlerFunc {
 		if err != nil {
 			return failure(h.public(err)), nil
 		}
+		from.reply.holdBack(result)
 		return result, nil
 	}
 }
@@ -104,19 +106,4 @@ func (h *handler) public(err error) error {
 		h.opts.Logger.Error("MCP request failed", "error", err, "cause", public.Cause)
 	}
 	return public
-}
-
-// writeTimeout is how long a client may refuse bytes before it is dropped.
-const writeTimeout = time.Minute
-
-// streamer is a [server.HTTPResponseWriter].
-type streamer struct{ http.ResponseWriter }
-
-func (s streamer) CanStream() bool { return true }
-
-func (s streamer) Flush() { _ = http.NewResponseController(s.ResponseWriter).Flush() }
-
-func (s streamer) Write(p []byte) (int, error) {
-	_ = http.NewResponseController(s.ResponseWriter).SetWriteDeadline(time.Now().Add(writeTimeout))
-	return s.ResponseWriter.Write(p)
 }

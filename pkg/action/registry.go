@@ -183,8 +183,7 @@ type Reply struct {
 // has is refused; one that belongs to another action is ignored, because models
 // often fill in every field.
 func Call(ctx context.Context, env Env, args map[string]any) (Reply, error) {
-	known := parameters(inputSchema())
-	if err := refuseUnknown(args, known, ToolName); err != nil {
+	if err := refuseUnknown(args, toolParameters(), ToolName); err != nil {
 		return Reply{}, err
 	}
 	args = tidy(args)

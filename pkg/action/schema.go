@@ -40,6 +40,8 @@ func OutputSchema() json.RawMessage { return encodeSchema(schemaOf(new(Reply))) 
 
 var inputSchema = sync.OnceValue(mergeToolInputs)
 
+var toolParameters = sync.OnceValue(func() []string { return parameters(inputSchema()) })
+
 func mergeToolInputs() *jsonschema.Schema { return mergeInputs(inTool.entries()) }
 
 // mergeInputs merges the actions' parameters. Actions that share one embed the
