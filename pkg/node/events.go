@@ -78,7 +78,7 @@ func (q *eventQueue) add(e agora.Event) {
 		q.last = e
 	}
 	if isText {
-		q.lastText.WriteString(e.Text)
+		extend(&q.lastText, e.Text)
 	} else {
 		q.open.Events = append(q.open.Events, e)
 	}

@@ -53,7 +53,7 @@ func (t *transcript) write(e agora.Event) {
 
 func (t *transcript) show(e agora.Event) {
 	room := agora.MaxAnswerBytes + 1 - t.answer.Len()
-	t.answer.WriteString(e.Text[:min(len(e.Text), room)])
+	extend(&t.answer, e.Text[:min(len(e.Text), room)])
 	t.addInPieces(e)
 }
 
@@ -88,4 +88,11 @@ func (t *transcript) close(final string) (answer, block string) {
 		answer = strings.TrimSpace(answer)
 	}
 	return answer, filter.block
+}
+
+// extend adds to text that comes in many pieces. Grow doubles the room, where a
+// bare write adds a quarter and so copies a long text several times as often.
+func extend(b *strings.Builder, piece string) {
+	b.Grow(len(piece))
+	b.WriteString(piece)
 }
