@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/fit"
@@ -59,11 +60,12 @@ func (f *faults) fits(code, field string, v any, limit int) {
 	f.unless(size <= limit, code, "%s has %d characters as JSON; shorten it to %d", field, size, limit)
 }
 
-var plainID = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,63}$`)
+// plainID leaves out the length: counted, these classes take megabytes to compile, in every command.
+var plainID = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
 
 // newID checks an id and adds it to seen.
 func (f *faults) newID(code, field, id string, seen map[string]bool) {
-	f.unless(plainID.MatchString(id), code, "%s must be 1 to 64 letters, digits, dots, dashes or underscores", field)
+	f.unless(utf8.RuneCountInString(id) <= 64 && plainID.MatchString(id), code, "%s must be 1 to 64 letters, digits, dots, dashes or underscores", field)
 	f.unless(!seen[id], code, "%s repeats %q", field, id)
 	seen[id] = true
 }
