@@ -20,7 +20,7 @@ type change struct {
 
 var (
 	lockRecord      = store.SQL(selectRecords + ` WHERE d.id = ? FOR UPDATE`)
-	lockPlainRecord = store.SQL(selectRecords + ` WHERE d.id = ? AND d.task_id = '' AND d.holder = '' FOR UPDATE`)
+	lockPlainRecord = store.SQL(selectRecords + ` WHERE d.id = ? AND d.task_id = '' AND d.holder = '' FOR UPDATE`).Bulk()
 )
 
 // applyChanges reads and writes each dispatch once, however many changes it has.
@@ -38,14 +38,16 @@ func (h *Hub) applyChanges(tx *store.Tx, changes []*change) error {
 		c.refusal = c.apply(tx, records[c.id])
 		c.after = *records[c.id]
 	}
-	for _, id := range ids {
-		h.save(tx, records[id])
+	changed := make([]*record, len(ids))
+	for i, id := range ids {
+		changed[i] = records[id]
 	}
+	h.save(tx, changed...)
 	if held == nil {
 		return nil
 	}
-	for _, id := range ids {
-		held.notice(records[id])
+	for _, r := range changed {
+		held.notice(r)
 	}
 	return held.step()
 }
@@ -54,7 +56,9 @@ func (h *Hub) applyChanges(tx *store.Tx, changes []*change) error {
 // the holders' lock, which it returns, and then the rest.
 func (h *Hub) lockRecords(tx *store.Tx, ids []string, records map[string]*record) (held *Tx, err error) {
 	for _, id := range ids {
-		tx.Fetch(lockPlainRecord, records[id].scan, id)
+		if !h.running.recall(id, records[id]) {
+			tx.Fetch(lockPlainRecord, records[id].scan, id)
+		}
 	}
 	if err := tx.Sync(); err != nil {
 		return nil, err

@@ -195,9 +195,11 @@ func (c *claim) start(tx *store.Tx) error {
 	if err := tx.Sync(); err != nil {
 		return err
 	}
-	for _, j := range c.won {
+	started := make([]*record, len(c.won))
+	for i, j := range c.won {
 		j.start(tx.Now(), p.InstanceID, p.LeaseSeconds)
-		c.hub.save(tx, j.record)
+		started[i] = j.record
 	}
+	c.hub.save(tx, started...)
 	return nil
 }

@@ -40,7 +40,7 @@ const bindingOfDispatch = `key = ? AND workspace = (SELECT context_workspace FRO
 
 var (
 	// In a pool, the session may be with an agent that can no longer take the work.
-	selectContextSession = store.SQL(`SELECT session_id FROM contexts WHERE ` + bindingOfDispatch + ` AND last_used_at > ? AND target = ?`)
+	selectContextSession = store.SQL(`SELECT session_id FROM contexts WHERE ` + bindingOfDispatch + ` AND last_used_at > ? AND target = ?`).Bulk()
 	// The conditions keep work that began before a reset from undoing it: the first
 	// in a workspace that is new to the context, the second if the two commit at once.
 	bindContext = store.SQL(`INSERT INTO contexts (key, owner, context_id, target, workspace, session_id, last_used_at)

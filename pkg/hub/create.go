@@ -6,8 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/google/uuid"
-
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/store"
 )
@@ -25,7 +23,7 @@ func (c *Caller) create(ctx context.Context, owner string, within []string, p ag
 	if p.Step != nil {
 		return agora.Dispatch{}, agora.Invalidf("step", "is set only by a governed task; to have a step done again, reopen it there")
 	}
-	made := &creation{who: c.who, owner: owner, within: within, params: p, id: agora.DispatchIDPrefix + uuid.NewString()}
+	made := &creation{who: c.who, owner: owner, within: within, params: p, id: newDispatchID()}
 	var watch *store.Watch
 	if p.WaitMS > 0 {
 		// Watching from before the commit, quick work needs no read at all.
@@ -125,10 +123,10 @@ func insertDispatchWith(behind string) *store.Statement {
 }
 
 var (
-	insertDispatch = insertDispatchWith("0")
+	insertDispatch = insertDispatchWith("0").Bulk()
 	insertTurn     = insertDispatchWith(isBehind)
 	insertRequest  = store.SQL(`INSERT INTO requests (dispatch, target, participant_binding_id, workspace_alias,
-		agent_preset, context_id, context_workspace, session_id, terms, prompt, metadata) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+		agent_preset, context_id, context_workspace, session_id, terms, prompt, metadata) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`).Bulk()
 )
 
 func (h *Hub) applyCreations(tx *store.Tx, all []*creation) error {

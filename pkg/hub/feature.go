@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/store"
 )
@@ -110,7 +108,7 @@ func (tx *Tx) Create(who agora.Principal, holder Holder, request agora.Request) 
 	request.IdempotencyKey = ""
 	c := &creation{
 		who: who, owner: who.Name, within: who.Targets, holder: holder,
-		params: agora.DispatchCreateParams{Request: request}, id: agora.DispatchIDPrefix + uuid.NewString(),
+		params: agora.DispatchCreateParams{Request: request}, id: newDispatchID(),
 	}
 	if err := c.params.Validate(); err != nil {
 		return agora.Dispatch{}, err

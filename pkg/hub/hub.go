@@ -63,6 +63,7 @@ type Hub struct {
 
 	// Only the committer uses these.
 	claimants   map[string]*claimant
+	running     running
 	wokeNodesIn *store.Tx
 
 	changes *store.Batcher[*change]
@@ -82,6 +83,9 @@ func New(db *store.DB, opts Options) *Hub {
 	h.pushPolicy, h.url = opts.PushPolicy, strings.TrimRight(opts.URL, "/")
 	h.hooks, h.logger = opts.Hooks, cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	h.claimants = map[string]*claimant{}
+	if db.Alone() {
+		h.running = running{}
+	}
 	h.changeLog, h.sampler.changed = newChangeLog(db), db.Watch(store.TableTopic("dispatches"))
 	h.SetContextTTL(0)
 	// In this order, a claim sees the slots freed and the work queued by its own commit.

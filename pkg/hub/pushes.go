@@ -61,7 +61,7 @@ func (c *Caller) PushSet(_ context.Context, p agora.PushSetParams) (agora.Push, 
 		tx.Exec(deletePush, r.id, p.ID)
 		tx.Exec(insertPush, r.id, p.ID, receiver, bodies)
 		tx.Exec(markHasPush, r.seq)
-		r.hasPush = 1
+		r.hasPush, r.dirty = 1, true
 		releaseNewPush(tx, r)
 		return nil
 	})

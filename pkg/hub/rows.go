@@ -35,10 +35,10 @@ var (
 
 	updateRecord = store.SQL(`UPDATE dispatches SET status = ?, session_id = ?, attempt = ?, claimed_by = ?,
 		claim_tokens = ?, claimed_at = ?, claim_renewed_at = ?, claim_expires_at = ?, reported_events = ?,
-		reported_bytes = ?, last_event = ?, updated_at = ?, exchange = ?, spending = ?, latest_progress = ?, outcome = ? WHERE seq = ?`)
+		reported_bytes = ?, last_event = ?, updated_at = ?, exchange = ?, spending = ?, latest_progress = ?, outcome = ? WHERE seq = ?`).Bulk()
 	updateRecordQuietly = updateRecord.Quiet()
 
-	insertEvents   = store.SQL(`INSERT INTO events (dispatch, last_event, body) VALUES (?, ?, ?)`)
+	insertEvents   = store.SQL(`INSERT INTO events (dispatch, last_event, body) VALUES (?, ?, ?)`).Bulk()
 	insertProgress = store.SQL(`INSERT INTO progress (dispatch, attempt, sequence, body) VALUES (?, ?, ?, ?)`)
 )
 
@@ -91,12 +91,19 @@ func (j *job) size() int {
 	return size
 }
 
-// save stores what the commit changed and hands the record to its readers. The
-// record must not change afterwards.
-func (h *Hub) save(tx *store.Tx, r *record) {
-	if !r.dirty {
-		return
+// save stores what the commit changed and hands the records to their readers. They
+// must not change afterwards. Each step takes them all, so that it can go in bulk.
+func (h *Hub) save(tx *store.Tx, records ...*record) {
+	for _, step := range [...]func(*store.Tx, *record){saveRow, h.saveEvents, h.saveEffects} {
+		for _, r := range records {
+			if r.dirty {
+				step(tx, r)
+			}
+		}
 	}
+}
+
+func saveRow(tx *store.Tx, r *record) {
 	update := updateRecord
 	if r.onlyTalked(tx.Now()) {
 		update = updateRecordQuietly
@@ -104,6 +111,10 @@ func (h *Hub) save(tx *store.Tx, r *record) {
 	tx.Exec(update, string(r.status), r.sessionID, int64(r.attempt), r.claimedBy,
 		r.claimTokens, int64(r.claimedAt), int64(r.claimRenewedAt), int64(r.claimExpiresAt), r.reportedEvents,
 		int64(r.reportedBytes), r.lastEvent, int64(r.updatedAt), r.exchanged, r.spending, r.latestProgress, r.outcome, r.seq)
+}
+
+func (h *Hub) saveEffects(tx *store.Tx, r *record) {
+	h.running.note(tx, r)
 	for _, p := range r.newProgress {
 		tx.Exec(insertProgress, r.seq, p.Attempt, p.Sequence, []byte(agora.ObjectOf(p)))
 	}
@@ -112,6 +123,9 @@ func (h *Hub) save(tx *store.Tx, r *record) {
 	if r.wakesNode || (r.attempt > 0 && r.status.Terminal()) { // the second may have held a workspace without a lease
 		h.makeWay(tx, r)
 	}
+}
+
+func (h *Hub) saveEvents(tx *store.Tx, r *record) {
 	if len(r.events) == 0 {
 		return
 	}

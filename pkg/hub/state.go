@@ -55,7 +55,11 @@ type record struct {
 	spending       []byte // an agora.Usage for each attempt, once one has reported some
 	outcome        []byte // an agora.Outcome, once the dispatch has ended
 
-	// Not stored in the row.
+	unstored
+}
+
+// unstored is the part of a record that is not in its row.
+type unstored struct {
 	dirty       bool
 	waited      time.Duration // pending, before the attempt that starts
 	wakesNode   bool          // the node has new work or a free slot

@@ -3,27 +3,29 @@ package store
 import (
 	"cmp"
 	"errors"
+	"runtime"
 	"slices"
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
 )
 
-// stage is one kind of write. A commit runs each stage once, over all of its writes.
+// stage is one kind of write. A commit runs a stage over all of its waiting writes at once.
 type stage struct {
 	order int32
 	run   func(*Tx, []*write) error
 }
 
-// Batcher is a kind of write that is cheaper in bulk: its function sees all the
-// items of one commit together, so it can share statements between them.
+// Batcher is a kind of write that is cheaper in bulk: its function sees the
+// items that are waiting together, so it can share statements between them.
 type Batcher[T any] struct {
 	db    *DB
 	stage stage
 }
 
 // NewBatcher returns a Batcher whose items are handled by run. In a commit,
-// batchers run in the order that they were made, after plain writes.
+// batchers run in the order that they were made, after plain writes. One may run
+// again in the same commit, for items that arrived meanwhile.
 //
 // An error from run fails the commit, so run records a refusal in the item and
 // leaves the database alone. When a commit fails its writes are run again one
@@ -63,29 +65,40 @@ var plainStage = stage{run: func(tx *Tx, writes []*write) error {
 }}
 
 func (db *DB) commitLoop() {
-	for {
-		batch := db.queue.take()
-		if len(batch) == 0 {
-			return
-		}
-		rolledBack, err := db.commit(batch)
+	for db.queue.wait() {
+		// Callers that are ready to run may have writes for this commit. With none, this costs nothing.
+		runtime.Gosched()
+		var b batch
+		started := time.Now()
+		db.queue.fill(&b)
+		rolledBack, err := db.commit(&b)
 		// One write's fault must not fail its neighbours.
-		separately := rolledBack && len(batch) > 1 && !agora.Retryable(err)
-		for i, w := range batch {
+		separately := rolledBack && len(b.writes) > 1 && !agora.Retryable(err)
+		for _, w := range b.writes {
 			if separately {
-				_, err = db.commit(batch[i : i+1])
+				_, err = db.commit(&batch{writes: []*write{w}, sealed: true})
 			}
 			w.done <- err
+		}
+		if len(b.writes) >= crowd {
+			db.queue.gather(&b, min(time.Since(started)/2, maxGather))
 		}
 	}
 }
 
+// The callers in a crowded commit mostly come straight back. If the first of them
+// began the next commit, the rest would wait for that one and then for their own.
+const (
+	crowd     = 8
+	maxGather = time.Millisecond
+)
+
 // stalledAfter is how long a commit may take before it counts as an outage.
 var stalledAfter = 2 * time.Second
 
-// commit runs batch in one transaction. Only if rolledBack is it certain that a
+// commit runs b in one transaction. Only if rolledBack is it certain that a
 // failure kept nothing.
-func (db *DB) commit(batch []*write) (rolledBack bool, err error) {
+func (db *DB) commit(b *batch) (rolledBack bool, err error) {
 	const tries = 3
 	defer func(started time.Time) {
 		if time.Since(started) > stalledAfter {
@@ -93,7 +106,7 @@ func (db *DB) commit(batch []*write) (rolledBack bool, err error) {
 		}
 	}(time.Now())
 	for range tries {
-		if rolledBack, err = db.tryCommit(batch); !db.engine.deadlocked(err) {
+		if rolledBack, err = db.tryCommit(b); !db.engine.deadlocked(err) {
 			break
 		}
 	}
@@ -103,19 +116,19 @@ func (db *DB) commit(batch []*write) (rolledBack bool, err error) {
 	return rolledBack, err
 }
 
-func (db *DB) tryCommit(batch []*write) (rolledBack bool, err error) {
+func (db *DB) tryCommit(b *batch) (rolledBack bool, err error) {
 	inner, err := db.engine.begin()
 	if err != nil {
 		return false, db.explain(err)
 	}
-	tx := &Tx{engine: db.engine, inner: inner, now: db.Now()}
+	tx := &Tx{engine: db.engine, inner: inner}
 	var joined []*write
 	defer func() {
 		for _, w := range joined {
 			w.done <- err
 		}
 	}()
-	if err = runStages(tx, batch); err == nil {
+	if err = db.runBatch(tx, b); err == nil {
 		joined = db.standbys.take(tx.news)
 		err = cmp.Or(runStages(tx, joined), tx.Sync())
 	}
@@ -136,17 +149,35 @@ func (db *DB) tryCommit(batch []*write) (rolledBack bool, err error) {
 	return false, nil
 }
 
-func runStages(tx *Tx, batch []*write) error {
-	slices.SortStableFunc(batch, func(a, b *write) int { return cmp.Compare(a.stage.order, b.stage.order) })
-	for len(batch) > 0 {
-		n := 1
-		for n < len(batch) && batch[n].stage == batch[0].stage {
-			n++
-		}
-		if err := catchPanic(func() error { return batch[0].stage.run(tx, batch[:n]) }); err != nil {
+// runBatch also runs the writes that arrive meanwhile, which saves them a commit of
+// their own. Where other servers write too, none join once a lock may have been taken.
+func (db *DB) runBatch(tx *Tx, b *batch) (err error) {
+	db.queue.fill(b)
+	for left := slices.Clone(b.writes); len(left) > 0; {
+		tx.now = db.Now()
+		if left, err = runFirstStage(tx, left); err != nil {
 			return err
 		}
-		batch = batch[n:]
+		if db.engine.alone() {
+			left = append(left, db.queue.fill(b)...)
+		}
 	}
 	return nil
+}
+
+func runStages(tx *Tx, writes []*write) (err error) {
+	for len(writes) > 0 && err == nil {
+		writes, err = runFirstStage(tx, writes)
+	}
+	return err
+}
+
+// runFirstStage runs the writes of the earliest stage, and returns the others.
+func runFirstStage(tx *Tx, writes []*write) (left []*write, err error) {
+	slices.SortStableFunc(writes, func(a, b *write) int { return cmp.Compare(a.stage.order, b.stage.order) })
+	n := 1
+	for n < len(writes) && writes[n].stage == writes[0].stage {
+		n++
+	}
+	return writes[n:], catchPanic(func() error { return writes[0].stage.run(tx, writes[:n]) })
 }

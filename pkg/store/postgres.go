@@ -181,6 +181,8 @@ func sqlState(err error) string {
 	return ""
 }
 
+func (e *postgresEngine) alone() bool { return false }
+
 func (e *postgresEngine) deadlocked(err error) bool { return sqlState(err) == "40P01" }
 
 func (e *postgresEngine) unavailable(err error) string {

@@ -13,6 +13,9 @@ import (
 type postgresTx struct {
 	engine  *postgresEngine
 	pending pgx.Batch
+	// The latest uses, all of one statement, are not in pending yet.
+	latest  *Statement
+	uses    []use
 	failure error
 }
 
@@ -56,20 +59,36 @@ func (e *postgresEngine) beginOnWriter() (transaction, error) {
 }
 
 func (tx *postgresTx) queue(s *Statement, scan ScanFunc, args []any) {
-	if queued := tx.pending.Queue(s.postgres, args...); scan != nil {
-		queued.Query(func(rows pgx.Rows) error { return scanAll(rows, scan) })
-	}
+	tx.add(s, use{args: args, scan: scan})
 }
 
 func (tx *postgresTx) insert(s *Statement, seq *int64, args []any) {
-	tx.queue(&Statement{postgres: s.postgres + ` RETURNING seq`}, Into(seq), args)
+	tx.add(s, use{args: args, seq: seq})
 }
 
-func (tx *postgresTx) lock(name string) {
-	tx.pending.Queue(`SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, tx.engine.channel+name)
+func (tx *postgresTx) add(s *Statement, u use) {
+	if s != tx.latest || s.bulk == nil {
+		tx.endUses()
+	}
+	tx.latest, tx.uses = s, append(tx.uses, u)
 }
+
+func (tx *postgresTx) endUses() {
+	if len(tx.uses) > 0 {
+		queueUses(&tx.pending, tx.latest, tx.uses)
+		tx.uses = nil
+	}
+}
+
+var (
+	advisoryLock = SQL(`SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`)
+	notify       = SQL(`SELECT pg_notify(?, unnest(?::text[]))`)
+)
+
+func (tx *postgresTx) lock(name string) { tx.queue(advisoryLock, nil, []any{tx.engine.channel + name}) }
 
 func (tx *postgresTx) sync() error {
+	tx.endUses()
 	batch := tx.pending
 	tx.pending = pgx.Batch{}
 	if tx.failure == nil && batch.Len() > 0 {
@@ -105,9 +124,9 @@ func (tx *postgresTx) resume(s *Statement) error {
 
 func (tx *postgresTx) commit(news []publication) error {
 	if len(news) > 0 {
-		tx.pending.Queue(`SELECT pg_notify($1, unnest($2::text[]))`, tx.engine.channel, tx.engine.payloads(news))
+		tx.queue(notify, nil, []any{tx.engine.channel, tx.engine.payloads(news)})
 	}
-	tx.pending.Queue(`COMMIT`)
+	tx.queue(commit, nil, nil)
 	return tx.sync()
 }
 

@@ -3,6 +3,7 @@ package store
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/agora/agora/pkg/agora"
 )
@@ -41,18 +42,31 @@ type write struct {
 type lane struct {
 	writes []*write
 	bytes  int
+	// awaited is how many writes the committer wants here before it is woken.
+	awaited int
 }
 
-// take moves the lane's share of a commit, at least one write, onto batch.
-func (l *lane) take(batch []*write) []*write {
-	n, bytes := 0, 0
-	for n < len(l.writes) && n < maxBatchWrites && bytes < maxBatchBytes {
-		bytes += l.writes[n].bytes
-		n++
+// share is how much of a commit one lane has used.
+type share struct{ writes, bytes int }
+
+// take moves writes onto taken until the lane has used its share.
+func (l *lane) take(taken []*write, used *share) []*write {
+	n := 0
+	for ; n < len(l.writes) && used.writes < maxBatchWrites && used.bytes < maxBatchBytes; n++ {
+		used.writes++
+		used.bytes += l.writes[n].bytes
+		l.bytes -= l.writes[n].bytes
 	}
-	batch = append(batch, l.writes[:n]...)
-	l.writes, l.bytes = slices.Delete(l.writes, 0, n), l.bytes-bytes
-	return batch
+	taken = append(taken, l.writes[:n]...)
+	l.writes = slices.Delete(l.writes, 0, n)
+	return taken
+}
+
+// batch is the writes of one commit.
+type batch struct {
+	writes       []*write
+	urgent, bulk share
+	sealed       bool // no more may join
 }
 
 // writeQueue holds the writes that wait for the committer.
@@ -68,7 +82,6 @@ func (q *writeQueue) do(s *stage, item any, cost Cost) error {
 	if err := q.add(w, cost.Urgent); err != nil {
 		return err
 	}
-	q.ready.Signal()
 	return <-w.done
 }
 
@@ -85,18 +98,57 @@ func (q *writeQueue) add(w *write, urgent bool) error {
 		return errQueueFull
 	}
 	l.writes, l.bytes = append(l.writes, w), l.bytes+w.bytes
+	if q.gathered() {
+		q.ready.Signal()
+	}
 	return nil
 }
 
-// take waits for the next batch, which is whatever arrived during the last
-// commit. It is empty once the queue is closed and drained.
-func (q *writeQueue) take() []*write {
+func (q *writeQueue) gathered() bool {
+	return len(q.urgent.writes) >= q.urgent.awaited && len(q.bulk.writes) >= q.bulk.awaited
+}
+
+// wait blocks until there is a write. It returns false once the queue is closed and drained.
+func (q *writeQueue) wait() bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for len(q.urgent.writes)+len(q.bulk.writes) == 0 && !q.closed {
+	for len(q.urgent.writes)+len(q.bulk.writes) == 0 {
+		if q.closed {
+			return false
+		}
 		q.ready.Wait()
 	}
-	return q.bulk.take(q.urgent.take(nil))
+	return true
+}
+
+// gather blocks until each lane has most of the writes that it had in last, or for about limit.
+func (q *writeQueue) gather(last *batch, limit time.Duration) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.urgent.awaited, q.bulk.awaited = last.urgent.writes*3/4, last.bulk.writes*3/4
+	giveUp := func() { q.urgent.awaited, q.bulk.awaited = 0, 0 }
+	defer giveUp()
+	defer time.AfterFunc(limit, func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		giveUp()
+		q.ready.Signal()
+	}).Stop()
+	for !q.gathered() && !q.closed {
+		q.ready.Wait()
+	}
+}
+
+// fill moves into b the waiting writes that it has room for, and returns them.
+func (q *writeQueue) fill(b *batch) []*write {
+	if b.sealed {
+		return nil
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	had := len(b.writes)
+	b.writes = q.bulk.take(q.urgent.take(b.writes, &b.urgent), &b.bulk)
+	return b.writes[had:]
 }
 
 func (q *writeQueue) close() {

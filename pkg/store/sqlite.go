@@ -198,6 +198,8 @@ func (e *sqliteEngine) resume(s *Statement) error {
 // lock has nothing to do, since SQLite has one writer at a time.
 func (e *sqliteEngine) lock(string) {}
 
+func (e *sqliteEngine) alone() bool { return true }
+
 func (e *sqliteEngine) deadlocked(error) bool { return false }
 
 func (e *sqliteEngine) commit([]publication) error {

@@ -12,6 +12,7 @@ import (
 type Statement struct {
 	sqlite, postgres string
 	writes           tableSet
+	bulk             *bulkForm // nil unless from Bulk
 }
 
 var (
@@ -26,7 +27,7 @@ var (
 func SQL(text string) *Statement {
 	s, ok := statements.Load(text)
 	if !ok {
-		s, _ = statements.LoadOrStore(text, &Statement{forSQLite(text), numberParameters(text), writtenBy(text)})
+		s, _ = statements.LoadOrStore(text, &Statement{sqlite: forSQLite(text), postgres: numberParameters(text), writes: writtenBy(text)})
 	}
 	return s.(*Statement)
 }

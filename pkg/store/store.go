@@ -49,6 +49,8 @@ type engine interface {
 	begin() (transaction, error)
 	// unavailable says why err means that the database cannot serve for now, or returns "".
 	unavailable(err error) string
+	// alone reports whether there is one server, whose transactions shut out all others.
+	alone() bool
 	// deadlocked reports whether err undid a transaction that may simply be run again.
 	deadlocked(err error) bool
 	close() error
@@ -103,6 +105,9 @@ func (db *DB) UpSince() agora.Time { return agora.Time(db.upSince.Load()) }
 
 // MarkDown records that the store could not serve until now.
 func (db *DB) MarkDown() { db.upSince.Store(int64(db.Now())) }
+
+// Alone reports whether no other server can be using the store.
+func (db *DB) Alone() bool { return db.engine.alone() }
 
 // Kind returns "sqlite" or "postgres".
 func (db *DB) Kind() string {

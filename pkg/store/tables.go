@@ -31,7 +31,11 @@ var tableTopics = func() (topics []string) {
 func TableTopic(table string) string { return tableTopics[slices.Index(watchable, table)] }
 
 // Quiet returns s as a statement that does not publish to its [TableTopic].
-func (s *Statement) Quiet() *Statement { return &Statement{sqlite: s.sqlite, postgres: s.postgres} }
+func (s *Statement) Quiet() *Statement {
+	quiet := *s
+	quiet.writes = 0
+	return &quiet
+}
 
 // Touch wakes this server's watches of a table whose meaning changed with no write.
 func (db *DB) Touch(table string) {

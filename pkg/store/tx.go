@@ -33,7 +33,7 @@ type Tx struct {
 	written   tableSet
 }
 
-// Now returns the store's clock at the start of the transaction.
+// Now returns the store's clock at a moment between the write's arrival and its start.
 func (tx *Tx) Now() agora.Time { return tx.now }
 
 // Exec queues a statement that returns no rows.
