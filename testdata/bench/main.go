@@ -4,7 +4,7 @@
 //	go -C testdata/bench run . [flags] [-- flags for agora start]
 //
 // With -growth it measures Agora with a long history beside Agora with a short one,
-// and with -dashboard the dashboard in a browser.
+// with -dashboard the dashboard in a browser, and with -survey all else that users call.
 package main
 
 import (
@@ -30,6 +30,7 @@ type settings struct {
 	agoraFlags []string
 	growth     bool
 	dashboard  bool
+	survey     bool
 	growthSettings
 }
 
@@ -48,6 +49,7 @@ func main() {
 	})
 	flag.BoolVar(&s.growth, "growth", false, "compare a long history with a short one, in place of the peers")
 	flag.BoolVar(&s.dashboard, "dashboard", false, "time the dashboard in headless Chromium, in place of the peers")
+	flag.BoolVar(&s.survey, "survey", false, "time all else that users call, small and large, in place of the peers")
 	flag.IntVar(&s.history, "history", 1_000_000, "with -growth: finished dispatches in the long history")
 	flag.IntVar(&s.samples, "samples", 201, "with -growth: timed requests of each kind, on each store")
 	flag.StringVar(&s.database, "db", "", "with -growth: only sqlite, or only postgres; with -dashboard: which, by default sqlite")
@@ -81,6 +83,9 @@ func run(ctx context.Context, s settings) error {
 	}
 	if s.dashboard {
 		return runDashboard(ctx, s, built.agora, scratch)
+	}
+	if s.survey {
+		return runSurvey(ctx, built.agora, scratch, s.only)
 	}
 	return runTable(ctx, s, built, scratch)
 }
