@@ -31,7 +31,7 @@ type site struct {
 	console dsh.Session // where commands are typed
 }
 
-func generate(t *testing.T) (folder string) {
+func generate(t testing.TB) (folder string) {
 	folder = filepath.Join(t.TempDir(), "plugin")
 	self, err := os.Executable()
 	if err := cmp.Or(err, testPlugin().Generate(folder, bridge.Program{Path: self, Args: []string{"serve"}})); err != nil {
@@ -40,7 +40,7 @@ func generate(t *testing.T) (folder string) {
 	return folder
 }
 
-func startSite(t *testing.T) *site {
+func startSite(t testing.TB) *site {
 	s := &site{Host: dsh.New(t)}
 	later, err := filepath.Abs("testdata/later")
 	if err != nil {
@@ -51,12 +51,12 @@ func startSite(t *testing.T) *site {
 	return s
 }
 
-func (s *site) boot(t *testing.T) {
+func (s *site) boot(t testing.TB) {
 	s.web = s.Web()
 	s.console = s.web.NewSession(t)
 }
 
-func (s *site) command(t *testing.T, line string) string {
+func (s *site) command(t testing.TB, line string) string {
 	t.Helper()
 	kind, text := s.console.Command(t, line)
 	if kind != "success" {
@@ -66,17 +66,17 @@ func (s *site) command(t *testing.T, line string) string {
 }
 
 // status is "idle" or "running", or empty for a session that is not loaded.
-func (s *site) status(t *testing.T, id string) string {
+func (s *site) status(t testing.TB, id string) string {
 	t.Helper()
 	return gjson.Get(s.command(t, "/loaded"), id).Str
 }
 
-func (s *site) awaitUnloaded(t *testing.T, id string) {
+func (s *site) awaitUnloaded(t testing.TB, id string) {
 	t.Helper()
 	eventually(t, "session "+id+" is unloaded", func() bool { return s.status(t, id) == "" })
 }
 
-func (s *site) awaitNewProgram(t *testing.T, oldPID string) {
+func (s *site) awaitNewProgram(t testing.TB, oldPID string) {
 	t.Helper()
 	eventually(t, "the plugin's program runs again", func() bool {
 		kind, pid := s.console.Command(t, "/pid")
@@ -84,7 +84,7 @@ func (s *site) awaitNewProgram(t *testing.T, oldPID string) {
 	})
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(proc.Patience); !holds(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -108,13 +108,13 @@ type run struct {
 	failure string
 	events  []agora.Event
 
-	t     *testing.T
+	t     testing.TB
 	site  *site
 	id    string
 	lines *bufio.Reader
 }
 
-func (s *site) start(t *testing.T, o order) *run {
+func (s *site) start(t testing.TB, o order) *run {
 	t.Helper()
 	client := http.Client{Timeout: proc.Patience}
 	response, err := client.Post(s.web.URL+"/run", "application/json", bytes.NewReader(agora.ObjectOf(o)))
