@@ -14,17 +14,24 @@ const (
 	peakResident = "VmHWM:"
 )
 
-func (s *server) procFile(name string) (string, error) {
-	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", s.cmd.Process.Pid, name))
+// process is the id of a running process.
+type process int
+
+func (s *server) process() process                   { return process(s.cmd.Process.Pid) }
+func (s *server) memory(field string) (int64, error) { return s.process().memory(field) }
+func (s *server) cpuSoFar() (time.Duration, error)   { return s.process().cpuSoFar() }
+
+func (p process) procFile(name string) (string, error) {
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p, name))
 	if err != nil {
 		return "", fmt.Errorf("the benchmark reads CPU time and memory as Linux gives them: %w", err)
 	}
 	return string(text), nil
 }
 
-// memory returns one of the running server's sizes, in bytes.
-func (s *server) memory(field string) (int64, error) {
-	status, err := s.procFile("status")
+// memory returns one of the process's sizes, in bytes.
+func (p process) memory(field string) (int64, error) {
+	status, err := p.procFile("status")
 	if err != nil {
 		return 0, err
 	}
@@ -36,14 +43,14 @@ func (s *server) memory(field string) (int64, error) {
 	return kib << 10, nil
 }
 
-// cpuSoFar returns the running server's user and system time, to 10 ms.
-func (s *server) cpuSoFar() (time.Duration, error) {
-	stat, err := s.procFile("stat")
+// cpuSoFar returns the user and system time of the process and of its ended children, to 10 ms.
+func (p process) cpuSoFar() (time.Duration, error) {
+	stat, err := p.procFile("stat")
 	if err != nil {
 		return 0, err
 	}
 	afterName := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
-	var user, system time.Duration
-	_, err = fmt.Sscan(afterName[11]+" "+afterName[12], &user, &system)
-	return (user + system) * 10 * time.Millisecond, err
+	var user, system, childUser, childSystem time.Duration
+	_, err = fmt.Sscan(strings.Join(afterName[11:15], " "), &user, &system, &childUser, &childSystem)
+	return (user + system + childUser + childSystem) * 10 * time.Millisecond, err
 }

@@ -15,7 +15,8 @@ func allRows(ctx context.Context, s settings, built programs, scratch string) []
 	c := newContenders(ctx, s, built, scratch)
 	return slices.Concat(
 		[]row{c.sendRow(), c.streamsRow(), c.longStreamRow()},
-		[]row{c.mcpRow(), c.idleStreamsRow(), c.startRow()},
+		queueRows(ctx, s, built, scratch),
+		[]row{c.mcpRow(), c.idleStreamsRow(), idleNodesRow(built.agora), c.startRow()},
 	)
 }
 

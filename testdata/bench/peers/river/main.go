@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"database/sql"
+	"flag"
 	"log/slog"
 	"os"
 	"strings"
@@ -22,11 +23,12 @@ import (
 )
 
 const (
-	workers      = 2000
-	postgresPool = 16
+	workers = 2000
 	// River looks for work this often: seldom under load, for large batches.
 	busyFetch, idleFetch = 20 * time.Millisecond, time.Millisecond
 )
+
+var poolSize = flag.Int("pool", 16, "connections to the database")
 
 func main() { queue.Program{Start: start, Results: results}.Main() }
 
@@ -44,7 +46,7 @@ func start(ctx context.Context, s queue.Settings, work func(string) string) (que
 	if err != nil {
 		return nil, err
 	}
-	config.MaxConns = postgresPool
+	config.MaxConns = int32(*poolSize) //nolint:gosec // a handful
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, err
@@ -52,8 +54,7 @@ func start(ctx context.Context, s queue.Settings, work func(string) string) (que
 	return startOn(ctx, riverpgxv5.New(pool), s, work)
 }
 
-// openSQLite gives River the driver and the pragmas that Agora has, and the
-// single connection that River's documentation advises.
+// openSQLite gives River the driver and the pragmas that Agora has.
 func openSQLite(path string) (*sql.DB, error) {
 	_, _ = sqlite.Fdatasync(true) // some systems lack it
 	db, err := sql.Open("sqlite", path+"?_txlock=immediate&_pragma="+strings.Join([]string{
@@ -61,7 +62,8 @@ func openSQLite(path string) (*sql.DB, error) {
 		"temp_store(MEMORY)", "cache_size(-32768)", "wal_autocheckpoint(10000)",
 	}, "&_pragma="))
 	if err == nil {
-		db.SetMaxOpenConns(1)
+		db.SetMaxOpenConns(*poolSize)
+		db.SetMaxIdleConns(*poolSize)
 	}
 	return db, err
 }

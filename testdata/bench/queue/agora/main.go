@@ -26,7 +26,6 @@ const nodeID, agentRef, clientName = "worker", "agent", "bench"
 var (
 	serverURL = flag.String("url", "", "use the store at this `URL`, whose admin token is $AGORA_API_TOKEN, in place of one in this process")
 	overREST  = flag.Bool("rest", false, "reach the store in this process over REST, to profile both sides at once")
-	stateDir  = flag.String("state", "", "the node's state `folder` (default a new temporary one)")
 )
 
 func main() { queue.Program{Start: start, Results: results}.Main() }
@@ -36,16 +35,17 @@ type callers struct{ admin, producer, worker agora.Service }
 
 func start(ctx context.Context, s queue.Settings, work func(string) string) (queue.Queue, error) {
 	c, err := connect(ctx, s.Database)
-	if err == nil && *stateDir == "" {
-		*stateDir, err = os.MkdirTemp("", "agora-bench-node-")
+	if err != nil {
+		return nil, err
 	}
+	stateDir, err := os.MkdirTemp("", "agora-bench-node-") // the benchmark sets TMPDIR to a folder that it removes
 	if err != nil {
 		return nil, err
 	}
 	agent := runtime.Func(func(_ context.Context, job runtime.Job, _ runtime.Sink) (runtime.Result, error) {
 		return runtime.Result{Answer: work(job.Prompt)}, nil
 	})
-	n, err := node.New(c.worker, node.Options{ID: nodeID, StateDir: *stateDir, Agents: []node.Agent{{Agent: agora.Agent{AgentRef: agentRef}, Runtime: agent}}})
+	n, err := node.New(c.worker, node.Options{ID: nodeID, StateDir: stateDir, Agents: []node.Agent{{Agent: agora.Agent{AgentRef: agentRef}, Runtime: agent}}})
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func connectREST(ctx context.Context, url, adminToken string) (c callers, err er
 		return client.New(url, issued.Token, nil)
 	}
 	if c.producer, err = withToken(agora.CredentialIssueParams{Client: clientName}); err == nil {
-		c.worker, err = withToken(agora.CredentialIssueParams{NodeID: nodeID})
+		c.worker, err = withToken(agora.CredentialIssueParams{NodeID: nodeID, Scopes: agora.NodeScopes()})
 	}
 	return c, err
 }
