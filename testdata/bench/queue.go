@@ -23,7 +23,7 @@ func queueRows(ctx context.Context, s settings, built programs, scratch string) 
 	agoraQueue, river := program("./queue/agora"), program("./peers/river")
 	// beside sets River up once for each size of its pool of connections.
 	beside := func(ours queueRun, pools []string, flags ...string) []entrant {
-		ours.program, ours.flags = agoraQueue, append(flags, "-time", s.runTime.String())
+		ours.program, ours.flags = agoraQueue, append([]string{"-time", s.runTime.String()}, flags...)
 		entrants := []entrant{{"Agora", ours.run}}
 		for _, pool := range pools {
 			theirs := queueRun{program: river, dialect: ours.dialect, env: []string{"GOGC=800"}, flags: append([]string{"-pool", pool}, ours.flags...)}
