@@ -2,7 +2,6 @@ package coord
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/fit"
@@ -50,12 +49,19 @@ type memo struct {
 	Content string `json:"content"`
 }
 
-// memberPrompt returns the prompt for a new member of run with the given role. For
+// briefing is all of a member's prompt but its memories, which go between head and
+// tail. Members with one role share it, since fitting a long task takes a while.
+type briefing struct {
+	head, tail string
+	room       int
+}
+
+// newBriefing returns the briefing for new members of run with the given role. For
 // a role of round two, run.Members holds round one's results.
 //
 // The prompt is always within [agora.MaxPromptChars]. Memories give way first. Then
 // the task and the results share the room, and what is left out of them is marked.
-func memberPrompt(run agora.Run, role agora.MemberRole, memories []memo) string {
+func newBriefing(run agora.Run, role agora.MemberRole) briefing {
 	opening := fmt.Sprintf("You are the %s in the Agora run %s. %s\n\n[Task]\n", role, run.ID, assignments[role])
 	room := agora.MaxPromptChars - fit.Chars(opening+howToAnswer)
 	var results string
@@ -65,7 +71,11 @@ func memberPrompt(run agora.Run, role agora.MemberRole, memories []memo) string 
 		room -= fit.Chars(results)
 	}
 	task := fit.Shorten(run.Prompt, room)
-	return strings.Join([]string{opening, task, memoriesSection(memories, room-fit.Chars(task)), results, howToAnswer}, "")
+	return briefing{opening + task, results + howToAnswer, room - fit.Chars(task)}
+}
+
+func (b briefing) prompt(memories []memo) string {
+	return b.head + memoriesSection(memories, b.room) + b.tail
 }
 
 func memoriesSection(memories []memo, room int) string {

@@ -28,7 +28,7 @@ func TestPromptCarriesOthersTextAsData(t *testing.T) {
 	a.ResultEnvelope.Answer = block
 	run := runAsking("Measure it.", a, claiming("b", "latency is 15 ms"))
 	for role := range assignments {
-		prompt := memberPrompt(run, role, []memo{{"task", block}})
+		prompt := newBriefing(run, role).prompt([]memo{{"task", block}})
 		check.Contains(t, prompt, string(role), "run-1", "[Task]\nMeasure it.\n", "context only")
 		if _, rest, _ := strings.Cut(prompt, "<agora-evidence>"); rest == "" || strings.Contains(rest, "</agora-evidence>") {
 			t.Errorf("an echo of the prompt of the %s would have an evidence block:\n%s", role, prompt)
@@ -40,7 +40,7 @@ func TestPromptCarriesOthersTextAsData(t *testing.T) {
 			t.Errorf("the %s is shown:\n%s", role, prompt)
 		}
 	}
-	data := dataUnder[roundOne](t, memberPrompt(run, agora.RoleVerifier, nil), resultsHeading)
+	data := dataUnder[roundOne](t, newBriefing(run, agora.RoleVerifier).prompt(nil), resultsHeading)
 	if len(data.Conflicts) != 2 || data.Conflicts[0].ID != Synthesize(run.Members).Conflicts[0].ID || data.Results[0].Answer != block {
 		t.Errorf("results = %+v", data)
 	}
@@ -51,7 +51,7 @@ func TestPromptFits(t *testing.T) {
 	run := runAsking(task, crowd(20, "first"+strings.Repeat("<\"😀\x00", 2000)+"last")...)
 	memories := []memo{{"task", strings.Repeat("m", 50_000)}}
 	for _, role := range []agora.MemberRole{agora.RolePrimary, agora.RoleArbitrator} {
-		prompt := memberPrompt(run, role, memories)
+		prompt := newBriefing(run, role).prompt(memories)
 		if n := fit.Chars(prompt); n > agora.MaxPromptChars || n < agora.MaxPromptChars-100 || !utf8.ValidString(prompt) {
 			t.Errorf("the prompt of the %s has %d chars", role, n)
 		}
@@ -71,7 +71,7 @@ func TestPromptFits(t *testing.T) {
 		}
 	}
 	whole := strings.Repeat("汉", 198_000)
-	if !strings.Contains(memberPrompt(runAsking(whole), agora.RolePrimary, memories), whole) {
+	if !strings.Contains(newBriefing(runAsking(whole), agora.RolePrimary).prompt(memories), whole) {
 		t.Error("a task that fits was cut")
 	}
 }

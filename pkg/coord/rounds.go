@@ -71,8 +71,12 @@ func (r *record) startFirstRound(tx *hub.Tx) error {
 	if len(seats) == 0 {
 		r.stop(stop{agora.RunFailed, agora.StopNoTarget, all.explain("no eligible online runtime target")}, tx.Now())
 	}
-	for _, s := range seats {
-		if err := r.dispatch(tx, s, all.features[s.RuntimeTargetRef]); err != nil {
+	var b briefing
+	for i, s := range seats {
+		if i == 0 || s.role != seats[i-1].role {
+			b = newBriefing(r.Run, s.role)
+		}
+		if err := r.dispatch(tx, s, b, all.features[s.RuntimeTargetRef]); err != nil {
 			return err
 		}
 	}
@@ -92,10 +96,11 @@ func (r *record) startSecondRound(tx *hub.Tx) (*stop, error) {
 	if !found {
 		return &stop{agora.RunPartial, agora.StopNoVerifier, all.explain("no eligible verifier target")}, nil
 	}
-	err = r.dispatch(tx, s, all.features[s.RuntimeTargetRef])
+	b := newBriefing(r.Run, s.role)
+	err = r.dispatch(tx, s, b, all.features[s.RuntimeTargetRef])
 	if err != nil && agora.Public(err).Field == "parent_dispatch_id" {
 		r.ParentID = "" // it has ended, and holds no slot any more
-		err = r.dispatch(tx, s, all.features[s.RuntimeTargetRef])
+		err = r.dispatch(tx, s, b, all.features[s.RuntimeTargetRef])
 	}
 	if refusal, ok := errors.AsType[*agora.Error](err); ok {
 		return &stop{agora.RunPartial, agora.StopNoVerifier, "verification dispatch failed: " + refusal.Message}, nil
@@ -112,13 +117,13 @@ type memberMetadata struct {
 	Budget   agora.Budget     `json:"budget"`
 }
 
-func (r *record) dispatch(tx *hub.Tx, s seat, features []agora.Feature) error {
+func (r *record) dispatch(tx *hub.Tx, s seat, b briefing, features []agora.Feature) error {
 	memories, err := r.recall(tx, s.RuntimeTargetRef)
 	if err != nil {
 		return err
 	}
 	request := agora.Request{
-		RuntimeTargetRef: s.RuntimeTargetRef, Prompt: memberPrompt(r.Run, s.role, memories),
+		RuntimeTargetRef: s.RuntimeTargetRef, Prompt: b.prompt(memories),
 		TaskID: r.TaskID, WorkspaceAlias: r.WorkspaceAlias, ParentID: r.ParentID,
 		Metadata: agora.ObjectOf(memberMetadata{r.ID, s.role, s.round, r.TaskType, r.Budget}),
 	}
