@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -9,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Private is a checkout of a vault's commit for someone who is not trusted. It has
@@ -37,11 +40,13 @@ func (v *Vault) Checkout(ctx context.Context, commit, rulesOf, scratch string) (
 	if err := v.borrower(ctx, own); err != nil {
 		return nil, err
 	}
-	if _, err := files.run(ctx, "read-tree", "--reset", "-u", "--end-of-options", commit); err != nil {
+	var rules errgroup.Group
+	rules.Go(func() error { return p.writeRules(ctx, rulesOf) })
+	_, err := files.run(ctx, "read-tree", "--reset", "-u", "--end-of-options", commit)
+	if err := cmp.Or(err, rules.Wait()); err != nil {
 		return nil, err
 	}
 	return p, errors.Join(
-		p.writeRules(ctx, rulesOf),
 		writeFile(filepath.Join(own, "HEAD"), []byte(commit+"\n")),
 		copyIfPresent(files.indexFile, filepath.Join(own, "index")),
 		os.Mkdir(filepath.Join(own, "info"), 0o700),
@@ -89,12 +94,14 @@ type Status struct {
 
 // Status looks at the files.
 func (p *Private) Status(ctx context.Context) (s Status, err error) {
-	if s.Tracked, err = p.files.modified(ctx); err != nil {
-		return s, err
-	}
+	var tracked errgroup.Group // each of the two walks the whole checkout
+	tracked.Go(func() (err error) {
+		s.Tracked, err = p.files.modified(ctx)
+		return err
+	})
 	// No ignore rule is given, for those in the checkout may have been rewritten.
 	level, err := p.files.list(ctx, "ls-files", "-z", "--others", "--directory")
-	if err != nil {
+	if err := cmp.Or(tracked.Wait(), err); err != nil {
 		return s, err
 	}
 	for _, name := range s.Tracked {
