@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/runtime/governed"
 	"github.com/agora/agora/pkg/testkit/check"
 )
 
@@ -20,6 +21,8 @@ func BenchmarkStep(b *testing.B) {
 			}
 			k := newTask(b, files...)
 			k.Git("gc", "--quiet")
+			k.opts.Bin = governed.NewBin()
+			defer k.opts.Bin.Wait()
 			k.snapshot(b)
 			b.Run("PlainGit", func(b *testing.B) {
 				for b.Loop() {

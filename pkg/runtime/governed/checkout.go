@@ -93,6 +93,3 @@ func (a *attempt) record(ctx context.Context, c *checkout, status git.Status) (t
 	changes, err = a.vault.Changes(ctx, c.commit, tree)
 	return tree, changes, err
 }
-
-// discard removes a checkout before its attempt ends.
-func (c *checkout) discard() { _ = removeAll(filepath.Dir(c.Dir)) } // else it goes with the attempt's folder

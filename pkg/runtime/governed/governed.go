@@ -31,6 +31,8 @@ type Options struct {
 	AnyProject bool
 	// MaxBytes bounds each checkout, with all that is put in it.
 	MaxBytes int64
+	// Bin takes finished checkouts. Without one, each step removes its own before it ends.
+	Bin *Bin
 }
 
 // Wrap returns a runtime that carries out steps with inner as their agent. A job

@@ -90,7 +90,7 @@ func (a *attempt) openScratch(ctx context.Context) (_ context.Context, closeScra
 	return ctx, func() {
 		stop(nil)
 		weighing.Wait()
-		_ = removeAll(a.scratch) // else Tidy does
+		a.opts.discard(a.scratch)
 	}, nil
 }
 

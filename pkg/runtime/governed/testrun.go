@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	goruntime "runtime"
 	"slices"
 
@@ -110,7 +111,7 @@ func (a *attempt) runOn(ctx context.Context, commit, tree, label string, list []
 		runs = append(runs, run)
 		a.sink.Emit(runtime.Text(fmt.Sprintf("%s on the %s: %s\n", one.ID, label, run.Outcome)))
 		if i == len(list)-1 || !a.intact(ctx, c) {
-			c.discard()
+			a.opts.discard(filepath.Dir(c.Dir))
 			c = nil
 		}
 	}
