@@ -41,11 +41,11 @@ func (p prosaist) text(characters int) string {
 		var piece string
 		switch p.IntN(3) {
 		case 0:
-			piece = p.words(englishWords, 5+p.IntN(20), " ")+". "
+			piece = p.words(englishWords, 5+p.IntN(20), " ") + ". "
 		case 1:
-			piece = p.words(chineseWords, 5+p.IntN(30), "")+"。\n"
+			piece = p.words(chineseWords, 5+p.IntN(30), "") + "。\n"
 		default:
-			piece = "```\n"+fmt.Sprintf(codeLines[p.IntN(len(codeLines))], p.Uint32())+"```\n"
+			piece = "```\n" + fmt.Sprintf(codeLines[p.IntN(len(codeLines))], p.Uint32()) + "```\n"
 		}
 		text = append(text, utf16.Encode([]rune(piece))...)
 	}
