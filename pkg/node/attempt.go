@@ -122,7 +122,7 @@ func (n *Node) prepare(d *agora.Dispatch) (Agent, runtime.Job, error) {
 		workspace.Dir = n.state.folderAt(d.CreatedAt)
 	}
 	if d.Step != nil {
-		agent.Runtime = governed.Wrap(agent.Runtime, n.opts.steps())
+		agent.Runtime = governed.Wrap(agent.Runtime, n.steps())
 	}
 	return agent, runtime.Job{
 		Request:    d.Request,

@@ -57,7 +57,7 @@ func (n *Node) claim(ctx context.Context, wait, timeout time.Duration) (int, err
 	for i := range claims.Dispatches {
 		d := &claims.Dispatches[i]
 		n.holding.set(d.ID, d.ParentID == "")
-		n.attempts.Go(func() { n.attempt(d) })
+		n.crew.run(&n.attempts, func() { n.attempt(d) })
 	}
 	return len(claims.Dispatches), err
 }

@@ -38,6 +38,7 @@ type Node struct {
 	log   *slog.Logger
 	link  link
 	state *state
+	bin   *governed.Bin
 
 	slots chan struct{} // one entry for each running agent that has no parent
 	// exclusive is the same for each workspace that takes one job at a time.
@@ -45,6 +46,7 @@ type Node struct {
 	active    atomic.Int32 // running agents
 	holding   holding
 	attempts  sync.WaitGroup // attempts and everything that they start
+	crew      crew
 
 	current atomic.Pointer[Options] // opts, with the agents that the node has now
 	status  atomic.Pointer[Status]
@@ -77,10 +79,12 @@ func New(store Store, opts Options) (*Node, error) {
 		log:   log,
 		link:  link{log: log, nodeID: opts.ID},
 		state: state,
+		bin:   governed.NewBin(),
 		slots: make(chan struct{}, opts.MaxConcurrent),
 
 		exclusive: opts.exclusiveRooms(),
 		holding:   newHolding(),
+		crew:      newCrew(),
 		beatNow:   newWakeup(),
 		sendNow:   newWakeup(),
 		ready:     make(chan struct{}),
@@ -149,6 +153,7 @@ func (n *Node) Run(ctx context.Context) error {
 	n.drain()
 	loops.Wait()
 	n.leave()
+	n.bin.Wait()
 	return nil
 }
 
@@ -158,7 +163,7 @@ func (n *Node) start(ctx context.Context) error {
 	if err := proctree.KillSurvivors(n.state.processDir); err != nil {
 		n.log.Error("agents of the previous process may still be running", "error", err)
 	}
-	if err := governed.Tidy(n.opts.steps()); err != nil {
+	if err := governed.Tidy(n.steps()); err != nil {
 		n.log.Error("could not remove old checkouts", "error", err)
 	}
 	err := n.flushSpool(ctx)
@@ -187,5 +192,6 @@ func (n *Node) drain() {
 	defer cancel()
 	context.AfterFunc(deadline, n.abort)
 	n.attempts.Wait()
+	n.crew.dismiss()
 	n.abort()
 }

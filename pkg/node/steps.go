@@ -7,8 +7,9 @@ import (
 )
 
 // steps returns where the node's governed steps may work.
-func (o *Options) steps() governed.Options {
-	opts := governed.Options{Dir: filepath.Join(o.StateDir, "governed"), AnyProject: o.AnyProject}
+func (n *Node) steps() governed.Options {
+	o := &n.opts
+	opts := governed.Options{Dir: filepath.Join(o.StateDir, "governed"), AnyProject: o.AnyProject, Bin: n.bin}
 	for _, w := range o.Workspaces {
 		opts.Roots = append(opts.Roots, w.Dir)
 	}
