@@ -58,9 +58,11 @@ func together(db *DB, writes ...func() error) []error {
 	var all sync.WaitGroup
 	busy, release := make(chan struct{}), make(chan struct{})
 	all.Go(func() {
-		_ = db.Write(Cost{}, func(*Tx) error {
-			close(busy)
-			<-release
+		_ = db.Write(Cost{}, func(tx *Tx) error {
+			tx.OnCommit(func() {
+				close(busy)
+				<-release
+			})
 			return nil
 		})
 	})
@@ -92,6 +94,33 @@ func TestWaitingWritesShareACommit(t *testing.T) {
 	if want := [][]int{{5, 1, 2}, {3}, {4}}; !slices.EqualFunc(batches, want, slices.Equal) {
 		t.Fatalf("batches = %v, want %v: urgent first, and bulk bounded in bytes", batches, want)
 	}
+}
+
+func TestAWriteJoinsTheOpenCommitOnlyOnSQLite(t *testing.T) {
+	eachDB(t, func(t *testing.T, db *DB) {
+		var first, second *Tx
+		late := make(chan error)
+		err := db.Write(Cost{}, func(tx *Tx) error {
+			first = tx
+			db.queue.mu.Lock()
+			defer db.queue.mu.Unlock()
+			go func() { late <- db.Write(Cost{}, func(tx *Tx) error { second = tx; return nil }) }()
+			db.queue.ready.Wait()
+			return nil
+		})
+		if err = errors.Join(err, <-late); err != nil || (first == second) != (db.Kind() == "sqlite") {
+			t.Fatalf("shared a commit: %t, %v", first == second, err)
+		}
+	})
+}
+
+func TestALoneWriteFollowsACrowd(t *testing.T) {
+	db := openTemp(t)
+	nothing := func() error { return db.Write(Cost{}, func(*Tx) error { return nil }) }
+	if err := errors.Join(append(together(db, slices.Repeat([]func() error{nothing}, 2*crowd)...), put(db, "lone"))...); err != nil {
+		t.Fatal(err)
+	}
+	wantNames(t, db, "lone")
 }
 
 func TestAFullQueueShedsOnlyBulk(t *testing.T) {

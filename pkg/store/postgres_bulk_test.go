@@ -1,0 +1,48 @@
+package store
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestBulkStatementsActAsSingleOnes(t *testing.T) { eachDB(t, testBulkStatementsActAsSingleOnes) }
+
+func testBulkStatementsActAsSingleOnes(t *testing.T, db *DB) {
+	insert := SQL(`INSERT INTO tasks (id, owner, idempotency_key, project_id, body) VALUES (?, 'admin', ?, '', ?) ON CONFLICT DO NOTHING`).Bulk()
+	update := SQL(`UPDATE tasks SET due_at = ? WHERE seq = ?`).Bulk()
+	lock := SQL(`SELECT seq, due_at, body IS NULL, body FROM tasks WHERE id = ? FOR UPDATE`).Bulk()
+	type row struct {
+		Seq, Due int64
+		Null     bool
+		Body     []byte
+	}
+	ids, keys := []string{"z", `"{,}\`, "skipped", "NULL"}, []string{"", "taken", "taken", ""}
+	bodies := [][]byte{nil, {0, '\\', 255}, {1}, {}}
+	seqs, got := make([]int64, len(ids)), make([]row, len(ids))
+	err := db.Write(Cost{}, func(tx *Tx) error {
+		for i, id := range ids {
+			tx.Insert(insert, &seqs[i], id, keys[i], bodies[i])
+		}
+		if err := tx.Sync(); err != nil {
+			return err
+		}
+		for i, seq := range seqs {
+			tx.Exec(update, int64(10+i), seq)
+		}
+		for i, id := range ids {
+			tx.Fetch(lock, Into(&got[i].Seq, &got[i].Due, &got[i].Null, &got[i].Body), id)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if seqs[0] != 1 || seqs[1] != 2 || seqs[2] != 0 || seqs[3] <= 2 {
+		t.Errorf("seqs = %v, want them in order, and none for the skipped row", seqs)
+	}
+	want := []row{{seqs[0], 10, true, nil}, {seqs[1], 11, false, bodies[1]}, {}, {seqs[3], 13, false, bodies[3]}}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("rows (-want +got):\n%s", diff)
+	}
+}
