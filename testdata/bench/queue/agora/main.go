@@ -15,6 +15,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/client"
 	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/gcfloor"
 	"github.com/agora/agora/pkg/node"
 	"github.com/agora/agora/pkg/runtime"
 	"github.com/agora/agora/pkg/server"
@@ -28,7 +29,10 @@ var (
 	overREST  = flag.Bool("rest", false, "reach the store in this process over REST, to profile both sides at once")
 )
 
-func main() { queue.Program{Start: start, Results: results}.Main() }
+func main() {
+	gcfloor.Keep() // as `agora start` and `agora node` do
+	queue.Program{Start: start, Results: results}.Main()
+}
 
 // callers are the store as each of its users sees it.
 type callers struct{ admin, producer, worker agora.Service }
