@@ -3,6 +3,7 @@ package node
 import (
 	"path/filepath"
 
+	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/runtime/governed"
 )
 
@@ -14,4 +15,17 @@ func (n *Node) steps() governed.Options {
 		opts.Roots = append(opts.Roots, w.Dir)
 	}
 	return opts
+}
+
+// projectKeys lets the store refuse a project before its user is asked about a task.
+func (o *Options) projectKeys() (keys []string) {
+	if o.AnyProject {
+		return nil
+	}
+	for _, w := range o.Workspaces {
+		if root, err := filepath.EvalSymlinks(w.Dir); err == nil {
+			keys = append(keys, agora.ProjectKey(root))
+		}
+	}
+	return keys
 }
