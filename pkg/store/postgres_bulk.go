@@ -13,7 +13,8 @@ import (
 
 // Bulk returns s as a statement whose consecutive uses in a transaction reach
 // PostgreSQL as one, over arrays, since starting a statement there costs more than
-// a row does. The uses must not depend on each other or write the same row.
+// a row does. The uses must not depend on each other, write the same row, or end
+// with [ErrEnough].
 //
 // s is a SELECT, an UPDATE with one WHERE, or an INSERT of one row of VALUES. Each
 // argument is always an int64, a string or a []byte. For [Tx.Insert], the first is
