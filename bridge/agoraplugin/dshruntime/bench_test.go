@@ -26,6 +26,7 @@ func BenchmarkEvent(b *testing.B) {
 		b.Run(fmt.Sprint(count, "Pieces"), func(b *testing.B) {
 			for b.Loop() {
 				o := job("")
+				o.AtEnd = true
 				o.Job.Prompt = "Go on." // with no script, which DSH would have to carry too
 				r := s.start(b, o).completes()
 				if pieces := len(r.all(agora.EventText)); pieces != count || r.Answer != strings.Join(chunks, "") {

@@ -32,6 +32,8 @@ type order struct {
 	Job      runtime.Job
 	Settings dshruntime.Settings
 	Wrap     bool
+	// AtEnd holds the lines back, so that sending them does not slow DSH.
+	AtEnd bool
 	// Settled is what comes of each ask in turn. One that is open waits until it
 	// is withdrawn, and past the last nobody is there.
 	Settled []agora.Ask
@@ -51,8 +53,10 @@ type lineWriter struct {
 	settled chan agora.Ask
 	asking  sync.WaitGroup
 
-	mu sync.Mutex
-	w  http.ResponseWriter
+	mu    sync.Mutex
+	w     http.ResponseWriter
+	atEnd bool
+	held  []byte
 }
 
 func (l *lineWriter) Emit(e agora.Event) { l.write(line{Event: &e}) }
@@ -77,7 +81,11 @@ func (l *lineWriter) Ask(ctx context.Context, inquiry agora.Inquiry) (agora.Ask,
 func (l *lineWriter) write(v line) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	fmt.Fprintf(l.w, "%s\n", agora.ObjectOf(v))
+	if l.held = fmt.Appendf(l.held, "%s\n", agora.ObjectOf(v)); l.atEnd && v.Result == nil {
+		return
+	}
+	_, _ = l.w.Write(l.held)
+	l.held = nil
 	_ = http.NewResponseController(l.w).Flush()
 }
 
@@ -115,7 +123,7 @@ func (p *program) run(w http.ResponseWriter, r *http.Request) {
 	}
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	sink := &lineWriter{w: w, cancel: cancel, steers: make(chan string), settled: make(chan agora.Ask, len(o.Settled))}
+	sink := &lineWriter{w: w, atEnd: o.AtEnd, cancel: cancel, steers: make(chan string), settled: make(chan agora.Ask, len(o.Settled))}
 	for _, ask := range o.Settled {
 		sink.settled <- ask
 	}
