@@ -21,11 +21,17 @@ func (c *crew) run(tasks *sync.WaitGroup, f func()) {
 	select {
 	case c.next <- task:
 	default:
-		c.members.Go(func() {
-			for open := true; open; task, open = <-c.next {
-				task()
-			}
-		})
+		c.members.Add(1)
+		go c.serve(task)
+	}
+}
+
+// serve is one member. Between tasks it keeps nothing of the last, such as its prompt.
+func (c *crew) serve(first func()) {
+	defer c.members.Done()
+	first()
+	for task := range c.next {
+		task()
 	}
 }
 
