@@ -22,3 +22,17 @@ func TestBesideRefusesAFormatThatIsNotThisProgramsOwn(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheHolderOfTheFileIsAlone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "store.db")
+	for _, beside := range []bool{false, true} {
+		db, err := Open(t.Context(), path, &Options{Beside: beside})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer db.Close()
+		if db.Alone() == beside {
+			t.Errorf("with Beside %t, Alone = %t", beside, db.Alone())
+		}
+	}
+}

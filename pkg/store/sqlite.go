@@ -198,7 +198,7 @@ func (e *sqliteEngine) resume(s *Statement) error {
 // lock has nothing to do, since SQLite has one writer at a time.
 func (e *sqliteEngine) lock(string) {}
 
-func (e *sqliteEngine) alone() bool { return true }
+func (e *sqliteEngine) alone() bool { return e.fileLock != nil }
 
 func (e *sqliteEngine) deadlocked(error) bool { return false }
 
