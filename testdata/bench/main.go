@@ -37,7 +37,7 @@ type settings struct {
 func main() {
 	var s settings
 	flag.IntVar(&s.runs, "runs", 3, "runs of each server, interleaved")
-	flag.DurationVar(&s.runTime, "time", 2*time.Second, "length of a timed run over A2A or MCP, after a warm-up of half as long")
+	flag.DurationVar(&s.runTime, "time", 2*time.Second, "length of a timed run")
 	flag.StringVar(&s.only, "only", "", "measure only these `rows`, such as send,streams")
 	flag.BoolVar(&s.alone, "alone", false, "leave the peers out, and print only the detail")
 	flag.StringVar(&s.nodeJS, "node", cmp.Or(os.Getenv("AGORA_TEST_NODE"), "node"), "the Node.js `program` that runs @a2a-js/sdk")

@@ -48,3 +48,5 @@ const server = express()
   .disable('x-powered-by')
   .use('/a2a', jsonRpcHandler({ requestHandler, userBuilder: UserBuilder.noAuthentication }))
   .listen(0, '127.0.0.1', 4096, () => console.log(JSON.stringify({ url: `http://127.0.0.1:${server.address().port}` })))
+// Under load its event loop can stall for longer than this timeout, which would cut waiting clients off.
+server.keepAliveTimeout = 0
