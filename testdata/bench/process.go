@@ -96,12 +96,10 @@ func loopbackAddress(readyLine []byte) (string, error) {
 	return address.String(), nil
 }
 
-// kill ends the server with no chance to save anything, and returns all the
-// CPU time that it used. It may be repeated.
-func (s *server) kill() time.Duration {
+// kill ends the server with no chance to save anything. It may be repeated.
+func (s *server) kill() {
 	_ = s.cmd.Process.Kill()
 	_ = s.cmd.Wait()
-	return s.cmd.ProcessState.UserTime() + s.cmd.ProcessState.SystemTime()
 }
 
 // withLog adds the end of the server's stderr to err.
