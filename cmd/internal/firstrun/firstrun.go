@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/agora/agora/cmd/internal/cli"
+	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/dashboard"
 	"github.com/agora/agora/pkg/hub"
 )
@@ -40,12 +41,17 @@ func Announce(ctx context.Context, g *cli.Globals, server Server, b Banner) erro
 	if has {
 		return g.Announce(b.URL, b.Text)
 	}
+	withoutLink := func(why string) error {
+		return g.Announce(b.URL, b.Text+"\nThe dashboard has no admin, and "+why+". Add one with:\n  "+b.Agora.Line("dashboard", "users", "add", "NAME")+"\n")
+	}
 	onStdout := watched(os.Stdout)
 	if !onStdout && (g.JSONLogs || !watched(os.Stderr)) {
-		return g.Announce(b.URL, b.Text+"\nThe dashboard has no admin, and its set-up link is not written to a log. Add one with:\n  "+
-			b.Agora.Line("dashboard", "users", "add", "NAME")+"\n")
+		return withoutLink("its set-up link is not written to a log")
 	}
 	code, err := server.SetupCode(ctx)
+	if agora.Retryable(err) { // a server on a full disk must still serve reads
+		return withoutLink("no set-up link could be stored")
+	}
 	if err != nil {
 		return err
 	}
