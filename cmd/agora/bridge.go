@@ -15,6 +15,7 @@ import (
 	"github.com/agora/agora/bridge/profile"
 	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/gcfloor"
 )
 
 // flavor is one of the DSH plugins that this program serves. It is a flag's value.
@@ -150,7 +151,9 @@ func bridgeServeCommand(f *flavor) *cobra.Command {
 				return err
 			}
 			if !digestOnly {
-				return f.declare().Serve(cmd.Context())
+				plugin := f.declare()
+				gcfloor.Keep()
+				return plugin.Serve(cmd.Context())
 			}
 			digest, err := f.declare().Digest()
 			if err == nil {

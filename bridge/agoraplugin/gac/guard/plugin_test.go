@@ -19,6 +19,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/app"
 	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/gcfloor"
 	"github.com/agora/agora/pkg/project"
 	"github.com/agora/agora/pkg/runtime"
 )
@@ -26,6 +27,7 @@ import (
 // The test binary is also the program of a plugin with the guard and a real store.
 func TestMain(m *testing.M) {
 	if os.Args[len(os.Args)-1] == "serve" {
+		gcfloor.Keep() // as `agora bridge serve` does
 		testPlugin().Main()
 	}
 	os.Exit(m.Run())
