@@ -1,48 +1,37 @@
 package project
 
 import (
-	"cmp"
 	"slices"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/pkg/agora"
 )
-
-const defaultProgressLimit = 3
 
 var routedRoles = []agora.StepRole{
 	"*", agora.RoleSoftwareDesign, agora.RoleTestDesign, agora.RoleVerificationDesign, agora.RoleBuilder,
 	agora.RoleTestBuilder, agora.RoleVerification, agora.RoleReview, agora.RoleExpert,
 }
 
-func (p *Project) read(file value) {
-	top := file.section()
+func (p *Project) read(top *section) {
 	defer top.close()
-	top.get("schema_version")
-
-	identity := top.get("project").section()
-	p.ID = identity.get("id").requiredText()
-	p.Title = cmp.Or(identity.get("title").Str, p.ID)
-	identity.close()
-
+	p.ID = readID(top.get("project").section())
 	p.Capabilities = top.get("capabilities").texts()
 	p.Executors = readExecutors(top.get("executors"), p.Capabilities)
 	p.Execution = readExecution(top.get("execution").section())
 	p.Risk = readRisk(top.get("risk").section())
 	p.Authority = readAuthority(top.get("authority").section())
-	p.Verification = readVerification(top.get("verification_context"))
+	verification := top.get("verification_context")
+	p.Verification = VerificationContext{JSON: verification.freeObject(), TestEntry: verification.Get("test_entry").Str}
 	p.Engineering = top.get("engineering").freeObject()
 	if tests := top.get("tests"); !tests.absent() {
 		p.Tests = readTests(tests.section())
 	}
+	top.ignore("schema_version", "checkpoint", "memory")
+}
 
-	// These only declare.
-	top.get("checkpoint").freeObject()
-	memory := top.get("memory").section()
-	someOf(memory.get("allow"), "current_project", "global_reusable", "foreign_project", "unknown")
-	memory.get("deny_as_project_fact").texts()
-	memory.close()
+func readID(s *section) string {
+	defer s.close()
+	s.ignore("title")
+	return s.get("id").requiredText()
 }
 
 func readExecutors(v value, capabilities []string) []Executor {
@@ -69,12 +58,10 @@ func readExecution(s *section) Execution {
 		wrapper.close()
 	}
 	e := Execution{
-		NativeChildDispatch:         s.get("native_child_dispatch").boolean(true),
 		RequireContract:             someOf(modes, agora.ReadOnly, agora.DirectEdit, agora.StandardTask, agora.HighRiskTask),
 		RoleRoutes:                  map[string]agora.ModelRoute{},
-		ProviderRoutes:              map[string]agora.ModelRoute{},
-		RevokeShellForReadOnlyRoles: s.get("revoke_shell_for_read_only_roles").boolean(false),
-		IndependentModels:           s.get("independent_models").boolean(false),
+		RevokeShellForReadOnlyRoles: s.get("revoke_shell_for_read_only_roles").boolean(),
+		IndependentModels:           s.get("independent_models").boolean(),
 		RequiredCapabilities: someOf(s.get("required_capabilities"),
 			"native_child_dispatch", "workspace_observation", "role_isolation", "write_claims", "evidence_log", "semantic_artifacts"),
 	}
@@ -86,12 +73,7 @@ func readExecution(s *section) Execution {
 			e.RoleRoutes[m.name] = readRoute(m.section())
 		}
 	}
-	for _, m := range s.get("provider_routes").members() {
-		e.ProviderRoutes[m.name] = readRoute(m.section())
-	}
-	limits := s.get("no_progress").section()
-	e.RepeatLimit, e.FailureLimit = readLimit(limits.get("repeat_limit")), readLimit(limits.get("failure_limit"))
-	limits.close()
+	s.ignore("native_child_dispatch", "provider_routes", "no_progress")
 	return e
 }
 
@@ -105,20 +87,10 @@ func readRoute(s *section) agora.ModelRoute {
 	}
 }
 
-func readLimit(v value) int {
-	switch {
-	case v.isCount():
-		return v.count()
-	case v.Exists() && v.Type == gjson.Null:
-		return 0
-	default:
-		return defaultProgressLimit
-	}
-}
-
 func readRisk(s *section) Risk {
 	defer s.close()
-	r := Risk{HighRiskPaths: s.get("high_risk_paths").scope(), DefaultLevel: oneOf(s.get("default_level"), "low", "medium", "high")}
+	oneOf(s.get("default_level"), "low", "medium", "high") // it has no effect
+	r := Risk{HighRiskPaths: s.get("high_risk_paths").scope(warnIgnored)}
 	for _, invariant := range s.get("core_invariants").items() {
 		r.CoreInvariants = append(r.CoreInvariants, invariant.section().get("id").requiredText())
 	}
@@ -127,27 +99,20 @@ func readRisk(s *section) Risk {
 
 func readAuthority(s *section) Authority {
 	defer s.close()
-	s.get("enforcement_mode")
+	s.ignore("enforcement_mode")
 	write, paths := s.get("coordinator_write"), s.get("protected_paths")
 	a := Authority{
-		TestPaths:      s.get("test_paths").scope(),
-		Protected:      oneOf(write, "allow", "protected") == "protected",
-		ProtectedPaths: paths.scope(),
-		Tools:          readToolRules(s.get("tools")),
+		TestPaths: s.get("test_paths").scope(warnIgnored),
+		Protected: oneOf(write, "allow", "protected") == "protected",
+		Tools:     readToolRules(s.get("tools")),
 	}
-	if a.Protected && len(paths.items()) == 0 {
+	if !a.Protected {
+		a.ProtectedPaths = paths.scope(warnIgnored)
+		return a
+	}
+	a.ProtectedPaths = paths.scope(func(entry value, why error) { entry.failf("would protect nothing: %v", why) })
+	if a.ProtectedPaths.Empty() {
 		write.failf(`is "protected", so authority.protected_paths must name a path`)
 	}
 	return a
-}
-
-// readVerification warns of no key, since the whole object is shown to roles.
-func readVerification(v value) VerificationContext {
-	s := v.section()
-	return VerificationContext{
-		TestEntry:     s.get("test_entry").Str,
-		Capabilities:  s.get("capabilities").texts(),
-		EnvironmentID: s.get("environment_id").Str,
-		JSON:          v.freeObject(),
-	}
 }

@@ -89,7 +89,7 @@ func parse(path, text string) (*Project, error) {
 	}
 	sum := sha256.Sum256([]byte(strings.TrimSpace(doc.text) + "\n"))
 	p := &Project{Text: doc.text, Hash: hex.EncodeToString(sum[:])}
-	p.read(value{doc: doc, Result: gjson.Parse(doc.text)})
+	p.read(value{doc: doc, Result: gjson.Parse(doc.text)}.section())
 	if doc.err != nil {
 		return nil, doc.err
 	}

@@ -16,7 +16,7 @@ type Project struct {
 	// Warnings name what the file has that is ignored or likely a mistake.
 	Warnings []string
 
-	ID, Title    string
+	ID           string
 	Capabilities []string
 	Executors    []Executor // in the file's order
 	Execution    Execution
@@ -38,24 +38,19 @@ type Executor struct {
 
 // Execution says how a task's steps run.
 type Execution struct {
-	NativeChildDispatch bool
 	// RequireContract lists the modes whose builders wait for a frozen contract.
 	RequireContract []agora.Mode
 	// RoleRoutes is by role or "*". See [Project.Route].
 	RoleRoutes                  map[string]agora.ModelRoute
-	ProviderRoutes              map[string]agora.ModelRoute
 	RevokeShellForReadOnlyRoles bool
 	RequiredCapabilities        []string
 	// IndependentModels says that no model may judge work that it built.
 	IndependentModels bool
-	// RepeatLimit and FailureLimit are 0 when switched off.
-	RepeatLimit, FailureLimit int
 }
 
 // Risk says which changes need more care.
 type Risk struct {
 	HighRiskPaths scope.Scope
-	DefaultLevel  string
 	// CoreInvariants are the ids that an assessment may cite.
 	CoreInvariants []string
 }
@@ -75,9 +70,7 @@ type VerificationContext struct {
 	// JSON is the whole object, or "" if it is absent or empty.
 	JSON string
 	// TestEntry is shown, and never run.
-	TestEntry     string
-	Capabilities  []string
-	EnvironmentID string
+	TestEntry string
 }
 
 // Route returns the model for a role: its own, else that of "*", else the zero

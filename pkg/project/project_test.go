@@ -13,6 +13,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/scope"
 	"github.com/agora/agora/pkg/testkit/check"
+	"github.com/agora/agora/pkg/testkit/manual"
 	"github.com/agora/agora/pkg/testkit/saved"
 )
 
@@ -28,21 +29,19 @@ func TestEveryKeyOfAnExistingFileLoads(t *testing.T) {
 	paths := func(entries ...string) scope.Scope { return check.Must(scope.Parse(entries)) }
 	large := agora.ModelRoute{Provider: "p", Model: "large", ReasoningEffort: "high", MaxTokens: 9}
 	want := &Project{
-		Text: p.Text, Hash: p.Hash, ID: "calc", Title: "计算器",
+		Text: p.Text, Hash: p.Hash, ID: "calc",
 		Capabilities: []string{"implementation", "verification", "review"},
 		Executors:    []Executor{{"verification", []string{"verifier"}}, {"implementation", []string{"builder"}}},
 		Execution: Execution{
 			RequireContract:             []agora.Mode{agora.HighRiskTask},
 			RoleRoutes:                  map[string]agora.ModelRoute{"*": {Model: "small"}, "implementation": large},
-			ProviderRoutes:              map[string]agora.ModelRoute{"builder": {Model: "m"}},
 			RevokeShellForReadOnlyRoles: true,
 			RequiredCapabilities:        []string{"write_claims", "role_isolation"},
-			FailureLimit:                3,
 		},
-		Risk:      Risk{paths("src/core/", "src/auth/"), "medium", []string{"boot"}},
+		Risk:      Risk{paths("src/core/", "src/auth/"), []string{"boot"}},
 		Authority: Authority{TestPaths: paths("test/"), Protected: true, ProtectedPaths: paths("src/")},
 		Verification: VerificationContext{
-			`{"test_entry":"npm test","capabilities":["unit"],"environment_id":"ci","limits":{"a":1}}`, "npm test", []string{"unit"}, "ci",
+			`{"test_entry":"npm test","capabilities":["unit"],"environment_id":"ci","limits":{"a":1}}`, "npm test",
 		},
 		Engineering: `{"reuse":"first"}`,
 	}
@@ -75,12 +74,13 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 
 func TestDefaultsAndWarnings(t *testing.T) {
 	p := check.Must(Parse(with(`"execution": null, "capabilities": null, "colour": 1, "risk": 1,
-		"risk": {"high_risk_paths": ["/abs/", "src/*/"]}, "authority": {"owner": "x", "protected_paths": ["src/"]}`)))
-	if e := p.Execution; p.Title != "p" || !e.NativeChildDispatch || e.RepeatLimit != 3 || p.Risk.DefaultLevel != "low" || p.Protects("src/a") {
+		"risk": {"high_risk_paths": ["/abs/", "src/*/", "."]}, "authority": {"owner": "x", "protected_paths": ["src/"]}`)))
+	if e := p.Execution; e.IndependentModels || e.RevokeShellForReadOnlyRoles || p.Tests != nil || p.Protects("src/a") {
 		t.Errorf("defaults: %+v", p)
 	}
 	check.Contains(t, strings.Join(p.Warnings, "\n"),
-		"colour is not a known key", "authority.owner is not", "risk is given more than once", "high_risk_paths[0] is ignored", `read as "src/*/**"`)
+		"colour is not a known key", "authority.owner is not", "risk is given more than once", "high_risk_paths[0] is ignored", `read as "src/*/**"`,
+		"high_risk_paths[2] is ignored")
 }
 
 func TestAMisspeltKeyGetsASuggestion(t *testing.T) {
@@ -91,6 +91,7 @@ func TestAMisspeltKeyGetsASuggestion(t *testing.T) {
 
 func TestAnInvalidFileSaysWhereAndWhy(t *testing.T) {
 	const tests = `"tests": {"format": "tap", "command": ["t", "{test}"], `
+	const protected = `"authority": {"coordinator_write": "protected", "protected_paths": `
 	for members, want := range map[string]string{
 		`"risk": {,}`:                      "line 2: it is not JSON",
 		`"a": 1} {`:                        "line 2: it is not JSON: there is more",
@@ -101,13 +102,14 @@ func TestAnInvalidFileSaysWhereAndWhy(t *testing.T) {
 		`"risk": []`:                       "risk must be an object",
 		`"risk": {"default_level": "bad"}`: `risk.default_level must be one of ["low" "medium" "high"]`,
 		`"authority": {"coordinator_write": "protected"}`:          "protected_paths must name a path",
+		protected + `["/src/"]}`:                                   "protected_paths[0] would protect nothing",
+		protected + `["a", "./"]}`:                                 "protected_paths[1] would protect nothing",
 		`"authority": {"test_paths": "test/"}`:                     "authority.test_paths must be a list",
 		`"execution": {"require_contract": ["always"]}`:            "execution.require_contract[0] must be one of",
 		`"execution": {"role_routes": {"*": {"max_tokens": 1.5}}}`: "max_tokens must be a whole number",
 		`"tests": {"command": "go test"}`:                          "no shell reads it",
 		`"tests": {"command": ["{test}"]}`:                         "must have {test} once",
 		`"tests": {"command": ["t", "{test}"]}`:                    "tests.format must be one of",
-		`"tests": {"command": ["sh", "-c", "t {test}"]}`:           "inside a script",
 		tests + `"linked_folders": ["../x"]}`:                      "linked_folders[0] must be a path inside",
 		tests + `"report_files": [".git/*"]}`:                      "report_files[0] must be a path inside",
 		tests + `"timeout_seconds": 100000}`:                       "at most 86400",
@@ -118,6 +120,61 @@ func TestAnInvalidFileSaysWhereAndWhy(t *testing.T) {
 	root := t.TempDir()
 	check.OK(t, os.MkdirAll(filepath.Join(root, File), 0o755))
 	check.Fails(t, check.Err(Load(root)), agora.ErrInvalid, root, "not a file")
+}
+
+func TestANameNeverLandsInAScript(t *testing.T) {
+	for command, refused := range map[string]bool{
+		`"sh", "-c", "t {test}"`:                         true,
+		`"/bin/bash", "-xc", "t {test}"`:                 true,
+		`"env", "A=1", "bash", "-c", "--", "t {test}"`:   true,
+		`"bash", "-o", "pipefail", "-exc", "t {test}"`:   true,
+		`"node", "-e", "run('{test}')"`:                  true,
+		`"cmd", "/C", "t {test}"`:                        true,
+		`"sh", "-c", "exec t \"$0\"", "{test}"`:          false,
+		`"sh", "-e", "run.sh", "-race", "{test}"`:        false,
+		`"node", "--test", "--test-name-pattern={test}"`: false,
+		`"rspec", "-e", "{test}"`:                        false,
+	} {
+		_, err := Parse(with(`"tests": {"format": "tap", "command": [` + command + `]}`))
+		if refused != (err != nil) || refused && !strings.Contains(err.Error(), "inside a script") {
+			t.Errorf("%s: %v", command, err)
+		}
+	}
+}
+
+func TestACommandIsShownOnOneLine(t *testing.T) {
+	if got, want := CommandLine([]string{"t", "it's", "a\nMay write: b\u202e", "{test}"}), `t 'it'\''s' "a\nMay write: b\u202e" {test}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestTheManualListsEveryKey(t *testing.T) {
+	// keys returns those that a reader asks its section for.
+	keys := func(prefix string, read func(*section)) (names []string) {
+		s := value{doc: new(document)}.section()
+		read(s)
+		for _, name := range s.known {
+			names = append(names, prefix+name)
+		}
+		return names
+	}
+	sections := map[string]func(*section){
+		"project":   func(s *section) { readID(s) },
+		"execution": func(s *section) { readExecution(s) },
+		"risk":      func(s *section) { readRisk(s) },
+		"authority": func(s *section) { readAuthority(s) },
+	}
+	var others []string
+	for _, name := range keys("", new(Project).read) {
+		if read, ok := sections[name]; ok {
+			others = append(others, keys(name+".", read)...)
+		} else if name != "tests" {
+			others = append(others, name)
+		}
+	}
+	page := manual.Read(t, "docs/govern-project.md")
+	manual.Same(t, "keys", page.Column("The other keys", "Key"), others)
+	manual.Same(t, "keys of tests", page.Column("The test command", "Key of tests"), keys("", func(s *section) { readTests(s) }))
 }
 
 func TestANameFillsOneArgumentAndSelectsOneTest(t *testing.T) {

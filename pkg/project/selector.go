@@ -55,9 +55,8 @@ func defaultSelector(t *Tests) Selector {
 	}
 }
 
-// CheckName refuses a name that no test command could safely be given.
-// [Tests.CheckName] is stricter.
-func CheckName(test string) error {
+// CheckName refuses a name that is unsafe, or does not select one test of this command.
+func (t *Tests) CheckName(test string) error {
 	switch {
 	case test == "" || strings.TrimSpace(test) != test:
 		return badName(test, "is blank, or starts or ends with a space")
@@ -67,30 +66,24 @@ func CheckName(test string) error {
 		return badName(test, "has a control character")
 	case strings.ContainsAny(test[:1], "-+/@"):
 		return badName(test, "could be read as a flag or a file of arguments")
+	case !t.Selector.selectsOne(test):
+		return badName(test, "does not name one test. "+t.Naming())
 	}
 	return nil
 }
 
-// CheckName refuses a name that does not select one test of this command.
-func (t *Tests) CheckName(test string) error {
-	if err := CheckName(test); err != nil {
-		return err
-	}
-	fits := true
-	switch t.Selector {
+func (s Selector) selectsOne(test string) bool {
+	switch s {
 	case SelectGo:
-		fits = goName.MatchString(test)
+		return goName.MatchString(test)
 	case SelectPytest:
 		parts := pytestName.FindStringSubmatch(test)
-		fits = parts != nil && fs.ValidPath(parts[1])
+		return parts != nil && fs.ValidPath(parts[1])
 	case SelectRegexp:
+		return true
 	default:
-		fits = plainName.MatchString(test)
+		return plainName.MatchString(test)
 	}
-	if !fits {
-		return badName(test, "does not name one test. "+t.Naming())
-	}
-	return nil
 }
 
 // Naming tells whoever plans or writes tests how to name one.

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -55,11 +57,14 @@ type Tests struct {
 // String returns the command for a person to read.
 func (t *Tests) String() string { return CommandLine(t.Command) }
 
-// CommandLine shows an argument list as it would be typed in a POSIX shell.
+// CommandLine shows an argument list on one line, quoted as for a POSIX shell. A word
+// with a character that does not print is shown with Go's escapes.
 func CommandLine(args []string) string {
 	words := slices.Clone(args)
 	for i, word := range words {
-		if word == "" || strings.ContainsAny(word, " \t\n\"'\\$`|&;<>()*?[]#~!") {
+		if strings.ContainsFunc(word, func(r rune) bool { return !strconv.IsPrint(r) }) {
+			words[i] = strconv.Quote(word)
+		} else if word == "" || strings.ContainsAny(word, " \"'\\$`|&;<>()*?[]#~!") {
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
@@ -120,11 +125,18 @@ func readCommand(v value) []string {
 	return args
 }
 
+var (
+	// codeFlag is followed by code, whatever the program.
+	codeFlag = regexp.MustCompile(`^(?i:-(l|e|eu)?c|/[ck]|-command|--eval)$`)
+	// interpreterCall is the words before the code of a known interpreter, such as bash -o pipefail -xc.
+	interpreterCall = regexp.MustCompile(`(^|[ /])((ba|da|k|z)?sh|node|perl|ruby)( -\w*o \w+| -\S+)* -[a-z]*[cep][a-z]*( -\S+)*$`)
+)
+
 // inScript reports whether the name would land in the code that a shell or an
 // interpreter is given, as in sh -c "go test -run {test}".
 func inScript(command []string) bool {
 	i := slices.IndexFunc(command, func(arg string) bool { return strings.Contains(arg, TestPlaceholder) })
-	return slices.Contains([]string{"-c", "-lc", "-ec", "-euc", "/c", "/k", "-command", "--eval"}, strings.ToLower(command[i-1]))
+	return codeFlag.MatchString(command[i-1]) || interpreterCall.MatchString(strings.Join(command[:i], " "))
 }
 
 func readInnerPath(v value) string {

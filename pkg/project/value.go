@@ -116,6 +116,13 @@ func (s *section) get(name string) value {
 	return m
 }
 
+// ignore accepts keys of dsh-gac-runtime that have no effect here.
+func (s *section) ignore(names ...string) {
+	for _, name := range names {
+		s.get(name)
+	}
+}
+
 // close warns of the keys that nobody asked for.
 func (s *section) close() {
 	for _, m := range s.unread {
@@ -183,23 +190,16 @@ func someOf[T ~string](v value, choices ...T) []T {
 	return chosen
 }
 
-func (v value) boolean(otherwise bool) bool {
-	if v.absent() {
-		return otherwise
-	}
-	if !v.IsBool() {
+func (v value) boolean() bool {
+	if !v.absent() && !v.IsBool() {
 		v.failf("must be true or false")
 	}
 	return v.Bool()
 }
 
-func (v value) isCount() bool {
-	return v.Type == gjson.Number && v.Num >= 1 && v.Num <= math.MaxInt32 && v.Num == math.Trunc(v.Num)
-}
-
 // count returns 0 if v is absent.
 func (v value) count() int {
-	if !v.absent() && !v.isCount() {
+	if !v.absent() && (v.Num < 1 || v.Num > math.MaxInt32 || v.Num != math.Trunc(v.Num)) {
 		v.failf("must be a whole number above 0")
 	}
 	return int(v.Num)
@@ -215,18 +215,24 @@ func (v value) freeObject() string {
 	return string(compact)
 }
 
-// scope forgives the entries that dsh-gac-runtime loads and [scope.Parse] refuses.
-func (v value) scope() scope.Scope {
+func warnIgnored(entry value, why error) { entry.warnf("is ignored: %v", why) }
+
+// scope leaves out the entries that can never match, which dsh-gac-runtime loads,
+// and reports each to useless.
+func (v value) scope(useless func(entry value, why error)) scope.Scope {
 	var entries []string
 	for _, item := range v.items() {
 		entry := item.requiredText()
-		_, err := scope.Parse([]string{entry})
+		alone, err := scope.Parse([]string{entry})
 		switch {
 		case errors.Is(err, scope.ErrGlobFolder):
 			entry = strings.TrimSpace(entry) + "**"
 			item.warnf("is a glob that ends in a slash, and is read as %q", entry)
 		case err != nil:
-			item.warnf("is ignored: %v", err)
+			useless(item, err)
+			continue
+		case !alone.Touches(alone):
+			useless(item, fmt.Errorf(`%q matches no path, and "**" is the whole project`, entry))
 			continue
 		}
 		entries = append(entries, entry)

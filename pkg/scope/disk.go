@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,12 +23,9 @@ func (s Scope) Check(root, path string) Verdict {
 		return Verdict{Path: path, Reason: err.Error()}
 	}
 	name, err := d.resolve(path, true)
-	if err != nil {
-		return Verdict{Path: path, Reason: err.Error()}
-	}
 	// A tool that replaces or removes a link writes the link, and not its target.
-	link, err := d.resolve(path, false)
-	if err != nil {
+	link, linkErr := d.resolve(path, false)
+	if err := cmp.Or(err, linkErr); err != nil {
 		return Verdict{Path: path, Reason: err.Error()}
 	}
 	if link != name {

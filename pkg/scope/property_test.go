@@ -5,15 +5,16 @@ import (
 	"path"
 	"strings"
 	"testing"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // checkLaws holds the comparisons against what the two scopes make of one path.
 func checkLaws(t *testing.T, a, b Scope, file string) (shared bool) {
-	verdict := b.Explain(file)
-	if !verdict.Allowed {
+	if !b.Allows(file) {
 		return false
 	}
-	name := verdict.Path
+	name := check.Must(Relative("", file))
 	if path.IsAbs(name) || strings.HasPrefix(name, "../") || strings.Contains(strings.ToLower("/"+name+"/"), "/.git/") {
 		t.Fatalf("%q allows %q", b.Entries(), file)
 	}

@@ -59,26 +59,17 @@ type Verdict struct {
 	Reason string `json:"reason"`
 }
 
-// Allows reports the verdict of [Scope.Explain].
-func (s Scope) Allows(path string) bool { return s.Explain(path).Allowed }
-
-// Explain judges a path that is relative to the root by its text alone, ignoring
+// Allows judges a path that is relative to the root by its text alone, ignoring
 // case. A path that is absolute, leaves the root or is [Reserved] is denied.
-func (s Scope) Explain(path string) Verdict {
+func (s Scope) Allows(path string) bool {
 	name, err := Relative("", path)
-	if err != nil {
-		return Verdict{Path: path, Reason: err.Error()}
-	}
-	return s.judge(name, false)
+	return err == nil && s.judge(name, false).Allowed
 }
 
-// Matches reports whether an entry matches a relative path, ignoring case. Unlike
-// [Scope.Allows] it makes no exception for a [Reserved] path.
-func (s Scope) Matches(path string) bool {
-	name, err := Relative("", path)
-	if err != nil {
-		return false
-	}
+// Matches reports whether an entry matches a name, ignoring case. The name is taken
+// literally, as git, [Resolve] or [Relative] gives it. Unlike [Scope.Allows] it makes
+// no exception for a [Reserved] one.
+func (s Scope) Matches(name string) bool {
 	folded := fold(name)
 	return slices.ContainsFunc(s.entries, func(e entry) bool { return e.folded.matches(folded) })
 }

@@ -117,7 +117,10 @@ func TestMoreCases(t *testing.T) {
 	if !of(".dsh/").Matches(".DSH/gac/x") {
 		t.Error("protection skips a reserved path")
 	}
-	check.Contains(t, of("src").Explain("src/a.c").Reason, `"src/" would be the folder`)
+	if odd := `src/a\..\..\b.js`; !of("src/").Matches(odd) || of("b.js").Matches(odd) {
+		t.Error("protection misreads a Unix name that has backslashes")
+	}
+	check.Contains(t, of("src").judge("src/a.c", false).Reason, `"src/" would be the folder`)
 	check.Contains(t, fmt.Sprint(check.Err(Parse(make([]string, MaxEntries+1)))), "at most 1000")
 }
 

@@ -13,9 +13,6 @@ import (
 	"github.com/agora/agora/pkg/textfile"
 )
 
-// maxFiles bounds the search for tests.
-const maxFiles = 50_000
-
 // dependencyFolders are where tools install what a project needs.
 var dependencyFolders = []string{"node_modules", ".venv", "venv", "vendor"}
 
@@ -34,18 +31,19 @@ func survey(ctx context.Context, root string) (*folder, error) {
 	}
 	f := &folder{root: root}
 	// A folder that cannot be read has no tests to find.
-	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, _ error) error {
+	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, _ error) error {
 		switch {
-		case len(f.files) == maxFiles:
-			return fs.SkipAll
 		case name == ".":
 		case !entry.IsDir():
 			f.files = append(f.files, name)
 		case strings.HasPrefix(entry.Name(), ".") || slices.Contains(dependencyFolders, entry.Name()):
 			return fs.SkipDir
 		}
-		return nil
+		return ctx.Err()
 	})
+	if err != nil {
+		return nil, err
+	}
 
 	var tree *git.Tree
 	tree, f.noGit = git.Open(ctx, root)

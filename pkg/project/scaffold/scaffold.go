@@ -29,6 +29,23 @@ type Result struct {
 	Warnings []string `json:"warnings"`
 }
 
+// Summary tells a person what was done, without the warnings.
+func (res Result) Summary() string {
+	text := "Nothing to add to " + res.File
+	if res.Created {
+		text = "Wrote " + res.File
+	} else if len(res.Added) > 0 {
+		text = fmt.Sprintf("Added to %s: %s", res.File, strings.Join(res.Added, ", "))
+	}
+	if len(res.TestCommand) > 0 {
+		text += "\nA test runs as: " + project.CommandLine(res.TestCommand)
+	}
+	if len(res.Added) > 0 {
+		text += "\nNext: look it over, and commit .dsh/gac"
+	}
+	return text
+}
+
 // Init adds what is missing to the project file under root, and keeps the rest of
 // its folder out of git. It changes no key that is there, and refuses an invalid
 // file. runner is one of [Runners], or "" to detect it.

@@ -11,6 +11,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/project"
 	"github.com/agora/agora/pkg/testkit/check"
+	"github.com/agora/agora/pkg/testkit/manual"
 	"github.com/agora/agora/pkg/testkit/repo"
 )
 
@@ -90,6 +91,10 @@ func TestAnExistingFileIsOnlyAddedTo(t *testing.T) {
 	if got := tree.Git("ls-files", "--others", "--exclude-standard"); got != ".dsh/gac/.gitignore\n.dsh/gac/notes.md\n"+project.File {
 		t.Errorf("git sees:\n%s", got)
 	}
+}
+
+func TestTheManualListsEveryRunner(t *testing.T) {
+	manual.Same(t, "runners", manual.Read(t, "docs/govern-project.md").Column("init", "Runner"), Runners())
 }
 
 func TestRefusalsChangeNothing(t *testing.T) {
