@@ -34,7 +34,7 @@ type binding interface {
 
 func (h *handler) newCall(w http.ResponseWriter, r *http.Request, target, mediaType string) call {
 	return call{
-		caller:  caller{target: target, lastEventID: r.Header.Get("Last-Event-Id"), storeURL: h.storeURL, log: h.log},
+		caller:  caller{target: target, lastEventID: r.Header.Get("Last-Event-Id"), log: h.log},
 		handler: h, w: w, r: r, mediaType: mediaType,
 	}
 }

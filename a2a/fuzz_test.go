@@ -1,8 +1,11 @@
 package a2a
 
 import (
+	"errors"
+	"net/http"
 	"net/url"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/agora/agora/pkg/agora"
 )
@@ -59,6 +62,35 @@ func FuzzRoute(f *testing.F) {
 		op, inPath, _ := findRoute("POST", "", []string{"tasks", url.PathEscape(id) + ":cancel"})
 		if id != "" && (op == nil || op.method != "CancelTask" || inPath["id"] != id) {
 			t.Fatalf("got %v with %q", op, inPath)
+		}
+	})
+}
+
+// A place that is taken lies in a log, and within one event or before its snapshot.
+func FuzzPlace(f *testing.F) {
+	for _, id := range []string{"0", "7.1", "7@9-2", "07", "7.0", "9@7-1", "-1", "9999999999999999999"} {
+		f.Add(id)
+	}
+	f.Fuzz(func(t *testing.T, id string) {
+		p, ok := parsePlace(id)
+		if ok && (p.event < 0 || p.attempt < 0 || (p.snapshot != snapshot{} && (p.frames > 0 || p.event >= p.lastEvent))) {
+			t.Fatalf("%q is taken for %+v", id, p)
+		}
+	})
+}
+
+// A query is refused as the caller's fault, or gives a text parameter as it was written.
+func FuzzQuery(f *testing.F) {
+	for _, query := range []string{"pageSize=5&includeArtifacts=true", "contextId=7", "contextId=a%20b&x=%", "pageSize=x", "=&;"} {
+		f.Add(query)
+	}
+	f.Fuzz(func(t *testing.T, query string) {
+		var in listRequest
+		c := restCall{call: call{r: &http.Request{URL: &url.URL{RawQuery: query}}}}
+		if err := c.decodeQuery(&in); err != nil && !errors.Is(err, agora.ErrInvalid) {
+			t.Fatal(err)
+		} else if want := c.r.URL.Query().Get("status"); err == nil && utf8.ValidString(want) && in.Status != want {
+			t.Fatalf("status is %q, want %q", in.Status, want)
 		}
 	})
 }

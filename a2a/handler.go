@@ -2,8 +2,8 @@
 //
 // A task is a dispatch and a stream is a reader of its event log, so the
 // handler keeps no state: any number of them may serve one store, and a task
-// outlives them all. The operations know nothing of the binding that carries
-// them: JSON-RPC, in 1.0 or 0.3, or HTTP+JSON.
+// outlives them all. [NewHandler] serves the agent card, A2A 1.0 over JSON-RPC
+// and HTTP+JSON, and A2A 0.3 over JSON-RPC.
 package a2a
 
 import (
@@ -19,24 +19,27 @@ import (
 )
 
 // Store is the part of [agora.Service] that A2A uses, acting for one caller.
+// The service of a server in this process (pkg/server) is one, and so is a REST
+// client (pkg/client). The store sends the push notifications itself.
 type Store interface {
 	agora.Follower
 	TargetList(context.Context, agora.Page) (agora.TargetList, error)
-	PushStore
 	DispatchCreate(context.Context, agora.DispatchCreateParams) (agora.Dispatch, error)
 	DispatchGet(context.Context, agora.DispatchGetParams) (agora.Dispatch, error)
 	DispatchSearch(context.Context, agora.DispatchSearchParams) (agora.DispatchMatches, error)
 	DispatchReply(context.Context, agora.DispatchReplyParams) (agora.Replied, error)
 	DispatchCancel(context.Context, agora.DispatchCancelParams) (agora.Dispatch, error)
+	PushCheck(context.Context, agora.PushCheckParams) (agora.None, error)
+	PushSet(context.Context, agora.PushSetParams) (agora.Push, error)
+	PushList(context.Context, agora.IDParams) (agora.PushList, error)
+	PushDelete(context.Context, agora.PushDeleteParams) (agora.None, error)
 }
 
-// Options adjusts a handler.
+// Options adjusts a handler. A nil *Options gives the defaults.
 type Options struct {
 	// PublicURL is the address that cards advertise. By default it is the
 	// address that the request for the card was sent to.
 	PublicURL string
-	// StoreURL is the address of a remote store. Errors that name it go to the log, not to callers.
-	StoreURL string
 	// Logger receives the errors that callers are not shown. Default [slog.Default].
 	Logger *slog.Logger
 }
@@ -44,22 +47,19 @@ type Options struct {
 type handler struct {
 	connect   func(*http.Request) (Store, error)
 	publicURL string
-	storeURL  string
 	log       *slog.Logger
 }
 
 // NewHandler returns the A2A server, to be mounted at "/". For each call,
 // connect returns the store as the request's bearer sees it, or an error such
-// as [agora.ErrNoToken]. opts may be nil.
+// as [agora.ErrNoToken]. The cards are public, and never call it.
 //
 // Streams and blocking calls last until their task or their request's context
 // ends, so a server cancels those contexts when it shuts down. Checking Host
 // and Origin is left to [httpx.Guard].
 func NewHandler(connect func(*http.Request) (Store, error), opts *Options) http.Handler {
-	if opts == nil {
-		opts = &Options{}
-	}
-	h := &handler{connect: connect, publicURL: opts.PublicURL, storeURL: strings.TrimRight(strings.TrimSpace(opts.StoreURL), "/"), log: cmp.Or(opts.Logger, slog.Default())}
+	opts = cmp.Or(opts, &Options{})
+	h := &handler{connect: connect, publicURL: opts.PublicURL, log: cmp.Or(opts.Logger, slog.Default())}
 	card := serve(h.serveCard, http.MethodGet, http.MethodHead)
 	oldCard := serve(h.serveLegacyCard, http.MethodGet, http.MethodHead)
 	rpc := serve(h.serveJSONRPC, http.MethodPost)

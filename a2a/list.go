@@ -12,7 +12,6 @@ import (
 
 // listRequest is the input of ListTasks.
 type listRequest struct {
-	Tenant               string `json:"tenant"`
 	ContextID            string `json:"contextId,case:ignore"`
 	Status               string `json:"status"`
 	PageSize             *int   `json:"pageSize,case:ignore"`

@@ -28,7 +28,6 @@ type caller struct {
 	target string
 	// lastEventID is the request's Last-Event-ID header.
 	lastEventID string
-	storeURL    string
 	log         *slog.Logger
 }
 

@@ -47,22 +47,28 @@ const lastEventIDHeader = "Last-Event-ID"
 
 var placeSyntax = regexp.MustCompile(`^(\d{1,18})(?:\.(\d)|@(\d{1,18})-(\d{1,9}))?$`)
 
+// parsePlace takes only what appendID writes.
+func parsePlace(id string) (p place, ok bool) {
+	match := placeSyntax.FindStringSubmatch(id)
+	if match == nil {
+		return p, false
+	}
+	number := func(group int) int64 {
+		n, _ := strconv.ParseInt(match[group], 10, 64) // a group that is left out is 0
+		return n
+	}
+	p = place{number(1), int(number(2)), snapshot{number(3), int(number(4))}}
+	return p, string(p.appendID(nil)) == id
+}
+
 // resumePlace returns the place that the request's Last-Event-ID names, or nil
 // if it has none.
 func (c *caller) resumePlace() (*place, error) {
 	if c.lastEventID == "" {
 		return nil, nil
 	}
-	match := placeSyntax.FindStringSubmatch(c.lastEventID)
-	number := func(group int) int64 {
-		n, _ := strconv.ParseInt(match[group], 10, 64) // a group that is left out is 0
-		return n
-	}
-	if match != nil {
-		p := &place{number(1), int(number(2)), snapshot{number(3), int(number(4))}}
-		if string(p.appendID(nil)) == c.lastEventID {
-			return p, nil
-		}
+	if p, ok := parsePlace(c.lastEventID); ok {
+		return &p, nil
 	}
 	return nil, agora.Invalidf(lastEventIDHeader, "%.60q is not the id of a frame; send the last id received, or none to start over", c.lastEventID)
 }

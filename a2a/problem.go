@@ -88,7 +88,8 @@ func (c *caller) explain(ctx context.Context, err error) *problem {
 			public = cause
 		}
 	}
-	if c.storeURL != "" && agora.Retryable(public) && strings.Contains(public.Message, c.storeURL) {
+	// A URL in the error of an outage is a remote store's, which is not the caller's to know.
+	if agora.Retryable(public) && strings.Contains(public.Message, "://") {
 		c.log.Warn("cannot reach the store", "error", public)
 		public = agora.Errorf(agora.ErrUnavailable, "the store cannot be reached; try again")
 	}

@@ -12,15 +12,6 @@ import (
 	"github.com/agora/agora/pkg/agora"
 )
 
-// PushStore is the part of [Store] that keeps push configs. The store sends the
-// notifications too, so they need no A2A server and no caller's token.
-type PushStore interface {
-	PushCheck(context.Context, agora.PushCheckParams) (agora.None, error)
-	PushSet(context.Context, agora.PushSetParams) (agora.Push, error)
-	PushList(context.Context, agora.IDParams) (agora.PushList, error)
-	PushDelete(context.Context, agora.PushDeleteParams) (agora.None, error)
-}
-
 // pushConfig is a TaskPushNotificationConfig.
 type pushConfig struct {
 	ID             string    `json:"id"`

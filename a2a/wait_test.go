@@ -231,3 +231,10 @@ func TestInternalErrorsAreLoggedAndHidden(t *testing.T) {
 	equal(t, strings.Contains(r.Body.String(), "/srv"), false)
 	equal(t, strings.Count(r.log.String(), "/srv/store.db"), 1)
 }
+
+func TestARemoteStoresAddressIsLoggedAndHidden(t *testing.T) {
+	const address = "https://store.internal"
+	r := record(t, &scripted{failures: []error{agora.Errorf(agora.ErrUnavailable, "cannot reach the server at %s", address)}}, "SendStreamingMessage")
+	equal(t, r.get("error.message").Str, "the store cannot be reached; try again")
+	check.Contains(t, r.log.String(), address)
+}

@@ -62,7 +62,7 @@ each caller's own bearer is passed on to the store.`,
 			if err := p.Print(map[string]string{"url": relay.URL()}, "Serving A2A at "+relay.URL()+" for the store at "+opts.ServerURL); err != nil {
 				return err
 			}
-			return relay.Serve(ctx, a2a.NewHandler(connect, &a2a.Options{PublicURL: settings.PublicURL, StoreURL: opts.ServerURL, Logger: logs.Throttled(logger)}))
+			return relay.Serve(ctx, a2a.NewHandler(connect, &a2a.Options{PublicURL: settings.PublicURL, Logger: logs.Throttled(logger)}))
 		},
 	}
 	cmd.Flags().StringVar(&serverURL, "server", "", "`URL` of the store (default $AGORA_SERVER_URL)")
