@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/mark3labs/mcp-go/client"
@@ -20,6 +21,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/httpx"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 type args = map[string]any
@@ -27,10 +29,11 @@ type args = map[string]any
 // versions are a protocol with a handshake and sessions, and one without.
 var versions = []string{"2025-06-18", "2026-07-28"}
 
-// watched is a real store that signals each held read.
+// watched is a real store that signals each held read, and counts the others.
 type watched struct {
 	agora.Service
-	held chan context.Context
+	held  chan context.Context
+	reads *atomic.Int32
 }
 
 func (w watched) DispatchGet(ctx context.Context, p agora.DispatchGetParams) (agora.Dispatch, error) {
@@ -39,8 +42,24 @@ func (w watched) DispatchGet(ctx context.Context, p agora.DispatchGetParams) (ag
 		case w.held <- ctx:
 		default:
 		}
+	} else {
+		w.reads.Add(1)
 	}
 	return w.Service.DispatchGet(ctx, p)
+}
+
+func (w watched) ProgressList(ctx context.Context, p agora.ProgressListParams) (agora.ProgressList, error) {
+	if p.Cursor == "" {
+		w.reads.Add(1)
+	}
+	return w.Service.ProgressList(ctx, p)
+}
+
+func (w watched) RunGet(ctx context.Context, p agora.RunGetParams) (agora.Run, error) {
+	if !p.Brief {
+		w.reads.Add(1)
+	}
+	return w.Service.RunGet(ctx, p)
 }
 
 // fixture is a store, and the ways to reach it over MCP as the client "me".
@@ -50,6 +69,8 @@ type fixture struct {
 	token string
 	opts  mcp.Options
 	held  chan context.Context
+	// reads counts the times that a dispatch, its progress or a run was read whole.
+	reads atomic.Int32
 	// requestID, if set, names the requests of HTTP clients.
 	requestID client.RequestIDGenerator
 }
@@ -80,7 +101,7 @@ func each(t *testing.T, test func(t *testing.T, f *fixture, connect func() peer)
 func (f *fixture) handler() http.Handler {
 	return mcp.NewHandler(func(r *http.Request) (mcp.Store, error) {
 		service, err := f.Authenticate(r)
-		return watched{service, f.held}, err
+		return watched{service, f.held, &f.reads}, err
 	}, &f.opts)
 }
 
@@ -93,7 +114,7 @@ func (f *fixture) serve(h http.Handler) string {
 func (f *fixture) dial(url, version string, opts ...transport.StreamableHTTPCOption) peer {
 	f.t.Helper()
 	link, err := transport.NewStreamableHTTP(url, append(opts, transport.WithHTTPHeaders(map[string]string{"Authorization": "Bearer " + f.token}))...)
-	must(f.t, err)
+	check.OK(f.t, err)
 	return start(f.t, link, version, client.WithRequestIDGenerator(f.requestID))
 }
 
@@ -101,7 +122,7 @@ func (f *fixture) stdio(version string) peer {
 	f.t.Helper()
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
-	store := watched{f.Connect(f.token), f.held}
+	store := watched{f.Connect(f.token), f.held, &f.reads}
 	served := make(chan error, 1)
 	go func() {
 		defer serverOut.Close()
@@ -109,7 +130,7 @@ func (f *fixture) stdio(version string) peer {
 	}()
 	f.t.Cleanup(func() {
 		_, _ = io.Copy(io.Discard, clientIn)
-		must(f.t, <-served)
+		check.OK(f.t, <-served)
 	})
 	return start(f.t, transport.NewIO(clientIn, clientOut, io.NopCloser(strings.NewReader(""))), version)
 }
@@ -124,9 +145,9 @@ func start(t *testing.T, link transport.Interface, version string, opts ...clien
 	t.Helper()
 	c := client.NewClient(link, append(opts, client.WithProtocolVersion(version))...)
 	t.Cleanup(func() { _ = c.Close() })
-	must(t, c.Start(t.Context()))
+	check.OK(t, c.Start(t.Context()))
 	hello, err := c.Initialize(t.Context(), mcpgo.InitializeRequest{Params: mcpgo.InitializeParams{ClientInfo: mcpgo.Implementation{Name: "test", Version: "1"}}})
-	must(t, err)
+	check.OK(t, err)
 	if hello.ProtocolVersion != version {
 		t.Fatalf("protocol version = %s, want %s", hello.ProtocolVersion, version)
 	}
@@ -163,7 +184,7 @@ func (p peer) dispatch(prompt string) string {
 // says checks a result's text, and whether it is an error.
 func (a answer) says(isError bool, wants ...string) answer {
 	a.t.Helper()
-	must(a.t, a.err)
+	check.OK(a.t, a.err)
 	text := mcpgo.GetTextFromContent(a.result.Content[0])
 	if a.result.IsError != isError {
 		a.t.Fatalf("isError = %t: %.500s", a.result.IsError, text)
@@ -187,10 +208,10 @@ type reply[T any] struct {
 func structured[T any](a answer) reply[T] {
 	a.t.Helper()
 	raw, err := json.Marshal(a.says(false).result.StructuredContent)
-	must(a.t, err)
-	must(a.t, compile(a.t, action.OutputSchema()).Validate(parse(a.t, raw)))
+	check.OK(a.t, err)
+	check.OK(a.t, compile(a.t, action.OutputSchema()).Validate(parse(a.t, raw)))
 	var r reply[T]
-	must(a.t, agora.DecodeJSON(raw, &r))
+	check.OK(a.t, agora.DecodeJSON(raw, &r))
 	return r
 }
 
@@ -202,22 +223,15 @@ func (a answer) dispatch() agora.Dispatch {
 func parse(t *testing.T, raw []byte) any {
 	t.Helper()
 	v, err := jsonschema.UnmarshalJSON(bytes.NewReader(raw))
-	must(t, err)
+	check.OK(t, err)
 	return v
 }
 
 func compile(t *testing.T, raw []byte) *jsonschema.Schema {
 	t.Helper()
 	compiler := jsonschema.NewCompiler()
-	must(t, compiler.AddResource("urn:schema", parse(t, raw)))
+	check.OK(t, compiler.AddResource("urn:schema", parse(t, raw)))
 	schema, err := compiler.Compile("urn:schema")
-	must(t, err)
+	check.OK(t, err)
 	return schema
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

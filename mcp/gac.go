@@ -22,7 +22,8 @@ import (
 // it runs as the same user, it may also give any absolute path.
 type Projects struct {
 	// NodeID is the node that works in them.
-	NodeID  string
+	NodeID string
+	// Folders starts with the default project.
 	Folders []Folder
 	// AlwaysList offers the tools even while no folder has a project file.
 	AlwaysList bool
@@ -30,7 +31,7 @@ type Projects struct {
 	byPath bool
 }
 
-// Folder is one of [Projects].
+// Folder is one of [Projects]: the name of a workspace of the node, and its absolute path.
 type Folder struct{ Name, Dir string }
 
 func (p Projects) offer(s *server.MCPServer, handler func(runner) server.ToolHandlerFunc) {

@@ -19,6 +19,7 @@ import (
 	"github.com/agora/agora/mcp"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 type headers = map[string]string
@@ -26,7 +27,7 @@ type headers = map[string]string
 func rawRequest(t *testing.T, method, url, body string, h headers) *http.Request {
 	t.Helper()
 	req, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
-	must(t, err)
+	check.OK(t, err)
 	req.Header.Set("Content-Type", "application/json")
 	for name, value := range h {
 		req.Header.Set(name, value)
@@ -37,10 +38,10 @@ func rawRequest(t *testing.T, method, url, body string, h headers) *http.Request
 func send(t *testing.T, req *http.Request) (status int, header http.Header, body []byte) {
 	t.Helper()
 	res, err := http.DefaultClient.Do(req)
-	must(t, err)
+	check.OK(t, err)
 	defer res.Body.Close()
 	body, err = io.ReadAll(res.Body)
-	must(t, err)
+	check.OK(t, err)
 	return res.StatusCode, res.Header, body
 }
 

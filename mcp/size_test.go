@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/agora/agora/mcp"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 var offsetIn = regexp.MustCompile(`offset (\d+)`)
@@ -20,7 +22,7 @@ var offsetIn = regexp.MustCompile(`offset (\d+)`)
 func (a answer) fits() answer {
 	a.t.Helper()
 	raw, err := json.Marshal(a.says(succeeded).result)
-	must(a.t, err)
+	check.OK(a.t, err)
 	if len(raw) > 80<<10 {
 		a.t.Fatalf("the result has %d bytes", len(raw))
 	}
@@ -94,4 +96,39 @@ func TestLongListsComeInPages(t *testing.T) {
 		c.dispatch(strings.Repeat("p", 1000))
 	}
 	c.call(args{"action": "dispatches", "limit": 200}).fits().says(succeeded, "Repeat with cursor")
+}
+
+func TestReadingOnDoesNotReadTheWholeAgain(t *testing.T) {
+	t.Parallel()
+	testkit.EachTransport(t, func(t *testing.T, s *testkit.Store) {
+		f := newFixture(t, s)
+		worker, url := f.Worker("box", "coder"), f.serve(f.handler())
+		c := f.dial(url, versions[0])
+		run := structured[agora.Run](c.call(args{"action": "coordinate", "prompt": "p", "mode": "single", "agents": "coder"})).Data
+		d := worker.Claim()
+		worker.Report(d, slices.Repeat([]agora.Event{{Type: agora.EventProgress, Progress: &agora.ProgressNote{Phase: "step"}}}, 200)...)
+		worker.Complete(d, strings.Repeat("a", 4*mcp.AnswerWindow))
+		f.token = f.ClientToken("other")
+		stranger := f.dial(url, versions[0])
+
+		for _, call := range []args{
+			{"action": "dispatch_status", "dispatch_id": d.ID},
+			{"action": "dispatch_progress", "dispatch_id": d.ID},
+			{"action": "run_status", "run_id": run.ID},
+		} {
+			f.reads.Store(0)
+			parts := 1
+			for ; ; parts++ {
+				next := offsetIn.FindStringSubmatch(structured[json.RawMessage](c.call(call)).Next)
+				if next == nil {
+					break
+				}
+				call["offset"] = json.Number(next[1])
+			}
+			if reads := f.reads.Load(); parts < 4 || reads > 2 {
+				t.Errorf("%s: %d parts took %d reads of the whole", call["action"], parts, reads)
+			}
+			stranger.call(call).says(failed)
+		}
+	})
 }

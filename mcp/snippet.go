@@ -25,6 +25,7 @@ type Link struct {
 
 // Client is an MCP client whose settings Agora can write.
 type Client struct {
+	// Name is as `agora mcp config` takes it, such as "cursor".
 	Name string
 	// File says where its settings are.
 	File string

@@ -7,6 +7,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/agora/agora/mcp"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestSnippets(t *testing.T) {
@@ -38,7 +39,7 @@ http_headers = { "Authorization" = "Bearer t" }`},
 			if client.Name == "codex" {
 				return text
 			}
-			must(t, yaml.Unmarshal([]byte(text), &v))
+			check.OK(t, yaml.Unmarshal([]byte(text), &v))
 			return v
 		}
 		for i, link := range links {

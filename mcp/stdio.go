@@ -22,8 +22,8 @@ const (
 
 // ServeStdio serves one client until in or ctx ends, and then returns nil. It
 // uses the store only to answer calls, so the store need not be up yet. Ending
-// never cancels a dispatch. A message of over 32 MiB ends it with
-// [agora.ErrTooLarge], since the id to answer to may never come.
+// never cancels a dispatch. opts may be nil. A message of over
+// 32 MiB ends it with [agora.ErrTooLarge], since the id to answer to may never come.
 func ServeStdio(ctx context.Context, store Store, in io.Reader, out io.Writer, opts *Options) error {
 	o := opts.withDefaults()
 	o.Projects.byPath = true

@@ -11,6 +11,7 @@ import (
 	"github.com/agora/agora/mcp"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestStdioWorksOnceTheServerIsUp(t *testing.T) {
@@ -58,7 +59,7 @@ func TestStdioEndOfInputStillReportsTheID(t *testing.T) {
 	worker := s.Worker("box", "coder")
 	in := strings.NewReader("not JSON\n" + rawCall(`{"action":"dispatch","prompt":"p"}`))
 	var out strings.Builder
-	must(t, mcp.ServeStdio(t.Context(), s.Admin(), in, &out, nil))
+	check.OK(t, mcp.ServeStdio(t.Context(), s.Admin(), in, &out, nil))
 	if got := out.String(); !strings.Contains(got, "Parse error") || !strings.Contains(got, worker.Claim().ID) {
 		t.Errorf("output = %s", got)
 	}
@@ -73,7 +74,7 @@ func TestStdioEndsWithItsContext(t *testing.T) {
 		_, _ = io.WriteString(feed, "{")
 		cancel()
 	}()
-	must(t, mcp.ServeStdio(ctx, testkit.StartStore(t).Admin(), in, io.Discard, nil))
+	check.OK(t, mcp.ServeStdio(ctx, testkit.StartStore(t).Admin(), in, io.Discard, nil))
 }
 
 func rawCall(arguments string) string {

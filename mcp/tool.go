@@ -2,8 +2,10 @@
 // agora_task, over stdio ([ServeStdio]) and streamable HTTP ([NewHandler]).
 // Where there is a governed project it offers the gac tools too; see [Projects].
 //
-// It holds no state: the tool's actions are those of package action, and all
-// that a call leaves behind is in the store.
+// The tool's actions are those of [action]. All that a call leaves behind is in
+// the store, so a client carries on after a restart, or at another server.
+//
+// [Clients] writes the settings that connect well-known clients to such a server.
 package mcp
 
 import (
@@ -20,7 +22,8 @@ import (
 	"github.com/agora/agora/pkg/agora"
 )
 
-// Store is the part of [agora.Service] that the tool uses.
+// Store is where the tools act, for one caller. Any [agora.Service] is one: that
+// of a server in this process (pkg/server), or a REST client (pkg/client).
 type Store = action.Store
 
 // DefaultMaxWait leaves room inside the 60 seconds after which most clients
@@ -38,14 +41,18 @@ type Options struct {
 	// MaxWait is the longest that one call waits for a dispatch. Default [DefaultMaxWait].
 	MaxWait time.Duration
 	// ParentID is the running dispatch whose agent is the client, if there is one.
+	// All that is dispatched becomes its child, so it suits [ServeStdio].
 	ParentID string
 	// Projects are where the gac tools work. With none, they are not offered.
 	Projects Projects
+
+	cache *action.Cache
 }
 
 func (o *Options) withDefaults() Options {
 	given := *cmp.Or(o, &Options{})
 	given.Logger, given.MaxWait = cmp.Or(given.Logger, slog.Default()), cmp.Or(given.MaxWait, DefaultMaxWait)
+	given.cache = new(action.Cache)
 	return given
 }
 
@@ -85,7 +92,7 @@ func (run runner) call(ctx context.Context, store Store, o Options, req mcpgo.Ca
 	if !isObject && req.Params.Arguments != nil {
 		return nil, agora.Invalidf("arguments", "must be an object")
 	}
-	env := action.Env{Store: store, Surface: action.Tool, MaxWait: o.MaxWait, AnswerBytes: AnswerWindow, ParentID: o.ParentID}
+	env := action.Env{Store: store, Surface: action.Tool, MaxWait: o.MaxWait, AnswerBytes: AnswerWindow, Cache: o.cache, ParentID: o.ParentID}
 	if meta := req.Params.Meta; meta != nil && meta.ProgressToken != nil {
 		progress := newPacer(notifier(ctx, meta.ProgressToken))
 		defer progress.stop()

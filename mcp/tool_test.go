@@ -11,6 +11,7 @@ import (
 
 	"github.com/agora/agora/mcp"
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 const (
@@ -22,19 +23,19 @@ func TestEveryAction(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture, connect func() peer) {
 		c := connect()
 		listed, err := c.ListTools(t.Context(), mcpgo.ListToolsRequest{})
-		must(t, err)
+		check.OK(t, err)
 		tool := listed.Tools[0]
 		if len(listed.Tools) != 1 || tool.Name != "agora_task" || *tool.Annotations.ReadOnlyHint || tool.OutputSchema.Type != "object" {
 			t.Fatalf("tools = %+v", listed.Tools)
 		}
 		published, err := json.Marshal(tool.InputSchema)
-		must(t, err)
+		check.OK(t, err)
 		schema := compile(t, published)
 		if schema.Validate(args{"action": "health", "colour": "red"}) == nil {
 			t.Error("the schema allows unknown keys")
 		}
 		send := args{"action": "dispatch", "prompt": "add 2 and 2", "wait_seconds": 600, "presentation_mode": "silent"}
-		must(t, schema.Validate(send))
+		check.OK(t, schema.Validate(send))
 
 		if r := structured[agora.Health](c.call(args{"action": "health"})); !r.OK || r.Action != "health" || r.Data.Status != "ok" {
 			t.Errorf("health = %+v", r)

@@ -20,6 +20,7 @@ import (
 	"github.com/agora/agora/bridge/agoraplugin/dshruntime"
 	"github.com/agora/agora/bridge/agoraplugin/extensions"
 	"github.com/agora/agora/bridge/agoraplugin/panel"
+	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/client"
 	"github.com/agora/agora/pkg/config"
@@ -46,6 +47,7 @@ type plugin struct {
 	services atomic.Pointer[chatServices]
 	events   eventResults
 	running  dshruntime.Running
+	cache    action.Cache
 }
 
 // New returns the plugin, to generate its package or to serve it once.

@@ -46,5 +46,5 @@ func (p *plugin) runTool(ctx context.Context, call bridge.Call, arguments json.R
 
 // env returns what actions run with, for an actor, who may be unknown, whose chat origin finds.
 func (p *plugin) env(actor string, origin chatRoute) action.Env {
-	return action.Env{Store: p.store, MaxWait: maxWait, Metadata: origin.metadata, Origin: origin.of(cmp.Or(actor, p.config.DefaultCreator))}
+	return action.Env{Store: p.store, MaxWait: maxWait, Cache: &p.cache, Metadata: origin.metadata, Origin: origin.of(cmp.Or(actor, p.config.DefaultCreator))}
 }

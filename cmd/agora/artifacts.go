@@ -89,7 +89,7 @@ func readArtifactFile(path string) (content []byte, err error) {
 }
 
 func (p *program) artifactsListCommand() *cobra.Command {
-	var in action.ArtifactsInput
+	var in agora.ArtifactListParams
 	cmd := &cobra.Command{
 		Use:   "list",
 		Short: "List artifacts, newest first",

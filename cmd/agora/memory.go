@@ -67,7 +67,7 @@ filed under the task, the project, the agent or the owner that you give.`,
 		}),
 	}
 	cmd.Flags().StringSliceVar(&in.Scopes, "scope", nil, "look in this `SCOPE`: "+memoryScopeNames+"; repeatable")
-	memoryKeyFlags(cmd, (*agora.MemoryKeys)(&in.MemoryLabels))
+	memoryKeyFlags(cmd, &in.MemoryKeys)
 	pageFlags(cmd, &in.Limit, &in.Cursor)
 	completeFlag(cmd, "scope", oneOf(agora.MemoryScopes()...))
 	return cmd

@@ -47,7 +47,7 @@ func (p *program) mergeProposeCommand() *cobra.Command {
 }
 
 func (p *program) mergeListCommand() *cobra.Command {
-	var in action.MergesInput
+	var in agora.MergeListParams
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List merge proposals, newest first",
@@ -76,7 +76,7 @@ its artifacts are unchanged. After a refusal or a crash, run it again: it merges
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) error {
 			ctx, _ := cli.Shutdown(cmd.Context())
-			res, err := action.MergeExecute.Run(ctx, action.Env{Store: store}, action.RecordRef{ID: args[0]})
+			res, err := action.MergeExecute.Run(ctx, action.Env{Store: store}, agora.IDParams{ID: args[0]})
 			if err := show(p, res, err); err != nil || !res.Failed {
 				return err
 			}

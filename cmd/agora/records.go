@@ -13,11 +13,11 @@ import (
 )
 
 // recordCommand runs an action on the record that its argument names.
-func recordCommand[Out any](p *program, use, short string, a *action.Action[action.RecordRef, Out]) *cobra.Command {
+func recordCommand[Out any](p *program, use, short string, a *action.Action[agora.IDParams, Out]) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Args: exactly(1), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) error {
-			return perform(p, cmd, store, a, action.RecordRef{ID: args[0]})
+			return perform(p, cmd, store, a, agora.IDParams{ID: args[0]})
 		}),
 	}
 }

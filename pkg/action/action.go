@@ -13,7 +13,6 @@ package action
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
@@ -60,6 +59,8 @@ type Env struct {
 	MaxWait time.Duration
 	// AnswerBytes takes the place of [AnswerWindow].
 	AnswerBytes int
+	// Cache, if set, makes reading on in a long result cheap.
+	Cache *Cache
 	// Width is how many columns a text may use to set things side by side. With
 	// zero they stand one below the other.
 	Width int
@@ -74,7 +75,7 @@ type Env struct {
 	IdempotencyKey string
 	// ParentID, if set, is the running dispatch whose agent makes the call.
 	ParentID string
-	// Seat is for a [GacTool].
+	// Seat is for a [GacTool] and [GovernedStatus].
 	Seat Seat
 
 	command string // as typed, such as "/agora", if the text answers a [Command]
@@ -103,6 +104,7 @@ func result[T any](data T, text, next string) Result[T] {
 // describe its parameters; those without omitzero are required. A flag tag gives
 // a parameter a shorter name in a [Command].
 type Action[In, Out any] struct {
+	// Name and Description are needed only by an action in the registry.
 	Name string
 	// Description starts with a sentence that can stand alone in a list of verbs.
 	Description string
@@ -137,27 +139,6 @@ func (a *Action[In, Out]) Run(ctx context.Context, env Env, in In) (Result[Out],
 	}
 	res, err := a.run(ctx, env, in)
 	return res, explainInterruption(err)
-}
-
-// explainInterruption turns a context's bare error into one that a caller may be shown.
-func explainInterruption(err error) error {
-	_, explained := errors.AsType[*agora.Error](err)
-	switch {
-	case !explained && errors.Is(err, context.DeadlineExceeded):
-		return &agora.Error{Code: agora.ErrUnavailable, Message: "the server did not answer in time", Cause: err}
-	case !explained && errors.Is(err, context.Canceled):
-		return &agora.Error{Code: agora.ErrUnavailable, Message: "the call was interrupted before the server answered", Cause: err}
-	default:
-		return err
-	}
-}
-
-// advise adds a sentence to err's public message.
-func advise(err error, advice string) error {
-	advised := *agora.Public(explainInterruption(err))
-	advised.Message += "\n" + advice
-	advised.Cause = err
-	return &advised
 }
 
 // say picks the wording for s.

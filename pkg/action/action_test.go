@@ -14,6 +14,7 @@ import (
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 type args = map[string]any
@@ -79,7 +80,7 @@ func run[In, Out any](f fixture, a *action.Action[In, Out], in In) action.Result
 	f.t.Helper()
 	res, err := a.Run(f.t.Context(), f.env, in)
 	if err != nil {
-		f.t.Fatalf("%s: %v", a.Name, err)
+		f.t.Fatal(err)
 	}
 	return res
 }
@@ -94,21 +95,12 @@ func (f fixture) stored() []agora.Dispatch {
 	return run(f, action.Dispatches, action.DispatchesInput{}).Data.Dispatches
 }
 
-func mentions(t *testing.T, text string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(text, want) {
-			t.Errorf("text lacks %q:\n%s", want, text)
-		}
-	}
-}
-
 func refused(t *testing.T, err error, code agora.Code, wants ...string) {
 	t.Helper()
 	if !errors.Is(err, code) {
 		t.Fatalf("error = %v, want %s", err, code)
 	}
-	mentions(t, agora.Public(err).Message, wants...)
+	check.Contains(t, agora.Public(err).Message, wants...)
 }
 
 func TestCallRefusesBadInputByName(t *testing.T) {
@@ -180,7 +172,7 @@ func TestInventoryFollowsEveryPage(t *testing.T) {
 			}
 		}
 		_, err := action.Dispatch.Run(t.Context(), f.env, action.DispatchInput{Prompt: "to whom?"})
-		mentions(t, fmt.Sprint(err), "dsh:box:coder", "dsh:far-away:b")
+		check.Contains(t, fmt.Sprint(err), "dsh:box:coder", "dsh:far-away:b")
 	})
 }
 
@@ -196,7 +188,7 @@ func TestAModelGetsLongListsAndMetadataInBounds(t *testing.T) {
 		if len(first.Data) != 50 || len(rest.Data) != 11 || rest.Next != "" {
 			t.Errorf("got %d agents, then %d", len(first.Data), len(rest.Data))
 		}
-		mentions(t, first.Next, "offset 50")
+		check.Contains(t, first.Next, "offset 50")
 
 		request := agora.Request{RuntimeTargetRef: "coder", Prompt: "hi", Metadata: agora.ObjectOf(map[string]string{"k": strings.Repeat("x", 100_000)})}
 		d, err := f.store.Admin().DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: request})
@@ -213,11 +205,11 @@ func TestAModelGetsLongListsAndMetadataInBounds(t *testing.T) {
 func TestEmptyListsSayWhatToDo(t *testing.T) {
 	t.Parallel()
 	f := fixture{t: t, env: action.Env{Store: testkit.StartStore(t).Admin()}}
-	mentions(t, run(f, action.Nodes, action.ReadOn{}).Text, "agora start")
-	mentions(t, run(f, action.Agents, action.ReadOn{}).Text, "agora start")
-	mentions(t, run(f, action.Dispatches, action.DispatchesInput{}).Text, "agora run")
+	check.Contains(t, run(f, action.Nodes, action.ReadOn{}).Text, "agora start")
+	check.Contains(t, run(f, action.Agents, action.ReadOn{}).Text, "agora start")
+	check.Contains(t, run(f, action.Dispatches, action.DispatchesInput{}).Text, "agora run")
 	f.env.Surface = action.Tool
-	mentions(t, run(f, action.Dispatches, action.DispatchesInput{}).Text, `action "dispatch"`)
+	check.Contains(t, run(f, action.Dispatches, action.DispatchesInput{}).Text, `action "dispatch"`)
 }
 
 func TestDispatchesArePagedAndBrief(t *testing.T) {
@@ -226,13 +218,13 @@ func TestDispatchesArePagedAndBrief(t *testing.T) {
 		f.dispatch("second")
 		f.dispatch("third")
 		first := run(f, action.Dispatches, action.DispatchesInput{Limit: 2})
-		mentions(t, first.Text, "third", "second", fmt.Sprintf("cursor %q", first.Data.NextCursor))
+		check.Contains(t, first.Text, "third", "second", fmt.Sprintf("cursor %q", first.Data.NextCursor))
 		last := run(f, action.Dispatches, action.DispatchesInput{Limit: 2, Cursor: string(first.Data.NextCursor)})
-		mentions(t, last.Text, oldest.DispatchID, "loud xxx")
+		check.Contains(t, last.Text, oldest.DispatchID, "loud xxx")
 		if !safe(last.Text) || strings.Count(last.Text, "\n") != 1 || len(last.Data.Dispatches[0].Prompt) > agora.BriefPromptBytes {
 			t.Errorf("last page = %q", last.Text)
 		}
-		mentions(t, run(f, action.Dispatches, action.DispatchesInput{Status: agora.Failed}).Text, "No dispatches match")
+		check.Contains(t, run(f, action.Dispatches, action.DispatchesInput{Status: agora.Failed}).Text, "No dispatches match")
 	})
 }
 
@@ -266,9 +258,9 @@ func TestCancel(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
 		done := f.dispatch("quick")
 		f.worker.Complete(f.worker.Claim(), "finished")
-		mentions(t, run(f, action.Cancel, action.CancelInput{DispatchRef: done}).Text, "is completed", "nothing was cancelled")
+		check.Contains(t, run(f, action.Cancel, action.CancelInput{DispatchRef: done}).Text, "is completed", "nothing was cancelled")
 		res := run(f, action.Cancel, action.CancelInput{DispatchRef: f.dispatch("slow"), Reason: "changed my mind"})
-		mentions(t, res.Text, "cancelled", "changed my mind")
+		check.Contains(t, res.Text, "cancelled", "changed my mind")
 	})
 }
 
@@ -278,7 +270,7 @@ func TestWorkThatIsDoneTakesOneHeldCall(t *testing.T) {
 		run(f, action.Dispatch, in)
 		f.worker.Complete(f.worker.Claim(), "42")
 		in.WaitSeconds = 30
-		mentions(t, run(f, action.Dispatch, in).Text, "Answer:\n42")
+		check.Contains(t, run(f, action.Dispatch, in).Text, "Answer:\n42")
 		if want := []string{"create held=false", "create held=true"}; !slices.Equal(f.spy.calls, want) {
 			t.Errorf("store calls = %v, want %v", f.spy.calls, want)
 		}
@@ -316,7 +308,7 @@ func TestWaitOutlastsAnOutage(t *testing.T) {
 				f.worker.Complete(claim, "survived")
 			}
 		}
-		mentions(t, run(f, action.Wait, action.WaitInput{DispatchRef: ref}).Text, "Answer:\nsurvived")
+		check.Contains(t, run(f, action.Wait, action.WaitInput{DispatchRef: ref}).Text, "Answer:\nsurvived")
 	})
 }
 
@@ -327,7 +319,7 @@ func TestOutageNeverLosesTheID(t *testing.T) {
 		f.env.Progress = func(string) {}
 		res := run(f, action.Dispatch, action.DispatchInput{Prompt: "p", WaitTime: action.WaitTime{WaitSeconds: 600}})
 		id := res.Data.ID
-		mentions(t, res.Next, `action "wait"`, `"`+agora.DispatchIDPrefix, id)
+		check.Contains(t, res.Next, `action "wait"`, `"`+agora.DispatchIDPrefix, id)
 
 		_, err := action.Wait.Run(t.Context(), f.env, action.WaitInput{DispatchRef: action.DispatchRef{DispatchID: id}})
 		refused(t, err, agora.ErrUnavailable, id)
@@ -343,6 +335,6 @@ func TestInterruptedWaitSaysThatItsStateIsOld(t *testing.T) {
 		if err != nil || res.Data.Status != agora.Pending {
 			t.Fatalf("Wait = %+v, %v", res, err)
 		}
-		mentions(t, res.Text, "last known state", ref.DispatchID)
+		check.Contains(t, res.Text, "last known state", ref.DispatchID)
 	})
 }

@@ -9,44 +9,22 @@ import (
 )
 
 // ArtifactPut stores a file.
-var ArtifactPut = &Action[agora.ArtifactPutParams, agora.Artifact]{
-	Name: "artifact_put", Description: "Store a file.",
-	run: described(func(ctx context.Context, s Store, p agora.ArtifactPutParams) (agora.Artifact, error) {
-		return s.ArtifactPut(ctx, p)
-	}, artifactText),
-}
+var ArtifactPut = &Action[agora.ArtifactPutParams, agora.Artifact]{run: described(Store.ArtifactPut, artifactText)}
 
 // Artifact shows an artifact's record.
-var Artifact = &Action[RecordRef, agora.Artifact]{
-	Name: "artifact", Description: "Show an artifact's record.",
-	run: described(func(ctx context.Context, s Store, in RecordRef) (agora.Artifact, error) {
-		return s.ArtifactGet(ctx, in.params())
-	}, artifactText),
-}
+var Artifact = &Action[agora.IDParams, agora.Artifact]{run: described(Store.ArtifactGet, artifactText)}
 
 // ArtifactDelete deletes an artifact.
-var ArtifactDelete = &Action[RecordRef, agora.Artifact]{
-	Name: "artifact_delete", Description: "Delete an artifact.",
-	run: described(func(ctx context.Context, s Store, in RecordRef) (agora.Artifact, error) {
-		return s.ArtifactDelete(ctx, in.params())
-	}, func(a agora.Artifact) string {
+var ArtifactDelete = &Action[agora.IDParams, agora.Artifact]{
+	run: described(Store.ArtifactDelete, func(a agora.Artifact) string {
 		return fmt.Sprintf("Deleted artifact %s, %s.", cell(a.ID), cell(a.Name))
 	}),
 }
 
-// ArtifactsInput is the input of [Artifacts].
-type ArtifactsInput struct {
-	OwnerKind agora.OwnerKind `json:"owner_kind,omitzero" jsonschema_description:"List only those filed under this kind of thing, such as task."`
-	OwnerRef  string          `json:"owner_ref,omitzero" jsonschema_description:"List only those filed under this id."`
-	RecordPage
-}
-
 // Artifacts lists one page of artifacts.
-var Artifacts = &Action[ArtifactsInput, agora.ArtifactList]{
-	Name: "artifacts", Description: "List artifacts, newest first.",
-	run: func(ctx context.Context, env Env, in ArtifactsInput) (res Result[agora.ArtifactList], err error) {
-		p := agora.ArtifactListParams{OwnerKind: in.OwnerKind, OwnerRef: in.OwnerRef}
-		if p.Page, err = checkedPage(agora.Page(in.RecordPage)); err != nil {
+var Artifacts = &Action[agora.ArtifactListParams, agora.ArtifactList]{
+	run: func(ctx context.Context, env Env, p agora.ArtifactListParams) (res Result[agora.ArtifactList], err error) {
+		if p.Page, err = checkedPage(p.Page); err != nil {
 			return res, err
 		}
 		page, err := env.Store.ArtifactList(ctx, p)

@@ -88,11 +88,11 @@ func (e entry) arguments() []string {
 func (e entry) parse(words []word) (map[string]any, error) {
 	keys := parameters(e.input)
 	args := map[string]any{}
-	var positional []string
+	var positional []word
 	for i := 0; i < len(words); i++ {
 		w := words[i]
 		if w.literal || !strings.HasPrefix(w.text, "--") {
-			positional = append(positional, w.text)
+			positional = append(positional, w)
 			continue
 		}
 		k := slices.IndexFunc(keys, func(key string) bool { return e.typedName(key) == w.text })
@@ -115,7 +115,7 @@ func (e entry) parse(words []word) (map[string]any, error) {
 		if i < len(arguments)-1 {
 			taken = taken[:min(1, len(taken))]
 		}
-		text := strings.TrimSpace(strings.Join(taken, " "))
+		text := joinWords(taken)
 		if text == "" && i < len(e.input.Required) {
 			return nil, fmt.Errorf("%s is missing", e.typedName(key))
 		}

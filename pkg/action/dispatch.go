@@ -3,7 +3,6 @@ package action
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
@@ -95,61 +94,6 @@ func (in DispatchInput) params() agora.DispatchCreateParams {
 	}
 }
 
-// DispatchStatusInput is the input of [DispatchStatus] and [DispatchProgress].
-type DispatchStatusInput struct {
-	DispatchRef
-	ReadOn
-}
-
-// DispatchStatus reads one dispatch.
-var DispatchStatus = &Action[DispatchStatusInput, agora.Dispatch]{
-	Name:        "dispatch_status",
-	Description: "Show a dispatch as it stands now: its state, progress, and answer or error.",
-	run: func(ctx context.Context, env Env, in DispatchStatusInput) (Result[agora.Dispatch], error) {
-		if err := in.check(); err != nil {
-			return Result[agora.Dispatch]{}, err
-		}
-		d, err := in.get(ctx, env.Store)
-		if err != nil {
-			return Result[agora.Dispatch]{}, err
-		}
-		res := describeFrom(env, d, in.Offset)
-		if env.command == "" || in.Offset > len(d.Answer()) {
-			return res, nil
-		}
-		// A person asks once and wants the whole story; a program has DispatchProgress.
-		ledger, err := progressOf(ctx, env.Store, d.ID)
-		res.Text = result(d, dispatchText(res.Data, ledger), res.Next).Text
-		return res, err
-	},
-}
-
-// DispatchProgress reads a dispatch's progress ledger: for the tool a stretch of
-// it, and otherwise all from the offset on.
-var DispatchProgress = &Action[DispatchStatusInput, []agora.Progress]{
-	Name:        "dispatch_progress",
-	Description: "List the phases that each attempt at a dispatch has reached.",
-	run: func(ctx context.Context, env Env, in DispatchStatusInput) (Result[[]agora.Progress], error) {
-		if err := in.check(); err != nil {
-			return Result[[]agora.Progress]{}, err
-		}
-		id, err := ResolveID(ctx, env.Store, in.DispatchID)
-		if err != nil {
-			return Result[[]agora.Progress]{}, err
-		}
-		ledger, err := progressOf(ctx, env.Store, id)
-		ledger, next := listWindow(env, ledger, in.Offset)
-		return result(ledger, cmp.Or(ledgerText(ledger), "No progress has been reported."), next), err
-	},
-}
-
-func progressOf(ctx context.Context, store Store, id string) ([]agora.Progress, error) {
-	return allPages(func(page agora.Page) ([]agora.Progress, agora.Optional, error) {
-		list, err := store.ProgressList(ctx, agora.ProgressListParams{ID: id, Page: page})
-		return list.Events, list.NextCursor, err
-	})
-}
-
 // CancelInput is the input of [Cancel].
 type CancelInput struct {
 	DispatchRef
@@ -174,57 +118,4 @@ var Cancel = &Action[CancelInput, agora.Dispatch]{
 		}
 		return describe(env, d), nil
 	},
-}
-
-// DispatchesInput is the input of [Dispatches].
-type DispatchesInput struct {
-	Status agora.Status `json:"status,omitzero" jsonschema:"enum=pending,enum=claimed,enum=completed,enum=failed,enum=cancelled" jsonschema_description:"List only dispatches in this state. Claimed means running."`
-	NodeID string       `json:"node_id,omitzero" flag:"node" jsonschema_description:"List only this node's dispatches."`
-	Limit  int          `json:"limit,omitzero" jsonschema:"minimum=1,maximum=200" jsonschema_description:"How many dispatches to list. Default 20."`
-	Cursor string       `json:"cursor,omitzero" jsonschema_description:"The next_cursor of the page before."`
-}
-
-// The page sizes of [Dispatches].
-const (
-	DefaultLimit = 20
-	MaxLimit     = 200
-)
-
-// Dispatches lists one page of the caller's dispatches, in brief.
-var Dispatches = &Action[DispatchesInput, agora.DispatchList]{
-	Name:        "dispatches",
-	Description: "List your dispatches, newest first, without their answers.",
-	run: func(ctx context.Context, env Env, in DispatchesInput) (Result[agora.DispatchList], error) {
-		wanted, err := checkedPage(agora.Page{Limit: in.Limit, Cursor: in.Cursor})
-		if err != nil {
-			return Result[agora.DispatchList]{}, err
-		}
-		if env.Surface == Tool {
-			wanted.Limit = min(wanted.Limit, toolRows)
-		}
-		page, err := env.Store.DispatchList(ctx, agora.DispatchListParams{NodeID: in.NodeID, Status: in.Status, Brief: true, Page: wanted})
-		if err != nil {
-			return Result[agora.DispatchList]{}, err
-		}
-		return result(page, dispatchTable(page.Dispatches, env.Surface), in.next(page, env)), nil
-	},
-}
-
-// nextPage says how to get the page after a cursor, if there is one.
-func (env Env) nextPage(cursor agora.Optional) string {
-	if cursor != "" && env.Surface == Tool {
-		return fmt.Sprintf("There are more. Repeat with cursor %q.", cell(cursor))
-	}
-	return morePages(cursor)
-}
-
-func (in DispatchesInput) next(page agora.DispatchList, env Env) string {
-	switch {
-	case len(page.Dispatches) > 0 || page.NextCursor != "":
-		return env.nextPage(page.NextCursor)
-	case in.Status != "" || in.NodeID != "" || in.Cursor != "":
-		return "No dispatches match. List them without a filter to see them all."
-	default:
-		return "No dispatches yet. Send one with " + env.Surface.say(env.suggest("run PROMPT", "dispatch PROMPT")+".", `action "dispatch" and a prompt.`)
-	}
 }

@@ -47,6 +47,9 @@ func (w helperWait) consult(ctx context.Context, env Env, usualWait time.Duratio
 	s.section("Error", quoted(helper.Error))
 	s.section("Summary", quoted(helper.Summary))
 	s.section("Answer", quoted(helper.Artifact))
+	if len(helper.Artifact) > copyBytes {
+		helper.Artifact = "" // the text has it, in parts
+	}
 	again := fmt.Sprintf(`%s with action "status" and helper_id %q`, GacExpert, cell(helper.ID))
 	text, rest := textWindow(env, s.text(), from.Offset)
 	switch {

@@ -77,6 +77,11 @@ type createInput struct {
 	decisionWait
 }
 
+type listInput struct {
+	Limit  int    `json:"limit,omitzero" jsonschema:"minimum=1,maximum=200" jsonschema_description:"How many to list. Default 20."`
+	Cursor string `json:"cursor,omitzero" jsonschema_description:"The next_cursor of the page before."`
+}
+
 type statusInput struct {
 	GovernedRef
 	decisionWait
@@ -89,7 +94,7 @@ type governedReadInput struct {
 
 type freezeInput struct {
 	governedReadInput
-	ContractAction string `json:"contract_action,omitzero" jsonschema:"enum=status,enum=freeze" jsonschema_description:"Default status."`
+	ContractAction string `json:"contract_action,omitzero" jsonschema:"enum=status,enum=freeze" jsonschema_description:"Default freeze if interface_contract is given, else status."`
 	contractInput
 	because
 }

@@ -46,7 +46,7 @@ func governedPage(ctx context.Context, env Env, p agora.GovernedListParams) (res
 	return result(page, governedTable(page.Tasks), env.nextPage(page.NextCursor)), nil
 }
 
-func listGoverned(ctx context.Context, env Env, in RecordPage) (res Result[[]GovernedOutline], err error) {
+func listGoverned(ctx context.Context, env Env, in listInput) (res Result[[]GovernedOutline], err error) {
 	page, err := governedPage(ctx, env, agora.GovernedListParams{Page: agora.Page{Limit: min(in.Limit, toolRows), Cursor: in.Cursor}})
 	if err != nil {
 		return res, err
@@ -61,7 +61,6 @@ func listGoverned(ctx context.Context, env Env, in RecordPage) (res Result[[]Gov
 
 // GovernedStatus shows one governed task, whole.
 var GovernedStatus = &Action[GovernedRef, agora.GovernedTask]{
-	Name: "govern_status", Description: "Show a governed task.",
 	run: func(ctx context.Context, env Env, in GovernedRef) (res Result[agora.GovernedTask], err error) {
 		t, err := in.get(ctx, env)
 		if err != nil {

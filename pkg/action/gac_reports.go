@@ -13,9 +13,8 @@ import (
 // textWindow returns the stretch of text that starts at offset, and the offset of
 // the rest, or 0.
 func textWindow(env Env, text string, offset int) (part string, rest int) {
-	start := len(agora.Clip(text, offset))
-	part = agora.Clip(text[start:], cmp.Or(env.AnswerBytes, AnswerWindow))
-	if end := start + len(part); end < len(text) {
+	start, end := env.part(text, offset)
+	if part = text[start:end]; end < len(text) {
 		rest = end
 	}
 	if start > 0 {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 var createHighRisk = args{
@@ -46,7 +47,7 @@ func TestGacWaitsForTheRequirementAndSaysWhenItIsRefused(t *testing.T) {
 		a.call("gac_task", args{"action": "advance"}, "also negatives", `"revise"`)
 
 		revised := a.call("gac_task", args{"action": "revise", "requirement": "with negatives"}).Data.(action.GovernedOutline).Task
-		mentions(t, revised.Consent.Text, "with negatives", "the criterion")
+		check.Contains(t, revised.Consent.Text, "with negatives", "the criterion")
 		a.call("gac_task", args{"action": "list"}, task.ID, "named")
 		a.call("gac_task", args{"action": "cancel", "task_id": "named", "reason": "no longer wanted"}, "nothing was merged")
 		a.call("gac_task", args{"action": "audit"}, "gac/consent-decided", "no longer wanted")
@@ -74,9 +75,9 @@ func TestGacShowsAllOfADesignBeforeHowToApproveIt(t *testing.T) {
 			} else if decides {
 				break
 			}
-			offset = ok(strconv.Atoi(more[1]))
+			offset = check.Must(strconv.Atoi(more[1]))
 		}
-		mentions(t, whole, "the requirement", "the criterion", "the signature", "the objective", "TestWrong", "an open point", "    Decision: approved")
+		check.Contains(t, whole, "the requirement", "the criterion", "the signature", "the objective", "TestWrong", "an open point", "    Decision: approved")
 		if got := strings.Count(whole, "设"); got != 4*500 || strings.Contains(whole, "\x1b") {
 			t.Errorf("read %d characters of the parts:\n%q", got, whole)
 		}
@@ -118,6 +119,10 @@ func (a *mainAgent) consult(step agora.Dispatch) {
 	designer := *a
 	designer.env.ParentID, designer.env.Seat.Child = step.ID, true
 	helper := designer.call("gac_expert", args{"action": "start", "question": "which way?"}, `"status"`).Data.(agora.Expert)
-	a.report(a.worker.Claim(), args{"artifact": "this way"})
-	designer.call("gac_expert", args{"helper_id": helper.ID}, "this way")
+	a.report(a.worker.Claim(), args{"artifact": strings.Repeat("this way ", 2000)})
+	designer.env.AnswerBytes = 2000
+	answer := designer.call("gac_expert", args{"helper_id": helper.ID}, "this way", "offset")
+	if size := len(agora.ObjectOf(answer.Data)); size > designer.env.AnswerBytes {
+		a.t.Errorf("the structured part has %d bytes", size)
+	}
 }

@@ -57,8 +57,6 @@ func quoted(text string) string { return indented(strings.TrimSpace(Sanitize(tex
 
 func asIs(s string) string { return s }
 
-func (s *sheet) text() string { return strings.Trim(s.String(), "\n") }
-
 func governedSheet(t agora.GovernedTask) *sheet {
 	s := new(sheet)
 	s.field("Task", cell(t.ID))

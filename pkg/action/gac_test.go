@@ -14,6 +14,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/project"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/repo"
 )
 
@@ -52,7 +53,7 @@ func (a *mainAgent) moveTo(dir string) {
 
 func (a *mainAgent) try(name string, given args) (action.Reply, error) {
 	var decoded args
-	ok(0, agora.DecodeJSON(agora.ObjectOf(given), &decoded))
+	check.OK(a.t, agora.DecodeJSON(agora.ObjectOf(given), &decoded))
 	for _, tool := range action.GacTools() {
 		if tool.Name == name {
 			return tool.Call(a.t.Context(), a.env, decoded)
@@ -67,17 +68,17 @@ func (a *mainAgent) call(name string, given args, wants ...string) action.Reply 
 	if err != nil {
 		a.t.Fatalf("%s %v: %v", name, given, err)
 	}
-	mentions(a.t, reply.Text, wants...)
+	check.Contains(a.t, reply.Text, wants...)
 	return reply
 }
 
 func (a *mainAgent) refuses(name string, given args, code agora.Code, wants ...string) {
 	a.t.Helper()
-	refused(a.t, failure(a.try(name, given)), code, wants...)
+	refused(a.t, check.Err(a.try(name, given)), code, wants...)
 }
 
 func (a *mainAgent) decide(id string, verdict agora.Verdict, comment string) {
-	ok(a.store.Human(agora.RoleAdmin).ConsentDecide(context.Background(), agora.ConsentDecideParams{ID: id, Verdict: verdict, Comment: comment}))
+	check.Must(a.store.Human(agora.RoleAdmin).ConsentDecide(context.Background(), agora.ConsentDecideParams{ID: id, Verdict: verdict, Comment: comment}))
 }
 
 // decideDuringWait has the user decide once the next wait has begun.
@@ -94,28 +95,28 @@ var (
 )
 
 func TestGacSchemasSuitDSH(t *testing.T) {
-	var check func(at string, schema gjson.Result)
-	check = func(at string, schema gjson.Result) {
+	var walk func(at string, schema gjson.Result)
+	walk = func(at string, schema gjson.Result) {
 		kind := schema.Get("type")
 		if kind.Type != gjson.String || schema.Get("$ref").Exists() || (kind.Str == "object" && !schema.Get("additionalProperties").IsBool()) {
 			t.Errorf("%s needs one type, no reference, and for an object additionalProperties: %s", at, schema.Raw)
 		}
 		for name, property := range schema.Get("properties").Map() {
-			check(at+"."+name, property)
+			walk(at+"."+name, property)
 		}
 		if kind.Str == "array" {
-			check(at+"[]", schema.Get("items"))
+			walk(at+"[]", schema.Get("items"))
 		}
 	}
 	explicit := action.ExplicitGacTools("Which project.")
 	for i, tool := range action.GacTools() {
-		check(tool.Name, gjson.ParseBytes(tool.InputSchema()))
+		walk(tool.Name, gjson.ParseBytes(tool.InputSchema()))
 		if gjson.GetBytes(tool.InputSchema(), "properties.project").Exists() || strings.Contains(tool.Description, "unguarded") {
 			t.Errorf("%s of a session speaks as if it had none", tool.Name)
 		}
-		check(tool.Name, gjson.ParseBytes(explicit[i].InputSchema()))
+		walk(tool.Name, gjson.ParseBytes(explicit[i].InputSchema()))
 	}
-	mentions(t, explicit[0].Description+string(explicit[0].InputSchema()), "unguarded", "Which project.")
+	check.Contains(t, explicit[0].Description+string(explicit[0].InputSchema()), "unguarded", "Which project.")
 }
 
 func TestGacSaysWhatToDoInstead(t *testing.T) {
@@ -163,16 +164,16 @@ func TestGacSaysWhatAProjectLacks(t *testing.T) {
 		a.refuses("gac_project", highRisk, agora.ErrNotFound, "agora govern init")
 
 		file := filepath.Join(dir, project.File)
-		ok(0, errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(`{"project": {"id": "bare"}}`), 0o600)))
+		check.OK(t, errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(`{"project": {"id": "bare"}}`), 0o600)))
 		lacks := []string{"GAC_GIT_REQUIRED", "no test command"}
 		a.call("gac_project", args{}, lacks...)
 		a.call("gac_project", highRisk, lacks...)
 		a.refuses("gac_project", upgrade, agora.ErrConflict, lacks...)
-		if asked := ok(a.env.Store.ConsentList(t.Context(), agora.ConsentListParams{})).Consents; len(asked) != 0 {
+		if asked := check.Must(a.env.Store.ConsentList(t.Context(), agora.ConsentListParams{})).Consents; len(asked) != 0 {
 			t.Errorf("the user was asked: %v", asked)
 		}
 
-		ok(0, os.WriteFile(file, []byte(`{"project": {}}`), 0o600))
+		check.OK(t, os.WriteFile(file, []byte(`{"project": {}}`), 0o600))
 		a.call("gac_scope", args{}, "project.id", "Write nothing")
 		a.refuses("gac_project", args{"action": "begin"}, agora.ErrInvalid, "project.id")
 		a.call("gac_project", args{"action": "end"}, "ended")

@@ -29,7 +29,6 @@ func holdUntil[T any](ctx context.Context, wait time.Duration, last T, settled f
 		default:
 			return last, err
 		}
-		// The pause keeps a draining server, which holds nothing, from being hammered.
 		if !settled(last) {
 			_ = backoff.Sleep(waiting) // the loop sees the end of the wait
 		}

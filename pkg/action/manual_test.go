@@ -10,7 +10,7 @@ import (
 
 func TestManualHasTheToolsActionsAndParameters(t *testing.T) {
 	page := manual.Read(t, "docs/mcp.md")
-	manual.Same(t, ToolName, page.Column("Actions", "action"), Names())
+	manual.Same(t, ToolName, page.Column("Actions", "action"), inTool.all())
 
 	ownTable := map[string][]string{
 		"dispatch":   page.Column("Actions", "Parameter of dispatch"),

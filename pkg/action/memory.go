@@ -9,53 +9,31 @@ import (
 )
 
 // MemoryAdd stores a memory entry.
-var MemoryAdd = &Action[agora.MemoryAddParams, agora.Memory]{
-	Name: "memory_add", Description: "Store a memory entry.",
-	run: described(func(ctx context.Context, s Store, p agora.MemoryAddParams) (agora.Memory, error) {
-		return s.MemoryAdd(ctx, p)
-	}, memoryText),
-}
+var MemoryAdd = &Action[agora.MemoryAddParams, agora.Memory]{run: described(Store.MemoryAdd, memoryText)}
 
 // Memory shows a memory entry.
-var Memory = &Action[RecordRef, agora.Memory]{
-	Name: "memory", Description: "Show a memory entry.",
-	run: described(func(ctx context.Context, s Store, in RecordRef) (agora.Memory, error) {
-		return s.MemoryGet(ctx, in.params())
-	}, memoryText),
-}
+var Memory = &Action[agora.IDParams, agora.Memory]{run: described(Store.MemoryGet, memoryText)}
 
 // MemoryDelete deletes a memory entry.
-var MemoryDelete = &Action[RecordRef, agora.Memory]{
-	Name: "memory_delete", Description: "Delete a memory entry.",
-	run: described(func(ctx context.Context, s Store, in RecordRef) (agora.Memory, error) {
-		return s.MemoryDelete(ctx, in.params())
-	}, func(m agora.Memory) string { return "Deleted memory entry " + cell(m.ID) + "." }),
-}
-
-// MemoryLabels is [agora.MemoryKeys] as optional parameters.
-type MemoryLabels struct {
-	OwnerRef  agora.Optional `json:"owner_ref,omitzero" jsonschema_description:"Also find this owner's private decisions and episodes."`
-	ProjectID agora.Optional `json:"project_id,omitzero" jsonschema_description:"Also find this project's entries."`
-	TaskID    agora.Optional `json:"task_id,omitzero" jsonschema_description:"Also find this task's entries."`
-	AgentRef  agora.Optional `json:"agent_ref,omitzero" jsonschema_description:"Also find this agent's private entries."`
+var MemoryDelete = &Action[agora.IDParams, agora.Memory]{
+	run: described(Store.MemoryDelete, func(m agora.Memory) string { return "Deleted memory entry " + cell(m.ID) + "." }),
 }
 
 // MemoriesInput is the input of [Memories].
 type MemoriesInput struct {
-	Scopes []string `json:"scopes" jsonschema_description:"One or more of task, agent_private, project_shared, decision and episodic."`
-	MemoryLabels
-	RecordPage
+	Scopes []string
+	agora.MemoryKeys
+	agora.Page
 }
 
 // Memories lists one page of memory entries.
 var Memories = &Action[MemoriesInput, agora.MemoryList]{
-	Name: "memories", Description: "Find memory entries, newest first.",
 	run: func(ctx context.Context, env Env, in MemoriesInput) (res Result[agora.MemoryList], err error) {
-		wanted, err := checkedPage(agora.Page(in.RecordPage))
+		wanted, err := checkedPage(in.Page)
 		if err != nil {
 			return res, err
 		}
-		p := agora.MemoryQueryParams{MemoryKeys: agora.MemoryKeys(in.MemoryLabels), Limit: wanted.Limit, Cursor: wanted.Cursor}
+		p := agora.MemoryQueryParams{MemoryKeys: in.MemoryKeys, Limit: wanted.Limit, Cursor: wanted.Cursor}
 		for _, scope := range in.Scopes {
 			p.Scopes = append(p.Scopes, agora.MemoryScope(scope))
 		}

@@ -13,7 +13,6 @@ import (
 // MergePropose proposes the work in a worktree on this machine. Its revisions may
 // be names, and its path relative.
 var MergePropose = &Action[agora.MergeRequest, agora.Merge]{
-	Name: "merge_propose", Description: "Propose a merge.",
 	run: func(ctx context.Context, env Env, p agora.MergeRequest) (res Result[agora.Merge], err error) {
 		if p, err = merge.Prepare(ctx, p); err != nil {
 			return res, err
@@ -23,38 +22,26 @@ var MergePropose = &Action[agora.MergeRequest, agora.Merge]{
 }
 
 // Merge shows a merge proposal.
-var Merge = &Action[RecordRef, agora.Merge]{
-	Name: "merge", Description: "Show a merge proposal.",
-	run: func(ctx context.Context, env Env, in RecordRef) (Result[agora.Merge], error) {
-		return mergeResult(env.Store.MergeGet(ctx, in.params()))
+var Merge = &Action[agora.IDParams, agora.Merge]{
+	run: func(ctx context.Context, env Env, in agora.IDParams) (Result[agora.Merge], error) {
+		return mergeResult(env.Store.MergeGet(ctx, in))
 	},
 }
 
 // MergeExecute merges an approved proposal in its repository on this machine. A
 // conflict is a failed result.
-var MergeExecute = &Action[RecordRef, agora.Merge]{
-	Name: "merge_execute", Description: "Merge an approved proposal.",
-	run: func(ctx context.Context, env Env, in RecordRef) (Result[agora.Merge], error) {
+var MergeExecute = &Action[agora.IDParams, agora.Merge]{
+	run: func(ctx context.Context, env Env, in agora.IDParams) (Result[agora.Merge], error) {
 		res, err := mergeResult(merge.Execute(ctx, env.Store, in.ID))
 		res.Failed = res.Data.Status == agora.MergeConflicted
 		return res, err
 	},
 }
 
-// MergesInput is the input of [Merges].
-type MergesInput struct {
-	Status    agora.MergeStatus `json:"status,omitzero" jsonschema_description:"List only those in this state. Proposed ones wait for a decision."`
-	ProjectID string            `json:"project_id,omitzero" jsonschema_description:"List only this project's."`
-	TaskID    string            `json:"task_id,omitzero" jsonschema_description:"List only this task's."`
-	RecordPage
-}
-
 // Merges lists one page of merge proposals.
-var Merges = &Action[MergesInput, agora.MergeList]{
-	Name: "merges", Description: "List merge proposals, newest first.",
-	run: func(ctx context.Context, env Env, in MergesInput) (res Result[agora.MergeList], err error) {
-		p := agora.MergeListParams{Status: in.Status, ProjectID: in.ProjectID, TaskID: in.TaskID}
-		if p.Page, err = checkedPage(agora.Page(in.RecordPage)); err != nil {
+var Merges = &Action[agora.MergeListParams, agora.MergeList]{
+	run: func(ctx context.Context, env Env, p agora.MergeListParams) (res Result[agora.MergeList], err error) {
+		if p.Page, err = checkedPage(p.Page); err != nil {
 			return res, err
 		}
 		page, err := env.Store.MergeList(ctx, p)

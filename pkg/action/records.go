@@ -9,29 +9,16 @@ import (
 )
 
 // Records is the part of [agora.Service] that the actions on artifacts and memory
-// use. Those that read are in the Host API, and the rest only in the CLI.
+// use. Only the CLI has those actions.
 type Records interface {
 	agora.ArtifactService
 	agora.MemoryService
 }
 
-// RecordRef is the parameter of the actions on one artifact or memory entry.
-type RecordRef struct {
-	ID string `json:"id" jsonschema_description:"The whole id."`
-}
-
-func (r RecordRef) params() agora.IDParams { return agora.IDParams{ID: r.ID} }
-
-// RecordPage selects one page of artifacts or memory entries.
-type RecordPage struct {
-	Limit  int    `json:"limit,omitzero" jsonschema:"minimum=1,maximum=200" jsonschema_description:"How many to list. Default 20."`
-	Cursor string `json:"cursor,omitzero" jsonschema_description:"The next_cursor of the page before."`
-}
-
 // described turns a call of the store into an action's run.
-func described[In, Out any](call func(context.Context, Store, In) (Out, error), text func(Out) string) func(context.Context, Env, In) (Result[Out], error) {
+func described[In, Out any](call func(Store, context.Context, In) (Out, error), text func(Out) string) func(context.Context, Env, In) (Result[Out], error) {
 	return func(ctx context.Context, env Env, in In) (Result[Out], error) {
-		out, err := call(ctx, env.Store, in)
+		out, err := call(env.Store, ctx, in)
 		if err != nil {
 			return Result[Out]{}, err
 		}

@@ -19,9 +19,9 @@ func TestRecordsAreShownAsText(t *testing.T) {
 		Source: agora.MemorySource{Kind: agora.SourceHuman}, MemoryKeys: agora.MemoryKeys{OwnerRef: "o", ProjectID: "p"},
 	}}))
 	env := action.Env{Store: s}
-	check.Contains(t, check.Must(action.Artifacts.Run(ctx, env, action.ArtifactsInput{OwnerKind: agora.OwnerRun, OwnerRef: "r"})).Text, a.ID, "report.txt")
-	check.Contains(t, check.Must(action.Artifact.Run(ctx, env, action.RecordRef{ID: a.ID})).Text, a.SHA256, "report.txt")
-	wanted := action.MemoriesInput{Scopes: []string{"decision"}, MemoryLabels: action.MemoryLabels{ProjectID: "p"}}
+	check.Contains(t, check.Must(action.Artifacts.Run(ctx, env, agora.ArtifactListParams{OwnerKind: agora.OwnerRun, OwnerRef: "r"})).Text, a.ID, "report.txt")
+	check.Contains(t, check.Must(action.Artifact.Run(ctx, env, agora.IDParams{ID: a.ID})).Text, a.SHA256, "report.txt")
+	wanted := action.MemoriesInput{Scopes: []string{"decision"}, MemoryKeys: agora.MemoryKeys{ProjectID: "p"}}
 	check.Contains(t, check.Must(action.Memories.Run(ctx, env, wanted)).Text, m.ID, "plain words")
-	check.Contains(t, check.Must(action.Memory.Run(ctx, env, action.RecordRef{ID: m.ID})).Text, "user:member (signed in)", "plain words")
+	check.Contains(t, check.Must(action.Memory.Run(ctx, env, agora.IDParams{ID: m.ID})).Text, "user:member (signed in)", "plain words")
 }

@@ -3,7 +3,6 @@ package action
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -153,20 +152,6 @@ func tidy(args map[string]any) map[string]any {
 	return given
 }
 
-// respell makes an error about one of e's parameters name it as the caller does.
-func (e entry) respell(err error, spell func(key string) string) error {
-	about, ok := errors.AsType[*agora.Error](err)
-	if !ok {
-		return err
-	}
-	rest, named := strings.CutPrefix(about.Message, about.Field+" ")
-	if _, ours := e.input.Properties.Get(about.Field); !ours || !named {
-		return err
-	}
-	name := spell(about.Field)
-	return &agora.Error{Code: about.Code, Field: name, Message: name + " " + rest, Cause: err}
-}
-
 // Reply is the tool's result. Encode it with [agora.EncodeJSON].
 type Reply struct {
 	OK     bool   `json:"ok"`
@@ -208,8 +193,5 @@ func find(name any) (entry, error) {
 	if e, found := inTool.find(wanted); found {
 		return e, nil
 	}
-	return entry{}, agora.Invalidf(actionKey, "must be one of: %s", strings.Join(Names(), ", "))
+	return entry{}, agora.Invalidf(actionKey, "must be one of: %s", strings.Join(inTool.all(), ", "))
 }
-
-// Names returns the name of every action of the tool.
-func Names() []string { return inTool.all() }

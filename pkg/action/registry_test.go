@@ -83,19 +83,20 @@ func TestAnActionIsOnlyWhereItIsNamed(t *testing.T) {
 	}
 	_, toolErr := Call(t.Context(), Env{}, map[string]any{"action": "tune"})
 	_, hostErr := CallEndpoint(t.Context(), Env{}, "", nil)
-	if offered := slices.Concat(Names(), Endpoints()); len(offered) > 0 || toolErr == nil || hostErr == nil {
+	if offered := slices.Concat(inTool.all(), Endpoints()); len(offered) > 0 || toolErr == nil || hostErr == nil {
 		t.Errorf("it is offered as %q; the tool says %v, and the Host API %v", offered, toolErr, hostErr)
 	}
 }
 
 func TestSplitWords(t *testing.T) {
 	for typed, want := range map[string][]word{
-		`C:\dir\x.txt \d+ "a\.b" c\\d e\`: {{`C:\dir\x.txt`, false}, {`\d+`, true}, {`a\.b`, true}, {`c\d`, false}, {`e\`, false}},
+		`C:\dir\x.txt \d+ "a\.b" c\\d e\`: {{`C:\dir\x.txt`, false, ""}, {`\d+`, true, " "}, {`a\.b`, true, " "}, {`c\d`, false, " "}, {`e\`, false, " "}},
 		" \t":                             nil,
-		" a\u3000b\n":                     {{"a", false}, {"b", false}},
-		`"a b"c ''`:                       {{"a bc", true}, {"", true}},
-		`'a\b "c"' "d\"e 'f'"`:            {{`a\b "c"`, true}, {`d"e 'f'`, true}},
-		`a\ b \--c it\'s 核验"仓库"`:          {{"a b", false}, {`\--c`, true}, {"it's", false}, {"核验仓库", false}},
+		" a\u3000b\n":                     {{"a", false, " "}, {"b", false, "\u3000"}},
+		`"a b"c ''`:                       {{"a bc", true, ""}, {"", true, " "}},
+		`'a\b "c"' "d\"e 'f'"`:            {{`a\b "c"`, true, ""}, {`d"e 'f'`, true, " "}},
+		`a\ b \--c it\'s 核验"仓库"`:          {{"a b", false, ""}, {`\--c`, true, " "}, {"it's", false, " "}, {"核验仓库", false, " "}},
+		`it's l'été 核验'仓 库'`:              {{"it's", false, ""}, {"l'été", false, " "}, {"核验仓 库", false, " "}},
 	} {
 		if got, err := splitWords(typed); err != nil || !slices.Equal(got, want) {
 			t.Errorf("splitWords(%q) = %v, %v; want %v", typed, got, err, want)

@@ -7,6 +7,7 @@ import (
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // whileWaiting runs step once the next wait has begun.
@@ -31,7 +32,7 @@ func TestWaitEndsAtAQuestionAndReplyGetsTheRest(t *testing.T) {
 			f.whileWaiting(narrated, func() { ask = f.worker.Ask(d, testkit.Question("Which \x1b[2Jcolour?", "red", "blue"), "") })
 			for range 2 {
 				res := run(f, action.Wait, wait)
-				mentions(t, res.Text, "waits for an answer", "Which colour?\n  1. red", `action "reply"`, ask.ID)
+				check.Contains(t, res.Text, "waits for an answer", "Which colour?\n  1. red", `action "reply"`, ask.ID)
 			}
 
 			f.whileWaiting(narrated, func() { f.worker.Complete(d, "blue it is") })
@@ -39,7 +40,7 @@ func TestWaitEndsAtAQuestionAndReplyGetsTheRest(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			mentions(t, reply.Text, "The question is answered.", "blue it is")
+			check.Contains(t, reply.Text, "The question is answered.", "blue it is")
 
 			_, err = action.Command{Name: "agora"}.Run(t.Context(), f.env, "reply --id "+action.ShortID(id)+" too late")
 			refused(t, err, agora.ErrConflict, "is completed")
@@ -66,16 +67,16 @@ func TestLaterWaitForAnApprovalReallyWaits(t *testing.T) {
 				second = f.worker.Ask(d, testkit.Permission("write", `{"path":"b"}`), "")
 			})
 			res := run(f, action.Wait, wait)
-			mentions(t, res.Next, first.URL, `action "wait"`)
+			check.Contains(t, res.Next, first.URL, `action "wait"`)
 
 			f.whileWaiting(narrated, func() { allow(first) })
-			mentions(t, run(f, action.Wait, wait).Text, second.URL, `{"path":"b"}`)
+			check.Contains(t, run(f, action.Wait, wait).Text, second.URL, `{"path":"b"}`)
 
 			f.whileWaiting(narrated, func() {
 				allow(second)
 				f.worker.Complete(d, "written")
 			})
-			mentions(t, run(f, action.Wait, wait).Text, "written")
+			check.Contains(t, run(f, action.Wait, wait).Text, "written")
 		}
 	})
 }
@@ -85,7 +86,7 @@ func TestHugeAskDoesNotFloodTheModel(t *testing.T) {
 		ref := f.dispatch("write")
 		ask := f.worker.Ask(f.worker.Claim(), testkit.Permission("write", strings.Repeat("x", 500_000)), "")
 		res := run(f, action.DispatchStatus, action.DispatchStatusInput{DispatchRef: ref})
-		mentions(t, res.Text, "too long to show here", ask.URL)
+		check.Contains(t, res.Text, "too long to show here", ask.URL)
 		if size := len(res.Text) + len(agora.ObjectOf(res.Data)); size > action.AnswerWindow {
 			t.Errorf("the result has %d bytes", size)
 		}
@@ -112,6 +113,6 @@ func TestDispatchPassesOnItsTermsAndShowsARemedy(t *testing.T) {
 		failure := agora.FailTokenLimit.Failure()
 		f.worker.Finish(d, agora.Outcome{Status: agora.Failed, Error: "7 tokens", Failure: failure})
 		res := run(f, action.Wait, action.WaitInput{DispatchRef: action.DispatchRef{DispatchID: d.ID}})
-		mentions(t, res.Text, "any:coder", "token_limit", failure.Remedy)
+		check.Contains(t, res.Text, "any:coder", "token_limit", failure.Remedy)
 	})
 }

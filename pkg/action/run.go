@@ -3,8 +3,6 @@ package action
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -98,21 +96,6 @@ func Candidates(lists ...string) (all []agora.Candidate) {
 	return all
 }
 
-// RenameField makes an error about a field, or about a part of one, name it as names does.
-func RenameField(err error, names map[string]string) error {
-	about, ok := errors.AsType[*agora.Error](err)
-	if !ok {
-		return err
-	}
-	whole, _, _ := strings.Cut(about.Field, ".")
-	name := cmp.Or(names[about.Field], names[whole])
-	rest, named := strings.CutPrefix(about.Message, about.Field+" ")
-	if name == "" || !named {
-		return err
-	}
-	return &agora.Error{Code: about.Code, Field: name, Message: name + " " + rest, Cause: err}
-}
-
 func startRun(ctx context.Context, env Env, request agora.RunRequest, retry RetryKey, w WaitTime) (Result[RunState], error) {
 	wait, err := w.duration(env)
 	if err != nil {
@@ -172,6 +155,11 @@ var RunStatus = &Action[RunStatusInput, RunState]{
 		if err = cmp.Or(err, in.check()); err != nil {
 			return Result[RunState]{}, err
 		}
+		if env.readsOn(in.Offset) {
+			if report, ok := in.endedReport(ctx, env); ok {
+				return report.describe(env, in.Offset), nil
+			}
+		}
 		deadline := time.Now().Add(wait)
 		run, err := in.get(ctx, env.Store)
 		if err != nil {
@@ -183,8 +171,6 @@ var RunStatus = &Action[RunStatusInput, RunState]{
 
 // RunReconcile takes any step of a run that is due. Only the CLI has it.
 var RunReconcile = &Action[RunRef, RunState]{
-	Name:        "run_reconcile",
-	Description: "Take any step of a run that is due.",
 	run: func(ctx context.Context, env Env, in RunRef) (Result[RunState], error) {
 		run, err := in.get(ctx, env.Store)
 		if err == nil {
@@ -217,47 +203,5 @@ var RunCancel = &Action[RunCancelInput, RunState]{
 			return Result[RunState]{}, err
 		}
 		return describeRun(env, RunState{Run: run}, 0), nil
-	},
-}
-
-// RunsInput is the input of [Runs].
-type RunsInput struct {
-	Status agora.RunStatus `json:"status,omitzero" jsonschema:"enum=running,enum=verifying,enum=completed,enum=partial,enum=failed,enum=cancelled,enum=budget_exhausted" jsonschema_description:"List only runs in this state."`
-	Limit  int             `json:"limit,omitzero" jsonschema:"minimum=1,maximum=200" jsonschema_description:"How many runs to list. Default 20."`
-	Cursor string          `json:"cursor,omitzero" jsonschema_description:"The cursor that the page before gave."`
-	// Brief is for a caller that wants only the text.
-	Brief bool `json:"-"`
-}
-
-// ListedRun is an entry of a bare array. The last has the cursor, if there are more.
-type ListedRun struct {
-	agora.Run
-	NextCursor agora.Optional `json:"next_cursor,omitzero"`
-}
-
-// Runs lists one page of the caller's runs.
-var Runs = &Action[RunsInput, []ListedRun]{
-	Name:        "runs",
-	Only:        On{Verb: "runs", Endpoint: "coordination-runs"},
-	Description: "List your runs, newest first.",
-	run: func(ctx context.Context, env Env, in RunsInput) (Result[[]ListedRun], error) {
-		wanted, err := checkedPage(agora.Page{Limit: in.Limit, Cursor: in.Cursor})
-		if err != nil {
-			return Result[[]ListedRun]{}, err
-		}
-		page, err := env.Store.RunList(ctx, agora.RunListParams{Status: in.Status, Brief: in.Brief || env.command != "", Page: wanted})
-		listed, next := make([]ListedRun, len(page.Runs)), morePages(page.NextCursor)
-		for i, r := range page.Runs {
-			listed[i].Run = r
-		}
-		switch {
-		case len(listed) > 0:
-			listed[len(listed)-1].NextCursor = page.NextCursor
-		case in.Status != "" || in.Cursor != "":
-			next = "No runs match. List them without a filter to see them all."
-		default:
-			next = fmt.Sprintf("No runs yet. Start one with %s.", env.suggest("coordination create --mode MODE --agent REF PROMPT", "run --mode MODE --agents REFS PROMPT"))
-		}
-		return result(listed, runTable(page.Runs), next), err
 	},
 }

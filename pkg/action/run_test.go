@@ -10,6 +10,7 @@ import (
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 const coder = "dsh:box:coder"
@@ -39,10 +40,10 @@ func TestRunIsFollowedThroughAQuestionAndAnOutage(t *testing.T) {
 			func() { f.worker.Ask(d, testkit.Question("Which branch?"), "") })
 		in := action.CoordinateInput{Prompt: "p", Mode: agora.ModeSingle, Agents: coder, WaitTime: action.WaitTime{WaitSeconds: 600}}
 		asked := run(f, action.Coordinate, in)
-		mentions(t, asked.Text, coder+" (primary) asks:\n  Which branch?", `action "reply", dispatch_id "`+d.ID, `run_id "`+asked.Data.ID)
+		check.Contains(t, asked.Text, coder+" (primary) asks:\n  Which branch?", `action "reply", dispatch_id "`+d.ID, `run_id "`+asked.Data.ID)
 
 		status := action.RunStatusInput{RunRef: action.RunRef{RunID: action.ShortRunID(asked.Data.ID)}, WaitTime: in.WaitTime}
-		mentions(t, run(f, action.RunStatus, status).Text, "Which branch?")
+		check.Contains(t, run(f, action.RunStatus, status).Text, "Which branch?")
 		run(f, action.DispatchReply, action.DispatchReplyInput{DispatchID: d.ID, Text: "main"})
 
 		f.onProgress([]string{"running", "reconnecting"}, f.store.Stop, func() {
@@ -50,7 +51,7 @@ func TestRunIsFollowedThroughAQuestionAndAnOutage(t *testing.T) {
 			f.worker.Complete(d, "it is fine")
 		})
 		ended := run(f, action.RunStatus, status)
-		mentions(t, ended.Text, "it is fine", "Status:     completed", "tokens unknown, tool calls unknown, cost unknown")
+		check.Contains(t, ended.Text, "it is fine", "Status:     completed", "tokens unknown, tool calls unknown, cost unknown")
 		if ended.Next != "" || ended.Data.Members[0].ResultEnvelope.Answer != "it is fine" {
 			t.Errorf("the result is %s, and then %q", agora.ObjectOf(ended.Data), ended.Next)
 		}
@@ -74,7 +75,7 @@ func TestRunWaitThatRunsOutKeepsTheID(t *testing.T) {
 		if err != nil || told < 2 {
 			t.Fatalf("told %d times, %v", told, err)
 		}
-		mentions(t, reply.Text, "waiting for approval", "make", "give your user the link", `action "run_status", run_id "`+in.RunID)
+		check.Contains(t, reply.Text, "waiting for approval", "make", "give your user the link", `action "run_status", run_id "`+in.RunID)
 	})
 }
 
@@ -132,23 +133,23 @@ func TestRunsAsTypedAndPosted(t *testing.T) {
 		}
 
 		f.env.Origin = func(context.Context) action.Origin { return action.Origin{Actor: "member"} }
-		mentions(t, text(typed("runs")), "No runs yet", `"value":[]`)
-		mentions(t, text(typed("run --mode single --agents "+coder+" --task-type audit --max-seconds 600 look around")),
+		check.Contains(t, text(typed("runs")), "No runs yet", `"value":[]`)
+		check.Contains(t, text(typed("run --mode single --agents "+coder+" --task-type audit --max-seconds 600 look around")),
 			"look around", `"requested_by":"member"`, "time 10m0s", "`/agora run-status --wait 600 run-")
 		f.worker.Complete(f.worker.Claim(), "done")
-		mentions(t, text(typed("runs")), "single  completed")
-		mentions(t, text(typed("scorecards audit")), coder+"  audit", "100%")
-		mentions(t, text(typed("scorecards other")), "No scorecards match")
-		mentions(t, text(post("scorecards", args{"taskType": "audit"})), `"value":[{"runtime_target_ref":"`+coder)
+		check.Contains(t, text(typed("runs")), "single  completed")
+		check.Contains(t, text(typed("scorecards audit")), coder+"  audit", "100%")
+		check.Contains(t, text(typed("scorecards other")), "No scorecards match")
+		check.Contains(t, text(post("scorecards", args{"taskType": "audit"})), `"value":[{"runtime_target_ref":"`+coder)
 
 		body := args{"mode": "single", "prompt": "p", "runtimeTargetRefs": []any{coder}, "idempotencyKey": "k", "budget": args{"max_tokens": 7.0, "min_information_gain": 0.5}}
-		mentions(t, text(post("coordination-create", body)), `"max_tokens":7`, `"min_information_gain":0.5`, `"status":"running"`)
+		check.Contains(t, text(post("coordination-create", body)), `"max_tokens":7`, `"min_information_gain":0.5`, `"status":"running"`)
 		id := regexp.MustCompile(`run-[0-9a-f-]{36}`).FindString(text(post("coordination-runs", args{"status": "running"})))
-		mentions(t, text(post("coordination-create", body)), id)
-		mentions(t, text(post("coordination-cancel", args{"runId": id, "reason": "enough"})), `"stop_reason":"enough"`)
-		mentions(t, text(post("coordination-run", args{"runId": id})), `"status":"cancelled"`)
+		check.Contains(t, text(post("coordination-create", body)), id)
+		check.Contains(t, text(post("coordination-cancel", args{"runId": id, "reason": "enough"})), `"stop_reason":"enough"`)
+		check.Contains(t, text(post("coordination-run", args{"runId": id})), `"status":"cancelled"`)
 		cursor := run(f, action.Runs, action.RunsInput{Limit: 1}).Data[0].NextCursor
-		mentions(t, text(post("coordination-runs", args{"limit": 1.0, "cursor": string(cursor)})), "look around")
+		check.Contains(t, text(post("coordination-runs", args{"limit": 1.0, "cursor": string(cursor)})), "look around")
 
 		for line, want := range map[string]string{
 			"run --agents " + coder + " p":                                  "--mode must be one of",

@@ -45,7 +45,7 @@ func runText(r RunState, findings string) string {
 	}
 	s.field("Status", cell(r.Status))
 	s.field("Stopped", line(string(r.StopReason), copyBytes))
-	return strings.TrimSuffix(s.String(), "\n")
+	return s.text()
 }
 
 // MemberName says in one safe line which member m is.

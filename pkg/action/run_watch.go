@@ -154,13 +154,10 @@ func WatchRun(ctx context.Context, store Store, r RunState, see func(r RunState,
 	return r, nil
 }
 
-// runHold is how long the store may hold one read of a run.
-const runHold = 25 * time.Second
-
 // followRun tells each reading of a run after version, or its error, until ctx ends.
 func followRun(ctx context.Context, store Store, id string, version int64, tell func(agora.Run, error)) {
 	var backoff agora.Backoff
-	for hold := runHold; ; {
+	for hold := agora.MaxWait; ; {
 		run, err := store.RunGet(ctx, agora.RunGetParams{ID: id, AfterVersion: version, WaitMS: int(hold.Milliseconds()), Brief: true})
 		if err == nil && run.Status.Terminal() {
 			run, err = store.RunGet(ctx, agora.RunGetParams{ID: id})
@@ -169,12 +166,12 @@ func followRun(ctx context.Context, store Store, id string, version int64, tell 
 			return
 		}
 		tell(run, explainInterruption(err))
-		if hold = runHold; err != nil {
+		if hold = agora.MaxWait; err != nil {
 			hold = 0 // so that the end of the outage is seen at once
 		}
 		if run.Version > version {
 			version, backoff = run.Version, agora.Backoff{}
-		} else if backoff.Sleep(ctx) != nil { // a draining server holds nothing
+		} else if backoff.Sleep(ctx) != nil {
 			return
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/runtime"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 var command = action.Command{Name: "team", Extra: []action.Verb{{Name: "motto", Description: "Say the motto", Text: func() string { return "onward" }}}}
@@ -27,7 +28,7 @@ func TestCommandRefusesBadLinesWithTheUsage(t *testing.T) {
 		for line, wants := range map[string][]string{
 			"approve task-1":             {`"approve" is not a verb of /team`, "Usage: /team <verb>"},
 			"reject task-1":              {`"reject" is not a verb`},
-			"dispatch what's up":         {"' is never closed", "Usage:"},
+			"dispatch 'open":             {"' is never closed", "Usage:"},
 			"dispatch":                   {"<prompt> is missing", "Usage: /team dispatch [flags] <prompt>", "--to"},
 			"dispatch ' '":               {"<prompt> is missing"},
 			"dispatch --colour red p":    {"--colour is not a flag of dispatch", "Usage:"},
@@ -50,25 +51,35 @@ func TestCommandRefusesBadLinesWithTheUsage(t *testing.T) {
 	})
 }
 
+func TestCommandKeepsAPromptsApostrophesAndLines(t *testing.T) {
+	each(t, func(t *testing.T, f fixture) {
+		const prompt = "we'll see what's in the users' files:\n\n  if a:\n    b()"
+		f.typed("dispatch --to coder\n" + prompt + "\n--max-attempts 1")
+		if got := f.worker.Claim().Prompt; got != prompt {
+			t.Errorf("the agent got %q", got)
+		}
+	})
+}
+
 func TestCommandHelp(t *testing.T) {
 	t.Parallel()
 	f := fixture{t: t}
 	for _, line := range []string{"", " HELP", "--help", "-h", "help me"} {
-		mentions(t, f.typed(line).Text, "dispatch-status [flags] <dispatch-id>", "Say the motto")
+		check.Contains(t, f.typed(line).Text, "dispatch-status [flags] <dispatch-id>", "Say the motto")
 	}
-	mentions(t, f.typed("help dispatch").Text, "--workspace", "destination_bot")
-	mentions(t, f.typed("Motto").Text, "onward")
+	check.Contains(t, f.typed("help dispatch").Text, "--workspace", "destination_bot")
+	check.Contains(t, f.typed("Motto").Text, "onward")
 }
 
 func TestCommandSendsWorkAndTellsItsStory(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
-		mentions(t, f.typed("dispatches").Text, "`/team dispatch PROMPT`")
+		check.Contains(t, f.typed("dispatches").Text, "`/team dispatch PROMPT`")
 		sent := f.typed(` DISPATCH run --to coder 'go  test' "--race" --max-attempts 2 --context talk`)
 		d := f.worker.Claim()
 		if d.Prompt != "run go  test --race" || d.MaxAttempts != 2 || d.ContextID != "talk" {
 			t.Errorf("the node's request = %+v", d.Request)
 		}
-		mentions(t, sent.Text, "`/team wait "+d.ID+"`")
+		check.Contains(t, sent.Text, "`/team wait "+d.ID+"`")
 
 		f.worker.Report(d, runtime.Progress("prompt_accepted", 25), runtime.Progress("response_completed", 90))
 		outcome := testkit.Answer("green")
@@ -77,16 +88,16 @@ func TestCommandSendsWorkAndTellsItsStory(t *testing.T) {
 		outcome.ResultEnvelope.Usage = &agora.Usage{InputTokens: new(int64(12))}
 		f.worker.Finish(d, outcome)
 		status := f.typed("dispatch-status " + action.ShortID(d.ID))
-		mentions(t, status.Text, "- prompt_accepted 25%\n- response_completed 90%", "green", "c1: tests pass [e1]", "e1 (command): go test", "12 input tokens")
+		check.Contains(t, status.Text, "- prompt_accepted 25%\n- response_completed 90%", "green", "c1: tests pass [e1]", "e1 (command): go test", "12 input tokens")
 
 		f.env.AnswerBytes = 3
-		mentions(t, f.typed("wait "+d.ID).Text, "Answer:\ngre\n", "`/team dispatch-status --offset 3 "+d.ID+"`")
-		mentions(t, f.typed("dispatch-status --offset 3 "+d.ID).Text, "Answer:\nen\n")
+		check.Contains(t, f.typed("wait "+d.ID).Text, "Answer:\ngre\n", "`/team dispatch-status --offset 3 "+d.ID+"`")
+		check.Contains(t, f.typed("dispatch-status --offset 3 "+d.ID).Text, "Answer:\nen\n")
 
 		broken := f.dispatch("p")
 		f.worker.Fail(f.worker.Claim(), "no disk")
 		failure := f.typed("dispatch-status " + broken.DispatchID)
-		mentions(t, failure.Text, "no disk")
+		check.Contains(t, failure.Text, "no disk")
 		if status.Failed || !failure.Failed {
 			t.Errorf("Failed is %t for completed work and %t for failed work", status.Failed, failure.Failed)
 		}
@@ -97,7 +108,7 @@ func TestProgressNamesAttemptsAndCrossesPages(t *testing.T) {
 	each(t, func(t *testing.T, f fixture) {
 		f.env.Surface = action.CLI
 		ref := action.DispatchStatusInput{DispatchRef: f.dispatch("p")}
-		mentions(t, run(f, action.DispatchProgress, ref).Text, "No progress")
+		check.Contains(t, run(f, action.DispatchProgress, ref).Text, "No progress")
 		first := f.worker.Claim()
 		var steps []agora.Event
 		for range 250 {
@@ -107,7 +118,7 @@ func TestProgressNamesAttemptsAndCrossesPages(t *testing.T) {
 		f.worker.Restart()
 		f.worker.Report(f.worker.Claim(), runtime.Progress("claimed", 0))
 		res := run(f, action.DispatchProgress, ref)
-		mentions(t, res.Text, "201 earlier entries", "- attempt 1: step 1%\n- attempt 2: claimed 0%")
+		check.Contains(t, res.Text, "201 earlier entries", "- attempt 1: step 1%\n- attempt 2: claimed 0%")
 		if len(res.Data) != 251 {
 			t.Errorf("%d entries, want 251", len(res.Data))
 		}
@@ -157,11 +168,11 @@ func TestContextReset(t *testing.T) {
 			return d.SessionID
 		}
 		converse()
-		mentions(t, f.typed("context-reset other").Text, "nothing was reset")
+		check.Contains(t, f.typed("context-reset other").Text, "nothing was reset")
 		if session := converse(); session != "s1" {
 			t.Fatalf("before the reset, the session is %q", session)
 		}
-		mentions(t, f.typed("context-reset --to coder talk").Text, `"talk" starts afresh`)
+		check.Contains(t, f.typed("context-reset --to coder talk").Text, `"talk" starts afresh`)
 		if session := converse(); session != "" {
 			t.Errorf("after the reset, the session is %q", session)
 		}

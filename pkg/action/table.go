@@ -16,7 +16,7 @@ const (
 	maxListed      = 8
 )
 
-// Table aligns rows of untrusted text, safely for a terminal.
+// Table aligns rows of untrusted text, safely for a terminal. It overwrites them.
 func Table(rows [][]string) string {
 	var b strings.Builder
 	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)

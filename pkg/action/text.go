@@ -47,7 +47,7 @@ func dispatchText(d agora.Dispatch, ledger []agora.Progress) string {
 	s.section("Not heard", d.UnheardNotice())
 	s.section("Answer", answer)
 	s.findings(envelope)
-	return strings.TrimSuffix(s.String(), "\n")
+	return s.text()
 }
 
 // findingsText describes d to a reader who has had the whole answer.
@@ -56,7 +56,7 @@ func findingsText(d agora.Dispatch) string {
 	s.field("Dispatch", cell(d.ID))
 	s.field("Status", state(d))
 	s.findings(d.ResultEnvelope)
-	return strings.TrimSuffix(s.String(), "\n")
+	return s.text()
 }
 
 func (s *sheet) findings(envelope *agora.Envelope) {
@@ -245,3 +245,5 @@ func (s *sheet) section(title, body string) {
 		fmt.Fprintf(s, "\n%s:\n%s\n", title, body)
 	}
 }
+
+func (s *sheet) text() string { return strings.Trim(s.String(), "\n") }

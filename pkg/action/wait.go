@@ -92,7 +92,6 @@ func await(ctx context.Context, env Env, d agora.Dispatch, deadline time.Time, k
 		} else if !agora.Retryable(err) {
 			return describe(env, d), advise(err, fmt.Sprintf("%s is stored, and was not cancelled.", cell(d.ID)))
 		}
-		// The pause also keeps a draining server, which holds nothing, from being hammered.
 		if !hasNews() && backoff.Sleep(waiting) == nil {
 			continue
 		}
@@ -138,7 +137,7 @@ func describe(env Env, d agora.Dispatch) Result[agora.Dispatch] { return describ
 func describeFrom(env Env, d agora.Dispatch, offset int) Result[agora.Dispatch] {
 	var next string
 	text := DispatchText
-	if env.Surface == Tool || env.command != "" {
+	if env.inParts() {
 		if offset > 0 && offset > len(d.Answer()) {
 			text = findingsText
 		}

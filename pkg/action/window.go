@@ -31,15 +31,33 @@ func (in ReadOn) check() error {
 	return nil
 }
 
+// inParts reports whether the reader gets a long result in parts.
+func (env Env) inParts() bool { return env.Surface == Tool || env.command != "" }
+
+func (env Env) partBytes() int { return cmp.Or(env.AnswerBytes, AnswerWindow) }
+
+// part returns the bounds of the part of text that starts at offset.
+func (env Env) part(text string, offset int) (start, end int) {
+	start = len(agora.Clip(text, offset))
+	return start, start + len(agora.Clip(text[start:], env.partBytes()))
+}
+
+// envelopeOf returns a copy of d's envelope, or one with the answer of a worker that sent none.
+func envelopeOf(d agora.Dispatch) agora.Envelope {
+	if d.ResultEnvelope != nil {
+		return *d.ResultEnvelope
+	}
+	return agora.Envelope{Schema: agora.EnvelopeSchema, Answer: d.Answer()}
+}
+
 // window returns d with only the stretch of its result that starts at offset,
 // and says how to read on if that is not all. Offsets count the answer's bytes,
 // and then the findings: the claims and the evidence.
 func window(env Env, d agora.Dispatch, offset int) (agora.Dispatch, string) {
-	size, answer := cmp.Or(env.AnswerBytes, AnswerWindow), d.Answer()
-	envelope := *cmp.Or(d.ResultEnvelope, &agora.Envelope{Schema: agora.EnvelopeSchema})
-	start := len(agora.Clip(answer, offset))
-	envelope.Answer = agora.Clip(answer[start:], size)
-	end := start + len(envelope.Answer)
+	size, envelope := env.partBytes(), envelopeOf(d)
+	answer := envelope.Answer
+	start, end := env.part(answer, offset)
+	envelope.Answer = answer[start:end]
 
 	findings := len(envelope.Claims) + len(envelope.Evidence)
 	first, last := min(max(offset-len(answer), 0), findings), 0
@@ -103,7 +121,7 @@ func fitFindings(e agora.Envelope, first, room int) (last int) {
 // listWindow returns the entries from offset on. The tool gets those that fit,
 // at least one, and is told how to read on.
 func listWindow[T any](env Env, all []T, offset int) ([]T, string) {
-	rest, room := all[min(offset, len(all)):], cmp.Or(env.AnswerBytes, AnswerWindow)
+	rest, room := all[min(offset, len(all)):], env.partBytes()
 	if env.Surface != Tool {
 		return rest, ""
 	}

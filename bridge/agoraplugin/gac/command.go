@@ -48,7 +48,7 @@ func (p *plugin) runCommand(ctx context.Context, call bridge.Call, input string)
 	verb, rest, _ := strings.Cut(input, " ")
 	switch verb, rest = cmp.Or(strings.ToLower(verb), "status"), strings.TrimSpace(rest); {
 	case verb == "status" && rest != "":
-		shown, err := action.GovernedStatus.Run(ctx, action.Env{Store: p.store}, action.GovernedRef{TaskID: rest})
+		shown, err := action.GovernedStatus.Run(ctx, action.Env{Store: p.store, Seat: action.Seat{Merges: true}}, action.GovernedRef{TaskID: rest})
 		return shown.Text, err
 	case verb == "init":
 		done, err := scaffold.Init(ctx, root, rest)
