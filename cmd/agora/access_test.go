@@ -119,7 +119,7 @@ func TestNodeTokenReachesOnlyItsOwnRoutes(t *testing.T) {
 		"b's renew":      second(a.DispatchRenew(ctx, agora.DispatchRenewParams{Fence: fence})),
 		"b's complete":   a.complete(fence, "forged"),
 		"b's deliveries": second(a.DeliveryClaim(ctx, agora.DeliveryClaimParams{NodeID: "b", InstanceID: "instance"})),
-		"remove b":       second(a.NodeRemove(ctx, agora.NodeParams{NodeID: "b"})),
+		"remove b":       second(a.NodeRemove(ctx, agora.NodeRemoveParams{NodeID: "b"})),
 		"create":         second(a.DispatchCreate(ctx, agora.DispatchCreateParams{Request: agora.Request{RuntimeTargetRef: a.target(), Prompt: "x"}})),
 		"read":           second(a.DispatchGet(ctx, agora.DispatchGetParams{ID: id})),
 		"list":           second(a.DispatchList(ctx, agora.DispatchListParams{})),

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
@@ -9,7 +8,6 @@ import (
 
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
-	"github.com/agora/agora/pkg/app/attach"
 )
 
 func (p *program) nodesCommand() *cobra.Command {
@@ -40,37 +38,17 @@ func (p *program) nodesRemoveCommand() *cobra.Command {
 			} else if err != nil {
 				return err
 			}
-			tokens := "Its tokens still work; see them with: " + store.self.Line("node-credentials", "list", node.NodeID)
-			if !keepTokens {
-				// First, or a running node would join again at once.
-				if err := revokeTokensOf(ctx, store, node.NodeID); err != nil {
-					return err
-				}
-				tokens = "Any tokens that it had are revoked."
-			}
-			removal, err := store.NodeRemove(ctx, node)
+			removal, err := store.NodeRemove(ctx, agora.NodeRemoveParams{NodeID: node.NodeID, KeepTokens: keepTokens})
 			if err != nil {
 				return err
+			}
+			tokens := "Any tokens that it had are revoked."
+			if keepTokens {
+				tokens = "Its tokens still work; see them with: " + store.self.Line("node-credentials", "list", node.NodeID)
 			}
 			return p.Print(removal, "Removed node "+node.NodeID+". "+tokens)
 		}),
 	}
 	cmd.Flags().BoolVar(&keepTokens, "keep-tokens", false, "leave its tokens working, so that it can join again")
 	return cmd
-}
-
-func revokeTokensOf(ctx context.Context, store connection, nodeID string) error {
-	credentials, err := attach.Credentials(ctx, store, nodeID)
-	if err != nil {
-		return err
-	}
-	for _, c := range credentials {
-		if c.RevokedAt != 0 {
-			continue
-		}
-		if _, err := store.CredentialRevoke(ctx, agora.CredentialParams{NodeID: nodeID, ID: c.ID}); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -135,12 +135,16 @@ func (p NodeHeartbeatParams) Validate() error {
 		c.add(CheckAgentRef(field, a.AgentRef))
 		c.that(!seen[a.AgentRef], field, "is listed twice")
 		seen[a.AgentRef] = true
+		c.optionalID(fmt.Sprintf("agents.%d.workspace_alias", i), string(a.WorkspaceAlias))
 		c.object(fmt.Sprintf("agents.%d.metadata", i), a.Metadata, MaxMetadataBytes)
 	}
 	c.that(len(p.Bots) <= 100, "bots", "must list at most 100 bots")
 	c.that(len(p.Workspaces) <= 1000, "workspaces", "must list at most 1000 workspaces")
 	c.that(len(p.ExclusiveWorkspaces) <= len(p.Workspaces), "exclusive_workspaces", "must list only some of workspaces")
 	c.that(len(p.ProjectKeys) <= len(p.Workspaces), "project_keys", "must list at most one for each of workspaces")
+	for i, name := range p.Workspaces {
+		c.optionalID(fmt.Sprintf("workspaces.%d", i), name)
+	}
 	for i, b := range p.Bots {
 		c.id(fmt.Sprintf("bots.%d.provider", i), b.Provider)
 		c.id(fmt.Sprintf("bots.%d.bot_ref", i), b.BotRef)
@@ -184,6 +188,17 @@ type NodeList struct {
 	Nodes      []Node   `json:"nodes"`
 	NextCursor Optional `json:"next_cursor"`
 }
+
+// NodeRemoveParams revokes a node's tokens, forgets it, cancels its unfinished work
+// and fails its unsent deliveries. History stays.
+type NodeRemoveParams struct {
+	NodeID string `json:"-" path:"node"`
+	// KeepTokens leaves the tokens working, so a node that is running joins again.
+	KeepTokens bool `json:"-" query:"keep_tokens"`
+}
+
+// Validate reports the first bad field.
+func (p NodeRemoveParams) Validate() error { return CheckName("node", p.NodeID) }
 
 // NodeRemoval says whether there was a node to remove.
 type NodeRemoval struct {

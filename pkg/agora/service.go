@@ -30,9 +30,7 @@ type Service interface {
 	NodeHeartbeat(context.Context, NodeHeartbeatParams) (Node, error)
 	NodeGet(context.Context, NodeParams) (Node, error)
 	NodeList(context.Context, Page) (NodeList, error)
-	// NodeRemove forgets a node, cancels its unfinished work and fails its unsent
-	// deliveries. History stays.
-	NodeRemove(context.Context, NodeParams) (NodeRemoval, error)
+	NodeRemove(context.Context, NodeRemoveParams) (NodeRemoval, error)
 	TargetList(context.Context, Page) (TargetList, error)
 
 	DispatchCreate(context.Context, DispatchCreateParams) (Dispatch, error)

@@ -46,7 +46,7 @@ func (c *Client) NodeList(ctx context.Context, p agora.Page) (agora.NodeList, er
 }
 
 // NodeRemove implements [agora.Service].
-func (c *Client) NodeRemove(ctx context.Context, p agora.NodeParams) (agora.NodeRemoval, error) {
+func (c *Client) NodeRemove(ctx context.Context, p agora.NodeRemoveParams) (agora.NodeRemoval, error) {
 	return call(ctx, c, route.NodeRemove, p)
 }
 

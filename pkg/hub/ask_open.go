@@ -3,8 +3,6 @@ package hub
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"time"
 
@@ -55,11 +53,6 @@ func (c *Caller) newOpening(p agora.AskOpenParams) *opening {
 	}
 	o.digest = string(o.Policy) + ":" + digest(o.inquiry)
 	return o
-}
-
-func digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
 }
 
 var (

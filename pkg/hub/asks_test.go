@@ -12,6 +12,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func askQuestion(d agora.Dispatch) agora.AskOpenParams {
@@ -35,14 +36,16 @@ type desk struct {
 
 func (k desk) start(t *testing.T, request agora.Request) agora.Dispatch {
 	request.Prompt = "p"
-	ok(create(t, k.caller, request))
+	check.Must(create(t, k.caller, request))
 	d := k.w.Claim()
-	t.Cleanup(func() { ok(k.caller.DispatchCancel(context.Background(), agora.DispatchCancelParams{ID: d.ID})) })
+	t.Cleanup(func() {
+		check.Must(k.caller.DispatchCancel(context.Background(), agora.DispatchCancelParams{ID: d.ID}))
+	})
 	return d
 }
 
 func (k desk) open(t *testing.T, p agora.AskOpenParams) agora.Ask {
-	return ok(k.w.Service.AskOpen(t.Context(), p))
+	return check.Must(k.w.Service.AskOpen(t.Context(), p))
 }
 
 func (k desk) hold(t *testing.T, p agora.AskOpenParams) func() (agora.Ask, error) {
@@ -51,7 +54,7 @@ func (k desk) hold(t *testing.T, p agora.AskOpenParams) func() (agora.Ask, error
 }
 
 func (k desk) status(t *testing.T, id string) agora.AskStatus {
-	return ok(k.caller.AskGet(t.Context(), agora.IDParams{ID: id})).Status
+	return check.Must(k.caller.AskGet(t.Context(), agora.IDParams{ID: id})).Status
 }
 
 func decide(t *testing.T, s agora.Service, id string, verdict agora.Verdict) (agora.Ask, error) {
@@ -60,7 +63,7 @@ func decide(t *testing.T, s agora.Service, id string, verdict agora.Verdict) (ag
 
 // audited returns the audit log's entries on an ask, as "actor action delegated".
 func (k desk) audited(t *testing.T, id string) (entries []string) {
-	for _, e := range ok(k.Admin().AuditList(t.Context(), agora.Page{})).Entries {
+	for _, e := range check.Must(k.Admin().AuditList(t.Context(), agora.Page{})).Entries {
 		if details := string(e.Details); e.Subject == id {
 			equal(t, "names the tool and hides its input", strings.Contains(details, `"bash"`) && !strings.Contains(details, "secret"), true)
 			entries = append(entries, fmt.Sprint(e.Actor, " ", e.Action, " ", strings.Contains(details, `"delegated":true`)))
@@ -93,32 +96,32 @@ func (k desk) questionWaitsForItsAnswer(t *testing.T) {
 	})
 	p := askQuestion(d)
 	held := k.hold(t, p)
-	seen := ok(waited())
+	seen := check.Must(waited())
 	equal(t, "state", []any{seen.Status, seen.Waiting, seen.Ask.Inquiry}, []any{agora.Claimed, agora.WaitNeedsAnswer, p.Inquiry})
-	equal(t, "listed", ok(k.caller.DispatchList(t.Context(), agora.DispatchListParams{IDPrefix: d.ID})).Dispatches[0].Ask, seen.Ask)
-	equal(t, "found", ok(k.caller.DispatchSearch(t.Context(), agora.DispatchSearchParams{Status: agora.Claimed})).Dispatches[0].Ask, seen.Ask)
-	brief := ok(k.caller.DispatchList(t.Context(), agora.DispatchListParams{IDPrefix: d.ID, Brief: true})).Dispatches[0]
+	equal(t, "listed", check.Must(k.caller.DispatchList(t.Context(), agora.DispatchListParams{IDPrefix: d.ID})).Dispatches[0].Ask, seen.Ask)
+	equal(t, "found", check.Must(k.caller.DispatchSearch(t.Context(), agora.DispatchSearchParams{Status: agora.Claimed})).Dispatches[0].Ask, seen.Ask)
+	brief := check.Must(k.caller.DispatchList(t.Context(), agora.DispatchListParams{IDPrefix: d.ID, Brief: true})).Dispatches[0]
 	equal(t, "brief", []any{brief.Waiting, brief.Ask == nil}, []any{agora.WaitNeedsAnswer, true})
 
 	reply := agora.DispatchReplyParams{ID: d.ID, Text: "red, green"}
 	stranger := k.Client("stranger")
-	wantError(t, second(stranger.DispatchReply(t.Context(), reply)), agora.ErrNotFound)
-	wantError(t, second(stranger.AskGet(t.Context(), agora.IDParams{ID: p.AskID})), agora.ErrNotFound)
-	equal(t, "a stranger's asks", len(ok(stranger.AskList(t.Context(), agora.AskListParams{DispatchID: d.ID})).Asks), 0)
-	wantError(t, second(k.member.DispatchReply(t.Context(), reply)), agora.ErrForbidden)
-	wantError(t, second(k.member.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID})), agora.ErrForbidden)
-	wantError(t, second(k.member.DispatchRetry(t.Context(), agora.IDParams{ID: d.ID})), agora.ErrForbidden)
-	wantError(t, second(k.Client("caller", "dsh:n:other").DispatchReply(t.Context(), reply)), agora.ErrForbidden, "may not use")
-	wantError(t, second(decide(t, k.member, p.AskID, agora.Allow)), agora.ErrConflict, "question")
-	wantError(t, second(k.caller.DispatchReply(t.Context(), reply)), agora.ErrInvalid, "takes one")
+	check.Fails(t, check.Err(stranger.DispatchReply(t.Context(), reply)), agora.ErrNotFound)
+	check.Fails(t, check.Err(stranger.AskGet(t.Context(), agora.IDParams{ID: p.AskID})), agora.ErrNotFound)
+	equal(t, "a stranger's asks", len(check.Must(stranger.AskList(t.Context(), agora.AskListParams{DispatchID: d.ID})).Asks), 0)
+	check.Fails(t, check.Err(k.member.DispatchReply(t.Context(), reply)), agora.ErrForbidden)
+	check.Fails(t, check.Err(k.member.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID})), agora.ErrForbidden)
+	check.Fails(t, check.Err(k.member.DispatchRetry(t.Context(), agora.IDParams{ID: d.ID})), agora.ErrForbidden)
+	check.Fails(t, check.Err(k.Client("caller", "dsh:n:other").DispatchReply(t.Context(), reply)), agora.ErrForbidden, "may not use")
+	check.Fails(t, check.Err(decide(t, k.member, p.AskID, agora.Allow)), agora.ErrConflict, "question")
+	check.Fails(t, check.Err(k.caller.DispatchReply(t.Context(), reply)), agora.ErrInvalid, "takes one")
 
 	reply.Text = "2"
-	replied := ok(k.caller.DispatchReply(t.Context(), reply))
-	answered := ok(held())
+	replied := check.Must(k.caller.DispatchReply(t.Context(), reply))
+	answered := check.Must(held())
 	equal(t, "answers", answered.Answers, []agora.Answer{{ID: "colour", Selected: []string{"green"}}})
 	equal(t, "the reply's ask", *replied.Ask, answered)
 	equal(t, "waiting", replied.Dispatch.Waiting, "")
-	wantError(t, second(k.caller.DispatchReply(t.Context(), reply)), agora.ErrConflict, "cannot be steered")
+	check.Fails(t, check.Err(k.caller.DispatchReply(t.Context(), reply)), agora.ErrConflict, "cannot be steered")
 	k.w.Complete(d, "done")
 	log := logOf(t, k.caller, d.ID, 0)
 	equal(t, "log", story(log), "<started><asked><settled><finished>")
@@ -133,26 +136,26 @@ func (k desk) onlyAHumanDecides(t *testing.T) {
 	equal(t, "link", a.URL, k.Server.URL()+"/dashboard/approvals/"+a.ID)
 	equal(t, "waiting", get(t, k.caller, d.ID).Waiting, agora.WaitNeedsApproval)
 	for _, token := range []agora.Service{k.Admin(), k.caller} {
-		wantError(t, second(decide(t, token, a.ID, agora.Allow)), agora.ErrForbidden)
-		wantError(t, second(token.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, AskID: a.ID, Text: "yes"})), agora.ErrForbidden, a.URL)
-		wantError(t, second(token.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, Text: "yes"})), agora.ErrConflict, a.URL)
-		wantError(t, second(token.DispatchReply(t.Context(), agora.DispatchReplyParams{ContextID: "human", Text: "yes"})), agora.ErrNotFound)
+		check.Fails(t, check.Err(decide(t, token, a.ID, agora.Allow)), agora.ErrForbidden)
+		check.Fails(t, check.Err(token.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, AskID: a.ID, Text: "yes"})), agora.ErrForbidden, a.URL)
+		check.Fails(t, check.Err(token.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, Text: "yes"})), agora.ErrConflict, a.URL)
+		check.Fails(t, check.Err(token.DispatchReply(t.Context(), agora.DispatchReplyParams{ContextID: "human", Text: "yes"})), agora.ErrNotFound)
 	}
-	wantError(t, second(decide(t, k.w.Service, a.ID, agora.Allow)), agora.ErrForbidden)
+	check.Fails(t, check.Err(decide(t, k.w.Service, a.ID, agora.Allow)), agora.ErrForbidden)
 	otherPolicy, otherCall := p, p
 	otherPolicy.Policy, otherCall.Call = agora.PolicyAllow, &agora.ToolCall{Tool: "bash", Input: "{}"}
 	for _, repeat := range []agora.AskOpenParams{otherPolicy, otherCall} {
-		wantError(t, second(k.w.Service.AskOpen(t.Context(), repeat)), agora.ErrConflict, "ask_id")
+		check.Fails(t, check.Err(k.w.Service.AskOpen(t.Context(), repeat)), agora.ErrConflict, "ask_id")
 	}
 
 	k.Stop()
 	k.Start()
 	held := k.hold(t, p)
-	allowed := ok(decide(t, k.member, a.ID, agora.Allow))
+	allowed := check.Must(decide(t, k.member, a.ID, agora.Allow))
 	equal(t, "decision", []any{allowed.Status, allowed.DecidedBy, allowed.Call}, []any{agora.AskAllowed, "user:member", p.Call})
-	equal(t, "what the node learns", ok(held()), allowed)
-	equal(t, "repeated", ok(decide(t, k.member, a.ID, agora.Allow)), allowed)
-	wantError(t, second(decide(t, k.member, a.ID, agora.Deny)), agora.ErrConflict, "allowed by user:member")
+	equal(t, "what the node learns", check.Must(held()), allowed)
+	equal(t, "repeated", check.Must(decide(t, k.member, a.ID, agora.Allow)), allowed)
+	check.Fails(t, check.Err(decide(t, k.member, a.ID, agora.Deny)), agora.ErrConflict, "allowed by user:member")
 	equal(t, "audit", k.audited(t, a.ID), []string{"user:member permission.allow false"})
 	equal(t, "the same call again", k.open(t, askPermission(d, "")).Status, agora.AskOpen)
 }
@@ -165,8 +168,8 @@ func (k desk) delegatedPolicies(t *testing.T) {
 		equal(t, "audit", k.audited(t, p.AskID), []string{"node:n permission." + string(policy) + " true"})
 	}
 	a := k.open(t, askPermission(d, agora.PolicyCaller))
-	wantError(t, second(k.caller.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, Text: "yes, if it is safe"})), agora.ErrInvalid)
-	equal(t, "status", ok(k.caller.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, Text: "允许"})).Ask.Status, agora.AskAllowed)
+	check.Fails(t, check.Err(k.caller.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, Text: "yes, if it is safe"})), agora.ErrInvalid)
+	equal(t, "status", check.Must(k.caller.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, Text: "允许"})).Ask.Status, agora.AskAllowed)
 	equal(t, "audit", k.audited(t, a.ID), []string{"client:caller permission.allow true"})
 	question := askQuestion(d)
 	question.Policy = agora.PolicyAllow
@@ -183,23 +186,23 @@ func (k desk) severalAtOnce(t *testing.T) {
 		last = askQuestion(d)
 		opened = append(opened, k.open(t, last).ID)
 	}
-	wantError(t, second(k.w.Service.AskOpen(t.Context(), askQuestion(d))), agora.ErrConflict, "asks open")
+	check.Fails(t, check.Err(k.w.Service.AskOpen(t.Context(), askQuestion(d))), agora.ErrConflict, "asks open")
 	last.Withdraw = true
 	equal(t, "withdrawn", k.open(t, last).Status, agora.AskVoid)
 	last.Withdraw = false
 	equal(t, "a withdrawn ask's late repeat", k.open(t, last).Status, agora.AskVoid)
 
-	replied := ok(k.caller.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, Text: "red"}))
+	replied := check.Must(k.caller.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, Text: "red"}))
 	equal(t, "answered, and shown", []string{replied.Ask.ID, replied.Dispatch.Ask.ID}, []string{opened[1], opened[0]})
 	next := async(func() (agora.Dispatch, error) {
 		return k.caller.DispatchGet(t.Context(), agora.DispatchGetParams{ID: d.ID, After: replied.Event, WaitMS: longWait})
 	})
-	ok(decide(t, k.member, opened[0], agora.Deny))
-	equal(t, "the ask that was behind it", ok(next()).Ask.ID, opened[2])
+	check.Must(decide(t, k.member, opened[0], agora.Deny))
+	equal(t, "the ask that was behind it", check.Must(next()).Ask.ID, opened[2])
 
 	var listed []string
 	for p := (agora.AskListParams{Status: agora.AskOpen, Kind: agora.AskQuestion, Page: agora.Page{Limit: 20}}); ; {
-		page := ok(k.member.AskList(t.Context(), p))
+		page := check.Must(k.member.AskList(t.Context(), p))
 		for _, a := range page.Asks {
 			listed = append(listed, a.ID)
 		}
@@ -218,8 +221,8 @@ func (k desk) expiry(t *testing.T) {
 	k.open(t, p)
 	patient, held := k.open(t, askQuestion(d)), k.hold(t, p)
 	k.Advance(31 * time.Second)
-	equal(t, "statuses", []any{ok(held()).Status, k.status(t, patient.ID)}, []any{agora.AskExpired, agora.AskOpen})
-	wantError(t, second(decide(t, k.member, p.AskID, agora.Allow)), agora.ErrConflict, "expired")
+	equal(t, "statuses", []any{check.Must(held()).Status, k.status(t, patient.ID)}, []any{agora.AskExpired, agora.AskOpen})
+	check.Fails(t, check.Err(decide(t, k.member, p.AskID, agora.Allow)), agora.ErrConflict, "expired")
 	equal(t, "audit", k.audited(t, p.AskID), []string{"store permission.expire false"})
 }
 
@@ -229,13 +232,13 @@ func (k desk) lapsedAttemptAsksAnew(t *testing.T) {
 	first := k.open(t, p)
 	k.Advance(3 * time.Minute)
 	equal(t, "states", []any{get(t, k.caller, d.ID).Status, k.status(t, first.ID)}, []any{agora.Pending, agora.AskVoid})
-	wantError(t, second(decide(t, k.member, first.ID, agora.Allow)), agora.ErrConflict, "attempt was lost")
+	check.Fails(t, check.Err(decide(t, k.member, first.ID, agora.Allow)), agora.ErrConflict, "attempt was lost")
 
 	again := k.open(t, p)
 	equal(t, "asked anew", []any{again.Status, again.ID != first.ID, again.ExpiresAt}, []any{agora.AskOpen, true, first.ExpiresAt})
 	held := k.hold(t, p)
-	ok(decide(t, k.member, again.ID, agora.Allow))
-	equal(t, "status", ok(held()).Status, agora.AskAllowed)
+	check.Must(decide(t, k.member, again.ID, agora.Allow))
+	equal(t, "status", check.Must(held()).Status, agora.AskAllowed)
 	k.w.Complete(d, "done")
 	equal(t, "log", story(logOf(t, k.caller, d.ID, 0)), "<started><asked><settled><requeued><resumed><asked><settled><finished>")
 	equal(t, "audit", k.audited(t, first.ID), []string{"store permission.void false"})
@@ -243,32 +246,32 @@ func (k desk) lapsedAttemptAsksAnew(t *testing.T) {
 
 func (k desk) decisionStaysWithItsAttempt(t *testing.T) {
 	p := askPermission(k.start(t, agora.Request{}), "")
-	ok(decide(t, k.member, k.open(t, p).ID, agora.Allow))
+	check.Must(decide(t, k.member, k.open(t, p).ID, agora.Allow))
 	k.w.Restart()
 	d := k.w.Claim()
-	wantError(t, second(k.w.Service.AskOpen(t.Context(), p)), agora.ErrFenced)
+	check.Fails(t, check.Err(k.w.Service.AskOpen(t.Context(), p)), agora.ErrFenced)
 	p.Fence = d.Fence()
-	wantError(t, second(k.w.Service.AskOpen(t.Context(), p)), agora.ErrConflict, "ask_id")
+	check.Fails(t, check.Err(k.w.Service.AskOpen(t.Context(), p)), agora.ErrConflict, "ask_id")
 
 	p = askPermission(d, "")
 	k.open(t, p)
 	held := k.hold(t, p)
-	cancelled := ok(k.caller.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID}))
-	wantError(t, second(held()), agora.ErrFenced)
+	cancelled := check.Must(k.caller.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID}))
+	check.Fails(t, check.Err(held()), agora.ErrFenced)
 	equal(t, "after a cancel", []any{cancelled.Waiting, k.status(t, p.AskID)}, []any{agora.WaitReason(""), agora.AskVoid})
 }
 
 func (k desk) prune(t *testing.T) {
-	equal(t, "has asks", len(ok(k.caller.AskList(t.Context(), agora.AskListParams{})).Asks) > 0, true)
+	equal(t, "has asks", len(check.Must(k.caller.AskList(t.Context(), agora.AskListParams{})).Asks) > 0, true)
 	k.Advance(time.Minute)
-	ok(k.Admin().Prune(t.Context(), agora.PruneParams{OlderThanSeconds: 1}))
-	equal(t, "asks", len(ok(k.Admin().AskList(t.Context(), agora.AskListParams{})).Asks), 0)
+	check.Must(k.Admin().Prune(t.Context(), agora.PruneParams{OlderThanSeconds: 1}))
+	equal(t, "asks", len(check.Must(k.Admin().AskList(t.Context(), agora.AskListParams{})).Asks), 0)
 
 	k.w.Heartbeat()
 	d := k.start(t, agora.Request{RuntimeTargetRef: "default"})
 	a := k.open(t, askQuestion(d))
 	reused := agora.DispatchReplyParams{ID: d.ID, Text: "green", IdempotencyKey: "message-2"}
-	equal(t, "what a pruned reply's key answers", ok(k.caller.DispatchReply(t.Context(), reused)).Ask.ID, a.ID)
+	equal(t, "what a pruned reply's key answers", check.Must(k.caller.DispatchReply(t.Context(), reused)).Ask.ID, a.ID)
 }
 
 func TestAsksAcrossServers(t *testing.T) {
@@ -281,18 +284,18 @@ func TestAsksAcrossServers(t *testing.T) {
 		held := k.hold(t, p)
 		denial := async(func() (agora.Ask, error) { return decide(t, rival, p.AskID, agora.Deny) })
 		_, allowErr := decide(t, k.member, p.AskID, agora.Allow)
-		winner, loser := agora.AskAllowed, second(denial())
+		winner, loser := agora.AskAllowed, check.Err(denial())
 		if loser == nil {
 			winner, loser = agora.AskDenied, allowErr
 		}
-		wantError(t, loser, agora.ErrConflict)
-		equal(t, "status and audit entries", []any{ok(held()).Status, len(k.audited(t, p.AskID))}, []any{winner, 1})
+		check.Fails(t, loser, agora.ErrConflict)
+		equal(t, "status and audit entries", []any{check.Must(held()).Status, len(k.audited(t, p.AskID))}, []any{winner, 1})
 
 		first, next := k.open(t, askQuestion(d)), k.open(t, askQuestion(d))
 		reply := agora.DispatchReplyParams{ID: d.ID, Text: "red", IdempotencyKey: first.ID}
 		twin := async(func() (agora.Replied, error) { return a.Admin().DispatchReply(t.Context(), reply) })
-		equal(t, "both tries' ask", []string{ok(b.Admin().DispatchReply(t.Context(), reply)).Ask.ID, ok(twin()).Ask.ID}, []string{first.ID, first.ID})
+		equal(t, "both tries' ask", []string{check.Must(b.Admin().DispatchReply(t.Context(), reply)).Ask.ID, check.Must(twin()).Ask.ID}, []string{first.ID, first.ID})
 		equal(t, "the next question", k.status(t, next.ID), agora.AskOpen)
-		ok(k.caller.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, Text: "red"}))
+		check.Must(k.caller.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, Text: "red"}))
 	}
 }

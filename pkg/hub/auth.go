@@ -21,10 +21,13 @@ var (
 	errUnknownToken error = agora.Errorf(agora.ErrBadToken, "the token is not one that this server issued; `agora tokens issue` or `agora node-credentials issue` makes one")
 )
 
-func hashToken(token string) string {
-	sum := sha256.Sum256([]byte(token))
+// digest is SHA-256, in hex.
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:])
 }
+
+func hashToken(token string) string { return digest([]byte(token)) }
 
 var selectCredentialByHash = store.SQL(selectCredentials + ` WHERE token_hash = ?`)
 

@@ -84,18 +84,14 @@ func (h *Hub) change(id string, cost store.Cost, f func(*store.Tx, *record) erro
 // change applies f to every dispatch that a locking query selects.
 func (tx *Tx) change(f func(*record), query *store.Statement, args ...any) (int, error) {
 	var records []*record
-	err := tx.Query(query, func(row store.Row) error {
-		records = append(records, &record{})
-		return records[len(records)-1].scan(row)
-	}, args...)
-	if err != nil {
+	if err := tx.Query(query, appendRows(&records), args...); err != nil {
 		return 0, err
 	}
 	for _, r := range records {
 		f(r)
-		tx.Hub.save(tx.Tx, r)
 		tx.notice(r)
 	}
+	tx.Hub.save(tx.Tx, records...)
 	return len(records), nil
 }
 

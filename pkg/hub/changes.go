@@ -80,18 +80,6 @@ func (c *Caller) logHasGrown(ctx context.Context, p agora.ChangesParams) (bool, 
 	return last > p.Event && c.who.Owns(owner), err
 }
 
-// onlyTalked reports whether all that the commit does to r is to log what its agent says and calls.
-func (r *record) onlyTalked(now agora.Time) bool {
-	for i := range r.events {
-		switch r.events[i].Type {
-		case agora.EventText, agora.EventThinking, agora.EventToolCall, agora.EventToolResult, agora.EventTurnStart, agora.EventTurnEnd:
-		default:
-			return false
-		}
-	}
-	return len(r.events) > 0 && r.claimRenewedAt < now
-}
-
 var selectLapses = store.SQL(`SELECT EXISTS (SELECT 1 FROM nodes WHERE expires_at > ? AND expires_at <= ?),
 	EXISTS (SELECT 1 FROM credentials WHERE expires_at > ? AND expires_at <= ?)`)
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // reader keeps a cursor in the change feed.
@@ -20,7 +21,7 @@ type reader struct {
 
 func (r *reader) next(waitMS int) []agora.Topic {
 	r.WaitMS = waitMS
-	changes := ok(r.s.Changes(r.t.Context(), r.ChangesParams))
+	changes := check.Must(r.s.Changes(r.t.Context(), r.ChangesParams))
 	r.After = changes.Cursor
 	return changes.Topics
 }
@@ -43,24 +44,22 @@ func TestChangesSayWhatToFetchAgain(t *testing.T) {
 	s.Client("third")
 	admin.want("after a token was issued", "credentials")
 	other.want("a client, after a token was issued", "")
-	ok(owner.TaskCreate(t.Context(), agora.TaskCreateParams{Title: "t"}))
+	check.Must(owner.TaskCreate(t.Context(), agora.TaskCreateParams{Title: "t"}))
 	admin.want("after a task was made", "tasks")
 	other.want("a client, after another's task was made", clients)
 
 	held := async(func() ([]agora.Topic, error) { return admin.next(longWait), nil })
 	send(t, owner, "p")
-	equal(t, "a held request", fmt.Sprint(ok(held())), "[dispatches nodes]")
+	equal(t, "a held request", fmt.Sprint(check.Must(held())), "[dispatches nodes]")
 	d := w.Claim()
 	s.Advance(time.Second)
-	if err := s.Server.Sample(t.Context()); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, s.Server.Sample(t.Context()))
 	admin.next(0)
 	other.next(0)
 	admin.DispatchID, admin.Event, other.DispatchID = d.ID, d.LastEvent, d.ID
 	held = async(func() ([]agora.Topic, error) { return admin.next(longWait), nil })
 	w.Report(d, text("a"))
-	equal(t, "after an agent's text", fmt.Sprint(ok(held())), "[log]")
+	equal(t, "after an agent's text", fmt.Sprint(check.Must(held())), "[log]")
 	other.want("a client that names another's log", "")
 
 	admin.DispatchID = ""
@@ -83,7 +82,7 @@ func TestChangesCrossServers(t *testing.T) {
 	r.s = b.Admin()
 	equal(t, "topics on a server that is new to the reader", len(r.next(0)), 9)
 	equal(t, "the cursor keeps its place on the first server", strings.Contains(r.After, onA), true)
-	ok(a.Admin().TaskCreate(t.Context(), agora.TaskCreateParams{Title: "t"}))
+	check.Must(a.Admin().TaskCreate(t.Context(), agora.TaskCreateParams{Title: "t"}))
 	equal(t, "told of the other server's task", slices.Contains(r.next(longWait), agora.TopicTasks), true)
 	r.s = a.Admin()
 	equal(t, "told again by the first", slices.Contains(r.next(0), agora.TopicTasks), true)
@@ -97,7 +96,7 @@ func TestLogPages(t *testing.T) {
 	read := func(who agora.Service, after int64, limit int) (agora.LogPage, error) {
 		return who.DispatchLog(t.Context(), agora.DispatchLogParams{DispatchFollowParams: agora.DispatchFollowParams{ID: d.ID, After: after}, Limit: limit})
 	}
-	equal(t, "at the end of a live log", string(agora.ObjectOf(ok(read(owner, 1, 0)))), `{"events":[],"last_event":1,"ended":false}`)
+	equal(t, "at the end of a live log", string(agora.ObjectOf(check.Must(read(owner, 1, 0)))), `{"events":[],"last_event":1,"ended":false}`)
 	for range 3 {
 		w.Report(d, slices.Repeat([]agora.Event{text(strings.Repeat("x", 8000))}, 100)...)
 	}
@@ -107,7 +106,7 @@ func TestLogPages(t *testing.T) {
 	var after int64
 	pages := 0
 	for ; !page.Ended; pages++ {
-		page = ok(read(owner, after, 0))
+		page = check.Must(read(owner, after, 0))
 		equal(t, "the page is bounded", len(agora.ObjectOf(page)) < agora.LogPageBytes+agora.MaxEventBytes, true)
 		for _, e := range page.Events {
 			after++
@@ -117,8 +116,8 @@ func TestLogPages(t *testing.T) {
 	equal(t, "pages", pages, 3)
 	equal(t, "events", after, page.LastEvent)
 	equal(t, "the answer", page.Events[len(page.Events)-1].Outcome.Answer(), "answer")
-	page = ok(read(owner, 150, 2))
+	page = check.Must(read(owner, 150, 2))
 	equal(t, "a window", fmt.Sprint(len(page.Events), page.Events[0].Seq, page.Ended), "2 151 false")
-	wantError(t, second(read(s.Client("other"), 0, 0)), agora.ErrNotFound)
-	wantError(t, second(read(owner, after+1, 0)), agora.ErrInvalid, "after")
+	check.Fails(t, check.Err(read(s.Client("other"), 0, 0)), agora.ErrNotFound)
+	check.Fails(t, check.Err(read(owner, after+1, 0)), agora.ErrInvalid, "after")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // BenchmarkDispatchBehindABacklog creates, claims and completes one dispatch at a
@@ -27,7 +28,7 @@ func BenchmarkDispatchBehindABacklog(b *testing.B) {
 				s.Worker("b", "writer")
 				create := func(c agora.Service, q agora.Request) {
 					q.Prompt = "x"
-					ok(c.DispatchCreate(context.Background(), agora.DispatchCreateParams{Request: q}))
+					check.Must(c.DispatchCreate(context.Background(), agora.DispatchCreateParams{Request: q}))
 				}
 				kinds := []agora.Request{{RuntimeTargetRef: "dsh:a:coder", ContextID: "chat"}, {RuntimeTargetRef: "dsh:a:gone"}, {RuntimeTargetRef: "any:writer"}}
 				create(busy, kinds[0])

@@ -108,7 +108,7 @@ func (c *Caller) ContextReset(_ context.Context, p agora.ContextResetParams) (ag
 			err := row.Scan(&key, &owner, &target)
 			named := couldMean(p.RuntimeTargetRef, target) ||
 				key == contextKey(owner, agora.Request{RuntimeTargetRef: p.RuntimeTargetRef, ContextID: agora.Optional(p.ContextID)})
-			if c.checkOwner(p.ContextID, owner) == nil && cmp.Or(p.Owner, owner) == owner && named {
+			if c.CheckOwner(p.ContextID, owner) == nil && cmp.Or(p.Owner, owner) == owner && named {
 				keys = append(keys, key)
 			}
 			return err

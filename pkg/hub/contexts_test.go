@@ -7,13 +7,14 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 var chat = agora.Request{RuntimeTargetRef: "a", Prompt: "p", ContextID: "chat/1"}
 
 // turn runs one dispatch to an end in a session, and returns the session that it was given.
 func turn(t *testing.T, w *testkit.Worker, caller agora.Service, q agora.Request, session agora.Optional) agora.Optional {
-	ok(create(t, caller, q))
+	check.Must(create(t, caller, q))
 	d := w.Claim()
 	w.Finish(d, agora.Outcome{Status: agora.Completed, SessionID: session})
 	return d.SessionID
@@ -61,15 +62,15 @@ func TestAContextKeepsASessionInEachWorkspace(t *testing.T) {
 		turn(t, w, alice, to("b", ""), "s3")
 		equal(t, "the agent's default", turn(t, w, alice, to("b", "docs"), "s3"), "s3")
 
-		ok(alice.DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: to("a", "docs"), SessionID: "s1"}))
+		check.Must(alice.DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: to("a", "docs"), SessionID: "s1"}))
 		w.Fail(w.Claim(), "the session works in another folder")
 		equal(t, "after a failure elsewhere", turn(t, w, alice, to("a", "site"), "s1"), "s1")
 		equal(t, "where it failed", turn(t, w, alice, to("a", "docs"), "s2"), "s2")
 
-		ok(create(t, alice, to("a", "new")))
+		check.Must(create(t, alice, to("a", "new")))
 		running := w.Claim()
 		s.Advance(time.Second)
-		equal(t, "contexts reset", ok(alice.ContextReset(t.Context(), agora.ContextResetParams{ContextID: "chat/1", RuntimeTargetRef: "a"})).Count, 1)
+		equal(t, "contexts reset", check.Must(alice.ContextReset(t.Context(), agora.ContextResetParams{ContextID: "chat/1", RuntimeTargetRef: "a"})).Count, 1)
 		w.Finish(running, agora.Outcome{Status: agora.Completed, SessionID: "s4"})
 		for _, workspace := range w.Beat.Workspaces {
 			equal(t, "after a reset, in "+workspace, turn(t, w, alice, to("a", agora.Optional(workspace)), ""), "")
@@ -92,20 +93,20 @@ func TestAContextsWorkspacesExpireApart(t *testing.T) {
 func TestAContextRunsInOrder(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w, alice := s.Worker("n", "a"), s.Client("alice")
-		first, dropped, last := ok(create(t, alice, chat)), ok(create(t, alice, chat)), ok(create(t, alice, chat))
-		bobs := ok(create(t, s.Client("bob"), chat))
-		won := ok(w.Service.DispatchClaim(t.Context(), claimOf(w, 10))).Dispatches
+		first, dropped, last := check.Must(create(t, alice, chat)), check.Must(create(t, alice, chat)), check.Must(create(t, alice, chat))
+		bobs := check.Must(create(t, s.Client("bob"), chat))
+		won := check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 10))).Dispatches
 		equal(t, "claimed", ids(won), []string{first.ID, bobs.ID})
 		equal(t, "waiting", get(t, alice, last.ID).Waiting, agora.WaitContextBusy)
 
 		s.Advance(pastLease)
-		equal(t, "while the first is past its lease", ids(ok(w.Service.DispatchClaim(t.Context(), claimOf(w, 10, first.ID, bobs.ID))).Dispatches), nil)
+		equal(t, "while the first is past its lease", ids(check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 10, first.ID, bobs.ID))).Dispatches), nil)
 		held := claimOf(w, 10, first.ID, bobs.ID)
 		held.WaitMS = longWait
 		next := async(func() (agora.Claims, error) { return w.Service.DispatchClaim(t.Context(), held) })
-		ok(alice.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: dropped.ID}))
+		check.Must(alice.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: dropped.ID}))
 		w.Finish(won[0], agora.Outcome{Status: agora.Completed, SessionID: "s1"})
-		d := ok(next()).Dispatches[0]
+		d := check.Must(next()).Dispatches[0]
 		equal(t, "the next, with the session that the first made", []string{d.ID, string(d.SessionID)}, []string{last.ID, "s1"})
 	})
 }
@@ -114,18 +115,18 @@ func TestAContextIsNeverWedged(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w, alice := s.Worker("n", "a"), s.Client("alice")
 		turn(t, w, alice, chat, "s1")
-		ok(create(t, alice, chat))
+		check.Must(create(t, alice, chat))
 		w.Finish(w.Claim(), agora.Outcome{Status: agora.Failed, SessionID: "s1", Error: "the model is down"})
-		ok(create(t, alice, chat))
+		check.Must(create(t, alice, chat))
 		d := w.Claim()
 		w.Report(d, agora.Event{Type: agora.EventProgress, Progress: &agora.ProgressNote{Phase: "session_ready"}})
 		w.Fail(d, "the model is down, says a 0.6 worker")
 
-		ok(create(t, alice, chat))
+		check.Must(create(t, alice, chat))
 		d = w.Claim()
 		equal(t, "after failures inside the session", d.SessionID, "s1")
 		w.Fail(d, "the session cannot be resumed")
-		ok(alice.DispatchRetry(t.Context(), agora.IDParams{ID: d.ID}))
+		check.Must(alice.DispatchRetry(t.Context(), agora.IDParams{ID: d.ID}))
 		equal(t, "after a failure to resume", w.Claim().SessionID, "")
 	})
 }
@@ -134,13 +135,13 @@ func TestResettingAContext(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w, alice, bob := s.Worker("n", "a"), s.Client("alice"), s.Client("bob")
 		reset := func(caller agora.Service, target, owner string) int {
-			return ok(caller.ContextReset(t.Context(), agora.ContextResetParams{ContextID: "chat/1", RuntimeTargetRef: target, Owner: owner})).Count
+			return check.Must(caller.ContextReset(t.Context(), agora.ContextResetParams{ContextID: "chat/1", RuntimeTargetRef: target, Owner: owner})).Count
 		}
 		turn(t, w, alice, chat, "s1")
 		turn(t, w, bob, chat, "s2")
 		equal(t, "someone else's, and another target's", []int{reset(bob, "", "client:alice"), reset(alice, "b", "")}, []int{0, 0})
 
-		ok(create(t, alice, chat))
+		check.Must(create(t, alice, chat))
 		running := w.Claim()
 		s.Advance(time.Second)
 		equal(t, "her own", reset(alice, "a", ""), 1)

@@ -41,7 +41,7 @@ func (c *Caller) create(ctx context.Context, owner string, within []string, p ag
 		if ended, _ := c.await(ctx, watch, made.job, p.WaitMS, 0); ended {
 			return made.job.dispatch()
 		}
-		if d, err := c.describe(ctx, made.job); err == nil {
+		if d, err := c.hub.readDirectory(ctx).describe(made.job); err == nil {
 			return d, nil
 		}
 	}
@@ -73,7 +73,7 @@ func (c *Caller) replay(ctx context.Context, made *creation) (agora.Dispatch, er
 			return d, nil
 		}
 	}
-	return c.describe(ctx, first)
+	return c.hub.readDirectory(ctx).describe(first)
 }
 
 // asked returns the request with the target that its caller named.

@@ -10,19 +10,20 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestRequestComesBackAsItWasSent(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
-		task := ok(s.Client("a").TaskCreate(t.Context(), agora.TaskCreateParams{Title: "t"}))
+		task := check.Must(s.Client("a").TaskCreate(t.Context(), agora.TaskCreateParams{Title: "t"}))
 		request := agora.Request{
 			RuntimeTargetRef: "dsh:n:default", Prompt: " 你好\x00'; DROP TABLE dispatches; --\r\n😀 ", IdempotencyKey: "k/1",
 			TaskID: agora.Optional(task.ID), ParticipantBindingID: agora.Optional(task.Team.Members[0].ParticipantID),
 			WorkspaceAlias: "label", AgentPreset: "code", ContextID: "chat/1",
 			Metadata: agora.Object(`{"z":12345678901234567890,"a":[null,"\u0000"]}`), MaxAttempts: 2,
 		}
-		d := ok(create(t, s.Client("a"), request))
+		d := check.Must(create(t, s.Client("a"), request))
 		equal(t, "created", d.Request, request)
 		equal(t, "claimed", w.Claim().Request, request)
 		s.Stop()
@@ -41,15 +42,15 @@ func TestIdempotencyKey(t *testing.T) {
 		for range 20 {
 			racers = append(racers, async(func() (agora.Dispatch, error) { return create(t, alice, request) }))
 		}
-		first := ok(racers[0]())
+		first := check.Must(racers[0]())
 		for _, racer := range racers {
-			equal(t, "a racing retry", ok(racer()).ID, first.ID)
+			equal(t, "a racing retry", check.Must(racer()).ID, first.ID)
 		}
 
 		w.Finish(w.Claim(), agora.Outcome{Status: agora.Completed, SessionID: "s1"})
 		retry := request
 		retry.Metadata, retry.RuntimeTargetRef = agora.Object(`{"route":"new"}`), "a"
-		again := ok(create(t, s.Client("alice"), retry))
+		again := check.Must(create(t, s.Client("alice"), retry))
 		equal(t, "a retry with a new token and new metadata", []any{again.ID, again.Status}, []any{first.ID, agora.Completed})
 
 		for field, change := range map[string]func(*agora.Request){
@@ -60,14 +61,14 @@ func TestIdempotencyKey(t *testing.T) {
 		} {
 			other := request
 			change(&other)
-			wantError(t, second(create(t, alice, other)), agora.ErrConflict, field)
+			check.Fails(t, check.Err(create(t, alice, other)), agora.ErrConflict, field)
 		}
-		if ok(create(t, s.Client("bob"), request)).ID == first.ID {
+		if check.Must(create(t, s.Client("bob"), request)).ID == first.ID {
 			t.Fatal("bob's key returned alice's dispatch")
 		}
-		ok(s.Admin().NodeRemove(t.Context(), agora.NodeParams{NodeID: "n"}))
-		equal(t, "a retry after the node has gone", ok(create(t, alice, request)).ID, first.ID)
-		equal(t, "alice's dispatches", len(ok(alice.DispatchList(t.Context(), agora.DispatchListParams{})).Dispatches), 1)
+		check.Must(s.Admin().NodeRemove(t.Context(), agora.NodeRemoveParams{NodeID: "n"}))
+		equal(t, "a retry after the node has gone", check.Must(create(t, alice, request)).ID, first.ID)
+		equal(t, "alice's dispatches", len(check.Must(alice.DispatchList(t.Context(), agora.DispatchListParams{})).Dispatches), 1)
 	})
 }
 
@@ -78,42 +79,42 @@ func TestTargetResolution(t *testing.T) {
 			d, err := create(t, service, agora.Request{RuntimeTargetRef: ref, Prompt: "p"})
 			return d.RuntimeTargetRef, err
 		}
-		wantError(t, second(to(admin, "")), agora.ErrInvalid, "agora node")
+		check.Fails(t, check.Err(to(admin, "")), agora.ErrInvalid, "agora node")
 
 		local := s.Worker("local", "echo")
 		local.Beat.Agents[0].Diagnostic = true
 		local.Heartbeat()
-		equal(t, "only a diagnostic agent", ok(to(admin, "")), "dsh:local:echo")
+		equal(t, "only a diagnostic agent", check.Must(to(admin, "")), "dsh:local:echo")
 
 		s.Worker("n1", "coder")
 		s.Advance(time.Hour)
 		local.Heartbeat()
-		equal(t, "a real agent, even offline", ok(to(admin, "")), "dsh:n1:coder")
-		equal(t, "by name", ok(to(admin, "echo")), "dsh:local:echo")
+		equal(t, "a real agent, even offline", check.Must(to(admin, "")), "dsh:n1:coder")
+		equal(t, "by name", check.Must(to(admin, "echo")), "dsh:local:echo")
 
 		s.Worker("n2", "coder", "openclaw/main")
-		wantError(t, second(to(admin, "")), agora.ErrInvalid, "dsh:n1:coder", "dsh:n2:coder", "--default-target")
-		wantError(t, second(to(admin, "coder")), agora.ErrInvalid, "several nodes")
-		wantError(t, second(to(admin, "nobody")), agora.ErrInvalid, "dsh:n1:coder")
-		wantError(t, second(to(admin, "dsh:n1:nobody")), agora.ErrInvalid, "coder")
-		wantError(t, second(to(admin, "dsh:n9:coder")), agora.ErrNotFound, "n9")
-		wantError(t, second(to(admin, "dsh:n1")), agora.ErrInvalid, "runtime_target_ref")
-		equal(t, "a name with a slash", ok(to(admin, "dsh:n2:openclaw/main")), "dsh:n2:openclaw/main")
+		check.Fails(t, check.Err(to(admin, "")), agora.ErrInvalid, "dsh:n1:coder", "dsh:n2:coder", "--default-target")
+		check.Fails(t, check.Err(to(admin, "coder")), agora.ErrInvalid, "several nodes")
+		check.Fails(t, check.Err(to(admin, "nobody")), agora.ErrInvalid, "dsh:n1:coder")
+		check.Fails(t, check.Err(to(admin, "dsh:n1:nobody")), agora.ErrInvalid, "coder")
+		check.Fails(t, check.Err(to(admin, "dsh:n9:coder")), agora.ErrNotFound, "n9")
+		check.Fails(t, check.Err(to(admin, "dsh:n1")), agora.ErrInvalid, "runtime_target_ref")
+		equal(t, "a name with a slash", check.Must(to(admin, "dsh:n2:openclaw/main")), "dsh:n2:openclaw/main")
 
 		limited := s.Client("limited", "dsh:n2:coder")
-		equal(t, "a limited client's default", ok(to(limited, "")), "dsh:n2:coder")
-		wantError(t, second(to(limited, "dsh:n1:coder")), agora.ErrForbidden)
-		wantError(t, second(create(t, limited, agora.Request{Prompt: "p", AgentPreset: "full"})), agora.ErrForbidden, "agent_preset")
-		targets := ok(limited.TargetList(t.Context(), agora.Page{})).Targets
+		equal(t, "a limited client's default", check.Must(to(limited, "")), "dsh:n2:coder")
+		check.Fails(t, check.Err(to(limited, "dsh:n1:coder")), agora.ErrForbidden)
+		check.Fails(t, check.Err(create(t, limited, agora.Request{Prompt: "p", AgentPreset: "full"})), agora.ErrForbidden, "agent_preset")
+		targets := check.Must(limited.TargetList(t.Context(), agora.Page{})).Targets
 		equal(t, "its targets", fmt.Sprint(len(targets), targets[0].RuntimeTargetRef, targets[0].Default), "1dsh:n2:codertrue")
-		wantError(t, second(limited.NodeGet(t.Context(), agora.NodeParams{NodeID: "n1"})), agora.ErrNotFound)
+		check.Fails(t, check.Err(limited.NodeGet(t.Context(), agora.NodeParams{NodeID: "n1"})), agora.ErrNotFound)
 	})
 }
 
 func TestDefaultTargetSetting(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		s.Worker("other", "c")
-		wantError(t, second(create(t, s.Admin(), agora.Request{Prompt: "p"})), agora.ErrInvalid, `--default-target "b" is not an agent`)
+		check.Fails(t, check.Err(create(t, s.Admin(), agora.Request{Prompt: "p"})), agora.ErrInvalid, `--default-target "b" is not an agent`)
 		s.Worker("n", "a", "b")
 		equal(t, "default", send(t, s.Admin(), "p").RuntimeTargetRef, "dsh:n:b")
 		equal(t, "for a client that may not use it", send(t, s.Client("c", "dsh:n:a"), "p").RuntimeTargetRef, "dsh:n:a")
@@ -125,9 +126,17 @@ func TestWorkspacesAreChosenByName(t *testing.T) {
 		w := s.Worker("n")
 		w.Beat.Workspaces = []string{"site", "docs"}
 		w.Heartbeat()
-		ok(create(t, s.Admin(), agora.Request{Prompt: "p", WorkspaceAlias: "docs"}))
-		wantError(t, second(create(t, s.Admin(), agora.Request{Prompt: "p", WorkspaceAlias: "/etc"})), agora.ErrInvalid, "workspace_alias", "site, docs")
+		check.Must(create(t, s.Admin(), agora.Request{Prompt: "p", WorkspaceAlias: "docs"}))
+		check.Fails(t, check.Err(create(t, s.Admin(), agora.Request{Prompt: "p", WorkspaceAlias: "/etc"})), agora.ErrInvalid, "workspace_alias", "site, docs")
 	})
+}
+
+// PostgreSQL could not store such a name, so each dispatch with a context would fail.
+func TestAWorkspaceNameMustBeText(t *testing.T) {
+	admin, listed, aliased := testkit.StartStore(t).Admin(), testkit.Heartbeat("n"), testkit.Heartbeat("n")
+	listed.Workspaces, aliased.Agents[0].WorkspaceAlias = []string{"a\x00b"}, "a\x00b"
+	check.Fails(t, check.Err(admin.NodeHeartbeat(t.Context(), listed)), agora.ErrInvalid, "workspaces.0")
+	check.Fails(t, check.Err(admin.NodeHeartbeat(t.Context(), aliased)), agora.ErrInvalid, "agents.0.workspace_alias")
 }
 
 func TestPromptLimitCountsUTF16(t *testing.T) {
@@ -135,7 +144,7 @@ func TestPromptLimitCountsUTF16(t *testing.T) {
 		s.Worker("n")
 		for _, longest := range []string{strings.Repeat("字", 200_000), strings.Repeat("😀", 100_000), strings.Repeat("\x01", 200_000)} {
 			equal(t, "the longest prompt", get(t, s.Admin(), send(t, s.Admin(), longest).ID).Prompt == longest, true)
-			wantError(t, second(create(t, s.Admin(), agora.Request{Prompt: longest + "x"})), agora.ErrInvalid, "prompt", "200000")
+			check.Fails(t, check.Err(create(t, s.Admin(), agora.Request{Prompt: longest + "x"})), agora.ErrInvalid, "prompt", "200000")
 		}
 	})
 }
@@ -151,7 +160,7 @@ func TestPendingWorkSaysWhyItWaits(t *testing.T) {
 		equal(t, "full", d.Waiting, agora.WaitNodeFull)
 		s.Advance(16 * time.Second)
 		equal(t, "offline", get(t, s.Admin(), d.ID).Waiting, agora.WaitNodeOffline)
-		equal(t, "in a list", ok(s.Admin().DispatchList(t.Context(), agora.DispatchListParams{})).Dispatches[0].Waiting, agora.WaitNodeOffline)
+		equal(t, "in a list", check.Must(s.Admin().DispatchList(t.Context(), agora.DispatchListParams{})).Dispatches[0].Waiting, agora.WaitNodeOffline)
 	})
 }
 
@@ -159,7 +168,7 @@ func TestWaitingForTheEnd(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w, admin := s.Worker("n"), s.Admin()
 		p := agora.DispatchCreateParams{Request: agora.Request{Prompt: "p", IdempotencyKey: "k"}, WaitMS: 1}
-		equal(t, "a wait that runs out", ok(admin.DispatchCreate(t.Context(), p)).Waiting, agora.WaitQueued)
+		equal(t, "a wait that runs out", check.Must(admin.DispatchCreate(t.Context(), p)).Waiting, agora.WaitQueued)
 		first := w.Claim()
 
 		p.WaitMS = longWait
@@ -174,11 +183,11 @@ func TestWaitingForTheEnd(t *testing.T) {
 		large := strings.Repeat("x", 1<<20) // more than a watch holds
 		w.Complete(first, large)
 
-		quick := ok(created())
+		quick := check.Must(created())
 		equal(t, "created", quick.Answer(), "quick")
 		equal(t, "what a waiter is told and what is stored", string(agora.ObjectOf(quick)), string(agora.ObjectOf(get(t, admin, quick.ID))))
-		equal(t, "replayed", ok(replayed()).Answer() == large, true)
-		equal(t, "got", ok(got()).Answer() == large, true)
+		equal(t, "replayed", check.Must(replayed()).Answer() == large, true)
+		equal(t, "got", check.Must(got()).Answer() == large, true)
 	})
 }
 
@@ -188,17 +197,17 @@ func TestDispatchListPagesAndFilters(t *testing.T) {
 		s.Worker("idle")
 		var newestFirst []string
 		for i := range 7 {
-			d := ok(create(t, admin, agora.Request{RuntimeTargetRef: "dsh:n:default", Prompt: strings.Repeat("字", 200) + fmt.Sprint(i)}))
+			d := check.Must(create(t, admin, agora.Request{RuntimeTargetRef: "dsh:n:default", Prompt: strings.Repeat("字", 200) + fmt.Sprint(i)}))
 			newestFirst = slices.Insert(newestFirst, 0, d.ID)
 		}
 		w.Complete(w.Claim(), "done")
 		w.Fail(w.Claim(), "broke")
 		w.Claim()
-		ok(admin.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: newestFirst[3]}))
+		check.Must(admin.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: newestFirst[3]}))
 
 		list := func(p agora.DispatchListParams) (all []agora.Dispatch) {
 			for p.Limit = 2; ; {
-				page := ok(admin.DispatchList(t.Context(), p))
+				page := check.Must(admin.DispatchList(t.Context(), p))
 				all = append(all, page.Dispatches...)
 				if p.Cursor = string(page.NextCursor); p.Cursor == "" {
 					return all
@@ -221,8 +230,8 @@ func TestDispatchListPagesAndFilters(t *testing.T) {
 
 		brief := list(agora.DispatchListParams{Brief: true})
 		equal(t, "brief", []string{brief[6].Prompt, brief[6].Answer(), string(brief[5].Error)}, []string{strings.Repeat("字", 100), "", "broke"})
-		wantError(t, second(admin.DispatchList(t.Context(), agora.DispatchListParams{NodeID: "nobody"})), agora.ErrNotFound)
-		wantError(t, second(admin.DispatchList(t.Context(), agora.DispatchListParams{Page: agora.Page{Cursor: "x"}})), agora.ErrInvalid, "cursor")
+		check.Fails(t, check.Err(admin.DispatchList(t.Context(), agora.DispatchListParams{NodeID: "nobody"})), agora.ErrNotFound)
+		check.Fails(t, check.Err(admin.DispatchList(t.Context(), agora.DispatchListParams{Page: agora.Page{Cursor: "x"}})), agora.ErrInvalid, "cursor")
 	})
 }
 
@@ -232,7 +241,7 @@ func TestAPageOfLargeDispatchesIsShort(t *testing.T) {
 	for range 10 {
 		send(t, s.Admin(), strings.Repeat("字", agora.MaxPromptChars))
 	}
-	page := ok(s.Admin().DispatchList(t.Context(), agora.DispatchListParams{}))
-	rest := ok(s.Admin().DispatchList(t.Context(), agora.DispatchListParams{Page: agora.Page{Cursor: string(page.NextCursor)}}))
+	page := check.Must(s.Admin().DispatchList(t.Context(), agora.DispatchListParams{}))
+	rest := check.Must(s.Admin().DispatchList(t.Context(), agora.DispatchListParams{Page: agora.Page{Cursor: string(page.NextCursor)}}))
 	equal(t, "page sizes", []int{len(page.Dispatches), len(rest.Dispatches)}, []int{7, 3})
 }

@@ -21,6 +21,7 @@ var (
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`)
 	updateCredential     = store.SQL(`UPDATE credentials SET expires_at = ?, rotated_at = ?, revoked_at = ?, changed_at = ? WHERE seq = ?`)
 	lockCredential       = store.SQL(selectCredentials + ` WHERE id = ? AND node_id = ? FOR UPDATE`)
+	lockNodeCredentials  = store.SQL(selectCredentials + ` WHERE node_id = ? AND revoked_at = 0 ORDER BY seq FOR UPDATE`)
 	selectCredentialPage = store.SQL(selectCredentials + ` WHERE node_id = ? AND seq < ? ORDER BY seq DESC LIMIT ?`)
 )
 
@@ -107,7 +108,13 @@ func (c *Caller) CredentialIssue(_ context.Context, p agora.CredentialIssueParam
 	return issued, err
 }
 
-// changeCredential lets f shorten a credential's life, and applies that to open requests.
+// saveCredential stores a shortened life, and applies it to open requests.
+func (h *Hub) saveCredential(tx *store.Tx, c *credential) {
+	tx.Exec(updateCredential, int64(c.ExpiresAt), int64(c.RotatedAt), int64(c.RevokedAt), int64(tx.Now()), c.seq)
+	tx.OnCommit(func() { h.grants.update(c, tx.Now()) })
+}
+
+// changeCredential lets f shorten a credential's life.
 func (h *Hub) changeCredential(p agora.CredentialParams, f func(*store.Tx, *credential) error) (agora.Credential, error) {
 	var stored credential
 	err := h.db.Write(store.Cost{Urgent: true}, func(tx *store.Tx) error {
@@ -120,8 +127,7 @@ func (h *Hub) changeCredential(p agora.CredentialParams, f func(*store.Tx, *cred
 		if err := f(tx, &stored); err != nil {
 			return err
 		}
-		tx.Exec(updateCredential, int64(stored.ExpiresAt), int64(stored.RotatedAt), int64(stored.RevokedAt), int64(tx.Now()), stored.seq)
-		tx.OnCommit(func() { h.grants.update(&stored, tx.Now()) })
+		h.saveCredential(tx, &stored)
 		return nil
 	})
 	return stored.wire(h.db.Now()), err
@@ -160,11 +166,28 @@ func (c *Caller) CredentialRevoke(_ context.Context, p agora.CredentialParams) (
 	}
 	return c.hub.changeCredential(p, func(tx *store.Tx, stored *credential) error {
 		if stored.RevokedAt == 0 {
-			stored.RevokedAt = tx.Now()
-			c.Audit(tx, "credential.revoke", stored.ID, map[string]any{"holder": stored.Principal().Name})
+			c.revoke(tx, stored)
 		}
 		return nil
 	})
+}
+
+func (c *Caller) revoke(tx *store.Tx, stored *credential) {
+	stored.RevokedAt = tx.Now()
+	c.Audit(tx, "credential.revoke", stored.ID, map[string]any{"holder": stored.Principal().Name})
+}
+
+// revokeTokensOf ends all of a node's tokens that still work.
+func (c *Caller) revokeTokensOf(tx *store.Tx, nodeID string) error {
+	var all []*credential
+	err := tx.Query(lockNodeCredentials, appendRows(&all), nodeID)
+	for _, stored := range all {
+		if stored.worksAt(tx.Now()) {
+			c.revoke(tx, stored)
+			c.hub.saveCredential(tx, stored)
+		}
+	}
+	return err
 }
 
 // CredentialList returns a page of a node's credentials, or of the client tokens.

@@ -27,9 +27,6 @@ var (
 	updateDelivery = store.SQL(`UPDATE deliveries SET status = ?, attempt = ?, claimed_by = ?, claim_token = ?,
 		claim_expires_at = ?, next_attempt_at = ?, updated_at = ?, error = ?, receipt = ? WHERE seq = ?`)
 
-	failNodeDeliveries = store.SQL(`UPDATE deliveries SET status = 'failed', claim_token = '', claim_expires_at = 0, error = ?, updated_at = ?
-		WHERE status IN ('pending', 'claimed') AND node_id = ?`)
-
 	selectHasDelivery = store.SQL(`SELECT instance_id, EXISTS (SELECT 1 FROM deliveries
 		WHERE node_id = n.id AND status = 'pending' AND next_attempt_at <= ?) FROM nodes n WHERE id = ?`)
 	lockDueDelivery = store.SQL(oldestDueDelivery + ` FOR UPDATE SKIP LOCKED`)
@@ -172,4 +169,39 @@ func (c *Caller) DeliveryList(ctx context.Context, p agora.DeliveryListParams) (
 		return page.Add(d.wire(), FormatCursor(d.seq), len(d.Payload)+len(d.Receipt))
 	}, args...)
 	return agora.DeliveryList{Deliveries: page.Items, NextCursor: page.Next}, err
+}
+
+var selectNodeExists = store.SQL(`SELECT EXISTS (SELECT 1 FROM nodes WHERE id = ?)`)
+
+// DeliveryRetry returns a dead letter to the outbox with a fresh count of attempts.
+func (c *Caller) DeliveryRetry(_ context.Context, p agora.IDParams) (agora.Delivery, error) {
+	if err := admit(c, agora.ScopeAdmin, "", p); err != nil {
+		return agora.Delivery{}, err
+	}
+	var d delivery
+	err := c.hub.db.Write(store.Cost{}, func(tx *store.Tx) error {
+		switch err := tx.Query(lockDelivery, d.scan, p.ID); {
+		case err != nil:
+			return err
+		case d.seq == 0:
+			return agora.Errorf(agora.ErrNotFound, "there is no delivery %s", p.ID)
+		case d.Status != agora.DeliveryFailed:
+			return agora.Errorf(agora.ErrConflict, "%s is %s, and only a failed delivery can be retried", d.ID, d.Status)
+		}
+		var exists bool
+		if err := tx.Query(selectNodeExists, store.Into(&exists), d.NodeID); err != nil {
+			return err
+		} else if !exists {
+			return agora.Errorf(agora.ErrConflict, "only node %s can send %s, and it has been removed; start that node again first", d.NodeID, d.ID)
+		}
+		d.Attempt, d.ClaimedBy, d.ClaimToken = 0, "", ""
+		d.requeue(tx.Now(), string(d.Error))
+		d.save(tx)
+		c.Audit(tx, "delivery.retry", d.ID, nil)
+		return nil
+	})
+	if err != nil {
+		return agora.Delivery{}, err
+	}
+	return d.wire(), nil
 }

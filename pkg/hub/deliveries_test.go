@@ -6,16 +6,17 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 var payload = agora.Object(`{"text":"hello"}`)
 
 func finishWithDelivery(t *testing.T, w *testkit.Worker, d agora.Dispatch, status agora.Status) {
-	ok(w.Service.DispatchComplete(t.Context(), agora.DispatchCompleteParams{Fence: d.Fence(), Outcome: agora.Outcome{Status: status}, DeliveryPayload: payload}))
+	check.Must(w.Service.DispatchComplete(t.Context(), agora.DispatchCompleteParams{Fence: d.Fence(), Outcome: agora.Outcome{Status: status}, DeliveryPayload: payload}))
 }
 
 func claimDelivery(t *testing.T, w *testkit.Worker) *agora.Delivery {
-	return ok(w.Service.DeliveryClaim(t.Context(), agora.DeliveryClaimParams{NodeID: w.Beat.NodeID, InstanceID: w.Beat.InstanceID})).Delivery
+	return check.Must(w.Service.DeliveryClaim(t.Context(), agora.DeliveryClaimParams{NodeID: w.Beat.NodeID, InstanceID: w.Beat.InstanceID})).Delivery
 }
 
 func TestDeliveryLifeCycle(t *testing.T) {
@@ -33,7 +34,7 @@ func TestDeliveryLifeCycle(t *testing.T) {
 		first := claimDelivery(t, w)
 		equal(t, "claimed", []any{first.DispatchID, first.Payload, first.Attempt}, []any{d.ID, payload, 1})
 		equal(t, "a repeated completion's delivery", claimDelivery(t, w), nil)
-		ok(w.Service.DeliveryComplete(t.Context(), agora.DeliveryCompleteParams{Fence: first.Fence(), Status: agora.DeliveryRetry, Error: "chat is down", RetryDelaySeconds: 300}))
+		check.Must(w.Service.DeliveryComplete(t.Context(), agora.DeliveryCompleteParams{Fence: first.Fence(), Status: agora.DeliveryRetry, Error: "chat is down", RetryDelaySeconds: 300}))
 		equal(t, "before it is due", claimDelivery(t, w), nil)
 		s.Advance(300 * time.Second)
 		lost := claimDelivery(t, w)
@@ -41,18 +42,18 @@ func TestDeliveryLifeCycle(t *testing.T) {
 		last := claimDelivery(t, w)
 
 		report := agora.DeliveryCompleteParams{Fence: lost.Fence(), Status: agora.DeliveryDelivered, Receipt: agora.Object(`{"refs":["m"]}`)}
-		wantError(t, second(w.Service.DeliveryComplete(t.Context(), report)), agora.ErrFenced)
+		check.Fails(t, check.Err(w.Service.DeliveryComplete(t.Context(), report)), agora.ErrFenced)
 		for _, change := range []func(*agora.Fence){func(f *agora.Fence) { f.NodeID = "other" }, func(f *agora.Fence) { f.InstanceID = "other" }} {
 			report.Fence = last.Fence()
 			change(&report.Fence)
-			wantError(t, second(s.Admin().DeliveryComplete(t.Context(), report)), agora.ErrFenced)
+			check.Fails(t, check.Err(s.Admin().DeliveryComplete(t.Context(), report)), agora.ErrFenced)
 		}
 		report.Fence = last.Fence()
-		sent := ok(w.Service.DeliveryComplete(t.Context(), report))
+		sent := check.Must(w.Service.DeliveryComplete(t.Context(), report))
 		equal(t, "sent", []any{sent.Status, sent.Attempt, sent.Receipt, string(sent.ClaimToken)}, []any{agora.DeliveryDelivered, 3, report.Receipt, ""})
 		report.Status, report.Error = agora.DeliveryFailed, "changed my mind"
-		equal(t, "a repeat", ok(w.Service.DeliveryComplete(t.Context(), report)), sent)
-		equal(t, "the outbox", ok(s.Admin().DeliveryList(t.Context(), agora.DeliveryListParams{})).Deliveries, []agora.Delivery{sent})
+		equal(t, "a repeat", check.Must(w.Service.DeliveryComplete(t.Context(), report)), sent)
+		equal(t, "the outbox", check.Must(s.Admin().DeliveryList(t.Context(), agora.DeliveryListParams{})).Deliveries, []agora.Delivery{sent})
 		equal(t, "the result", get(t, s.Admin(), d.ID), result)
 	})
 }
@@ -63,10 +64,10 @@ func TestDeliveryBecomesADeadLetter(t *testing.T) {
 		send(t, s.Admin(), "p")
 		finishWithDelivery(t, w, w.Claim(), agora.Completed)
 		for d := claimDelivery(t, w); d != nil; d = claimDelivery(t, w) {
-			ok(w.Service.DeliveryComplete(t.Context(), agora.DeliveryCompleteParams{Fence: d.Fence(), Status: agora.DeliveryRetry, Error: "no bot", RetryDelaySeconds: 1}))
+			check.Must(w.Service.DeliveryComplete(t.Context(), agora.DeliveryCompleteParams{Fence: d.Fence(), Status: agora.DeliveryRetry, Error: "no bot", RetryDelaySeconds: 1}))
 			s.Advance(time.Second)
 		}
-		dead := ok(s.Admin().DeliveryList(t.Context(), agora.DeliveryListParams{Status: agora.DeliveryFailed})).Deliveries
+		dead := check.Must(s.Admin().DeliveryList(t.Context(), agora.DeliveryListParams{Status: agora.DeliveryFailed})).Deliveries
 		equal(t, "reason", string(dead[0].Error), "gave up after 20 attempts: no bot")
 	})
 }
@@ -76,9 +77,9 @@ func TestARemovedNodesDeliveriesBecomeDeadLetters(t *testing.T) {
 		w := s.Worker("n")
 		send(t, s.Admin(), "p")
 		finishWithDelivery(t, w, w.Claim(), agora.Completed)
-		ok(s.Admin().NodeRemove(t.Context(), agora.NodeParams{NodeID: "n"}))
-		d := ok(s.Admin().DeliveryList(t.Context(), agora.DeliveryListParams{})).Deliveries[0]
+		check.Must(s.Admin().NodeRemove(t.Context(), agora.NodeRemoveParams{NodeID: "n"}))
+		d := check.Must(s.Admin().DeliveryList(t.Context(), agora.DeliveryListParams{})).Deliveries[0]
 		equal(t, "delivery", []any{d.Status, string(d.Error)}, []any{agora.DeliveryFailed, "its node was removed"})
-		wantError(t, second(s.Admin().DeliveryRetry(t.Context(), agora.IDParams{ID: d.ID})), agora.ErrConflict, "removed")
+		check.Fails(t, check.Err(s.Admin().DeliveryRetry(t.Context(), agora.IDParams{ID: d.ID})), agora.ErrConflict, "removed")
 	})
 }

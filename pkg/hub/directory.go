@@ -13,20 +13,19 @@ import (
 // directory finds nodes and targets. It remembers its answers, so it serves one
 // commit or one request.
 type directory struct {
-	hub           *Hub
-	q             store.Querier
-	now           agora.Time
-	defaultTarget string
-	nodes         map[string]*agora.Node
-	choices       map[choiceKey][]string
-	pools         map[string][]string
+	hub     *Hub
+	q       store.Querier
+	now     agora.Time
+	nodes   map[string]*agora.Node
+	choices map[choiceKey][]string
+	pools   map[string][]string
 }
 
 type choiceKey struct{ agentRef, limitedTo string }
 
 func (h *Hub) directory(q store.Querier, now agora.Time) *directory {
 	return &directory{
-		hub: h, q: q, now: now, defaultTarget: h.defaultTarget,
+		hub: h, q: q, now: now,
 		nodes: map[string]*agora.Node{}, choices: map[choiceKey][]string{}, pools: map[string][]string{},
 	}
 }
@@ -54,8 +53,8 @@ const targetField = "runtime_target_ref"
 // resolve returns the full ref, and the node, of the target that a caller means.
 // A pool has no node.
 func (d *directory) resolve(who agora.Principal, ref string) (string, *agora.Node, error) {
-	if ref == "" && d.defaultTarget != "" {
-		full, node, err := d.resolve(who, d.defaultTarget)
+	if ref == "" && d.hub.defaultTarget != "" {
+		full, node, err := d.resolve(who, d.hub.defaultTarget)
 		refusal, refused := errors.AsType[*agora.Error](err)
 		if !refused || refusal.Field != targetField {
 			return full, node, err
@@ -90,7 +89,7 @@ func (d *directory) resolve(who agora.Principal, ref string) (string, *agora.Nod
 		return "", nil, &agora.Error{Code: agora.ErrNotFound, Field: targetField,
 			Message: targetField + " names node " + nodeID + ", which has never connected; `agora agents` lists the targets"}
 	}
-	if !hasAgent(node, ref) {
+	if agentOf(node, ref) == nil {
 		var others []string
 		visible, _ := visibleTo(who, *node)
 		for _, a := range visible.Agents {
@@ -191,5 +190,3 @@ func agentOf(node *agora.Node, targetRef string) *agora.Agent {
 	}
 	return nil
 }
-
-func hasAgent(node *agora.Node, targetRef string) bool { return agentOf(node, targetRef) != nil }

@@ -19,8 +19,9 @@ func (c *Caller) checkVisible(id string, r *record) error {
 	return nil
 }
 
-// checkOwner keeps a member, who sees everyone's work, from changing it.
-func (c *Caller) checkOwner(id, owner string) error {
+// CheckOwner keeps a signed-in member, who sees everyone's work, from changing it.
+// [agora.Principal.Owns] says who may see it.
+func (c *Caller) CheckOwner(id, owner string) error {
 	if owner != c.who.Name && !c.who.IsAdmin() {
 		return agora.Errorf(agora.ErrForbidden, "%s belongs to %s; only they or an admin may do that", id, owner)
 	}
@@ -61,7 +62,7 @@ func (c *Caller) DispatchGet(ctx context.Context, p agora.DispatchGetParams) (ag
 			return agora.Dispatch{}, err
 		}
 	}
-	return c.describe(ctx, j)
+	return c.hub.readDirectory(ctx).describe(j)
 }
 
 // await keeps j up to date until it ends, asks something after the given event, or
@@ -113,15 +114,11 @@ func (h *Hub) reread(ctx context.Context, old *record) (*record, error) {
 	return r, nil
 }
 
-// describe returns the wire form of j, with the reason if it waits.
-func (c *Caller) describe(ctx context.Context, j *job) (agora.Dispatch, error) {
-	return c.hub.readDirectory(ctx).describe(j)
-}
-
 func (h *Hub) readDirectory(ctx context.Context) *directory {
 	return h.directory(h.db.Reader(ctx), h.db.Now())
 }
 
+// describe returns the wire form of j, with its oldest ask, or the reason if it waits.
 func (d *directory) describe(j *job) (agora.Dispatch, error) {
 	dispatch, err := j.dispatch()
 	if oldest := j.oldestAsk(); err == nil && oldest != nil && !j.brief {
@@ -140,7 +137,7 @@ func (c *Caller) DispatchCancel(ctx context.Context, p agora.DispatchCancelParam
 		return agora.Dispatch{}, err
 	}
 	after, err := c.hub.change(p.ID, store.Cost{Urgent: true}, func(tx *store.Tx, r *record) error {
-		if err := cmp.Or(c.checkVisible(p.ID, r), c.checkOwner(p.ID, r.owner)); err != nil {
+		if err := cmp.Or(c.checkVisible(p.ID, r), c.CheckOwner(p.ID, r.owner)); err != nil {
 			return err
 		}
 		r.cancel(tx.Now(), cmp.Or(strings.TrimSpace(p.Reason), "cancelled by caller"))

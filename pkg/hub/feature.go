@@ -3,7 +3,6 @@ package hub
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
@@ -29,21 +28,6 @@ func (c *Caller) Principal() agora.Principal { return c.who }
 // and has the scope, and then that the input is valid.
 func (c *Caller) Admit(scope agora.Scope, p interface{ Validate() error }) error {
 	return admit(c, scope, "", p)
-}
-
-// CheckOwner keeps a signed-in member, who sees everyone's work, from changing it.
-// [agora.Principal.Owns] says who may see it.
-func (c *Caller) CheckOwner(id, owner string) error { return c.checkOwner(id, owner) }
-
-// The nodes lead to the key of sessions, which needs no second index.
-var selectSessionOwners = store.SQL(`SELECT owner FROM sessions WHERE node_id IN (SELECT id FROM nodes WHERE ? IN ('', id)) AND session_id = ?`)
-
-// MayResume reports whether the caller may continue a session on a node, or without
-// nodeID on some node.
-func (c *Caller) MayResume(q store.Querier, nodeID, sessionID string) (bool, error) {
-	var owners []string
-	err := q.Query(selectSessionOwners, store.Append(&owners), nodeID, sessionID)
-	return c.who.IsAdmin() || slices.Contains(owners, c.who.Name), err
 }
 
 // Await calls read, and again whenever a commit publishes to topic, until it

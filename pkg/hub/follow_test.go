@@ -11,6 +11,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/store"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestRetriedReportsAreHarmless(t *testing.T) {
@@ -21,12 +22,12 @@ func TestRetriedReportsAreHarmless(t *testing.T) {
 		report := func(offset int64, events ...agora.Event) (agora.Reported, error) {
 			return w.Service.DispatchReport(t.Context(), agora.DispatchReportParams{Fence: d.Fence(), Report: agora.Report{Offset: offset, Events: events}})
 		}
-		equal(t, "count", ok(report(0, text("a"), text("b"))).Count, 2)
-		equal(t, "a repeat", ok(report(0, text("a"))).Count, 2)
-		equal(t, "an overlap", ok(report(1, text("b"), text("c"))).Count, 3)
-		wantError(t, second(report(9, text("z"))), agora.ErrInvalid, "offset")
-		wantError(t, second(report(3, agora.Event{Type: agora.EventFinished})), agora.ErrInvalid, "events.0")
-		ok(w.Service.DispatchComplete(t.Context(), agora.DispatchCompleteParams{
+		equal(t, "count", check.Must(report(0, text("a"), text("b"))).Count, 2)
+		equal(t, "a repeat", check.Must(report(0, text("a"))).Count, 2)
+		equal(t, "an overlap", check.Must(report(1, text("b"), text("c"))).Count, 3)
+		check.Fails(t, check.Err(report(9, text("z"))), agora.ErrInvalid, "offset")
+		check.Fails(t, check.Err(report(3, agora.Event{Type: agora.EventFinished})), agora.ErrInvalid, "events.0")
+		check.Must(w.Service.DispatchComplete(t.Context(), agora.DispatchCompleteParams{
 			Fence: d.Fence(), Outcome: testkit.Answer("abcd"), Report: agora.Report{Offset: 2, Events: []agora.Event{text("c"), text("d")}},
 		}))
 
@@ -36,7 +37,7 @@ func TestRetriedReportsAreHarmless(t *testing.T) {
 			equal(t, fmt.Sprint("after ", after), story(logOf(t, s.Admin(), d.ID, int64(after))), story(all[after:]))
 		}
 		for _, err := range s.Admin().DispatchFollow(t.Context(), agora.DispatchFollowParams{ID: d.ID, After: 99}) {
-			wantError(t, err, agora.ErrInvalid, "after")
+			check.Fails(t, err, agora.ErrInvalid, "after")
 		}
 	})
 }
@@ -63,12 +64,12 @@ func TestReadersAgreeWhileOneStalls(t *testing.T) {
 		}
 		w.Complete(d, "done")
 		for _, reader := range readers {
-			equal(t, "a live reader", story(ok(reader())) == want+"<finished>", true)
+			equal(t, "a live reader", story(check.Must(reader())) == want+"<finished>", true)
 		}
 		for events, err, more := next(); more; events, err, more = next() {
-			stalled = append(stalled, ok(events, err)...)
+			stalled = append(stalled, check.Must(events, err)...)
 		}
-		equal(t, "the stalled reader", string(ok(agora.EncodeJSON(stalled))) == string(ok(agora.EncodeJSON(ok(readers[0]())))), true)
+		equal(t, "the stalled reader", string(check.Must(agora.EncodeJSON(stalled))) == string(check.Must(agora.EncodeJSON(check.Must(readers[0]())))), true)
 	})
 }
 
@@ -85,7 +86,7 @@ func TestFollowRidesOutARestart(t *testing.T) {
 			w.Complete(d, "before after")
 		}
 		for events, err := range agora.Follow(t.Context(), client, agora.DispatchFollowParams{ID: d.ID}, restart) {
-			if all = append(all, ok(events, err)...); len(all) == 2 {
+			if all = append(all, check.Must(events, err)...); len(all) == 2 {
 				s.Stop()
 			}
 		}
@@ -99,7 +100,7 @@ func TestLogIsCappedButTheResultIsNot(t *testing.T) {
 	send(t, s.Admin(), "p")
 	d := w.Claim()
 	s.Stop() // to leave the log 2 MiB of room
-	db := ok(store.Open(t.Context(), s.Settings.DB, nil))
+	db := check.Must(store.Open(t.Context(), s.Settings.DB, nil))
 	err := db.Write(store.Cost{}, func(tx *store.Tx) error {
 		tx.Exec(store.SQL(`UPDATE dispatches SET reported_bytes = ?`), agora.MaxLogBytes-2<<20)
 		return nil
@@ -112,9 +113,9 @@ func TestLogIsCappedButTheResultIsNot(t *testing.T) {
 	for ; err == nil; report.Offset += 15 {
 		_, err = w.Service.DispatchReport(t.Context(), agora.DispatchReportParams{Fence: d.Fence(), Report: report})
 	}
-	wantError(t, err, agora.ErrTooLarge, "256 MiB")
+	check.Fails(t, err, agora.ErrTooLarge, "256 MiB")
 	equal(t, "events stored", get(t, s.Admin(), d.ID).LastEvent, 1+2*15)
 	report.Offset -= 15
-	done := ok(w.Service.DispatchComplete(t.Context(), agora.DispatchCompleteParams{Fence: d.Fence(), Outcome: testkit.Answer("kept"), Report: report}))
+	done := check.Must(w.Service.DispatchComplete(t.Context(), agora.DispatchCompleteParams{Fence: d.Fence(), Outcome: testkit.Answer("kept"), Report: report}))
 	equal(t, "answer", done.Answer(), "kept")
 }

@@ -29,7 +29,6 @@ var (
 		VALUES (?, '', 0, 0, ?, 0, 0, ?) ON CONFLICT DO NOTHING`)
 	lockNode   = store.SQL(`SELECT instance_id, boot, registered_at, expires_at, profile FROM nodes WHERE id = ? FOR UPDATE`)
 	updateNode = store.SQL(`UPDATE nodes SET instance_id = ?, boot = ?, max_concurrent = ?, last_seen_at = ?, expires_at = ?, profile = ? WHERE id = ?`)
-	deleteNode = store.SQL(`DELETE FROM nodes WHERE id = ?`)
 
 	deleteAgents = store.SQL(`DELETE FROM agents WHERE node_id = ?`)
 	insertAgent  = store.SQL(`INSERT INTO agents (node_id, agent_ref, diagnostic) VALUES (?, ?, ?)`)
@@ -39,7 +38,6 @@ var (
 	reviseNode         = store.SQL(`UPDATE nodes SET revision = ? WHERE id = ?`)
 
 	lockNodeClaimed = store.SQL(selectRecords + ` WHERE d.node_id = ? AND d.status = 'claimed' ORDER BY d.id FOR UPDATE`)
-	lockNodePending = store.SQL(selectRecords + ` WHERE d.queue = ? AND d.status = 'pending' ORDER BY d.seq + 0 FOR UPDATE`)
 )
 
 // nodeRow is what a heartbeat is judged against.
@@ -89,6 +87,11 @@ func (c *Caller) NodeHeartbeat(_ context.Context, p agora.NodeHeartbeatParams) (
 		if err := tx.Query(lockNode, before.scan, p.NodeID); err != nil {
 			return err
 		}
+		if before.instanceID == "" {
+			if err := c.checkJoining(tx, p.NodeID, before); err != nil {
+				return err
+			}
+		}
 		reason, err := before.succession(now, p)
 		if err == nil && reason != "" {
 			_, err = c.hub.changeAll(tx, func(r *record) { r.release(now, reason) }, lockNodeClaimed, p.NodeID)
@@ -112,6 +115,26 @@ func (c *Caller) NodeHeartbeat(_ context.Context, p agora.NodeHeartbeatParams) (
 		return nil
 	})
 	return node, err
+}
+
+var selectRevoked = store.SQL(`SELECT revoked_at <> 0 FROM credentials WHERE seq = ?`)
+
+// checkJoining keeps a heartbeat from undoing its node's removal. Its token may have
+// been admitted just before that, or by a server that has yet to hear of it.
+func (c *Caller) checkJoining(tx *store.Tx, nodeID string, row nodeRow) error {
+	var revoked bool
+	if c.grant != nil {
+		tx.Fetch(selectRevoked, store.Into(&revoked), c.grant.seq)
+	}
+	switch err := tx.Sync(); {
+	case err != nil:
+		return err
+	case revoked:
+		return errBadToken
+	case row.registeredAt == 0:
+		return agora.Errorf(agora.ErrUnavailable, "node %s was removed during this heartbeat; try again", nodeID)
+	}
+	return nil
 }
 
 func indexAgents(tx *store.Tx, nodeID string, agents []agora.Agent) {

@@ -1,7 +1,6 @@
 package hub_test
 
 import (
-	"errors"
 	"strings"
 	"testing"
 
@@ -9,6 +8,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/postgres"
 )
 
@@ -17,28 +18,6 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(postgres.Tests{M: m}) }
 
 const longWait = 25_000
-
-// ok fails the test, by way of a panic, unless err is nil.
-func ok[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func second[T any](_ T, err error) error { return err }
-
-func wantError(t *testing.T, err error, code agora.Code, mentions ...string) {
-	t.Helper()
-	if !errors.Is(err, code) {
-		t.Fatalf("error = %v, want %s", err, code)
-	}
-	for _, word := range mentions {
-		if !strings.Contains(err.Error(), word) {
-			t.Fatalf("error %q does not mention %q", err, word)
-		}
-	}
-}
 
 func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
@@ -52,11 +31,11 @@ func create(t *testing.T, s agora.Service, request agora.Request) (agora.Dispatc
 }
 
 func send(t *testing.T, s agora.Service, prompt string) agora.Dispatch {
-	return ok(create(t, s, agora.Request{Prompt: prompt}))
+	return check.Must(create(t, s, agora.Request{Prompt: prompt}))
 }
 
 func get(t *testing.T, s agora.Service, id string) agora.Dispatch {
-	return ok(s.DispatchGet(t.Context(), agora.DispatchGetParams{ID: id}))
+	return check.Must(s.DispatchGet(t.Context(), agora.DispatchGetParams{ID: id}))
 }
 
 func text(s string) agora.Event { return agora.Event{Type: agora.EventText, Text: s} }
@@ -66,7 +45,7 @@ func logOf(t *testing.T, s agora.Service, id string, after int64) []agora.Event 
 	t.Helper()
 	var all []agora.Event
 	for events, err := range s.DispatchFollow(t.Context(), agora.DispatchFollowParams{ID: id, After: after}) {
-		all = append(all, ok(events, err)...)
+		all = append(all, check.Must(events, err)...)
 	}
 	for i, e := range all {
 		if e.Seq != after+int64(i)+1 {
@@ -110,4 +89,10 @@ func ids(dispatches []agora.Dispatch) []string {
 		out = append(out, d.ID)
 	}
 	return out
+}
+
+// eachDatabase is for what the transport does not change.
+func eachDatabase(t *testing.T, test func(*testing.T, *testkit.Store)) {
+	t.Run("SQLite", func(t *testing.T) { test(t, testkit.StartStore(t)) })
+	t.Run("PostgreSQL", func(t *testing.T) { test(t, testkit.StartStore(t, testkit.OnPostgres(t))) })
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/agora/agora/pkg/hub"
 	"github.com/agora/agora/pkg/store"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/postgres"
 )
 
@@ -33,7 +34,7 @@ type hooked struct {
 
 func openHooked(t *testing.T, location string) *hooked {
 	h := &hooked{t: t}
-	db := ok(store.Open(t.Context(), location, &store.Options{Skew: func() time.Duration { return time.Duration(h.skew.Load()) }}))
+	db := check.Must(store.Open(t.Context(), location, &store.Options{Skew: func() time.Duration { return time.Duration(h.skew.Load()) }}))
 	t.Cleanup(func() { db.Close() })
 	hear := func(what string) hub.Hook {
 		return func(tx *hub.Tx, id string, d agora.Dispatch) error {
@@ -68,7 +69,7 @@ func openHooked(t *testing.T, location string) *hooked {
 func startHooked(t *testing.T, location string) *hooked {
 	h := openHooked(t, location)
 	h.beat = testkit.Heartbeat("n")
-	ok(h.admin.NodeHeartbeat(t.Context(), h.beat))
+	check.Must(h.admin.NodeHeartbeat(t.Context(), h.beat))
 	return h
 }
 
@@ -92,7 +93,7 @@ func (h *hooked) wantHeard(want ...string) {
 	equal(h.t, "what the hooks heard", got, want)
 }
 
-func (h *hooked) write(f func(*hub.Tx) error) { ok(0, h.Write(store.Cost{}, f)) }
+func (h *hooked) write(f func(*hub.Tx) error) { check.OK(h.t, h.Write(store.Cost{}, f)) }
 
 func member(tx *hub.Tx, q agora.Request) (agora.Dispatch, error) {
 	return tx.Create(agora.Admin(), hub.Holder{Kind: hub.KindRun, ID: "run"}, q)
@@ -108,7 +109,7 @@ func (h *hooked) add(q agora.Request) (d agora.Dispatch) {
 
 func (h *hooked) claim() agora.Dispatch {
 	p := agora.DispatchClaimParams{NodeID: "n", InstanceID: h.beat.InstanceID, WaitMS: longWait}
-	return *ok(h.admin.DispatchClaim(h.t.Context(), p)).Dispatch
+	return *check.Must(h.admin.DispatchClaim(h.t.Context(), p)).Dispatch
 }
 
 func (h *hooked) start(q agora.Request) agora.Dispatch { h.add(q); return h.claim() }
@@ -121,11 +122,11 @@ func (h *hooked) finish(d agora.Dispatch, session agora.Optional) (agora.Dispatc
 
 func (h *hooked) advance(d time.Duration) {
 	h.skew.Add(int64(d))
-	ok(h.Sweep(h.t.Context()))
+	check.Must(h.Sweep(h.t.Context()))
 }
 
 func (h *hooked) status(id string) agora.Status {
-	return ok(h.admin.DispatchGet(h.t.Context(), agora.DispatchGetParams{ID: id})).Status
+	return check.Must(h.admin.DispatchGet(h.t.Context(), agora.DispatchGetParams{ID: id})).Status
 }
 
 func TestHooksHearEveryEndingOnce(t *testing.T) {
@@ -134,7 +135,7 @@ func TestHooksHearEveryEndingOnce(t *testing.T) {
 		d := h.start(agora.Request{Prompt: "result", TaskID: "task"})
 		usage := agora.Event{Type: agora.EventUsage, Usage: &agora.Usage{TotalTokens: new(int64(5))}}
 		for i, e := range []agora.Event{text("a"), usage, usage} {
-			ok(h.admin.DispatchReport(ctx, agora.DispatchReportParams{Fence: d.Fence(), Report: agora.Report{Offset: int64(i), Events: []agora.Event{e}}}))
+			check.Must(h.admin.DispatchReport(ctx, agora.DispatchReportParams{Fence: d.Fence(), Report: agora.Report{Offset: int64(i), Events: []agora.Event{e}}}))
 		}
 		h.step = func(tx *hub.Tx, _ string, told agora.Dispatch) error {
 			saved, err := h.Dispatches(tx, false, told.ID)
@@ -143,26 +144,26 @@ func TestHooksHearEveryEndingOnce(t *testing.T) {
 			}
 			return err
 		}
-		ok(h.finish(d, ""))
-		ok(h.finish(d, ""))
+		check.Must(h.finish(d, ""))
+		check.Must(h.finish(d, ""))
 		h.step = nil
 		h.wantHeard("task created result pending", "run spent result claimed", "task ended result completed", "run ended result completed")
-		equal(t, "the task's dispatches", ids(ok(h.TaskDispatches(h.DB().Reader(ctx), "task"))), []string{d.ID})
+		equal(t, "the task's dispatches", ids(check.Must(h.TaskDispatches(h.DB().Reader(ctx), "task"))), []string{d.ID})
 
 		cancelled := h.add(agora.Request{Prompt: "cancel"})
-		ok(h.admin.DispatchCancel(ctx, agora.DispatchCancelParams{ID: cancelled.ID}))
-		ok(h.admin.DispatchRetry(ctx, agora.IDParams{ID: cancelled.ID}))
-		ok(h.finish(h.claim(), ""))
+		check.Must(h.admin.DispatchCancel(ctx, agora.DispatchCancelParams{ID: cancelled.ID}))
+		check.Must(h.admin.DispatchRetry(ctx, agora.IDParams{ID: cancelled.ID}))
+		check.Must(h.finish(h.claim(), ""))
 		h.wantHeard("run ended cancel cancelled") // and not of its retry
 
 		h.start(agora.Request{Prompt: "restart", MaxAttempts: 1})
 		h.beat.Boot++
-		ok(h.admin.NodeHeartbeat(ctx, h.beat))
+		check.Must(h.admin.NodeHeartbeat(ctx, h.beat))
 		h.start(agora.Request{Prompt: "lease", MaxAttempts: 1})
 		h.add(agora.Request{Prompt: "deadline", QueueSeconds: 1})
 		h.advance(pastLease)
 		h.add(agora.Request{Prompt: "removal"})
-		ok(h.admin.NodeRemove(ctx, agora.NodeParams{NodeID: "n"}))
+		check.Must(h.admin.NodeRemove(ctx, agora.NodeRemoveParams{NodeID: "n"}))
 		h.wantHeard("run ended restart failed", "run ended lease failed", "run ended deadline failed", "run ended removal cancelled")
 	})
 }
@@ -170,10 +171,10 @@ func TestHooksHearEveryEndingOnce(t *testing.T) {
 func TestATaskMayRefuseADispatch(t *testing.T) {
 	eachHooked(t, func(t *testing.T, h *hooked) {
 		send := func(taskID agora.Optional) error {
-			return second(h.admin.DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: agora.Request{Prompt: "p", TaskID: taskID, IdempotencyKey: "k"}}))
+			return check.Err(h.admin.DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: agora.Request{Prompt: "p", TaskID: taskID, IdempotencyKey: "k"}}))
 		}
-		wantError(t, send("other"), agora.ErrNotFound, "no task other")
-		ok(0, errors.Join(send("task"), send("task")))
+		check.Fails(t, send("other"), agora.ErrNotFound, "no task other")
+		check.OK(t, errors.Join(send("task"), send("task")))
 		h.wantHeard("task created p pending")
 	})
 }
@@ -183,7 +184,7 @@ func TestWhatAHookDoesWakesCallersAndIsHeardInTurn(t *testing.T) {
 		first, sibling := h.start(agora.Request{Prompt: "first"}), h.start(agora.Request{Prompt: "sibling"})
 		h.step = func(tx *hub.Tx, _ string, d agora.Dispatch) error {
 			if d.ID == sibling.ID {
-				return second(member(tx, agora.Request{Prompt: "next"}))
+				return check.Err(member(tx, agora.Request{Prompt: "next"}))
 			}
 			defer h.note(tx, "returned")
 			return tx.Cancel(sibling.ID, "enough")
@@ -191,12 +192,12 @@ func TestWhatAHookDoesWakesCallersAndIsHeardInTurn(t *testing.T) {
 		node, reader := h.DB().Watch("node:n"), h.DB().Watch(sibling.ID)
 		defer node.Close()
 		defer reader.Close()
-		ok(h.finish(first, ""))
+		check.Must(h.finish(first, ""))
 		<-node.Wake()
 		<-reader.Wake()
 		h.wantHeard("run ended first completed", "returned", "run ended sibling cancelled")
 		equal(t, "the next claim", h.claim().Prompt, "next")
-		wantError(t, second(h.finish(sibling, "")), agora.ErrLate)
+		check.Fails(t, check.Err(h.finish(sibling, "")), agora.ErrLate)
 	})
 }
 
@@ -217,8 +218,8 @@ func TestAFailingHookCostsOnlyItsHolder(t *testing.T) {
 			"panic in scan": func(tx *hub.Tx) error { return tx.Query(one, func(store.Row) error { panic("no") }) },
 		} {
 			h.step = func(tx *hub.Tx, _ string, _ agora.Dispatch) error {
-				ok(member(tx, agora.Request{Prompt: "undone", TaskID: "task"}))
-				ok(0, tx.Cancel(sibling.ID, "undone"))
+				check.Must(member(tx, agora.Request{Prompt: "undone", TaskID: "task"}))
+				check.Must(0, tx.Cancel(sibling.ID, "undone"))
 				return fail(tx)
 			}
 			d := h.start(agora.Request{Prompt: "p", TaskID: "task"})
@@ -228,7 +229,7 @@ func TestAFailingHookCostsOnlyItsHolder(t *testing.T) {
 			equal(t, name, []agora.Status{h.status(d.ID), h.status(sibling.ID)}, []agora.Status{agora.Completed, agora.Claimed})
 			h.wantHeard("task created p pending", "task ended p completed", "run failed")
 		}
-		equal(t, "pending work", len(ok(h.admin.DispatchList(t.Context(), agora.DispatchListParams{Status: agora.Pending})).Dispatches), 0)
+		equal(t, "pending work", len(check.Must(h.admin.DispatchList(t.Context(), agora.DispatchListParams{Status: agora.Pending})).Dispatches), 0)
 	})
 }
 
@@ -246,13 +247,13 @@ func TestASiblingEndsOnAnotherServerDuringAStep(t *testing.T) {
 		late = async(func() (agora.Dispatch, error) { return b.finish(sibling, "") })
 		const blocking = `SELECT EXISTS (SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid)))`
 		for waits := false; !waits; {
-			ok(0, tx.Query(store.SQL(blocking), store.Into(&waits)))
+			check.Must(0, tx.Query(store.SQL(blocking), store.Into(&waits)))
 		}
 		tx.Exec(store.SQL(`SELECT FROM dispatches WHERE id = ? FOR UPDATE NOWAIT`), sibling.ID)
 		return tx.Cancel(sibling.ID, "enough")
 	}
-	ok(a.finish(first, ""))
-	wantError(t, second(late()), agora.ErrLate)
+	check.Must(a.finish(first, ""))
+	check.Fails(t, check.Err(late()), agora.ErrLate)
 	a.wantHeard("run ended first completed", "run ended sibling cancelled")
 }
 
@@ -261,22 +262,22 @@ func TestPruneSparesWhatIsHeldAndForgetsUnusedSessions(t *testing.T) {
 		ctx := t.Context()
 		plain := func(q agora.Request, resume agora.Optional) agora.Dispatch {
 			q.Prompt = "p"
-			return ok(h.admin.DispatchCreate(ctx, agora.DispatchCreateParams{Request: q, SessionID: resume}))
+			return check.Must(h.admin.DispatchCreate(ctx, agora.DispatchCreateParams{Request: q, SessionID: resume}))
 		}
 		prune := func(dryRun bool, dispatches int64, sessions ...string) {
 			t.Helper()
 			h.advance(time.Minute)
-			equal(t, "dispatches pruned", ok(h.admin.Prune(ctx, agora.PruneParams{OlderThanSeconds: 1, DryRun: dryRun})).Dispatches, dispatches)
+			equal(t, "dispatches pruned", check.Must(h.admin.Prune(ctx, agora.PruneParams{OlderThanSeconds: 1, DryRun: dryRun})).Dispatches, dispatches)
 			var left []string
-			ok(0, h.DB().Reader(ctx).Query(store.SQL(`SELECT session_id FROM sessions ORDER BY session_id`), store.Append(&left)))
+			check.OK(t, h.DB().Reader(ctx).Query(store.SQL(`SELECT session_id FROM sessions ORDER BY session_id`), store.Append(&left)))
 			equal(t, "sessions left", left, sessions)
 		}
-		ok(h.finish(h.start(agora.Request{Prompt: "p"}), "held"))
+		check.Must(h.finish(h.start(agora.Request{Prompt: "p"}), "held"))
 		for session, q := range map[agora.Optional]agora.Request{"held": {}, "context": {ContextID: "c"}, "awaited": {}, "unused": {}} {
 			plain(q, "")
-			ok(h.finish(h.claim(), session))
+			check.Must(h.finish(h.claim(), session))
 		}
-		ok(h.admin.DispatchCancel(ctx, agora.DispatchCancelParams{ID: plain(agora.Request{}, "held").ID}))
+		check.Must(h.admin.DispatchCancel(ctx, agora.DispatchCancelParams{ID: plain(agora.Request{}, "held").ID}))
 		waiting := plain(agora.Request{}, "awaited")
 
 		h.live, h.prunes = "run", 3
@@ -286,8 +287,8 @@ func TestPruneSparesWhatIsHeldAndForgetsUnusedSessions(t *testing.T) {
 		equal(t, "the feature's steps left", h.prunes, 0)
 
 		h.live = ""
-		ok(h.admin.DispatchCancel(ctx, agora.DispatchCancelParams{ID: waiting.ID}))
-		ok(h.admin.ContextReset(ctx, agora.ContextResetParams{ContextID: "c"}))
+		check.Must(h.admin.DispatchCancel(ctx, agora.DispatchCancelParams{ID: waiting.ID}))
+		check.Must(h.admin.ContextReset(ctx, agora.ContextResetParams{ContextID: "c"}))
 		prune(false, 2)
 	})
 }

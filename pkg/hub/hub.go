@@ -165,5 +165,5 @@ func (c *Caller) holdEither(ctx context.Context, wake, other <-chan struct{}, ti
 	}
 }
 
-// A dispatch's topic is its id, and its news is a *record.
+// nodeTopic wakes a node's held claims. A dispatch's topic is its id, and its news is a *record.
 func nodeTopic(nodeID string) string { return "node:" + nodeID }

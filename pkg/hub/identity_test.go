@@ -7,6 +7,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestClientsSeeOnlyTheirOwnWork(t *testing.T) {
@@ -15,19 +16,19 @@ func TestClientsSeeOnlyTheirOwnWork(t *testing.T) {
 		alice, bob := s.Client("alice"), s.Client("bob")
 		d := send(t, alice, "secret")
 		ctx := t.Context()
-		wantError(t, second(bob.DispatchGet(ctx, agora.DispatchGetParams{ID: d.ID})), agora.ErrNotFound)
-		wantError(t, second(bob.DispatchCancel(ctx, agora.DispatchCancelParams{ID: d.ID})), agora.ErrNotFound)
-		wantError(t, second(bob.ProgressList(ctx, agora.ProgressListParams{ID: d.ID})), agora.ErrNotFound)
+		check.Fails(t, check.Err(bob.DispatchGet(ctx, agora.DispatchGetParams{ID: d.ID})), agora.ErrNotFound)
+		check.Fails(t, check.Err(bob.DispatchCancel(ctx, agora.DispatchCancelParams{ID: d.ID})), agora.ErrNotFound)
+		check.Fails(t, check.Err(bob.ProgressList(ctx, agora.ProgressListParams{ID: d.ID})), agora.ErrNotFound)
 		next, stop := iter.Pull2(bob.DispatchFollow(ctx, agora.DispatchFollowParams{ID: d.ID}))
 		defer stop()
 		_, err, _ := next()
-		wantError(t, err, agora.ErrNotFound)
+		check.Fails(t, err, agora.ErrNotFound)
 		for _, p := range []agora.DispatchListParams{{}, {NodeID: "n"}, {Status: agora.Pending}, {IDPrefix: d.ID}} {
-			equal(t, "bob's list", ids(ok(bob.DispatchList(ctx, p)).Dispatches), nil)
-			equal(t, "alice's list", ids(ok(alice.DispatchList(ctx, p)).Dispatches), []string{d.ID})
+			equal(t, "bob's list", ids(check.Must(bob.DispatchList(ctx, p)).Dispatches), nil)
+			equal(t, "alice's list", ids(check.Must(alice.DispatchList(ctx, p)).Dispatches), []string{d.ID})
 		}
 		equal(t, "for the admin", get(t, s.Admin(), d.ID).Owner, "client:alice")
-		wantError(t, second(s.Client("admin").DispatchGet(ctx, agora.DispatchGetParams{ID: send(t, s.Admin(), "p").ID})), agora.ErrNotFound)
+		check.Fails(t, check.Err(s.Client("admin").DispatchGet(ctx, agora.DispatchGetParams{ID: send(t, s.Admin(), "p").ID})), agora.ErrNotFound)
 	})
 }
 
@@ -39,51 +40,53 @@ func TestClientsResumeOnlyTheirOwnSessions(t *testing.T) {
 		}
 		send(t, alice, "p")
 		w.Finish(w.Claim(), agora.Outcome{Status: agora.Completed, SessionID: "hers"})
-		ok(resume(s.Admin(), "hers"))
+		check.Must(resume(s.Admin(), "hers"))
 		w.Complete(w.Claim(), "the admin does not take it over")
 
-		ok(resume(alice, "hers"))
+		check.Must(resume(alice, "hers"))
 		equal(t, "session", w.Claim().SessionID, "hers")
-		wantError(t, second(resume(bob, "hers")), agora.ErrForbidden, "session_id")
-		wantError(t, second(resume(bob, "started-by-hand")), agora.ErrForbidden, "session_id")
+		check.Fails(t, check.Err(resume(bob, "hers")), agora.ErrForbidden, "session_id")
+		check.Fails(t, check.Err(resume(bob, "started-by-hand")), agora.ErrForbidden, "session_id")
 	})
 }
 
-func works(t *testing.T, s agora.Service) error { return second(s.Whoami(t.Context(), agora.None{})) }
+func works(t *testing.T, s agora.Service) error {
+	return check.Err(s.Whoami(t.Context(), agora.None{}))
+}
 
 func TestCredentialLifeCycle(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		admin, ctx := s.Admin(), t.Context()
-		first := ok(admin.CredentialIssue(ctx, agora.CredentialIssueParams{
+		first := check.Must(admin.CredentialIssue(ctx, agora.CredentialIssueParams{
 			NodeID: "n", Scopes: []agora.Scope{"heartbeat", "dispatch", "heartbeat"}, ExpiresInSeconds: 7200, Label: "worker",
 		}))
-		equal(t, "principal", ok(s.Connect(first.Token).Whoami(ctx, agora.None{})).Scopes, []agora.Scope{"dispatch", "heartbeat"})
+		equal(t, "principal", check.Must(s.Connect(first.Token).Whoami(ctx, agora.None{})).Scopes, []agora.Scope{"dispatch", "heartbeat"})
 		rotate := func(of agora.IssuedCredential) (agora.IssuedCredential, error) {
 			return admin.CredentialRotate(ctx, agora.CredentialRotateParams{CredentialParams: agora.CredentialParams{NodeID: "n", ID: of.Credential.ID}})
 		}
-		next := ok(rotate(first))
+		next := check.Must(rotate(first))
 		equal(t, "successor", []any{next.Credential.ExpiresAt, next.Credential.Label}, []any{first.Credential.ExpiresAt, first.Credential.Label})
-		wantError(t, second(rotate(first)), agora.ErrConflict, "rotated")
+		check.Fails(t, check.Err(rotate(first)), agora.ErrConflict, "rotated")
 
 		s.Advance(59 * time.Minute)
 		equal(t, "the old token in the overlap", works(t, s.Connect(first.Token)), nil)
 		s.Advance(time.Minute)
-		wantError(t, works(t, s.Connect(first.Token)), agora.ErrBadToken)
+		check.Fails(t, works(t, s.Connect(first.Token)), agora.ErrBadToken)
 		equal(t, "the new token", works(t, s.Connect(next.Token)), nil)
 		s.Advance(time.Hour)
-		wantError(t, works(t, s.Connect(next.Token)), agora.ErrBadToken)
-		wantError(t, second(rotate(next)), agora.ErrConflict, "expired")
+		check.Fails(t, works(t, s.Connect(next.Token)), agora.ErrBadToken)
+		check.Fails(t, check.Err(rotate(next)), agora.ErrConflict, "expired")
 
-		listed := ok(admin.CredentialList(ctx, agora.CredentialListParams{NodeID: "n"})).Credentials
+		listed := check.Must(admin.CredentialList(ctx, agora.CredentialListParams{NodeID: "n"})).Credentials
 		equal(t, "listed", []any{listed[0].Status, listed[1].Status, listed[1].LastUsedAt != 0}, []any{agora.CredentialExpired, agora.CredentialRotated, true})
-		wantError(t, second(admin.CredentialRevoke(ctx, agora.CredentialParams{NodeID: "other", ID: next.Credential.ID})), agora.ErrNotFound)
+		check.Fails(t, check.Err(admin.CredentialRevoke(ctx, agora.CredentialParams{NodeID: "other", ID: next.Credential.ID})), agora.ErrNotFound)
 	})
 }
 
 func TestRevokingATokenEndsItsStreams(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
-		issued := ok(s.Admin().CredentialIssue(t.Context(), agora.CredentialIssueParams{Client: "c"}))
+		issued := check.Must(s.Admin().CredentialIssue(t.Context(), agora.CredentialIssueParams{Client: "c"}))
 		client := s.Connect(issued.Token)
 		d := send(t, client, "p")
 		w.Claim()
@@ -95,11 +98,11 @@ func TestRevokingATokenEndsItsStreams(t *testing.T) {
 			events, err, _ := next()
 			return events, err
 		})
-		ok(s.Admin().CredentialRevoke(t.Context(), agora.CredentialParams{ID: issued.Credential.ID}))
-		wantError(t, second(ended()), agora.ErrBadToken)
+		check.Must(s.Admin().CredentialRevoke(t.Context(), agora.CredentialParams{ID: issued.Credential.ID}))
+		check.Fails(t, check.Err(ended()), agora.ErrBadToken)
 		s.Stop()
 		s.Start()
-		wantError(t, works(t, client), agora.ErrBadToken)
+		check.Fails(t, works(t, client), agora.ErrBadToken)
 		equal(t, "the work outlives the token", get(t, s.Client("c"), d.ID).Prompt, "p")
 	})
 }

@@ -114,24 +114,24 @@ func readFronts(tx *store.Tx, lanes []*lane, n int) error {
 	return tx.Sync()
 }
 
-// turns remembers the order in which a node has served its callers. It only
+// rota remembers the order in which a node has served its callers. It only
 // breaks ties, so each server keeps its own, and a restart may forget it.
-type turns struct {
+type rota struct {
 	count int64
 	last  map[string]int64 // by owner
 }
 
-func (t *turns) served(owner string) {
-	t.count++
-	t.last[owner] = t.count
+func (o *rota) served(owner string) {
+	o.count++
+	o.last[owner] = o.count
 }
 
 // nextLane returns the lane that the next slot goes to: the foremost of the caller
 // that has the fewest of the node's slots, or else has gone longest without a new one.
-func nextLane(lanes []*lane, running map[string]int, t *turns) *lane {
+func nextLane(lanes []*lane, running map[string]int, o *rota) *lane {
 	owner := slices.MinFunc(lanes, func(a, b *lane) int {
 		x, y := a.head.owner, b.head.owner
-		return cmp.Or(cmp.Compare(running[x], running[y]), cmp.Compare(t.last[x], t.last[y]), cmp.Compare(a.front[0].seq, b.front[0].seq))
+		return cmp.Or(cmp.Compare(running[x], running[y]), cmp.Compare(o.last[x], o.last[y]), cmp.Compare(a.front[0].seq, b.front[0].seq))
 	}).head.owner
 	var next *lane
 	for _, l := range lanes {

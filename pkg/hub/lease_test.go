@@ -8,6 +8,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 const pastLease = 121 * time.Second
@@ -24,9 +25,9 @@ func complete(t *testing.T, w *testkit.Worker, f agora.Fence, answer string) (ag
 func wantFenced(t *testing.T, w *testkit.Worker, f agora.Fence) {
 	t.Helper()
 	ctx := t.Context()
-	wantError(t, second(w.Service.DispatchRenew(ctx, agora.DispatchRenewParams{Fence: f})), agora.ErrFenced)
-	wantError(t, second(w.Service.DispatchReport(ctx, agora.DispatchReportParams{Fence: f, Report: agora.Report{Events: []agora.Event{text("x")}}})), agora.ErrFenced)
-	wantError(t, second(w.Service.ProgressAdd(ctx, agora.ProgressAddParams{Fence: f, Sequence: 9, ProgressNote: agora.ProgressNote{Phase: "x"}})), agora.ErrFenced)
+	check.Fails(t, check.Err(w.Service.DispatchRenew(ctx, agora.DispatchRenewParams{Fence: f})), agora.ErrFenced)
+	check.Fails(t, check.Err(w.Service.DispatchReport(ctx, agora.DispatchReportParams{Fence: f, Report: agora.Report{Events: []agora.Event{text("x")}}})), agora.ErrFenced)
+	check.Fails(t, check.Err(w.Service.ProgressAdd(ctx, agora.ProgressAddParams{Fence: f, Sequence: 9, ProgressNote: agora.ProgressNote{Phase: "x"}})), agora.ErrFenced)
 }
 
 func TestWrongFenceChangesNothing(t *testing.T) {
@@ -42,7 +43,7 @@ func TestWrongFenceChangesNothing(t *testing.T) {
 		wrongToken.ClaimToken, wrongInstance.InstanceID, wrongID.ID, wrongNode.NodeID = "guess", "guess", "dispatch-guess", "other"
 		for f, by := range map[agora.Fence]*testkit.Worker{wrongToken: w, wrongInstance: w, wrongID: w, wrongNode: other} {
 			wantFenced(t, by, f)
-			wantError(t, second(complete(t, by, f, "forged")), agora.ErrFenced)
+			check.Fails(t, check.Err(complete(t, by, f, "forged")), agora.ErrFenced)
 		}
 		equal(t, "the dispatch", get(t, s.Admin(), d.ID), before)
 	})
@@ -59,16 +60,16 @@ func TestSupersededResultIsKeptAsLate(t *testing.T) {
 		equal(t, "attempt", retry.Attempt, 2)
 
 		wantFenced(t, w, first.Fence())
-		wantError(t, second(complete(t, w, first.Fence(), "late")), agora.ErrLate)
-		wantError(t, second(complete(t, w, first.Fence(), "late again")), agora.ErrLate)
+		check.Fails(t, check.Err(complete(t, w, first.Fence(), "late")), agora.ErrLate)
+		check.Fails(t, check.Err(complete(t, w, first.Fence(), "late again")), agora.ErrLate)
 		elsewhere := first.Fence()
 		elsewhere.NodeID = "other"
-		wantError(t, second(complete(t, s.Worker("other"), elsewhere, "from another node")), agora.ErrFenced)
+		check.Fails(t, check.Err(complete(t, s.Worker("other"), elsewhere, "from another node")), agora.ErrFenced)
 		equal(t, "status", get(t, s.Admin(), first.ID).Status, agora.Claimed)
 
 		w.Report(retry, text("two"))
 		w.Complete(retry, "winner")
-		repeat := ok(w.Service.DispatchComplete(t.Context(), agora.DispatchCompleteParams{Fence: retry.Fence(), Outcome: agora.Outcome{Status: agora.Failed}}))
+		repeat := check.Must(w.Service.DispatchComplete(t.Context(), agora.DispatchCompleteParams{Fence: retry.Fence(), Outcome: agora.Outcome{Status: agora.Failed}}))
 		equal(t, "a repeat gets the first result", repeat.Answer(), "winner")
 
 		events := logOf(t, s.Admin(), first.ID, 0)
@@ -85,10 +86,10 @@ func TestFenceIsTheTokenAndNotTheClock(t *testing.T) {
 		d := w.Claim()
 		s.Advance(pastLease)
 		equal(t, "swept", get(t, s.Admin(), d.ID).Status, agora.Pending)
-		equal(t, "claimed by the node that holds it", ids(ok(w.Service.DispatchClaim(t.Context(), claimOf(w, 5, d.ID))).Dispatches), nil)
-		equal(t, "renewed", ok(w.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: d.Fence()})).Status, agora.Claimed)
+		equal(t, "claimed by the node that holds it", ids(check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 5, d.ID))).Dispatches), nil)
+		equal(t, "renewed", check.Must(w.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: d.Fence()})).Status, agora.Claimed)
 		s.Advance(pastLease)
-		done := ok(complete(t, w, d.Fence(), "still good"))
+		done := check.Must(complete(t, w, d.Fence(), "still good"))
 		equal(t, "result", []any{done.Status, done.Attempt, done.Answer()}, []any{agora.Completed, 1, "still good"})
 		equal(t, "log", story(logOf(t, s.Admin(), d.ID, 0)), "<started><requeued><resumed><requeued><finished>")
 	})
@@ -97,7 +98,7 @@ func TestFenceIsTheTokenAndNotTheClock(t *testing.T) {
 func TestLeasesGetOnePeriodAfterAnOutage(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
-		d := ok(create(t, s.Admin(), agora.Request{Prompt: "p", MaxAttempts: 1}))
+		d := check.Must(create(t, s.Admin(), agora.Request{Prompt: "p", MaxAttempts: 1}))
 		w.Claim()
 		s.Stop()
 		s.Advance(time.Hour)
@@ -118,7 +119,7 @@ func TestAttemptsAreCapped(t *testing.T) {
 			last = w.Claim()
 			s.Advance(pastLease)
 		}
-		wantError(t, second(complete(t, w, last.Fence(), "too late")), agora.ErrLate)
+		check.Fails(t, check.Err(complete(t, w, last.Fence(), "too late")), agora.ErrLate)
 		d = get(t, s.Admin(), d.ID)
 		equal(t, "end", []any{d.Status, string(d.Error)}, []any{agora.Failed, "attempt 3 of 3 was lost: its node stopped renewing the lease"})
 		equal(t, "the end of the log", story(logOf(t, s.Admin(), d.ID, 4)), "<started><finished><late_result>")
@@ -135,11 +136,11 @@ func TestCancelReachesAHeldRenew(t *testing.T) {
 			return w.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: d.Fence(), WaitMS: longWait})
 		})
 		w.Report(d, text("working"))
-		cancelled := ok(client.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID, Reason: "enough"}))
+		cancelled := check.Must(client.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID, Reason: "enough"}))
 		equal(t, "cancelled", []any{cancelled.Status, string(cancelled.Error), cancelled.Prompt}, []any{agora.Cancelled, "enough", "p"})
-		wantError(t, second(renew()), agora.ErrFenced, "cancelled")
-		equal(t, "a second cancel", ok(client.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID})), cancelled)
-		wantError(t, second(complete(t, w, d.Fence(), "anyway")), agora.ErrLate)
+		check.Fails(t, check.Err(renew()), agora.ErrFenced, "cancelled")
+		equal(t, "a second cancel", check.Must(client.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID})), cancelled)
+		check.Fails(t, check.Err(complete(t, w, d.Fence(), "anyway")), agora.ErrLate)
 		equal(t, "status", get(t, client, d.ID).Status, agora.Cancelled)
 	})
 }
@@ -150,16 +151,16 @@ func TestClaimsRespectOrderAndCapacity(t *testing.T) {
 		w.Beat.Capacity.MaxConcurrent = 2
 		w.Heartbeat()
 		a, b, c := send(t, s.Admin(), "a"), send(t, s.Admin(), "b"), send(t, s.Admin(), "c")
-		won := ok(w.Service.DispatchClaim(t.Context(), claimOf(w, 10))).Dispatches
+		won := check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 10))).Dispatches
 		equal(t, "won", ids(won), []string{a.ID, b.ID})
-		equal(t, "a claim whose answer was lost", ok(w.Service.DispatchClaim(t.Context(), claimOf(w, 10, a.ID))).Dispatches, won[1:])
-		equal(t, "a 0.6 claim on a full node", ok(w.Service.DispatchClaim(t.Context(), claimOf(w, 0))).Dispatch, nil)
+		equal(t, "a claim whose answer was lost", check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 10, a.ID))).Dispatches, won[1:])
+		equal(t, "a 0.6 claim on a full node", check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 0))).Dispatch, nil)
 
 		p := claimOf(w, 10, a.ID, b.ID)
 		p.WaitMS = longWait
 		held := async(func() (agora.Claims, error) { return w.Service.DispatchClaim(t.Context(), p) })
 		w.Complete(won[0], "done")
-		equal(t, "a freed slot wakes a held claim", ids(ok(held()).Dispatches), []string{c.ID})
+		equal(t, "a freed slot wakes a held claim", ids(check.Must(held()).Dispatches), []string{c.ID})
 	})
 }
 
@@ -184,11 +185,11 @@ func TestNodeSuccession(t *testing.T) {
 
 		old := w.Beat
 		old.Boot--
-		wantError(t, second(w.Service.NodeHeartbeat(t.Context(), old)), agora.ErrConflict)
+		check.Fails(t, check.Err(w.Service.NodeHeartbeat(t.Context(), old)), agora.ErrConflict)
 		rival := w.Beat
 		rival.InstanceID, rival.Boot = "rival", 0
-		wantError(t, second(w.Service.NodeHeartbeat(t.Context(), rival)), agora.ErrConflict, "another instance")
-		wantError(t, second(w.Service.DispatchClaim(t.Context(), agora.DispatchClaimParams{NodeID: "n", InstanceID: "rival"})), agora.ErrConflict)
+		check.Fails(t, check.Err(w.Service.NodeHeartbeat(t.Context(), rival)), agora.ErrConflict, "another instance")
+		check.Fails(t, check.Err(w.Service.DispatchClaim(t.Context(), agora.DispatchClaimParams{NodeID: "n", InstanceID: "rival"})), agora.ErrConflict)
 		equal(t, "refusals leave the claim", get(t, s.Admin(), d.ID).Status, agora.Claimed)
 
 		s.Advance(91 * time.Second) // stale, while the dispatch's lease still runs
@@ -198,7 +199,7 @@ func TestNodeSuccession(t *testing.T) {
 
 		w.Beat.Leaving = true
 		w.Heartbeat()
-		equal(t, "presence", ok(s.Admin().NodeGet(t.Context(), agora.NodeParams{NodeID: "n"})).Presence, agora.Stale)
+		equal(t, "presence", check.Must(s.Admin().NodeGet(t.Context(), agora.NodeParams{NodeID: "n"})).Presence, agora.Stale)
 		equal(t, "reason", string(get(t, s.Admin(), d.ID).Error), "attempt 3 of 3 was lost: its node shut down")
 	})
 }
@@ -211,7 +212,7 @@ func TestWorkWaitsForAnAgentThatItsNodeHasLost(t *testing.T) {
 		w.Beat.Agents[0].AgentRef = "echo"
 		w.Restart()
 		later := send(t, s.Admin(), "later")
-		equal(t, "claimed", ids(ok(w.Service.DispatchClaim(t.Context(), claimOf(w, 10))).Dispatches), []string{later.ID})
+		equal(t, "claimed", ids(check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 10))).Dispatches), []string{later.ID})
 		equal(t, "waiting", get(t, s.Admin(), d.ID).Waiting, agora.WaitAgentMissing)
 		w.Beat.Agents[0].AgentRef = "coder"
 		w.Restart()
@@ -226,11 +227,11 @@ func TestRemovingANodeKeepsItsHistory(t *testing.T) {
 		w.Complete(w.Claim(), "kept")
 		w.Claim()
 		for _, want := range []bool{true, false} {
-			equal(t, "removed", ok(admin.NodeRemove(t.Context(), agora.NodeParams{NodeID: "n"})).Removed, want)
+			equal(t, "removed", check.Must(admin.NodeRemove(t.Context(), agora.NodeRemoveParams{NodeID: "n", KeepTokens: true})).Removed, want)
 		}
 		equal(t, "dispatches", []any{get(t, admin, done.ID).Answer(), get(t, admin, running.ID).Status, get(t, admin, waiting.ID).Status},
 			[]any{"kept", agora.Cancelled, agora.Cancelled})
-		wantError(t, second(w.Service.DispatchClaim(t.Context(), claimOf(w, 0))), agora.ErrNotFound)
+		check.Fails(t, check.Err(w.Service.DispatchClaim(t.Context(), claimOf(w, 0))), agora.ErrNotFound)
 	})
 }
 
@@ -243,15 +244,15 @@ func TestProgressIsKeptApartFromTheLease(t *testing.T) {
 			return w.Service.ProgressAdd(t.Context(), agora.ProgressAddParams{Fence: d.Fence(), Sequence: sequence, ProgressNote: agora.ProgressNote{Phase: phase}})
 		}
 		s.Advance(time.Second)
-		one, three := ok(add(d, 1, "claimed")), ok(add(d, 3, strings.Repeat("x", 100)))
-		equal(t, "a repeat", ok(add(d, 1, "other")), one)
-		wantError(t, second(add(d, 2, "back")), agora.ErrConflict, "sequence")
+		one, three := check.Must(add(d, 1, "claimed")), check.Must(add(d, 3, strings.Repeat("x", 100)))
+		equal(t, "a repeat", check.Must(add(d, 1, "other")), one)
+		check.Fails(t, check.Err(add(d, 2, "back")), agora.ErrConflict, "sequence")
 		after := get(t, s.Admin(), d.ID)
 		equal(t, "latest", *after.LatestProgress, three)
 		equal(t, "lease", []agora.Time{after.ClaimExpiresAt, after.ClaimRenewedAt, after.UpdatedAt}, []agora.Time{d.ClaimExpiresAt, d.ClaimRenewedAt, d.UpdatedAt})
 
 		s.Advance(time.Second)
-		renewed := ok(w.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: d.Fence(), LeaseSeconds: 15}))
+		renewed := check.Must(w.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: d.Fence(), LeaseSeconds: 15}))
 		equal(t, "renewal", []agora.Time{renewed.ProgressUpdatedAt, renewed.UpdatedAt, renewed.ClaimExpiresAt},
 			[]agora.Time{three.CreatedAt, d.UpdatedAt, renewed.ClaimRenewedAt.AddSeconds(15)})
 
@@ -259,9 +260,9 @@ func TestProgressIsKeptApartFromTheLease(t *testing.T) {
 		retry := w.Claim()
 		equal(t, "a new attempt's progress", retry.LatestProgress, nil)
 		w.Report(retry, agora.Event{Type: agora.EventProgress, Progress: &agora.ProgressNote{Phase: "again"}})
-		page := ok(s.Admin().ProgressList(t.Context(), agora.ProgressListParams{ID: d.ID, Page: agora.Page{Limit: 2}}))
+		page := check.Must(s.Admin().ProgressList(t.Context(), agora.ProgressListParams{ID: d.ID, Page: agora.Page{Limit: 2}}))
 		equal(t, "first page", page.Events, []agora.Progress{one, three})
-		rest := ok(s.Admin().ProgressList(t.Context(), agora.ProgressListParams{ID: d.ID, Page: agora.Page{Cursor: string(page.NextCursor)}})).Events
+		rest := check.Must(s.Admin().ProgressList(t.Context(), agora.ProgressListParams{ID: d.ID, Page: agora.Page{Cursor: string(page.NextCursor)}})).Events
 		equal(t, "the rest", []any{len(rest), rest[0].Attempt, rest[0].Sequence, rest[0].Phase}, []any{1, 2, 1, "again"})
 	})
 }
@@ -288,11 +289,11 @@ func TestOnlyTheCurrentProcessClaims(t *testing.T) {
 		w.Restart()
 		d := send(t, s.Admin(), "p")
 		for _, copied.Holding = range [][]string{nil, {"other"}} {
-			wantError(t, second(w.Service.DispatchClaim(t.Context(), copied)), agora.ErrConflict)
+			check.Fails(t, check.Err(w.Service.DispatchClaim(t.Context(), copied)), agora.ErrConflict)
 		}
 		w.Beat.Leaving = true
 		w.Heartbeat()
-		equal(t, "after it has left", ids(ok(w.Service.DispatchClaim(t.Context(), claimOf(w, 1))).Dispatches), nil)
+		equal(t, "after it has left", ids(check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 1))).Dispatches), nil)
 		w.Beat.Leaving = false
 		w.Heartbeat()
 		equal(t, "when it is back", w.Claim().ID, d.ID)
@@ -307,8 +308,8 @@ func TestAClaimThatHasRunIsNeverSentAgain(t *testing.T) {
 		w.Report(w.Claim(), text("x"))
 		renewed := w.Claim()
 		s.Advance(time.Second)
-		ok(w.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: renewed.Fence()}))
-		equal(t, "a stale claim request", ids(ok(w.Service.DispatchClaim(t.Context(), claimOf(w, 5))).Dispatches), nil)
+		check.Must(w.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: renewed.Fence()}))
+		equal(t, "a stale claim request", ids(check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 5))).Dispatches), nil)
 	})
 }
 
@@ -316,7 +317,7 @@ func TestBadLastEventsDoNotCostTheResult(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n")
 		d := send(t, s.Admin(), "p")
-		ok(w.Service.DispatchComplete(t.Context(), agora.DispatchCompleteParams{
+		check.Must(w.Service.DispatchComplete(t.Context(), agora.DispatchCompleteParams{
 			Fence: w.Claim().Fence(), Outcome: testkit.Answer("kept"), Report: agora.Report{Events: []agora.Event{{Type: agora.EventStarted}}},
 		}))
 		equal(t, "log", story(logOf(t, s.Admin(), d.ID, 0)), "<started><finished>")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/store"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/plan"
 	"github.com/agora/agora/pkg/testkit/postgres"
 )
@@ -35,9 +36,7 @@ func eachPlanner(t *testing.T, test func(t *testing.T, explain func(query string
 				location = postgres.Database(t)
 			}
 			db, err := store.Open(t.Context(), location, nil)
-			if err != nil {
-				t.Fatal(err)
-			}
+			check.OK(t, err)
 			defer db.Close()
 			err = db.Write(store.Cost{}, func(tx *store.Tx) error {
 				tx.Exec(lopsidedDispatches)
@@ -48,9 +47,7 @@ func eachPlanner(t *testing.T, test func(t *testing.T, explain func(query string
 				}
 				return nil
 			})
-			if err != nil {
-				t.Fatal(err)
-			}
+			check.OK(t, err)
 			test(t, func(query string) string { return plan.Of(t, db, query) })
 		})
 	}
@@ -102,6 +99,7 @@ func TestQueuesAreNotReadThroughHistory(t *testing.T) {
 			wantPlan(t, explain, sessionsOfWork+"'"+status+"' AND session_id <> ?", "dispatches_"+status, false)
 		}
 		wantPlan(t, explain, selectRecords+ofCancelledParent+" LIMIT ?", "dispatches_by_parent", false)
+		wantPlan(t, explain, queueExcess, "dispatches_pending", false)
 		wantPlan(t, explain, oldestDueDelivery, "deliveries_pending", false)
 		wantPlan(t, explain, deliveriesByStatus, "deliveries_by_status", false)
 	})

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func same[T any](t *rapid.T, what string, store, model T) {
@@ -57,7 +58,7 @@ func (w *world) compare(t *rapid.T) {
 		same(t, "the token that a reader sees", listed[i].ClaimToken, "")
 		w.compareLog(t, d, w.logsRead[d])
 	}
-	outbox := ok(w.callers["admin"].DeliveryList(t.Context(), agora.DeliveryListParams{Page: agora.Page{Limit: 200}})).Deliveries
+	outbox := check.Must(w.callers["admin"].DeliveryList(t.Context(), agora.DeliveryListParams{Page: agora.Page{Limit: 200}})).Deliveries
 	same(t, "deliveries stored", len(outbox), len(w.deliveries))
 	for i, v := range w.deliveries {
 		got := outbox[len(outbox)-1-i]
@@ -71,7 +72,7 @@ func (w *world) compare(t *rapid.T) {
 // list returns all the pages of a list, oldest first.
 func (w *world) list(t *rapid.T, caller string, p agora.DispatchListParams) (all []agora.Dispatch) {
 	for more := true; more; more = p.Cursor != "" {
-		page := ok(w.callers[caller].DispatchList(t.Context(), p))
+		page := check.Must(w.callers[caller].DispatchList(t.Context(), p))
 		all, p.Cursor = append(all, page.Dispatches...), string(page.NextCursor)
 	}
 	slices.Reverse(all)
@@ -84,7 +85,7 @@ func (w *world) compareLog(t *rapid.T, d *modelDispatch, after int) {
 	}
 	var lines []string
 	for events, err := range w.callers[d.owner].DispatchFollow(t.Context(), agora.DispatchFollowParams{ID: d.id, After: int64(after)}) {
-		for _, e := range ok(events, err) {
+		for _, e := range check.Must(events, err) {
 			detail := e.Text
 			if e.Outcome != nil {
 				detail = resultLine(e.Outcome.Status, e.Outcome.Answer())
@@ -109,7 +110,7 @@ func (w *world) compareHistory(t *rapid.T) {
 	for _, d := range w.dispatches {
 		w.compareLog(t, d, 0)
 		var ledger []string
-		for _, p := range ok(w.callers[d.owner].ProgressList(t.Context(), agora.ProgressListParams{ID: d.id})).Events {
+		for _, p := range check.Must(w.callers[d.owner].ProgressList(t.Context(), agora.ProgressListParams{ID: d.id})).Events {
 			ledger = append(ledger, progressLine(p.Attempt, p.Sequence, p.Phase))
 		}
 		same(t, "the ledger of "+d.id, ledger, d.progress)
@@ -121,7 +122,7 @@ func (w *world) compareHistory(t *rapid.T) {
 			}
 		}
 	}
-	stats := ok(w.callers["admin"].Stats(t.Context(), agora.None{}))
+	stats := check.Must(w.callers["admin"].Stats(t.Context(), agora.None{}))
 	for status, got := range map[agora.Status]int64{agora.Pending: stats.DispatchesPending, agora.Claimed: stats.DispatchesClaimed} {
 		same(t, "dispatches "+string(status), int(got), len(where(w.dispatches, func(d *modelDispatch) bool { return d.status == status })))
 	}
@@ -140,7 +141,7 @@ func (w *world) compareList(t *rapid.T, caller string, p agora.DispatchListParam
 		}
 	}
 	if len(want) == 0 && p.NodeID != "" && !w.nodes[0].registered {
-		agree(t, p, second(w.callers[caller].DispatchList(t.Context(), p)), agora.ErrNotFound)
+		agree(t, p, check.Err(w.callers[caller].DispatchList(t.Context(), p)), agora.ErrNotFound)
 		return
 	}
 	same(t, "the list of "+caller+" for "+p.NodeID+" "+string(p.Status), ids(w.list(t, caller, p)), want)

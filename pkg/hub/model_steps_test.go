@@ -324,7 +324,7 @@ func (w *world) beat(t *rapid.T, n *modelNode, p agora.NodeHeartbeatParams, inst
 
 func (w *world) stepRemove(t *rapid.T) {
 	n := w.drawNode(t)
-	p := agora.NodeParams{NodeID: n.id}
+	p := agora.NodeRemoveParams{NodeID: n.id, KeepTokens: true}
 	got, err := w.callers["admin"].NodeRemove(t.Context(), p)
 	agree(t, p, err, nil)
 	same(t, "removed", got.Removed, w.remove(n))

@@ -15,44 +15,6 @@ func presence(expiresAt, now agora.Time) agora.Presence {
 	return agora.Stale
 }
 
-// NodeRemove forgets a node and cancels its unfinished work, but for what
-// another agent of a pool can do.
-func (c *Caller) NodeRemove(_ context.Context, p agora.NodeParams) (agora.NodeRemoval, error) {
-	if err := admit(c, agora.ScopeAdmin, "", p); err != nil {
-		return agora.NodeRemoval{}, err
-	}
-	var before nodeRow
-	err := c.hub.Write(store.Cost{}, func(held *Tx) error {
-		tx := held.Tx
-		tx.Fetch(lockNode, before.scan, p.NodeID)
-		tx.Exec(deleteNode, p.NodeID)
-		indexAgents(tx, p.NodeID, nil)
-		const reason = "its node was removed"
-		tx.Exec(unpinClaimed, p.NodeID)
-		tx.Exec(unpinFromNode, p.NodeID)
-		c.hub.wakeNodes(tx)
-		evict := func(r *record) {
-			if r.queue == anyNode {
-				r.release(tx.Now(), reason)
-			} else {
-				r.cancel(tx.Now(), reason)
-			}
-		}
-		for _, unfinished := range []*store.Statement{lockNodeClaimed, lockNodePending} {
-			if _, err := held.change(evict, unfinished, p.NodeID); err != nil {
-				return err
-			}
-		}
-		tx.OnCommit(func() { delete(c.hub.claimants, p.NodeID) })
-		tx.Exec(failNodeDeliveries, []byte(reason), int64(tx.Now()), p.NodeID)
-		if before.instanceID != "" {
-			c.Audit(tx, "node.remove", p.NodeID, nil)
-		}
-		return nil
-	})
-	return agora.NodeRemoval{Removed: before.instanceID != ""}, err
-}
-
 const selectNodes = `SELECT n.id, n.registered_at, n.last_seen_at, n.expires_at, n.profile,
 	(SELECT count(*) FROM dispatches WHERE node_id = n.id AND status = 'claimed') FROM nodes n`
 

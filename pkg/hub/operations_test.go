@@ -9,10 +9,11 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func allIDs(t *testing.T, s agora.Service) []string {
-	return ids(ok(s.DispatchList(t.Context(), agora.DispatchListParams{})).Dispatches)
+	return ids(check.Must(s.DispatchList(t.Context(), agora.DispatchListParams{})).Dispatches)
 }
 
 func TestPruneSparesWhatIsUnfinishedOrRecent(t *testing.T) {
@@ -30,20 +31,20 @@ func TestPruneSparesWhatIsUnfinishedOrRecent(t *testing.T) {
 		running := w.Claim()
 		s.Advance(48 * time.Hour)
 		w.Complete(slow, "created long ago, ended just now")
-		ok(w.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: running.Fence()}))
+		check.Must(w.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: running.Fence()}))
 
 		p := agora.PruneParams{OlderThanSeconds: 24 * 3600, DryRun: true}
-		equal(t, "dry run", ok(admin.Prune(t.Context(), p)), agora.Pruned{Dispatches: 230, Events: 460})
+		equal(t, "dry run", check.Must(admin.Prune(t.Context(), p)), agora.Pruned{Dispatches: 230, Events: 460})
 		get(t, admin, old.ID)
 		p.DryRun = false
-		equal(t, "pruned", ok(admin.Prune(t.Context(), p)), agora.Pruned{Dispatches: 230, Events: 460})
+		equal(t, "pruned", check.Must(admin.Prune(t.Context(), p)), agora.Pruned{Dispatches: 230, Events: 460})
 		equal(t, "left", allIDs(t, admin), []string{waiting.ID, running.ID, slow.ID, undelivered.ID})
 		equal(t, "a log that is left", story(logOf(t, admin, slow.ID, 0)), "<started><requeued><finished>")
 
 		next, stop := iter.Pull2(admin.DispatchFollow(t.Context(), agora.DispatchFollowParams{ID: old.ID, After: 1}))
 		defer stop()
 		_, err, _ := next()
-		wantError(t, err, agora.ErrGone)
+		check.Fails(t, err, agora.ErrGone)
 	})
 }
 
@@ -56,7 +57,7 @@ func TestADispatchFromTheFutureDoesNotStopPruning(t *testing.T) {
 			w.Complete(w.Claim(), "done")
 		}
 		s.Advance(time.Hour)
-		equal(t, "pruned", ok(s.Admin().Prune(t.Context(), agora.PruneParams{OlderThanSeconds: 60})).Dispatches, 1)
+		equal(t, "pruned", check.Must(s.Admin().Prune(t.Context(), agora.PruneParams{OlderThanSeconds: 60})).Dispatches, 1)
 	})
 }
 
@@ -66,7 +67,7 @@ func TestRetention(t *testing.T) {
 			testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 				w := s.Worker("n")
 				request := agora.Request{Prompt: "p", IdempotencyKey: "k"}
-				ok(create(t, s.Admin(), request))
+				check.Must(create(t, s.Admin(), request))
 				d := w.Claim()
 				w.Report(d, text("old"), agora.Event{Type: agora.EventProgress, Progress: &agora.ProgressNote{Phase: "old"}})
 				w.Complete(d, "done")
@@ -77,10 +78,10 @@ func TestRetention(t *testing.T) {
 					return
 				}
 				// On SQLite the new dispatch takes the old one's place, and must inherit nothing.
-				fresh := ok(create(t, s.Admin(), request))
+				fresh := check.Must(create(t, s.Admin(), request))
 				w.Complete(w.Claim(), "new")
 				equal(t, "log", story(logOf(t, s.Admin(), fresh.ID, 0)), "<started><finished>")
-				equal(t, "progress", len(ok(s.Admin().ProgressList(t.Context(), agora.ProgressListParams{ID: fresh.ID})).Events), 0)
+				equal(t, "progress", len(check.Must(s.Admin().ProgressList(t.Context(), agora.ProgressListParams{ID: fresh.ID})).Events), 0)
 			}, func(settings *config.Server) { settings.Retention = keep })
 		})
 	}
@@ -89,15 +90,15 @@ func TestRetention(t *testing.T) {
 func TestRetryingADispatchMakesANewOne(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w, alice := s.Worker("n"), s.Client("alice")
-		d := ok(create(t, alice, agora.Request{Prompt: "p", IdempotencyKey: "k", ContextID: "c"}))
+		d := check.Must(create(t, alice, agora.Request{Prompt: "p", IdempotencyKey: "k", ContextID: "c"}))
 		p := agora.IDParams{ID: d.ID}
-		wantError(t, second(alice.DispatchRetry(t.Context(), p)), agora.ErrConflict, "pending")
+		check.Fails(t, check.Err(alice.DispatchRetry(t.Context(), p)), agora.ErrConflict, "pending")
 		w.Finish(w.Claim(), agora.Outcome{Status: agora.Failed, SessionID: "broken"})
-		wantError(t, second(s.Client("bob").DispatchRetry(t.Context(), p)), agora.ErrNotFound)
+		check.Fails(t, check.Err(s.Client("bob").DispatchRetry(t.Context(), p)), agora.ErrNotFound)
 
-		again := ok(s.Admin().DispatchRetry(t.Context(), p))
+		again := check.Must(s.Admin().DispatchRetry(t.Context(), p))
 		equal(t, "the retry", []any{again.Owner, again.Prompt, again.ContextID, again.SessionID, again.Status}, []any{d.Owner, d.Prompt, d.ContextID, d.SessionID, agora.Pending})
-		equal(t, "a repeat", ok(alice.DispatchRetry(t.Context(), p)).ID, again.ID)
+		equal(t, "a repeat", check.Must(alice.DispatchRetry(t.Context(), p)).ID, again.ID)
 		equal(t, "alice's", allIDs(t, alice), []string{again.ID, d.ID})
 		equal(t, "the first", get(t, alice, d.ID).Status, agora.Failed)
 	})
@@ -109,11 +110,11 @@ func TestRetryingADeadLetter(t *testing.T) {
 		send(t, s.Admin(), "p")
 		finishWithDelivery(t, w, w.Claim(), agora.Completed)
 		d := claimDelivery(t, w)
-		wantError(t, second(s.Admin().DeliveryRetry(t.Context(), agora.IDParams{ID: d.ID})), agora.ErrConflict, "claimed")
+		check.Fails(t, check.Err(s.Admin().DeliveryRetry(t.Context(), agora.IDParams{ID: d.ID})), agora.ErrConflict, "claimed")
 		failure := agora.DeliveryCompleteParams{Fence: d.Fence(), Status: agora.DeliveryFailed, Error: "no bot"}
-		ok(w.Service.DeliveryComplete(t.Context(), failure))
-		ok(s.Admin().DeliveryRetry(t.Context(), agora.IDParams{ID: d.ID}))
-		wantError(t, second(w.Service.DeliveryComplete(t.Context(), failure)), agora.ErrFenced)
+		check.Must(w.Service.DeliveryComplete(t.Context(), failure))
+		check.Must(s.Admin().DeliveryRetry(t.Context(), agora.IDParams{ID: d.ID}))
+		check.Fails(t, check.Err(w.Service.DeliveryComplete(t.Context(), failure)), agora.ErrFenced)
 		again := claimDelivery(t, w)
 		equal(t, "claimed again", []any{again.ID, again.Attempt}, []any{d.ID, 1})
 	})
@@ -122,19 +123,19 @@ func TestRetryingADeadLetter(t *testing.T) {
 func TestAuditLog(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		admin, ctx := s.Admin(), t.Context()
-		issued := ok(admin.CredentialIssue(ctx, agora.CredentialIssueParams{Client: "c"}))
+		issued := check.Must(admin.CredentialIssue(ctx, agora.CredentialIssueParams{Client: "c"}))
 		which := agora.CredentialParams{ID: issued.Credential.ID}
-		successor := ok(admin.CredentialRotate(ctx, agora.CredentialRotateParams{CredentialParams: which}))
-		wantError(t, second(admin.CredentialRotate(ctx, agora.CredentialRotateParams{CredentialParams: which})), agora.ErrConflict)
-		ok(admin.NodeHeartbeat(ctx, testkit.Heartbeat("n")))
+		successor := check.Must(admin.CredentialRotate(ctx, agora.CredentialRotateParams{CredentialParams: which}))
+		check.Fails(t, check.Err(admin.CredentialRotate(ctx, agora.CredentialRotateParams{CredentialParams: which})), agora.ErrConflict)
+		check.Must(admin.NodeHeartbeat(ctx, testkit.Heartbeat("n")))
 		for range 2 {
-			ok(admin.CredentialRevoke(ctx, which))
-			ok(admin.NodeRemove(ctx, agora.NodeParams{NodeID: "n"}))
+			check.Must(admin.CredentialRevoke(ctx, which))
+			check.Must(admin.NodeRemove(ctx, agora.NodeRemoveParams{NodeID: "n"}))
 		}
-		ok(admin.Prune(ctx, agora.PruneParams{OlderThanSeconds: 1, DryRun: true}))
-		ok(admin.Prune(ctx, agora.PruneParams{OlderThanSeconds: 1, Cursor: "0"}))
+		check.Must(admin.Prune(ctx, agora.PruneParams{OlderThanSeconds: 1, DryRun: true}))
+		check.Must(admin.Prune(ctx, agora.PruneParams{OlderThanSeconds: 1, Cursor: "0"}))
 
-		log := ok(admin.AuditList(ctx, agora.Page{}))
+		log := check.Must(admin.AuditList(ctx, agora.Page{}))
 		var deeds []string
 		for _, e := range log.Entries {
 			deeds = append(deeds, e.Actor+" "+e.Action+" "+e.Subject)
@@ -157,12 +158,12 @@ func TestStats(t *testing.T) {
 		w := s.Worker("n")
 		var sent []agora.Dispatch
 		for range 4 {
-			sent = append(sent, ok(create(t, s.Admin(), agora.Request{RuntimeTargetRef: "default", Prompt: "p"})))
+			sent = append(sent, check.Must(create(t, s.Admin(), agora.Request{RuntimeTargetRef: "default", Prompt: "p"})))
 			s.Advance(time.Second)
 		}
 		finishWithDelivery(t, w, w.Claim(), agora.Completed)
 		w.Claim()
-		got := ok(s.Admin().Stats(t.Context(), agora.None{}))
+		got := check.Must(s.Admin().Stats(t.Context(), agora.None{}))
 		equal(t, "stats", got, agora.Stats{
 			Database: got.Database, Now: got.Now, NodesOnline: 1, NodesStale: 1, DispatchesPending: 2, DispatchesClaimed: 1,
 			OldestPendingAt: sent[2].CreatedAt, DeliveriesPending: 1, OldestDeliveryAt: get(t, s.Admin(), sent[0].ID).CompletedAt,
@@ -174,18 +175,18 @@ func TestOneCallersBacklogIsBounded(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w, flood := s.Worker("n"), s.Client("flood")
 		keyed := agora.Request{Prompt: "p", IdempotencyKey: "k"}
-		first := ok(create(t, flood, keyed))
+		first := check.Must(create(t, flood, keyed))
 		var tries []func() (agora.Dispatch, error)
 		for range 20 {
 			tries = append(tries, async(func() (agora.Dispatch, error) { return create(t, flood, agora.Request{Prompt: "p"}) }))
 		}
 		for _, try := range tries {
 			if _, err := try(); err != nil {
-				wantError(t, err, agora.ErrOverloaded, "--max-pending")
+				check.Fails(t, err, agora.ErrOverloaded, "--max-pending")
 			}
 		}
 		equal(t, "admitted", len(allIDs(t, flood)), 5)
-		equal(t, "a retry of admitted work", ok(create(t, flood, keyed)).ID, first.ID)
+		equal(t, "a retry of admitted work", check.Must(create(t, flood, keyed)).ID, first.ID)
 		send(t, s.Client("other"), "not affected")
 		w.Claim()
 		s.Advance(time.Second)

@@ -63,7 +63,8 @@ func (c *Caller) Overview(ctx context.Context, p agora.OverviewParams) (agora.Ov
 			err = hooks.Count(q, c.who, &o)
 		}
 	}
-	return o, cmp.Or(err, c.countFleet(q, &o.Fleet), readSeries(q, owner, sampled, &o))
+	err = cmp.Or(err, c.countFleet(q, &o.Fleet), readSeries(q, owner, sampled, &o))
+	return o, err
 }
 
 func (c *Caller) countFleet(q store.Querier, f *agora.Fleet) error {

@@ -11,20 +11,13 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
-
-// onEachDatabase is for SQL, which the transport does not change.
-func onEachDatabase(t *testing.T, test func(*testing.T, *testkit.Store)) {
-	t.Run("SQLite", func(t *testing.T) { test(t, testkit.StartStore(t)) })
-	t.Run("PostgreSQL", func(t *testing.T) { test(t, testkit.StartStore(t, testkit.OnPostgres(t))) })
-}
 
 func sampledOverview(t *testing.T, s *testkit.Store, who agora.Service) agora.Overview {
 	t.Helper()
-	if err := s.Server.Sample(t.Context()); err != nil {
-		t.Fatal(err)
-	}
-	return ok(who.Overview(t.Context(), agora.OverviewParams{StepMinutes: 1}))
+	check.OK(t, s.Server.Sample(t.Context()))
+	return check.Must(who.Overview(t.Context(), agora.OverviewParams{StepMinutes: 1}))
 }
 
 func outcomes(o agora.Overview) string {
@@ -36,7 +29,7 @@ func outcomes(o agora.Overview) string {
 }
 
 func TestOverviewOutlivesRestartsAndPrunes(t *testing.T) {
-	onEachDatabase(t, func(t *testing.T, s *testkit.Store) {
+	eachDatabase(t, func(t *testing.T, s *testkit.Store) {
 		w, a, b := s.Worker("n"), s.Client("a"), s.Client("b")
 		for range 3 {
 			send(t, a, "p")
@@ -47,7 +40,7 @@ func TestOverviewOutlivesRestartsAndPrunes(t *testing.T) {
 		w.Ask(running, testkit.Question("which?"), "")
 		w.Ask(running, testkit.Permission("bash", "{}"), agora.PolicyHuman)
 		waiting := []agora.Dispatch{send(t, b, "p"), send(t, b, "p")}
-		ok(b.TaskCreate(t.Context(), agora.TaskCreateParams{Title: "t"}))
+		check.Must(b.TaskCreate(t.Context(), agora.TaskCreateParams{Title: "t"}))
 		s.Stop()
 		s.Start()
 
@@ -64,7 +57,7 @@ func TestOverviewOutlivesRestartsAndPrunes(t *testing.T) {
 		w.Complete(running, "done")
 		s.Advance(10 * time.Minute)
 		for _, d := range waiting {
-			ok(b.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID}))
+			check.Must(b.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID}))
 		}
 		o = sampledOverview(t, s, b)
 		equal(t, "the depth in a quiet minute", o.Series[agora.SeriesPoints-5].Pending, 2)
@@ -73,8 +66,8 @@ func TestOverviewOutlivesRestartsAndPrunes(t *testing.T) {
 
 		// After a prune of everything, SQLite numbers dispatches from 1 again.
 		s.Advance(5 * time.Minute)
-		ok(s.Admin().Prune(t.Context(), agora.PruneParams{OlderThanSeconds: 1}))
-		ok(a.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: send(t, a, "p").ID}))
+		check.Must(s.Admin().Prune(t.Context(), agora.PruneParams{OlderThanSeconds: 1}))
+		check.Must(a.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: send(t, a, "p").ID}))
 		s.Stop()
 		s.Start()
 		o = sampledOverview(t, s, s.Admin())
@@ -85,7 +78,7 @@ func TestOverviewOutlivesRestartsAndPrunes(t *testing.T) {
 
 func TestALongQueue(t *testing.T) {
 	const long = 1024
-	onEachDatabase(t, func(t *testing.T, s *testkit.Store) {
+	eachDatabase(t, func(t *testing.T, s *testkit.Store) {
 		s.Worker("n")
 		busy, quiet := s.Client("busy"), s.Client("quiet")
 		oldest := send(t, quiet, "a needle")
@@ -100,7 +93,7 @@ func TestALongQueue(t *testing.T) {
 		senders.Wait()
 		equal(t, "pending", sampledOverview(t, s, s.Admin()).Counts.Pending, long+1)
 		equal(t, "a quiet client's pending", sampledOverview(t, s, quiet).Counts.Pending, 1)
-		equal(t, "the oldest", ok(s.Admin().Stats(t.Context(), agora.None{})).OldestPendingAt, oldest.CreatedAt)
+		equal(t, "the oldest", check.Must(s.Admin().Stats(t.Context(), agora.None{})).OldestPendingAt, oldest.CreatedAt)
 
 		all := listAll(t.Context(), s.Admin(), agora.DispatchListParams{})
 		for _, p := range []agora.DispatchListParams{{Status: agora.Pending}, {Status: agora.Pending, NodeID: "n"}, {Query: "a"}} {
@@ -113,7 +106,7 @@ func TestALongQueue(t *testing.T) {
 
 func listAll(ctx context.Context, s agora.Service, p agora.DispatchListParams) (all []string) {
 	for p.Brief = true; ; {
-		page := ok(s.DispatchList(ctx, p))
+		page := check.Must(s.DispatchList(ctx, p))
 		if all, p.Cursor = append(all, ids(page.Dispatches)...), string(page.NextCursor); p.Cursor == "" {
 			return all
 		}
@@ -121,11 +114,11 @@ func listAll(ctx context.Context, s agora.Service, p agora.DispatchListParams) (
 }
 
 func TestTextSearch(t *testing.T) {
-	onEachDatabase(t, func(t *testing.T, s *testkit.Store) {
+	eachDatabase(t, func(t *testing.T, s *testkit.Store) {
 		s.Worker("n", "coder", "reviewer")
 		a, b := s.Client("alpha"), s.Client("beta")
 		sent := func(who agora.Service, target, prompt string) string {
-			return ok(create(t, who, agora.Request{RuntimeTargetRef: target, Prompt: prompt})).ID
+			return check.Must(create(t, who, agora.Request{RuntimeTargetRef: target, Prompt: prompt})).ID
 		}
 		percent := sent(a, "coder", "Cover 100% of the ÉTÉ tests")
 		chinese := sent(a, "any:reviewer", strings.Repeat("x", 1000)+"请修复登录页面")

@@ -11,6 +11,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // poolWorker registers a node whose one agent, coder, has the capability go.
@@ -26,7 +27,7 @@ func poolWorker(s *testkit.Store, nodeID string, slots int, change ...func(*agor
 
 // pollOnce claims as a dsh-agora 0.6 worker does, and returns nil if there is nothing.
 func pollOnce(t *testing.T, w *testkit.Worker) *agora.Dispatch {
-	return ok(w.Service.DispatchClaim(t.Context(), agora.DispatchClaimParams{NodeID: w.Beat.NodeID, InstanceID: w.Beat.InstanceID})).Dispatch
+	return check.Must(w.Service.DispatchClaim(t.Context(), agora.DispatchClaimParams{NodeID: w.Beat.NodeID, InstanceID: w.Beat.InstanceID})).Dispatch
 }
 
 func wantIdle(t *testing.T, w *testkit.Worker) {
@@ -41,7 +42,7 @@ func heldClaim(t *testing.T, w *testkit.Worker) func() agora.Dispatch {
 	wait := async(func() (agora.Claims, error) {
 		return w.Service.DispatchClaim(t.Context(), agora.DispatchClaimParams{NodeID: w.Beat.NodeID, InstanceID: w.Beat.InstanceID, WaitMS: longWait})
 	})
-	return func() agora.Dispatch { return *ok(wait()).Dispatch }
+	return func() agora.Dispatch { return *check.Must(wait()).Dispatch }
 }
 
 func pooled(prompt string) agora.Request {
@@ -63,7 +64,7 @@ func TestPooledWorkMovesWhenItsNodeIsLost(t *testing.T) {
 		a, b, other, c := poolWorker(s, "a", 1), poolWorker(s, "b", 1), s.Worker("other"), s.Client("c")
 		request := pooled("x")
 		request.IdempotencyKey = "k"
-		d := ok(create(t, c, request))
+		d := check.Must(create(t, c, request))
 		equal(t, "new", whereIs(d), ",any:go,any:go,queued")
 		wantIdle(t, other)
 		first := *pollOnce(t, a)
@@ -72,25 +73,25 @@ func TestPooledWorkMovesWhenItsNodeIsLost(t *testing.T) {
 
 		s.Advance(121 * time.Second)
 		equal(t, "lost", whereIs(get(t, c, d.ID)), ",any:go,any:go,queued")
-		ok(a.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: first.Fence()}))
+		check.Must(a.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: first.Fence()}))
 		equal(t, "resumed", whereIs(get(t, c, d.ID)), "a,dsh:a:coder,any:go,")
 
 		moved := heldClaim(t, b)
 		s.Advance(121 * time.Second)
 		next := moved()
-		wantError(t, second(a.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: first.Fence()})), agora.ErrFenced)
+		check.Fails(t, check.Err(a.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: first.Fence()})), agora.ErrFenced)
 		late := agora.DispatchCompleteParams{Fence: first.Fence(), Outcome: testkit.Answer("late")}
-		wantError(t, second(a.Service.DispatchComplete(t.Context(), late)), agora.ErrLate)
+		check.Fails(t, check.Err(a.Service.DispatchComplete(t.Context(), late)), agora.ErrLate)
 		b.Complete(next, "done")
 		equal(t, "log", story(logOf(t, c, d.ID, 0)), "<started><requeued><resumed><requeued><started><late_result><finished>")
 
-		replayed := ok(create(t, c, request))
+		replayed := check.Must(create(t, c, request))
 		equal(t, "replay", replayed.ID+whereIs(replayed)+replayed.Answer(), d.ID+"b,dsh:b:coder,any:go,done")
 		request.RuntimeTargetRef = "dsh:b:coder"
-		wantError(t, second(create(t, c, request)), agora.ErrConflict, "runtime_target_ref")
-		equal(t, "listed", ids(ok(c.DispatchList(t.Context(), agora.DispatchListParams{NodeID: "b"})).Dispatches), []string{d.ID})
+		check.Fails(t, check.Err(create(t, c, request)), agora.ErrConflict, "runtime_target_ref")
+		equal(t, "listed", ids(check.Must(c.DispatchList(t.Context(), agora.DispatchListParams{NodeID: "b"})).Dispatches), []string{d.ID})
 		for _, ref := range []string{"any:go", "dsh:b:coder"} {
-			equal(t, ref, ids(ok(c.DispatchSearch(t.Context(), agora.DispatchSearchParams{RuntimeTargetRef: ref})).Dispatches), []string{d.ID})
+			equal(t, ref, ids(check.Must(c.DispatchSearch(t.Context(), agora.DispatchSearchParams{RuntimeTargetRef: ref})).Dispatches), []string{d.ID})
 		}
 
 		// A caller that waits learns who did the work, and a removed node gives work back.
@@ -100,11 +101,11 @@ func TestPooledWorkMovesWhenItsNodeIsLost(t *testing.T) {
 		})
 		claimed()
 		moved = heldClaim(t, b)
-		ok(s.Admin().NodeRemove(t.Context(), agora.NodeParams{NodeID: "a"}))
+		check.Must(s.Admin().NodeRemove(t.Context(), agora.NodeRemoveParams{NodeID: "a"}))
 		b.Fail(moved(), "broke")
-		failed := ok(waited())
+		failed := check.Must(waited())
 		equal(t, "waited for", whereIs(failed), "b,dsh:b:coder,any:go,")
-		equal(t, "retried", whereIs(ok(c.DispatchRetry(t.Context(), agora.IDParams{ID: failed.ID}))), ",any:go,any:go,queued")
+		equal(t, "retried", whereIs(check.Must(c.DispatchRetry(t.Context(), agora.IDParams{ID: failed.ID}))), ",any:go,any:go,queued")
 	})
 }
 
@@ -127,23 +128,23 @@ func TestWhoIsInAPool(t *testing.T) {
 			if q.Prompt = name; name == "token" {
 				caller = limited
 			}
-			ok(create(t, caller, q))
+			check.Must(create(t, caller, q))
 			wantIdle(t, plain)
 			wantIdle(t, echo)
 			got := able.Claim()
 			equal(t, name, []any{got.Limits, got.Priority, got.QueueSeconds}, []any{q.Limits, q.Priority, q.QueueSeconds})
 			able.Fail(got, "broke")
-			ok(s.Admin().DispatchRetry(t.Context(), agora.IDParams{ID: got.ID}))
+			check.Must(s.Admin().DispatchRetry(t.Context(), agora.IDParams{ID: got.ID}))
 			wantIdle(t, plain)
 			able.Complete(able.Claim(), "done")
 		}
-		ok(create(t, c, agora.Request{RuntimeTargetRef: "any:echo", Prompt: "x"}))
+		check.Must(create(t, c, agora.Request{RuntimeTargetRef: "any:echo", Prompt: "x"}))
 		equal(t, "by name", echo.Claim().RuntimeTargetRef, "dsh:echo:echo")
 
 		refused := func(caller agora.Service, q agora.Request, mentions ...string) {
 			t.Helper()
 			q.Prompt = "x"
-			wantError(t, second(create(t, caller, q)), agora.ErrInvalid, mentions...)
+			check.Fails(t, check.Err(create(t, caller, q)), agora.ErrInvalid, mentions...)
 		}
 		refused(c, agora.Request{RuntimeTargetRef: "any:rust"}, `"any:rust" matches no agent`, "coder, echo, go")
 		refused(c, agora.Request{RuntimeTargetRef: "any:"}, "any:<capability>")
@@ -152,9 +153,9 @@ func TestWhoIsInAPool(t *testing.T) {
 		refused(c, agora.Request{RuntimeTargetRef: "any:go", Limits: agora.Limits{MaxTokens: 1}}, "token_limit")
 		refused(c, agora.Request{RuntimeTargetRef: "dsh:plain:coder", Limits: timed}, "dsh:plain:coder", "time_limit")
 
-		ok(create(t, limited, pooled("first")))
+		check.Must(create(t, limited, pooled("first")))
 		able.Claim()
-		d := ok(create(t, limited, pooled("second")))
+		d := check.Must(create(t, limited, pooled("second")))
 		equal(t, "its only agent is busy", d.Waiting, agora.WaitNodeFull)
 		s.Advance(time.Hour)
 		equal(t, "all are offline", get(t, limited, d.ID).Waiting, agora.WaitNodeOffline)
@@ -172,7 +173,7 @@ func TestPoolAsTheDefaultTarget(t *testing.T) {
 	equal(t, "default", whereIs(send(t, s.Client("c"), "x")), ",any:go,any:go,queued")
 	equal(t, "outside the pool", send(t, s.Client("limited", "dsh:b:writer"), "y").RuntimeTargetRef, "dsh:b:writer")
 	equal(t, "claimed", w.Claim().Prompt, "x")
-	targets := ok(s.Admin().TargetList(t.Context(), agora.Page{})).Targets
+	targets := check.Must(s.Admin().TargetList(t.Context(), agora.Page{})).Targets
 	equal(t, "listed", []string{targets[0].DefaultPool, targets[1].DefaultPool}, []string{"any:go", ""})
 }
 
@@ -182,7 +183,7 @@ func TestSessionsStayWithTheirAgentInAPool(t *testing.T) {
 		turn := func(prompt string, priority int) agora.Dispatch {
 			q := pooled(prompt)
 			q.ContextID, q.Priority = "chat", priority
-			return ok(create(t, c, q))
+			return check.Must(create(t, c, q))
 		}
 		turn("1", 0)
 		equal(t, "a later turn", turn("2", 9).Waiting, agora.WaitContextBusy)
@@ -198,13 +199,13 @@ func TestSessionsStayWithTheirAgentInAPool(t *testing.T) {
 		b.Finish(b.Claim(), inSession("s1"))
 
 		resume := agora.DispatchCreateParams{Request: pooled("by id"), SessionID: "s1"}
-		wantError(t, second(s.Client("stranger").DispatchCreate(t.Context(), resume)), agora.ErrForbidden, "session_id")
-		byID := ok(c.DispatchCreate(t.Context(), resume))
+		check.Fails(t, check.Err(s.Client("stranger").DispatchCreate(t.Context(), resume)), agora.ErrForbidden, "session_id")
+		byID := check.Must(c.DispatchCreate(t.Context(), resume))
 		equal(t, "a named session", whereIs(byID), "b,dsh:b:coder,any:go,queued")
 		equal(t, "a new turn", whereIs(turn("3", 0)), "b,dsh:b:coder,any:go,queued")
 		wantIdle(t, a)
 
-		ok(s.Admin().NodeRemove(t.Context(), agora.NodeParams{NodeID: "b"}))
+		check.Must(s.Admin().NodeRemove(t.Context(), agora.NodeRemoveParams{NodeID: "b"}))
 		equal(t, "the named session", get(t, c, byID.ID).Status, agora.Cancelled)
 		afresh := a.Claim()
 		equal(t, "afresh", afresh.Prompt+string(afresh.SessionID), "3")
@@ -213,7 +214,7 @@ func TestSessionsStayWithTheirAgentInAPool(t *testing.T) {
 		b = poolWorker(s, "b", 2)
 		turn("4", 0)
 		wantIdle(t, b)
-		equal(t, "reset", ok(c.ContextReset(t.Context(), agora.ContextResetParams{ContextID: "chat", RuntimeTargetRef: "any:go"})).Count, 1)
+		equal(t, "reset", check.Must(c.ContextReset(t.Context(), agora.ContextResetParams{ContextID: "chat", RuntimeTargetRef: "any:go"})).Count, 1)
 		afresh = b.Claim()
 		equal(t, "after a reset", afresh.Prompt+string(afresh.SessionID), "4")
 	})
@@ -247,9 +248,9 @@ func TestServersShareAPool(t *testing.T) {
 			for turn := range turns {
 				q := pooled(fmt.Sprint(turn))
 				q.ContextID = agora.Optional(fmt.Sprint("chat", i))
-				last = ok(create(t, clients[turn%2], q))
+				last = check.Must(create(t, clients[turn%2], q))
 			}
-			sessions[i] = string(ok(clients[0].DispatchGet(ctx, agora.DispatchGetParams{ID: last.ID, WaitMS: longWait - 5000})).SessionID)
+			sessions[i] = string(check.Must(clients[0].DispatchGet(ctx, agora.DispatchGetParams{ID: last.ID, WaitMS: longWait - 5000})).SessionID)
 		})
 	}
 	callers.Wait()

@@ -3,8 +3,6 @@ package hub
 import (
 	"bytes"
 	"context"
-	"slices"
-	"strings"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/store"
@@ -13,7 +11,7 @@ import (
 // This file is pushes as their owners see them. push_outbox.go is the sender's side.
 
 var (
-	selectPushes   = store.SQL(`SELECT id, receiver FROM pushes WHERE dispatch_id = ?`)
+	selectPushes   = store.SQL(`SELECT id, receiver FROM pushes WHERE dispatch_id = ? ORDER BY id`)
 	selectPushRoom = store.SQL(`SELECT (SELECT count(*) FROM pushes WHERE dispatch_id = ? AND id <> ?),
 		(SELECT receiver FROM pushes WHERE dispatch_id = ? AND id = ?)`)
 	insertPush  = store.SQL(`INSERT INTO pushes (dispatch_id, id, receiver, bodies) VALUES (?, ?, ?, ?)`)
@@ -96,7 +94,6 @@ func (c *Caller) PushList(ctx context.Context, p agora.IDParams) (agora.PushList
 		pushes = append(pushes, push)
 		return nil
 	}, p.ID)
-	slices.SortFunc(pushes, func(a, b agora.Push) int { return strings.Compare(a.ID, b.ID) }) // whatever the collation
 	return agora.PushList{Pushes: pushes}, err
 }
 

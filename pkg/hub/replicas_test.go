@@ -6,6 +6,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func twoServers(t *testing.T) (a, b *testkit.Store) {
@@ -22,7 +23,7 @@ func TestServersWakeEachOthersCallers(t *testing.T) {
 		async(func() ([]agora.Event, error) { return logOf(t, a.Admin(), sent.ID, 0), nil }),
 		async(func() ([]agora.Event, error) { return logOf(t, b.Admin(), sent.ID, 0), nil }),
 	}
-	d := ok(claimed())
+	d := check.Must(claimed())
 	renew := async(func() (agora.Dispatch, error) {
 		return w.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: d.Fence(), WaitMS: longWait})
 	})
@@ -31,13 +32,13 @@ func TestServersWakeEachOthersCallers(t *testing.T) {
 	want := "<started>"
 	for i := range int64(100) {
 		letter := string(rune('a' + i%26))
-		ok(through[i%2].DispatchReport(t.Context(), agora.DispatchReportParams{Fence: d.Fence(), Report: agora.Report{Offset: i, Events: []agora.Event{text(letter)}}}))
+		check.Must(through[i%2].DispatchReport(t.Context(), agora.DispatchReportParams{Fence: d.Fence(), Report: agora.Report{Offset: i, Events: []agora.Event{text(letter)}}}))
 		want += letter
 	}
-	ok(a.Admin().DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID}))
-	wantError(t, second(renew()), agora.ErrFenced)
+	check.Must(a.Admin().DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID}))
+	check.Fails(t, check.Err(renew()), agora.ErrFenced)
 	for _, log := range logs {
-		equal(t, "log", story(ok(log())), want+"<finished>")
+		equal(t, "log", story(check.Must(log())), want+"<finished>")
 	}
 }
 
@@ -52,7 +53,7 @@ func TestServersRacingForTheSameRows(t *testing.T) {
 			racers = append(racers, async(func() ([]agora.Dispatch, error) { return f([]*testkit.Store{a, b}[i%2].Admin(), i/2) }))
 		}
 		for _, racer := range racers {
-			all = append(all, ids(ok(racer()))...)
+			all = append(all, ids(check.Must(racer()))...)
 		}
 		return all
 	}
@@ -73,9 +74,9 @@ func TestServersRacingForTheSameRows(t *testing.T) {
 
 	swept := async(func() (any, error) { b.Advance(pastLease); return nil, nil })
 	a.Advance(pastLease)
-	ok(swept())
+	check.Must(swept())
 	for _, id := range claimed {
-		ok(b.Admin().DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: id}))
+		check.Must(b.Admin().DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: id}))
 		equal(t, "log", story(logOf(t, a.Admin(), id, 0)), "<started><requeued><finished>")
 	}
 }
@@ -83,11 +84,11 @@ func TestServersRacingForTheSameRows(t *testing.T) {
 func TestARevocationReachesOtherServers(t *testing.T) {
 	a, b := twoServers(t)
 	a.Worker("n")
-	issued := ok(a.Admin().CredentialIssue(t.Context(), agora.CredentialIssueParams{Client: "c"}))
+	issued := check.Must(a.Admin().CredentialIssue(t.Context(), agora.CredentialIssueParams{Client: "c"}))
 	client := b.Connect(issued.Token)
 	next, stop := iter.Pull2(client.DispatchFollow(t.Context(), agora.DispatchFollowParams{ID: send(t, client, "p").ID}))
 	defer stop()
-	ok(a.Admin().CredentialRevoke(t.Context(), agora.CredentialParams{ID: issued.Credential.ID}))
+	check.Must(a.Admin().CredentialRevoke(t.Context(), agora.CredentialParams{ID: issued.Credential.ID}))
 	_, err, _ := next()
-	wantError(t, err, agora.ErrBadToken)
+	check.Fails(t, err, agora.ErrBadToken)
 }

@@ -61,7 +61,7 @@ func (y *reply) checkSpeaker(j *job) error {
 	if target := j.request.RuntimeTargetRef; target != j.pool && !y.who.MayUse(target) {
 		return agora.Errorf(agora.ErrForbidden, "this token may not use %s", target)
 	}
-	return y.checkOwner(j.id, j.owner)
+	return y.CheckOwner(j.id, j.owner)
 }
 
 func (y *reply) apply(tx *store.Tx, r *record, target string) error {

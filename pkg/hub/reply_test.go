@@ -7,6 +7,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func (k desk) replyByContext(t *testing.T) {
@@ -15,21 +16,21 @@ func (k desk) replyByContext(t *testing.T) {
 	try := func(key, text string) (agora.Replied, error) {
 		return k.caller.DispatchReply(t.Context(), agora.DispatchReplyParams{ContextID: "c", Text: text, IdempotencyKey: key})
 	}
-	wantError(t, second(try("message-2", "red")), agora.ErrNotFound)
+	check.Fails(t, check.Err(try("message-2", "red")), agora.ErrNotFound)
 	a := k.open(t, askQuestion(d))
-	wantError(t, second(try("message-1", "p")), agora.ErrNotFound)
-	wantError(t, second(k.Admin().DispatchReply(t.Context(), agora.DispatchReplyParams{ContextID: "c", Text: "red"})), agora.ErrNotFound)
+	check.Fails(t, check.Err(try("message-1", "p")), agora.ErrNotFound)
+	check.Fails(t, check.Err(k.Admin().DispatchReply(t.Context(), agora.DispatchReplyParams{ContextID: "c", Text: "red"})), agora.ErrNotFound)
 
-	first := ok(try("message-2", "red"))
+	first := check.Must(try("message-2", "red"))
 	equal(t, "answered", first.Ask.ID, a.ID)
-	equal(t, "retried", ok(try("message-2", "red")), first)
+	equal(t, "retried", check.Must(try("message-2", "red")), first)
 	next := k.open(t, askQuestion(d))
-	equal(t, "retried at the next question", ok(try("message-2", "red")).Ask, first.Ask)
-	wantError(t, second(try("message-2", "green")), agora.ErrConflict, "idempotency_key")
-	wantError(t, second(k.caller.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, AskID: a.ID, Text: "red"})), agora.ErrConflict, "answered")
+	equal(t, "retried at the next question", check.Must(try("message-2", "red")).Ask, first.Ask)
+	check.Fails(t, check.Err(try("message-2", "green")), agora.ErrConflict, "idempotency_key")
+	check.Fails(t, check.Err(k.caller.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, AskID: a.ID, Text: "red"})), agora.ErrConflict, "answered")
 	equal(t, "the next question", k.status(t, next.ID), agora.AskOpen)
 	k.w.Complete(d, "done")
-	equal(t, "retried after the end", ok(try("message-2", "red")).Event, first.Event)
+	equal(t, "retried after the end", check.Must(try("message-2", "red")).Event, first.Event)
 }
 
 func TestReplyInAContextThatSeveralAgentsShare(t *testing.T) {
@@ -42,12 +43,12 @@ func TestReplyInAContextThatSeveralAgentsShare(t *testing.T) {
 	try := func(target string) (agora.Replied, error) {
 		return k.caller.DispatchReply(t.Context(), agora.DispatchReplyParams{ContextID: "c", RuntimeTargetRef: target, Text: "red"})
 	}
-	equal(t, "the default target's", ok(try("")).Ask.ID, asks[""])
-	wantError(t, second(try("")), agora.ErrConflict, "several agents")
-	wantError(t, second(try("usual")), agora.ErrNotFound)
-	equal(t, "the pool's", ok(try("any:pooled")).Ask.ID, asks["any:pooled"])
-	equal(t, "the named one's", ok(try("dsh:n:named")).Ask.ID, asks["named"])
-	equal(t, "the only one left", ok(try("")).Ask.ID, asks["other"])
+	equal(t, "the default target's", check.Must(try("")).Ask.ID, asks[""])
+	check.Fails(t, check.Err(try("")), agora.ErrConflict, "several agents")
+	check.Fails(t, check.Err(try("usual")), agora.ErrNotFound)
+	equal(t, "the pool's", check.Must(try("any:pooled")).Ask.ID, asks["any:pooled"])
+	equal(t, "the named one's", check.Must(try("dsh:n:named")).Ask.ID, asks["named"])
+	equal(t, "the only one left", check.Must(try("")).Ask.ID, asks["other"])
 }
 
 func (k desk) steering(t *testing.T) {
@@ -61,21 +62,21 @@ func (k desk) steering(t *testing.T) {
 		renewed, err := k.w.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: d.Fence(), Steered: had, WaitMS: waitMS, Brief: true})
 		return renewed.Steers, err
 	}
-	early := ok(steer("before it starts"))
-	equal(t, "retried", ok(steer("before it starts")), early)
+	early := check.Must(steer("before it starts"))
+	equal(t, "retried", check.Must(steer("before it starts")), early)
 	d := k.w.Claim()
-	equal(t, "steers", ok(renew(d, 0, longWait)), []string{"before it starts"})
+	equal(t, "steers", check.Must(renew(d, 0, longWait)), []string{"before it starts"})
 	held := async(func() ([]string, error) { return renew(d, 1, longWait) })
-	ok(steer("while it runs"))
-	equal(t, "held renewal", ok(held()), []string{"while it runs"})
-	equal(t, "nothing new", ok(renew(d, 2, 0)), nil)
-	wantError(t, second(steer(strings.Repeat("x", agora.MaxEventBytes+1))), agora.ErrInvalid, "longer")
+	check.Must(steer("while it runs"))
+	equal(t, "held renewal", check.Must(held()), []string{"while it runs"})
+	equal(t, "nothing new", check.Must(renew(d, 2, 0)), nil)
+	check.Fails(t, check.Err(steer(strings.Repeat("x", agora.MaxEventBytes+1))), agora.ErrInvalid, "longer")
 
 	k.w.Restart()
-	ok(steer("between attempts"))
+	check.Must(steer("between attempts"))
 	d = k.w.Claim()
-	equal(t, "the next attempt's", ok(renew(d, 0, longWait)), []string{"before it starts", "while it runs", "between attempts"})
+	equal(t, "the next attempt's", check.Must(renew(d, 0, longWait)), []string{"before it starts", "while it runs", "between attempts"})
 	k.w.Complete(d, "done")
-	wantError(t, second(steer("too late")), agora.ErrConflict, "completed")
+	check.Fails(t, check.Err(steer("too late")), agora.ErrConflict, "completed")
 	equal(t, "log", story(logOf(t, k.caller, id, 0)), "<steered><started><steered><requeued><steered><started><finished>")
 }

@@ -10,7 +10,7 @@ import (
 
 // This file moves dispatches between their tables, records and the wire.
 
-// The columns of dispatches d and requests r, in the order of scanRecord.
+// The columns of dispatches d and requests r, in the order of [record.fields] and [job.scanAfter].
 const (
 	stateColumns = `d.seq, d.id, d.owner, d.node_id, d.idempotency_key, d.context_key, d.created_at, d.max_attempts,
 		d.task_id, d.holder, d.pool, d.agent_ref, d.queue, d.behind, d.status,
@@ -53,6 +53,18 @@ func (r *record) fields() []any {
 }
 
 func (r *record) scan(row store.Row) error { return row.Scan(r.fields()...) }
+
+// appendRows collects the rows of a result, each scanned into a new T.
+func appendRows[T any, P interface {
+	*T
+	scan(store.Row) error
+}](all *[]P) store.ScanFunc {
+	return func(row store.Row) error {
+		next := P(new(T))
+		*all = append(*all, next)
+		return next.scan(row)
+	}
+}
 
 // job is a dispatch's record together with its request.
 type job struct {
@@ -111,6 +123,18 @@ func saveRow(tx *store.Tx, r *record) {
 	tx.Exec(update, string(r.status), r.sessionID, int64(r.attempt), r.claimedBy,
 		r.claimTokens, int64(r.claimedAt), int64(r.claimRenewedAt), int64(r.claimExpiresAt), r.reportedEvents,
 		int64(r.reportedBytes), r.lastEvent, int64(r.updatedAt), r.exchanged, r.spending, r.latestProgress, r.outcome, r.seq)
+}
+
+// onlyTalked reports whether all that the commit does to r is to log what its agent says and calls.
+func (r *record) onlyTalked(now agora.Time) bool {
+	for i := range r.events {
+		switch r.events[i].Type {
+		case agora.EventText, agora.EventThinking, agora.EventToolCall, agora.EventToolResult, agora.EventTurnStart, agora.EventTurnEnd:
+		default:
+			return false
+		}
+	}
+	return len(r.events) > 0 && r.claimRenewedAt < now
 }
 
 func (h *Hub) saveEffects(tx *store.Tx, r *record) {

@@ -7,13 +7,12 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/store"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestOnlyCommittedRowsAreRecalled(t *testing.T) {
 	db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "store.db"), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	defer db.Close()
 	claimed := record{id: "d", status: agora.Claimed, unstored: unstored{dirty: true}}
 	ended, pooled, held := claimed, claimed, claimed

@@ -14,14 +14,14 @@ import (
 type claimant struct {
 	node     *agora.Node // of which only the id and the profile are kept up to date
 	revision int64
-	turns    turns
+	rota     rota
 }
 
 // claimant reads a node's profile only when it has changed.
 func (h *Hub) claimant(tx *store.Tx, nodeID string, revision int64) (*claimant, error) {
 	known := h.claimants[nodeID]
 	if known == nil {
-		known = &claimant{turns: turns{last: map[string]int64{}}}
+		known = &claimant{rota: rota{last: map[string]int64{}}}
 		h.claimants[nodeID] = known
 	}
 	if known.node == nil || known.revision != revision {
@@ -86,7 +86,7 @@ func (s *schedule) divide(tx *store.Tx, lanes []*lane) error {
 	most := min(s.want+len(s.lapsed), s.free+s.yielded)
 	if l := lanes[0]; len(lanes) == 1 && l.exclusive == "" {
 		l.share = min(most, s.room(&l.head.request))
-		s.turns.served(l.head.owner)
+		s.rota.served(l.head.owner)
 		return nil
 	}
 	if most > 1 {
@@ -99,14 +99,14 @@ func (s *schedule) divide(tx *store.Tx, lanes []*lane) error {
 		if lanes = slices.DeleteFunc(lanes, s.closed); len(lanes) == 0 {
 			break
 		}
-		l := nextLane(lanes, s.running, &s.turns)
+		l := nextLane(lanes, s.running, &s.rota)
 		if !s.lapsed[l.front[0].id] {
 			left--
 		}
 		l.share, l.front = l.share+1, l.front[1:]
 		s.take(l.exclusive)
 		s.running[l.head.owner]++
-		s.turns.served(l.head.owner)
+		s.rota.served(l.head.owner)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func direct(prompt string) agora.Request {
@@ -30,17 +31,17 @@ func TestCallersShareANode(t *testing.T) {
 		for i, priority := range []int{0, 0, 100, 0, -1, 50, 0, 0, 0} {
 			q := []agora.Request{direct(""), pooled("")}[i%2]
 			q.Prompt, q.Priority = fmt.Sprint("busy", i), priority
-			ok(create(t, busy, q))
+			check.Must(create(t, busy, q))
 		}
 		for i := range 4 {
-			ok(create(t, quiet, pooled(fmt.Sprint("quiet", i))))
+			check.Must(create(t, quiet, pooled(fmt.Sprint("quiet", i))))
 		}
 		equal(t, "one slot", drain(w, 5), []string{"busy2", "quiet0", "busy5", "quiet1", "busy0"})
 
 		w.Beat.Capacity.MaxConcurrent = 4
 		w.Heartbeat()
 		var prompts []string
-		for _, d := range ok(w.Service.DispatchClaim(t.Context(), agora.DispatchClaimParams{NodeID: "a", InstanceID: w.Beat.InstanceID, Max: 10})).Dispatches {
+		for _, d := range check.Must(w.Service.DispatchClaim(t.Context(), agora.DispatchClaimParams{NodeID: "a", InstanceID: w.Beat.InstanceID, Max: 10})).Dispatches {
 			prompts = append(prompts, d.Prompt)
 			w.Complete(d, "done")
 		}
@@ -55,7 +56,7 @@ func TestQueueDeadline(t *testing.T) {
 		w, c := poolWorker(s, "a", 1), s.Client("c")
 		within := func(q agora.Request, seconds int) agora.Dispatch {
 			q.QueueSeconds = seconds
-			return ok(create(t, c, q))
+			return check.Must(create(t, c, q))
 		}
 		within(direct("started in time"), 30)
 		w.Claim()
@@ -92,20 +93,20 @@ func TestAParentYieldsItsSlot(t *testing.T) {
 		w, c, agent := poolWorker(s, "a", 1), s.Client("c"), s.Client("agent")
 		root := direct("root")
 		root.ContextID = "chat"
-		queued := ok(create(t, c, root))
-		wantError(t, second(create(t, agent, childOf(queued, direct("x")))), agora.ErrConflict, "parent_dispatch_id")
+		queued := check.Must(create(t, c, root))
+		check.Fails(t, check.Err(create(t, agent, childOf(queued, direct("x")))), agora.ErrConflict, "parent_dispatch_id")
 		line := []agora.Dispatch{w.Claim()}
-		wantError(t, second(create(t, c, childOf(line[0], root))), agora.ErrInvalid, "context_id")
-		ok(create(t, c, direct("unrelated")))
+		check.Fails(t, check.Err(create(t, c, childOf(line[0], root))), agora.ErrInvalid, "context_id")
+		check.Must(create(t, c, direct("unrelated")))
 
 		for range agora.MaxDepth {
 			parent, claimed := line[len(line)-1], heldClaim(t, w)
-			ok(create(t, agent, childOf(parent, pooled("child"))))
+			check.Must(create(t, agent, childOf(parent, pooled("child"))))
 			line = append(line, claimed())
 			equal(t, "parent", line[len(line)-1].ParentID, parent.ID)
 		}
-		wantError(t, second(create(t, agent, childOf(line[agora.MaxDepth], direct("x")))), agora.ErrInvalid, "deep")
-		sibling := ok(create(t, agent, childOf(line[0], direct("sibling"))))
+		check.Fails(t, check.Err(create(t, agent, childOf(line[agora.MaxDepth], direct("x")))), agora.ErrInvalid, "deep")
+		sibling := check.Must(create(t, agent, childOf(line[0], direct("sibling"))))
 		equal(t, "a slot is yielded once", get(t, agent, sibling.ID).Waiting, agora.WaitNodeFull)
 		wantIdle(t, w)
 		for _, d := range line[1:] {
@@ -115,7 +116,7 @@ func TestAParentYieldsItsSlot(t *testing.T) {
 		wantIdle(t, w)
 		w.Complete(line[0], "done")
 		equal(t, "last", drain(w, 1), []string{"unrelated"})
-		wantError(t, second(create(t, agent, childOf(line[0], direct("x")))), agora.ErrConflict, "not a running dispatch")
+		check.Fails(t, check.Err(create(t, agent, childOf(line[0], direct("x")))), agora.ErrConflict, "not a running dispatch")
 	})
 }
 
@@ -123,17 +124,17 @@ func TestCancellingAParentCancelsItsDescendants(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w, c, agent := poolWorker(s, "a", 9), s.Client("c"), s.Client("agent")
 		start := func(by agora.Service, q agora.Request) agora.Dispatch {
-			ok(create(t, by, q))
+			check.Must(create(t, by, q))
 			return w.Claim()
 		}
 		parent, other := start(c, direct("parent")), start(c, direct("other"))
 		child, detached := start(agent, childOf(parent, direct("child"))), start(agent, childOf(other, direct("detached")))
 		done := start(agent, childOf(parent, direct("done")))
-		grandchild := ok(create(t, agent, childOf(child, pooled("grandchild"))))
+		grandchild := check.Must(create(t, agent, childOf(child, pooled("grandchild"))))
 		w.Complete(done, "done")
 		w.Complete(other, "done")
 
-		ok(c.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: parent.ID}))
+		check.Must(c.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: parent.ID}))
 		s.Advance(0)
 		for _, d := range []agora.Dispatch{child, grandchild} {
 			got := get(t, agent, d.ID)
@@ -150,11 +151,11 @@ func TestExclusiveWorkspace(t *testing.T) {
 		w := poolWorker(s, "a", 9, func(p *agora.Profile) { p.Workspaces, p.ExclusiveWorkspaces = []string{"app", "docs"}, []string{"app"} })
 		in := func(workspace agora.Optional, q agora.Request) agora.Dispatch {
 			q.WorkspaceAlias = workspace
-			return ok(create(t, c, q))
+			return check.Must(create(t, c, q))
 		}
 		first, named, byDefault := in("", direct("first")), in("app", pooled("named")), in("", direct("default"))
 		shared := []string{in("docs", direct("x")).ID, in("docs", pooled("y")).ID}
-		won := ok(w.Service.DispatchClaim(t.Context(), agora.DispatchClaimParams{NodeID: "a", InstanceID: w.Beat.InstanceID, Max: 9})).Dispatches
+		won := check.Must(w.Service.DispatchClaim(t.Context(), agora.DispatchClaimParams{NodeID: "a", InstanceID: w.Beat.InstanceID, Max: 9})).Dispatches
 		equal(t, "won", ids(won), append([]string{first.ID}, shared...))
 		for _, d := range []agora.Dispatch{named, byDefault} {
 			equal(t, d.Prompt, get(t, c, d.ID).Waiting, agora.WaitWorkspaceBusy)
@@ -171,7 +172,7 @@ func TestExclusiveWorkspace(t *testing.T) {
 
 		s.Advance(121 * time.Second)
 		stillRunning := agora.DispatchClaimParams{NodeID: "a", InstanceID: w.Beat.InstanceID, Max: 9, Holding: ids(won)}
-		equal(t, "won while a lease has lapsed", ids(ok(w.Service.DispatchClaim(t.Context(), stillRunning)).Dispatches), nil)
+		equal(t, "won while a lease has lapsed", ids(check.Must(w.Service.DispatchClaim(t.Context(), stillRunning)).Dispatches), nil)
 		for _, d := range won {
 			w.Complete(d, "done")
 		}

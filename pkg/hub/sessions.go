@@ -68,3 +68,14 @@ func checkSession(q store.Querier, who agora.Principal, nodeID, sessionID string
 // mayResume is stricter than [agora.Principal.Owns]: seeing everyone's work is no
 // leave to continue it.
 func mayResume(who agora.Principal, owner string) bool { return who.Name == owner || who.IsAdmin() }
+
+// The nodes lead to the key of sessions, which needs no second index.
+var selectSessionOwners = store.SQL(`SELECT owner FROM sessions WHERE node_id IN (SELECT id FROM nodes WHERE ? IN ('', id)) AND session_id = ?`)
+
+// MayResume reports whether the caller may continue a session on a node, or without
+// nodeID on some node.
+func (c *Caller) MayResume(q store.Querier, nodeID, sessionID string) (bool, error) {
+	var owners []string
+	err := q.Query(selectSessionOwners, store.Append(&owners), nodeID, sessionID)
+	return c.who.IsAdmin() || slices.Contains(owners, c.who.Name), err
+}

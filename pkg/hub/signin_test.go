@@ -9,6 +9,7 @@ import (
 	"github.com/agora/agora/pkg/api/route"
 	"github.com/agora/agora/pkg/hub"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestASessionOutlivesARestartAndEndsWithItsStreams(t *testing.T) {
@@ -21,25 +22,28 @@ func TestASessionOutlivesARestartAndEndsWithItsStreams(t *testing.T) {
 		session := testkit.SignIn(t, s.URL, agora.RoleMember)
 		s.Stop()
 		s.Start()
-		equal(t, "caller", ok(session.Whoami(ctx, agora.None{})).Name, "user:member")
+		equal(t, "caller", check.Must(session.Whoami(ctx, agora.None{})).Name, "user:member")
 
 		for i, end := range []func(){
-			func() { ok(session.HTTP.Post(s.URL+route.SignOut.Path, route.JSON, nil)).Body.Close() }, //nolint:bodyclose // ok hides the response
-			func() { ok(s.Server.Users().SetPassword(ctx, admin, testkit.Login(agora.RoleMember))); s.Advance(0) },
+			func() { check.Must(session.HTTP.Post(s.URL+route.SignOut.Path, route.JSON, nil)).Body.Close() }, //nolint:bodyclose // ok hides the response
+			func() {
+				check.Must(s.Server.Users().SetPassword(ctx, admin, testkit.Login(agora.RoleMember)))
+				s.Advance(0)
+			},
 			func() { s.Advance(hub.DefaultSignInLife) },
-			func() { ok(s.Server.Users().Remove(ctx, admin, "member")); s.Advance(0) },
+			func() { check.Must(s.Server.Users().Remove(ctx, admin, "member")); s.Advance(0) },
 		} {
 			if i > 0 {
 				session = testkit.SignIn(t, s.URL, agora.RoleMember)
 			}
-			stream := ok(session.HTTP.Get(s.URL + "/api/runtime-dispatches/" + d.ID + "/events")) //nolint:bodyclose // closed below
+			stream := check.Must(session.HTTP.Get(s.URL + "/api/runtime-dispatches/" + d.ID + "/events")) //nolint:bodyclose // closed below
 			equal(t, "the stream's status", stream.StatusCode, http.StatusOK)
 			cookies := session.HTTP.Jar.Cookies(stream.Request.URL)
 			end()
-			ok(io.ReadAll(stream.Body))
+			check.Must(io.ReadAll(stream.Body))
 			stream.Body.Close()
-			session.HTTP.Jar.SetCookies(ok(stream.Request.URL.Parse("/")), cookies) // as a client that ignores a deletion
-			wantError(t, second(session.Whoami(ctx, agora.None{})), agora.ErrNoToken, "sign in")
+			session.HTTP.Jar.SetCookies(check.Must(stream.Request.URL.Parse("/")), cookies) // as a client that ignores a deletion
+			check.Fails(t, check.Err(session.Whoami(ctx, agora.None{})), agora.ErrNoToken, "sign in")
 		}
 	})
 }

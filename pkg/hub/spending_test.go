@@ -7,6 +7,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func tokens(n int64) *agora.Usage { return &agora.Usage{TotalTokens: &n} }
@@ -22,12 +23,14 @@ func TestSpendingOutlivesItsAttempt(t *testing.T) {
 			end  func(agora.Dispatch)
 			want int64
 		}{
-			"lost":      {func(agora.Dispatch) { w.Restart() }, 35},
-			"cancelled": {func(d agora.Dispatch) { ok(admin.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID})) }, 35},
+			"lost": {func(agora.Dispatch) { w.Restart() }, 35},
+			"cancelled": {func(d agora.Dispatch) {
+				check.Must(admin.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID}))
+			}, 35},
 			"failed":    {func(d agora.Dispatch) { w.Fail(d, "broke") }, 35},
 			"completed": {func(d agora.Dispatch) { w.Finish(d, answer) }, 37},
 		} {
-			ok(create(t, admin, agora.Request{Prompt: "p", MaxAttempts: 2}))
+			check.Must(create(t, admin, agora.Request{Prompt: "p", MaxAttempts: 2}))
 			d := w.Claim()
 			equal(t, "before any report", get(t, admin, d.ID).Spent, nil)
 			w.Report(d, used(tokens(10)), used(tokens(30)), used(&agora.Usage{ToolCalls: new(int64(-1))}))
@@ -68,7 +71,7 @@ func TestEveryFailureHasAReason(t *testing.T) {
 		w.Finish(w.Claim(), agora.Outcome{Status: c.status, Failure: c.sent})
 		equal(t, "failure", get(t, admin, id).Failure, c.want)
 	}
-	ok(create(t, admin, agora.Request{Prompt: "p", MaxAttempts: 1}))
+	check.Must(create(t, admin, agora.Request{Prompt: "p", MaxAttempts: 1}))
 	id := w.Claim().ID
 	w.Restart()
 	lost := get(t, admin, id)

@@ -29,8 +29,9 @@ var (
 	lockExpiredDeliveries = store.SQL(selectDeliveries + deliveryExpired + ` LIMIT 100 FOR UPDATE SKIP LOCKED`)
 )
 
-// Sweep takes back the leases that have run out, expires asks, brings the tokens
-// in use up to date, and forgets idle contexts. With nothing to do it writes nothing.
+// Sweep does all that time alone brings about: it takes back the leases that have run
+// out, and ends asks, tokens, sessions, queued work, orphans and contexts that are
+// due. With nothing to do it writes nothing.
 func (h *Hub) Sweep(ctx context.Context) (Swept, error) {
 	h.sweeping.Lock()
 	defer h.sweeping.Unlock()
@@ -41,7 +42,8 @@ func (h *Hub) Sweep(ctx context.Context) (Swept, error) {
 	h.lastSweep = wallClock
 
 	swept, err := h.sweepLeases(ctx)
-	return swept, errors.Join(err, h.sweepAsks(ctx), h.sweepGrants(ctx), h.sweepSignIns(ctx), h.sweepQueues(ctx), h.sweepOrphans(ctx), h.sweepContexts(ctx), h.sweepFeatures(ctx), h.sweepLapses(ctx))
+	return swept, errors.Join(err, h.sweepAsks(ctx), h.sweepGrants(ctx), h.sweepSignIns(ctx), h.sweepQueues(ctx),
+		h.sweepOrphans(ctx), h.sweepContexts(ctx), h.sweepFeatures(ctx), h.sweepLapses(ctx))
 }
 
 func (h *Hub) sweepLeases(ctx context.Context) (swept Swept, err error) {
@@ -59,11 +61,8 @@ func (h *Hub) sweepLeases(ctx context.Context) (swept Swept, err error) {
 		if err != nil {
 			return err
 		}
-		var deliveries []delivery
-		err = tx.Query(lockExpiredDeliveries, func(row store.Row) error {
-			deliveries = append(deliveries, delivery{})
-			return deliveries[len(deliveries)-1].scan(row)
-		}, now, uptime)
+		var deliveries []*delivery
+		err = tx.Query(lockExpiredDeliveries, appendRows(&deliveries), now, uptime)
 		for _, d := range deliveries {
 			d.requeue(tx.Now(), "its node did not report before the lease ran out")
 			d.save(tx)

@@ -7,14 +7,13 @@ import (
 	"time"
 
 	"github.com/agora/agora/pkg/store"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestSleepCountsAsAnOutage(t *testing.T) {
 	var skew atomic.Int64
 	db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "store.db"), &store.Options{Skew: func() time.Duration { return time.Duration(skew.Load()) }})
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	defer db.Close()
 	h := New(db, Options{})
 	for _, c := range []struct {

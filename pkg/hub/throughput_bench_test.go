@@ -17,6 +17,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // BenchmarkThroughput has 64 callers wait for dispatches on a node with 16 slots.
@@ -45,11 +46,11 @@ func BenchmarkThroughput(b *testing.B) {
 
 func measureThroughput(b *testing.B, s *testkit.Store, request func() agora.Request) {
 	connect := func(token string) agora.Service {
-		return ok(s.Server.Authenticate(&http.Request{Header: http.Header{"Authorization": {"Bearer " + token}}}))
+		return check.Must(s.Server.Authenticate(&http.Request{Header: http.Header{"Authorization": {"Bearer " + token}}}))
 	}
 	client, node, beat := connect(s.ClientToken("caller")), connect(s.NodeToken("a")), testkit.Heartbeat("a")
 	beat.Capacity.MaxConcurrent = 16
-	ok(node.NodeHeartbeat(b.Context(), beat))
+	check.Must(node.NodeHeartbeat(b.Context(), beat))
 	ctx, stop := context.WithCancel(b.Context())
 	var working, callers sync.WaitGroup
 	working.Go(func() { echoUntil(ctx, node, beat) })
@@ -63,7 +64,7 @@ func measureThroughput(b *testing.B, s *testkit.Store, request func() agora.Requ
 		callers.Go(func() {
 			for sent.Add(1) <= int64(b.N) {
 				q := request()
-				d := ok(client.DispatchCreate(ctx, agora.DispatchCreateParams{Request: q, WaitMS: longWait}))
+				d := check.Must(client.DispatchCreate(ctx, agora.DispatchCreateParams{Request: q, WaitMS: longWait}))
 				if d.Status != agora.Completed || d.ResultEnvelope.Answer != q.Prompt {
 					b.Errorf("dispatch = %+v, want its prompt as the answer", d)
 				}
@@ -89,7 +90,7 @@ func echoUntil(ctx context.Context, node agora.Service, beat agora.NodeHeartbeat
 			holding.Store(d.ID, true)
 			attempts.Go(func() {
 				defer holding.Delete(d.ID)
-				ok(node.DispatchComplete(ctx, agora.DispatchCompleteParams{
+				check.Must(node.DispatchComplete(ctx, agora.DispatchCompleteParams{
 					Fence: d.Fence(), Outcome: testkit.Answer(d.Prompt), Report: agora.Report{Events: []agora.Event{text(d.Prompt)}}, Brief: true,
 				}))
 			})

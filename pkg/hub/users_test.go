@@ -6,36 +6,31 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
-
-// eachDatabase is for what has only one transport.
-func eachDatabase(t *testing.T, test func(*testing.T, *testkit.Store)) {
-	t.Run("SQLite", func(t *testing.T) { test(t, testkit.StartStore(t)) })
-	t.Run("PostgreSQL", func(t *testing.T) { test(t, testkit.StartStore(t, testkit.OnPostgres(t))) })
-}
 
 func TestOnlyAnAdminsPasswordChangesUsers(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, s *testkit.Store) {
 		ctx, users := t.Context(), s.Server.Users()
 		admin, member, nobody := testkit.Login(agora.RoleAdmin), testkit.Login(agora.RoleMember), agora.Login{}
-		wantError(t, second(users.Add(ctx, nobody, member, agora.RoleMember)), agora.ErrInvalid, "first user")
-		wantError(t, second(users.Add(ctx, nobody, agora.Login{Username: "admin", Password: "short"}, "")), agora.ErrInvalid, "at least 8")
-		equal(t, "the first role", ok(users.Add(ctx, nobody, admin, "")).Role, agora.RoleAdmin)
-		equal(t, "the next role", ok(users.Add(ctx, admin, member, "")).Role, agora.RoleMember)
-		wantError(t, second(users.Add(ctx, admin, member, agora.RoleAdmin)), agora.ErrConflict, "already")
+		check.Fails(t, check.Err(users.Add(ctx, nobody, member, agora.RoleMember)), agora.ErrInvalid, "first user")
+		check.Fails(t, check.Err(users.Add(ctx, nobody, agora.Login{Username: "admin", Password: "short"}, "")), agora.ErrInvalid, "at least 8")
+		equal(t, "the first role", check.Must(users.Add(ctx, nobody, admin, "")).Role, agora.RoleAdmin)
+		equal(t, "the next role", check.Must(users.Add(ctx, admin, member, "")).Role, agora.RoleMember)
+		check.Fails(t, check.Err(users.Add(ctx, admin, member, agora.RoleAdmin)), agora.ErrConflict, "already")
 
 		for _, by := range []agora.Login{nobody, member, {Username: "admin", Password: s.AdminToken}} {
-			wantError(t, second(users.Remove(ctx, by, "member")), agora.ErrForbidden)
+			check.Fails(t, check.Err(users.Remove(ctx, by, "member")), agora.ErrForbidden)
 		}
-		wantError(t, second(users.List(ctx, member)), agora.ErrForbidden)
-		wantError(t, second(users.SetPassword(ctx, member, admin)), agora.ErrForbidden)
-		wantError(t, second(users.Remove(ctx, admin, "admin")), agora.ErrConflict, "last admin")
-		wantError(t, second(users.Remove(ctx, admin, "other")), agora.ErrNotFound)
-		ok(users.Remove(ctx, admin, "member"))
-		equal(t, "users", len(ok(users.List(ctx, admin))), 1)
+		check.Fails(t, check.Err(users.List(ctx, member)), agora.ErrForbidden)
+		check.Fails(t, check.Err(users.SetPassword(ctx, member, admin)), agora.ErrForbidden)
+		check.Fails(t, check.Err(users.Remove(ctx, admin, "admin")), agora.ErrConflict, "last admin")
+		check.Fails(t, check.Err(users.Remove(ctx, admin, "other")), agora.ErrNotFound)
+		check.Must(users.Remove(ctx, admin, "member"))
+		equal(t, "users", len(check.Must(users.List(ctx, admin))), 1)
 
 		var audited []string
-		for _, e := range ok(s.Admin().AuditList(ctx, agora.Page{})).Entries {
+		for _, e := range check.Must(s.Admin().AuditList(ctx, agora.Page{})).Entries {
 			audited = append(audited, strings.Join([]string{e.Actor, e.Action, e.Subject}, " "))
 		}
 		equal(t, "audit", audited, []string{"user:admin user.remove user:member", "user:admin user.add user:member", "user:admin user.add user:admin"})
@@ -50,7 +45,7 @@ func TestOfTwoFirstAdminsOneIsRefused(t *testing.T) {
 			})
 		}
 		first, other := add("first"), add("other")
-		if a, b := second(first()), second(other()); (a == nil) == (b == nil) {
+		if a, b := check.Err(first()), check.Err(other()); (a == nil) == (b == nil) {
 			t.Errorf("the two got %v and %v", a, b)
 		}
 	})

@@ -51,7 +51,7 @@ func (s inProcess) NodeList(ctx context.Context, p agora.Page) (agora.NodeList, 
 	return forward(ctx, s, agora.Service.NodeList, p)
 }
 
-func (s inProcess) NodeRemove(ctx context.Context, p agora.NodeParams) (agora.NodeRemoval, error) {
+func (s inProcess) NodeRemove(ctx context.Context, p agora.NodeRemoveParams) (agora.NodeRemoval, error) {
 	return forward(ctx, s, agora.Service.NodeRemove, p)
 }
 

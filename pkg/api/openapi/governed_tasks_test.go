@@ -63,5 +63,5 @@ func governTask(t *testing.T, s, human agora.Service) {
 	must(s.GovernedComplete(ctx, agora.GovernedCompleteParams{ID: task.ID, WaitMS: 1}))
 	must(s.GovernedList(ctx, agora.GovernedListParams{Status: agora.GovernedRunning}))
 	must(s.GovernedCancel(ctx, agora.GovernedCancelParams{ID: task.ID, Reason: "r"}))
-	must(s.NodeRemove(ctx, agora.NodeParams{NodeID: "g"}))
+	must(s.NodeRemove(ctx, agora.NodeRemoveParams{NodeID: "g"}))
 }

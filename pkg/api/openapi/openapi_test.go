@@ -79,7 +79,7 @@ func TestEveryRouteKeepsToTheDocument(t *testing.T) {
 	must(admin.Stats(t.Context(), agora.None{}))
 	must(admin.AuditList(t.Context(), agora.Page{Limit: 2}))
 	must(admin.Prune(t.Context(), agora.PruneParams{OlderThanSeconds: 60, DryRun: true}))
-	must(admin.NodeRemove(t.Context(), agora.NodeParams{NodeID: "n"}))
+	must(admin.NodeRemove(t.Context(), agora.NodeRemoveParams{NodeID: "n"}))
 
 	for _, spec := range route.All() {
 		if !check.succeeded[spec.Name] {

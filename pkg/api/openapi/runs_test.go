@@ -23,5 +23,5 @@ func coordinate(t *testing.T, s agora.Service) {
 	must(s.RunList(ctx, agora.RunListParams{Status: agora.RunVerifying, Brief: true}))
 	must(s.RunReconcile(ctx, agora.IDParams{ID: run.ID}))
 	must(s.RunCancel(ctx, agora.RunCancelParams{ID: run.ID, Reason: "r"}))
-	must(s.NodeRemove(ctx, agora.NodeParams{NodeID: "r"}))
+	must(s.NodeRemove(ctx, agora.NodeRemoveParams{NodeID: "r"}))
 }

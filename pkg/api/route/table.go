@@ -46,7 +46,7 @@ var (
 	NodeGet = define("GET "+node, service.NodeGet,
 		Spec{Name: "NodeGet", Scope: agora.ScopeClient, Summary: "Show a node"})
 	NodeRemove = define("DELETE "+node, service.NodeRemove,
-		Spec{Name: "NodeRemove", Scope: agora.ScopeAdmin, Summary: "Forget a node and cancel its unfinished work"})
+		Spec{Name: "NodeRemove", Scope: agora.ScopeAdmin, Summary: "Revoke a node's tokens, forget it and cancel its unfinished work"})
 	TargetList = define("GET /api/runtime-targets", service.TargetList,
 		Spec{Name: "TargetList", Scope: agora.ScopeClient, Summary: "List agents"})
 )

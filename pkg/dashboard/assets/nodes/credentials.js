@@ -1,6 +1,5 @@
 // A node's credentials or the clients' tokens, for admins.
 import { ago, button, card, el, empty, pager, path, shortID, status, table } from '../ui.js'
-import { everyPage } from '../paging.js'
 import { commandLine } from '../shellwords.js'
 import t from './nodes.strings.js'
 
@@ -51,14 +50,6 @@ export function credentials(app, issuer, node) {
 
 /** @param {string} state of a credential */
 const stillWorks = (state) => state === 'active' || state === 'rotated'
-
-/** @param {App} app @param {string} node */
-export async function revokeAll(app, node) {
-  const base = path`runtime-nodes/${node}/credentials`
-  for (const { id, status: state } of await everyPage(app, base, 'credentials')) {
-    if (stillWorks(state)) await app.api.post(base + path`/${id}/revoke`)
-  }
-}
 
 /** @param {Credential} credential */
 const described = ({ id, client, label, scopes, targets }) => [

@@ -1,6 +1,6 @@
 // One node. Its credentials are shown even if it has not joined, or was removed, since they work all the same.
 import { ago, badge, button, card, checkbox, el, facts, pageHeader, path, Refusal, status, withQuery } from '../ui.js'
-import { credentials, revokeAll } from '../nodes/credentials.js'
+import { credentials } from '../nodes/credentials.js'
 import { issuer } from '../nodes/issue.js'
 import { capacity } from '../nodes/model.js'
 import t from '../nodes/nodes.strings.js'
@@ -19,10 +19,7 @@ export default function nodePage(app) {
   const remove = () => app.confirm({
     title: t('removeTitle', { name: app.id }), action: t('remove'), danger: true,
     body: [el('p', {}, t('removeText')), checkbox('revoke', t('revokeToo'), { checked: true })],
-    async submit({ revoke }) {
-      if (revoke) await revokeAll(app, app.id) // first, or a running node would join again at once
-      await app.api.delete(path`runtime-nodes/${app.id}`)
-    },
+    submit: ({ revoke }) => app.api.delete(withQuery(path`runtime-nodes/${app.id}`, { keep_tokens: revoke ? '' : 'true' })),
   })
   return [
     app.live(['nodes', 'dispatches'], () => load(app), (node) => [
