@@ -19,18 +19,19 @@ type (
 	governService = govern.Service
 )
 
+// whole holds the features by value, so that a request makes one small allocation.
 type whole struct {
 	*hub.Caller
-	*recordService
-	*taskService
-	*runService
-	*governService
+	recordService
+	taskService
+	runService
+	governService
 }
 
 // For returns everything that a caller can ask of the store.
 func For(c *hub.Caller) agora.Service {
 	db := c.Hub().DB()
-	return &whole{c, records.New(c, db, tasks.Visible), tasks.New(c, db), coord.New(c, db), govern.New(c, db)}
+	return &whole{c, *records.New(c, db, tasks.Visible), *tasks.New(c, db), *coord.New(c, db), *govern.New(c, db)}
 }
 
 // Hooks returns the features' hooks, for [hub.Options].
