@@ -30,7 +30,7 @@ func blank(s string) bool { return strings.TrimSpace(s) == "" }
 
 // Check returns the [Problems] with m's own values, or nil. It looks at neither
 // the package nor the signature's value.
-func (m *Manifest) Check() error { return m.check().orNil() }
+func (m *Manifest) Check() error { return m.refuse(m.check()) }
 
 func (m *Manifest) check() (ps Problems) {
 	if m.Protocol != Protocol {
@@ -90,11 +90,14 @@ func (ps *Problems) checkPermissions(m *Manifest) {
 }
 
 // Describes returns the [Problems] with taking m for the manifest of an
-// extension that has this id, kind and these capabilities, or nil.
-func (m *Manifest) Describes(id, kind string, capabilities []string) error {
+// extension that says this of itself, or nil. An empty version fits any.
+func (m *Manifest) Describes(id, version, kind string, capabilities []string) error {
 	var ps Problems
 	if m.ID != id {
 		ps.addf("$.id", "is %.128q, but the extension is %.128q", m.ID, id)
+	}
+	if version != "" && m.Version != version {
+		ps.addf("$.version", "is %.80q, but the extension's is %.80q", m.Version, version)
 	}
 	if m.Kind != kind {
 		ps.addf("$.kind", "is %.80q, but the extension's is %.80q", m.Kind, kind)
@@ -110,5 +113,5 @@ func (m *Manifest) Describes(id, kind string, capabilities []string) error {
 			ps.addf("$.capabilities", "has %.80q, which the extension lacks: the manifest grants more than it needs", c)
 		}
 	}
-	return ps.orNil()
+	return m.refuse(ps)
 }

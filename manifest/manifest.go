@@ -41,6 +41,9 @@ type Manifest struct {
 	Permissions []Permission `json:"permissions"`
 	Publisher   Publisher    `json:"publisher"`
 	Signature   *Signature   `json:"signature,omitzero"`
+
+	// source is the text that it was parsed from, if any.
+	source string
 }
 
 // Permission limits a capability to some resources. In a resource, * stands for
@@ -83,7 +86,7 @@ func CapabilitySet(capabilities []string) []string {
 
 // Allows reports whether m permits a capability on a resource.
 func (m *Manifest) Allows(capability, resource string) bool {
-	return slices.ContainsFunc(m.Resources(capability), func(pattern string) bool { return matches(pattern, resource) })
+	return slices.ContainsFunc(m.Resources(capability), func(pattern string) bool { return Match(pattern, resource) })
 }
 
 // Resources returns the patterns that a capability is limited to.
@@ -99,8 +102,9 @@ func (m *Manifest) Resources(capability string) []string {
 	return patterns
 }
 
-// matches is not path.Match, whose * stops at the slash in an agent's name.
-func matches(pattern, s string) bool {
+// Match reports whether s fits one of the patterns from [Manifest.Resources]. Unlike
+// in path.Match, a * does not stop at the slash in an agent's name.
+func Match(pattern, s string) bool {
 	pieces := strings.Split(pattern, "*")
 	if len(pieces) == 1 {
 		return s == pattern

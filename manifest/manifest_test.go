@@ -230,8 +230,8 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 	want.Publisher.KeyID = "密钥 1"
 	text := check.Must(json.MarshalIndent(want, "", "  "))
 	saved.Each(t, "p.manifest.json", string(text), func(t *testing.T, _, path string) {
-		if got := check.Must(manifest.Read(path)); !reflect.DeepEqual(got, want) {
-			t.Errorf("read %+v, want %+v", got, want)
+		if got := check.Must(json.MarshalIndent(check.Must(manifest.Read(path)), "", "  ")); !bytes.Equal(got, text) {
+			t.Errorf("read %s, want %s", got, text)
 		}
 	})
 }
@@ -241,4 +241,16 @@ func TestAMistakeHasItsLineAndASuggestion(t *testing.T) {
 	check.Contains(t, fmt.Sprint(err), "line 2: $.version: is missing", `line 3: $.vresion: is not a known key; did you mean "version"?`,
 		"line 5: $.capabilities[1]: must be a string", `line 7: $.publisher.keyId: is not a known key; did you mean "key_id"?`)
 	check.Contains(t, fmt.Sprint(check.Err(manifest.Parse([]byte("{\n// note\n}")))), "line 2", "JSON has no comments")
+}
+
+func TestABadValueHasItsLine(t *testing.T) {
+	m := check.Must(manifest.Parse([]byte(`
+		{"protocol": "dsh-agora.extension-manifest/v1", "id": "a",
+		"version": "one", "kind": "runtime", "capabilities": ["c",
+		"d"], "permissions": [{"capability": "c", "resources": ["*",
+		" "]}], "publisher": {"id": "p", "key_id": "1"}, "signature": {"algorithm": "Ed25519",
+		"value": "not base64"}}`)))
+	check.Fails(t, m.Verify(manifest.OneKey{}, strings.NewReader("")), signing.ErrMalformed, "line 3: $.version: must look like",
+		"\n$.integrity_sha256: must be", "line 4: $.capabilities[1]: ", "line 5: $.permissions[0].resources[1]: ", "line 6: $.signature.value: is not")
+	check.Contains(t, fmt.Sprint(m.Describes("b", "1.0.0", "runtime", nil)), "line 2: $.id: ", "line 3: $.version: ", "line 3: $.capabilities: ")
 }

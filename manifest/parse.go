@@ -44,11 +44,10 @@ func Parse(text []byte) (*Manifest, error) {
 	if err := json.Unmarshal(text, &document); err != nil {
 		return nil, Problems{syntaxProblem(text, err)}
 	}
-	s := shape{text: string(text)}
-	if s.check("$", gjson.Parse(s.text), reflect.TypeFor[Manifest]()); len(s.problems) > 0 {
+	m := Manifest{source: string(text)}
+	if s := shapeOf(m.source); len(s.problems) > 0 {
 		return nil, s.problems
 	}
-	var m Manifest
 	if err := json.Unmarshal(text, &m); err != nil {
 		return nil, Problems{{Path: "$", Message: err.Error()}}
 	}
@@ -92,6 +91,28 @@ func element(path string, i int) string { return fmt.Sprintf("%s[%d]", path, i) 
 type shape struct {
 	text     string
 	problems Problems
+	// offsets says where the value at each path starts.
+	offsets map[string]int
+}
+
+func shapeOf(text string) *shape {
+	s := &shape{text: text, offsets: map[string]int{}}
+	s.check("$", gjson.Parse(text), reflect.TypeFor[Manifest]())
+	return s
+}
+
+// refuse returns nil if there are no problems, and otherwise ps with their lines.
+func (m *Manifest) refuse(ps Problems) error {
+	if len(ps) == 0 {
+		return nil
+	}
+	offsets := shapeOf(m.source).offsets
+	for i, p := range ps {
+		if offset, written := offsets[p.Path]; written {
+			ps[i].Line = textfile.Line(m.source, offset)
+		}
+	}
+	return ps
 }
 
 func (s *shape) add(path string, at gjson.Result, message string) {
@@ -101,6 +122,7 @@ func (s *shape) add(path string, at gjson.Result, message string) {
 }
 
 func (s *shape) check(path string, value gjson.Result, t reflect.Type) {
+	s.offsets[path] = value.Index
 	switch t.Kind() {
 	case reflect.Pointer:
 		if value.Type != gjson.Null {
@@ -130,6 +152,9 @@ func (s *shape) checkObject(path string, value gjson.Result, t reflect.Type) {
 	}
 	var known []string
 	for field := range t.Fields() {
+		if !field.IsExported() {
+			continue
+		}
 		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		known = append(known, key)
 		if v := value.Get(key); v.Exists() {

@@ -10,7 +10,8 @@ type Problem struct {
 	// Path is the JSON path of the value at fault, such as $.permissions[0].resources.
 	Path    string `json:"path"`
 	Message string `json:"message"`
-	// Line is where the file has a wrong key or type, from 1. It is 0 for other problems.
+	// Line is where the text has that value, from 1. It is 0 if the manifest was not
+	// parsed from text, or lacks a value that signing fills in.
 	Line int `json:"line,omitzero"`
 	// Cause is the signing error behind it, if there is one.
 	Cause error `json:"-"`
@@ -56,11 +57,4 @@ func (ps *Problems) addf(path, format string, args ...any) {
 
 func (ps *Problems) addCause(path string, cause error) {
 	*ps = append(*ps, Problem{Path: path, Message: cause.Error(), Cause: cause})
-}
-
-func (ps Problems) orNil() error {
-	if len(ps) == 0 {
-		return nil
-	}
-	return ps
 }

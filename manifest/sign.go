@@ -90,7 +90,7 @@ func (m *Manifest) verify(keys Keys, pkg io.Reader, mustBeSigned bool) error {
 	if mustBeSigned || m.Signature != nil {
 		ps.checkSignature(m, keys)
 	}
-	return ps.orNil()
+	return m.refuse(ps)
 }
 
 // VerifySignature is the part of [Manifest.Verify] that can change with time:
@@ -98,7 +98,7 @@ func (m *Manifest) verify(keys Keys, pkg io.Reader, mustBeSigned bool) error {
 func (m *Manifest) VerifySignature(keys Keys) error {
 	var ps Problems
 	ps.checkSignature(m, keys)
-	return ps.orNil()
+	return m.refuse(ps)
 }
 
 func (ps *Problems) checkSignature(m *Manifest, keys Keys) {

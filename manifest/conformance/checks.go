@@ -133,18 +133,20 @@ func (s *subject) checkManifest() error {
 	if err := errors.Join(s.Manifest.Check(), s.Matches(s.Manifest)); err != nil {
 		return err
 	}
-	if agents := s.description.Agents; s.Executes() && len(agents) > 0 && !slices.ContainsFunc(agents, s.permittedSomewhere) {
-		return fmt.Errorf("no node may run its agent %.130q, or any other: its manifest permits only %s",
-			agents[0].AgentRef, strings.Join(s.Manifest.Resources(manifest.Execute), ", "))
+	agents, resources := s.description.Agents, s.Manifest.Resources(manifest.Execute)
+	permitted := func(a Agent) bool { return permittedSomewhere(resources, a) }
+	if s.Executes() && len(agents) > 0 && !slices.ContainsFunc(agents, permitted) {
+		return fmt.Errorf("no node may run its agent %.130q, or any other: its manifest permits only %.500s",
+			agents[0].AgentRef, strings.Join(resources, ", "))
 	}
 	return nil
 }
 
 // permittedSomewhere tries the agent on each node that a part of a resource could name.
-func (s *subject) permittedSomewhere(a Agent) bool {
-	for _, resource := range s.Manifest.Resources(manifest.Execute) {
-		for nodeID := range strings.SplitSeq(strings.ReplaceAll(resource, "*", "n"), ":") {
-			if s.Manifest.Allows(manifest.Execute, agora.TargetRef(nodeID, a.AgentRef)) {
+func permittedSomewhere(resources []string, a Agent) bool {
+	for _, resource := range resources {
+		for _, nodeID := range strings.SplitN(strings.ReplaceAll(resource, "*", "n"), ":", 3) {
+			if manifest.Match(resource, agora.TargetRef(nodeID, a.AgentRef)) {
 				return true
 			}
 		}

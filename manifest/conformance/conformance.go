@@ -85,14 +85,7 @@ type Extension struct {
 
 // Matches returns the [manifest.Problems] with taking m for e's manifest, or nil.
 func (e Extension) Matches(m *manifest.Manifest) error {
-	problems, _ := errors.AsType[manifest.Problems](m.Describes(e.ID, e.Kind, e.Capabilities))
-	if e.Version != "" && e.Version != m.Version {
-		problems = append(problems, manifest.Problem{Path: "$.version", Message: fmt.Sprintf("is %.80q, but the extension's is %.80q", m.Version, e.Version)})
-	}
-	if len(problems) == 0 {
-		return nil
-	}
-	return problems
+	return m.Describes(e.ID, e.Version, e.Kind, e.Capabilities)
 }
 
 // Options adjusts the checks. It may be nil.

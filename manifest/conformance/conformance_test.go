@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -103,5 +104,23 @@ func TestEachCheckCanFail(t *testing.T) {
 				t.Errorf("failures: %s\nwant only: %s", got, want)
 			}
 		})
+	}
+}
+
+// With a cost that is quadratic in the resources, this takes minutes.
+func TestTheLargestManifestIsChecked(t *testing.T) {
+	e, _ := newShouter()
+	m := &manifest.Manifest{
+		Protocol: manifest.Protocol, ID: e.ID, Version: "1.0.0", Kind: e.Kind, IntegritySHA256: strings.Repeat("0", 64), Capabilities: e.Capabilities,
+		Permissions: []manifest.Permission{{Capability: manifest.Execute, Resources: slices.Repeat([]string{"dsh:*:x"}, manifest.MaxBytes/10)}},
+		Publisher:   manifest.Publisher{ID: "p", KeyID: "1"},
+	}
+	admit := func() error { return conformance.Admit(t.Context(), e, &conformance.Options{Manifest: m}).Err() }
+	if refusal := fmt.Sprint(admit()); !strings.Contains(refusal, "no node may run its agent") || len(refusal) > 1000 {
+		t.Errorf("refused with %.1000s", refusal)
+	}
+	m.Permissions[0].Resources[manifest.MaxBytes/10-1] = "dsh:node-*:sh*"
+	if err := admit(); err != nil {
+		t.Error(err)
 	}
 }

@@ -122,7 +122,7 @@ func (e *entry) verify(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return e.manifest.Describes(e.shape.ID, e.shape.Kind, e.shape.Capabilities)
+	return e.manifest.Describes(e.shape.ID, "", e.shape.Kind, e.shape.Capabilities)
 }
 
 // heldPackage reads the bytes that a plugin passed, a piece at a time.
