@@ -5,52 +5,17 @@ import (
 	"fmt"
 	"io/fs"
 	"reflect"
-	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/textfile"
 )
 
-// unknownKeys collects the members of an object that no field takes.
-type unknownKeys map[string]jsontext.Value
-
-// foreignKeys are in files that dsh-agora wrote, and are passed over in silence.
-var foreignKeys = []string{
-	"$schema", "craftsmen", "db_busy_timeout_ms", "db_path", "im",
-	"observability", "permissions", "rate_limit", "scheduler",
-}
-
-// IgnoredKey is a key in agora.json that means nothing, and may be misspelt.
-type IgnoredKey struct {
-	Path string // such as agents.0.comand
-	Hint string // from [textfile.DidYouMean]
-}
-
-// IgnoredKeys lists them in order.
-func (s *Settings) IgnoredKeys() []IgnoredKey {
-	var ignored []IgnoredKey
-	add := func(prefix string, unknown unknownKeys, known []string) {
-		for key := range unknown {
-			if !slices.Contains(foreignKeys, prefix+key) {
-				ignored = append(ignored, IgnoredKey{prefix + key, textfile.DidYouMean(key, known)})
-			}
-		}
-	}
-	add("", s.Unknown, textfile.Keys[Settings]())
-	add("api_auth.", s.APIAuth.Unknown, textfile.Keys[APIAuth]())
-	for i, a := range s.Agents {
-		add(fmt.Sprintf("agents.%d.", i), a.Unknown, textfile.Keys[Agent]())
-	}
-	for i, w := range s.Workspaces {
-		add(fmt.Sprintf("workspaces.%d.", i), w.Unknown, textfile.Keys[Workspace]())
-	}
-	slices.SortFunc(ignored, func(a, b IgnoredKey) int { return strings.Compare(a.Path, b.Path) })
-	return ignored
-}
+// nullIsAbsent keeps a null from turning a default into zero.
+var nullIsAbsent = jsonv1.MergeWithLegacySemantics(true)
 
 // readFile lays agora.json over s, if the home has one.
 func (s *Settings) readFile(h Home) error {
@@ -61,7 +26,7 @@ func (s *Settings) readFile(h Home) error {
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(text, s); err != nil {
+	if err := json.Unmarshal(text, s, nullIsAbsent); err != nil {
 		offset, cause := explain(text, err)
 		return fmt.Errorf("%s:%d: %s", h.SettingsPath(), textfile.Line(text, int(offset)), cause)
 	}

@@ -19,12 +19,20 @@ var withVariables = []string{
 	"trust", "allow-unsigned", "log-format", "log-level",
 }
 
+// Clearable annotates a flag whose empty value clears the variable's and the file's.
+const Clearable = "clearable"
+
+func markClearable(flags *pflag.FlagSet) {
+	for _, name := range withVariables {
+		_ = flags.SetAnnotation(name, Clearable, nil) // no command has them all
+	}
+}
+
 // PortFlags adds the flags of any program that serves HTTP.
 func (s *Settings) PortFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.Listen, "listen", cmp.Or(s.Listen, DefaultListen), "`HOST:PORT` to serve on; port 0 picks a free one")
 	flags.StringVar(&s.PublicURL, "public-url", s.PublicURL, "`URL` at which callers reach the server through a proxy or a tunnel")
 	flags.StringSliceVar(&s.AllowedHosts, "allowed-host", s.AllowedHosts, "another host `NAME` to answer to; repeatable")
-	flags.StringSliceVar(&s.AllowPushTo, "allow-push-to", s.AllowPushTo, "let push notifications go to this private address or `NETWORK`, such as 10.0.0.0/8; repeatable")
 	flags.StringVar(&s.TLSCert, "tls-cert", s.TLSCert, "serve HTTPS with the certificate in this PEM `FILE`")
 	flags.StringVar(&s.TLSKey, "tls-key", s.TLSKey, "PEM `FILE` with the key of --tls-cert")
 	flags.IntVar(&s.MaxConnections, "max-connections", cmp.Or(s.MaxConnections, DefaultMaxConnections), "keep at most `N` connections open")
@@ -36,10 +44,12 @@ func (s *Settings) ServerFlags(flags *pflag.FlagSet) {
 	s.PortFlags(flags)
 	flags.StringVar(&s.DB, "db", s.DB, "`PATH` of a SQLite file, or a postgres:// URL (default store.db in the home)")
 	flags.StringVar(&s.DefaultTarget, "default-target", s.DefaultTarget, "`REF` of the agent that gets work which names none")
+	flags.StringSliceVar(&s.AllowPushTo, "allow-push-to", s.AllowPushTo, "let push notifications go to this private address or `NETWORK`, such as 10.0.0.0/8; repeatable")
 	flags.Var(&s.ContextTTL, "context-ttl", "start a conversation afresh after it was idle this long (default 7d)")
 	flags.Var(&s.Retention, "retention", "delete finished work after this long, such as 30d (default keep it)")
 	flags.IntVar(&s.MaxPending, "max-pending", cmp.Or(s.MaxPending, DefaultMaxPending), "let one caller have `N` dispatches waiting")
 	flags.IntVar(&s.MaxStreams, "max-streams", cmp.Or(s.MaxStreams, DefaultMaxStreams), "let one caller have `N` streams and requests open")
+	markClearable(flags)
 }
 
 // NodeFlags adds the flags of a worker.
@@ -55,6 +65,7 @@ func (s *Settings) NodeFlags(flags *pflag.FlagSet) {
 	flags.Var(&s.DrainTimeout, "drain-timeout", "when told to stop, wait this long for running jobs")
 	flags.IntVar(&s.LeaseSeconds, "lease-seconds", s.LeaseSeconds, "let the store retry a job after `N` seconds without word from this node")
 	s.logFlags(flags)
+	markClearable(flags)
 }
 
 // logFlags adds the flags that servers and workers share, unless they are there.

@@ -49,6 +49,8 @@ type Settings struct {
 // people sign in, which here is always with a password.
 type DashboardAuth struct {
 	SessionTTLHours float64 `json:"session_ttl_hours"`
+
+	Unknown unknownKeys `json:",embed"`
 }
 
 // Node holds the settings of a worker.
@@ -150,7 +152,7 @@ func (s *Settings) server(h Home, adminToken string) Server {
 		DB:             cmp.Or(s.DB, h.Path("store.db")),
 		Listen:         cmp.Or(s.Listen, DefaultListen),
 		AdminToken:     adminToken,
-		OpenLoopback:   s.APIAuth.off(),
+		OpenLoopback:   s.APIAuth.Off(),
 		PublicURL:      s.PublicURL,
 		AllowedHosts:   s.AllowedHosts,
 		AllowPushTo:    s.AllowPushTo,

@@ -35,7 +35,7 @@ func newHome(t *testing.T, file string) config.Home {
 }
 
 func load(t *testing.T, home config.Home, args ...string) (*config.Settings, error) {
-	s := &config.Settings{Node: config.Node{MaxConcurrent: 16}}
+	s := &config.Settings{Node: config.Node{MaxConcurrent: 16, DrainTimeout: config.Duration(time.Minute)}}
 	flags := pflag.NewFlagSet("test", pflag.ContinueOnError)
 	s.ServerFlags(flags)
 	s.NodeFlags(flags)
@@ -127,15 +127,41 @@ func TestMalformedFileGivesLineAndCause(t *testing.T) {
 }
 
 func TestIgnoredKeys(t *testing.T) {
-	s, err := load(t, newHome(t, `{"db_path": "x", "Listen": "x", "workspace": [], "api_auth": {"tokn": "x"}, "agents": [{"comand": "x"}], "workspaces": [{"path": "x"}]}`))
+	s, err := load(t, newHome(t, `{"db_path": "x", "Listen": "x", "dashboard_auth": {"method": "basic", "session_ttl_hour": 1},
+		"workspace": [], "api_auth": {"tokn": "x"}, "agents": [{"comand": "x"}], "workspaces": [{"path": "x"}]}`))
 	check.OK(t, err)
 	equal(t, s.IgnoredKeys(), []config.IgnoredKey{
 		{Path: "Listen", Hint: `; did you mean "listen"?`},
 		{Path: "agents.0.comand", Hint: `; did you mean "command"?`},
 		{Path: "api_auth.tokn", Hint: `; did you mean "token"?`},
+		{Path: "dashboard_auth.session_ttl_hour", Hint: `; did you mean "session_ttl_hours"?`},
 		{Path: "workspace", Hint: `; did you mean "workspaces"?`},
 		{Path: "workspaces.0.path"},
 	})
+}
+
+func TestOnlyRestrictionsThatWereInForceAreReportedAsRetired(t *testing.T) {
+	for file, want := range map[string][]string{
+		`{"rate_limit": {"enabled": false, "max_requests": 1}, "permissions": {}, "dashboard_auth": {"allowed_users": []}}`: nil,
+		`{"permissions": {"archonUsers": [], "allowAgents": {}}}`:                                                           nil,
+		`{"rate_limit": {"enabled": true}, "permissions": {"archonUsers": ["admin"]}}`:                                      {"rate_limit", "permissions"},
+		`{"permissions": {"allowAgents": {"*": {}}}, "dashboard_auth": {"allowed_users": ["admin"]}}`:                       {"permissions", "dashboard_auth.allowed_users"},
+	} {
+		s := check.Must(load(t, newHome(t, file)))
+		var paths []string
+		for _, key := range s.RetiredKeys() {
+			paths = append(paths, key.Path)
+		}
+		equal(t, paths, want)
+		equal(t, s.IgnoredKeys(), nil)
+	}
+}
+
+func TestNullKeepsTheDefault(t *testing.T) {
+	for _, file := range []string{`null`, `{"drain_timeout": null, "max_concurrent": null, "agents": null}`} {
+		s := check.Must(load(t, newHome(t, file), "--agent=a=exec:cat"))
+		equal(t, []any{s.DrainTimeout, s.MaxConcurrent, len(s.Agents)}, []any{config.Duration(time.Minute), 16, 1})
+	}
 }
 
 func TestADatabaseThatCouldShowItsPasswordIsRefused(t *testing.T) {

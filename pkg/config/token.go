@@ -21,11 +21,12 @@ type APIAuth struct {
 	Unknown unknownKeys `json:",embed"`
 }
 
-func (a APIAuth) off() bool { return a.Enabled != nil && !*a.Enabled }
+// Off reports whether this machine is let in without a token.
+func (a APIAuth) Off() bool { return a.Enabled != nil && !*a.Enabled }
 
 // ownToken returns the token that the operator chose in the file, or "".
 func (a APIAuth) ownToken() string {
-	if a.off() && a.Token == placeholderToken {
+	if a.Off() && a.Token == placeholderToken {
 		return ""
 	}
 	return a.Token

@@ -3,6 +3,8 @@ package textfile
 import (
 	"os"
 	"path/filepath"
+	"regexp"
+	"runtime"
 	"strings"
 )
 
@@ -17,4 +19,18 @@ func Abs(base, path string) (string, error) {
 		path = filepath.Join(base, path)
 	}
 	return filepath.Abs(path)
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_./:=@%+,-]+$`)
+
+// Quote returns word as a shell must be given it.
+func Quote(word string) string {
+	switch {
+	case plainWord.MatchString(filepath.ToSlash(word)):
+		return word
+	case runtime.GOOS == "windows":
+		return `"` + word + `"`
+	default:
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
 }

@@ -1,4 +1,5 @@
-// Package textfile reads text as people save it, and writes private files.
+// Package textfile handles files that people write: it decodes them, words their
+// mistakes, and resolves and quotes their paths. It also writes private files.
 package textfile
 
 import (
@@ -33,12 +34,14 @@ func Read(path string) ([]byte, error) {
 	return text, err
 }
 
-// ReadAll returns r's text as UTF-8 with no byte-order mark. Text that starts
+// Decode returns r's text as UTF-8 with no byte-order mark. Text that starts
 // with a UTF-16 mark is converted. Anything else is passed on unchanged, so
 // that the caller can refuse another encoding instead of misreading it.
+func Decode(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
+
+// ReadAll returns all of r as [Decode] does, or [ErrTooLarge].
 func ReadAll(r io.Reader, maxBytes int) ([]byte, error) {
-	decoded := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-	text, err := io.ReadAll(io.LimitReader(decoded, int64(maxBytes)+1))
+	text, err := io.ReadAll(io.LimitReader(Decode(r), int64(maxBytes)+1))
 	if len(text) > maxBytes {
 		return nil, fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, maxBytes)
 	}

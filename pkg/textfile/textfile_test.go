@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -48,5 +49,16 @@ func TestWritePrivateReplacesAPublicFile(t *testing.T) {
 	}
 	if info, _ := os.Stat(path); runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 		t.Errorf("mode is %s", info.Mode())
+	}
+}
+
+func TestAShellReadsAQuotedWordAsItWas(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs sh")
+	}
+	for _, word := range []string{"", "a/b", "it's", "my 文件", "$HOME", "~", "*", "a\n", `\"`} {
+		if got, err := exec.Command("sh", "-c", "printf '[%s]' "+textfile.Quote(word)).Output(); err != nil || string(got) != "["+word+"]" {
+			t.Errorf("%q came back as %q, %v", word, got, err)
+		}
 	}
 }
