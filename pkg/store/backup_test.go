@@ -13,25 +13,20 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-)
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/agora/agora/pkg/testkit/check"
+)
 
 func contents(t *testing.T, path string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	must(t, err)
+	check.OK(t, err)
 	return data
 }
 
 func oddPath(t *testing.T) string {
 	dir := filepath.Join(t.TempDir(), "数据 #1 '100%")
-	must(t, os.Mkdir(dir, 0o700))
+	check.OK(t, os.Mkdir(dir, 0o700))
 	return filepath.Join(dir, "store.db")
 }
 
@@ -40,9 +35,9 @@ func stopped(t *testing.T, names ...string) string {
 	path := oddPath(t)
 	db := open(t, path)
 	for _, name := range names {
-		must(t, put(db, name))
+		check.OK(t, put(db, name))
 	}
-	must(t, db.Close())
+	check.OK(t, db.Close())
 	return path
 }
 
@@ -51,11 +46,11 @@ func stopped(t *testing.T, names ...string) string {
 func killed(t *testing.T) string {
 	live, path := stopped(t, "folded"), oddPath(t)
 	db := open(t, live)
-	must(t, put(db, "logged"))
+	check.OK(t, put(db, "logged"))
 	for _, suffix := range []string{"", "-wal"} {
-		must(t, os.WriteFile(path+suffix, contents(t, live+suffix), 0o600))
+		check.OK(t, os.WriteFile(path+suffix, contents(t, live+suffix), 0o600))
 	}
-	must(t, db.Close())
+	check.OK(t, db.Close())
 	if bytes.Contains(contents(t, path), []byte("logged")) {
 		t.Fatal("the log was folded in")
 	}
@@ -66,7 +61,7 @@ func backupOf(t *testing.T, path string) string {
 	t.Helper()
 	dest := filepath.Join(filepath.Dir(oddPath(t)), "backup.db")
 	_, err := Backup(t.Context(), path, dest)
-	must(t, err)
+	check.OK(t, err)
 	return dest
 }
 
@@ -75,14 +70,14 @@ func holds(t *testing.T, path string, names ...string) {
 	t.Helper()
 	db := open(t, path)
 	wantNames(t, db, names...)
-	must(t, db.Close())
+	check.OK(t, db.Close())
 }
 
 // folder returns the files beside path that hold data, by name.
 func folder(t *testing.T, path string) map[string]string {
 	t.Helper()
 	entries, err := os.ReadDir(filepath.Dir(path))
-	must(t, err)
+	check.OK(t, err)
 	files := map[string]string{}
 	for _, entry := range entries {
 		if entry.IsDir() {
@@ -105,7 +100,7 @@ func untouched(t *testing.T, path string) {
 }
 
 func rewrite(t *testing.T, path string, change func([]byte) []byte) {
-	must(t, os.WriteFile(path, change(contents(t, path)), 0o600))
+	check.OK(t, os.WriteFile(path, change(contents(t, path)), 0o600))
 }
 
 // spoilers turn a store that holds "a name" into a file that nothing may be made from.
@@ -113,8 +108,8 @@ var spoilers = map[string]struct {
 	spoil func(t *testing.T, path string)
 	want  error
 }{
-	"missing": {func(t *testing.T, path string) { must(t, os.Remove(path)) }, ErrNoStore},
-	"empty":   {func(t *testing.T, path string) { must(t, os.Truncate(path, 0)) }, ErrNoStore},
+	"missing": {func(t *testing.T, path string) { check.OK(t, os.Remove(path)) }, ErrNoStore},
+	"empty":   {func(t *testing.T, path string) { check.OK(t, os.Truncate(path, 0)) }, ErrNoStore},
 	"foreign": {func(t *testing.T, path string) { execOn(t, path, `PRAGMA application_id = 7`) }, ErrNoStore},
 	"cut short": {func(t *testing.T, path string) {
 		rewrite(t, path, func(data []byte) []byte { return data[:len(data)/2] })
@@ -129,11 +124,11 @@ func TestBackupReadsTheLogAndWritesOneFile(t *testing.T) {
 	untouched(t, path)
 	dest := filepath.Join(t.TempDir(), "backup.db")
 	size, err := Backup(t.Context(), path, dest)
-	must(t, err)
+	check.OK(t, err)
 	entries, err := os.ReadDir(filepath.Dir(dest))
-	must(t, err)
+	check.OK(t, err)
 	info, err := os.Stat(dest)
-	must(t, err)
+	check.OK(t, err)
 	if len(entries) != 1 || info.Size() != size || (runtime.GOOS != "windows" && info.Mode() != 0o600) {
 		t.Fatalf("wrote %v; %s has %d bytes and mode %s, and %d were reported", entries, dest, info.Size(), info.Mode(), size)
 	}
@@ -146,7 +141,7 @@ func TestBackupNeverMigrates(t *testing.T) {
 		execOn(t, path, fmt.Sprint("PRAGMA user_version = ", version))
 		untouched(t, path)
 		saved, err := readSQLite(t.Context(), backupOf(t, path))
-		must(t, errors.Join(err, saved.Close()))
+		check.OK(t, errors.Join(err, saved.Close()))
 		if saved.format.version != version {
 			t.Errorf("a store of format %d was saved as format %d", version, saved.format.version)
 		}

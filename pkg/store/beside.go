@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -27,15 +26,4 @@ func findPostgres(ctx context.Context, conn *pgx.Conn, name string) (channel str
 		return checkCurrent(name, found)
 	})
 	return channel, err
-}
-
-func checkCurrent(name string, found format) error {
-	switch pending, err := pendingMigrations(name, found); {
-	case err != nil || len(pending) == 0:
-		return err
-	case found.version == 0:
-		return fmt.Errorf("%s %w: it has no tables", name, ErrNoStore)
-	default:
-		return fmt.Errorf("%s is in an older format; start this version's server on it once, which brings it up to date", name)
-	}
 }

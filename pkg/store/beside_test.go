@@ -4,15 +4,15 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestBesideRefusesAFormatThatIsNotThisProgramsOwn(t *testing.T) {
 	for version, want := range map[string]string{"0": "is not an Agora store", "1000": "newer Agora"} {
 		path := filepath.Join(t.TempDir(), "store.db")
 		db, err := Open(t.Context(), path, nil)
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, err)
 		defer db.Close()
 		if err := db.Write(Cost{}, func(tx *Tx) error { tx.Exec(SQL("PRAGMA user_version = " + version)); return nil }); err != nil {
 			t.Fatal(err)
@@ -27,9 +27,7 @@ func TestOnlyTheHolderOfTheFileIsAlone(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "store.db")
 	for _, beside := range []bool{false, true} {
 		db, err := Open(t.Context(), path, &Options{Beside: beside})
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, err)
 		defer db.Close()
 		if db.Alone() == beside {
 			t.Errorf("with Beside %t, Alone = %t", beside, db.Alone())

@@ -59,7 +59,7 @@ type plainWrite struct {
 var plainStage = stage{run: func(tx *Tx, writes []*write) error {
 	for _, w := range writes {
 		plain := w.item.(*plainWrite)
-		plain.refusal = tx.Try(plain.run)
+		plain.refusal = tx.try(plain.run)
 	}
 	return nil
 }}

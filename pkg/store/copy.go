@@ -35,10 +35,8 @@ func Copy(ctx context.Context, path, target string, progress func(table Table, c
 		return nil, err
 	}
 	defer lock.Close()
-	if behind, err := source.behind(); err != nil {
+	if err := checkCurrent(path, source.format); err != nil {
 		return nil, err
-	} else if behind > 0 {
-		return nil, fmt.Errorf("%s is in an older format; start and stop this version's server on it once, which brings it up to date", path)
 	}
 	tables, err := source.tables(ctx)
 	if err != nil {

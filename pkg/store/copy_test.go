@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/postgres"
 )
 
@@ -26,7 +27,7 @@ func TestCopyTakesATableThatItHasNeverSeen(t *testing.T) {
 	mustExec(t, url, postgresScript(later))
 
 	tables, err := Copy(t.Context(), path, url, func(Table, int64) {})
-	must(t, err)
+	check.OK(t, err)
 	if !slices.Contains(tables, Table{"order", 3}) || !slices.Contains(tables, Table{"sessions", 2}) {
 		t.Errorf("copied %v", tables)
 	}
@@ -34,8 +35,8 @@ func TestCopyTakesATableThatItHasNeverSeen(t *testing.T) {
 	var got []string
 	var analysed int
 	reader := open(t, url).Reader(t.Context())
-	must(t, reader.Query(SQL(`SELECT format('%s %L %L %L', seq, "group", amount, encode(body, 'hex')) FROM "order" ORDER BY seq`), Append(&got)))
-	must(t, reader.Query(SQL(`SELECT count(*) FROM pg_stats WHERE schemaname = current_schema() AND tablename = 'order'`), Into(&analysed)))
+	check.OK(t, reader.Query(SQL(`SELECT format('%s %L %L %L', seq, "group", amount, encode(body, 'hex')) FROM "order" ORDER BY seq`), Append(&got)))
+	check.OK(t, reader.Query(SQL(`SELECT count(*) FROM pg_stats WHERE schemaname = current_schema() AND tablename = 'order'`), Into(&analysed)))
 	want := []string{"3 NULL NULL NULL", "5 '' '0' ''", `9 E'数据\\N' '-9223372036854775807' '00ff0a'`, "10 'new' NULL NULL"}
 	if diff := cmp.Diff(want, got); diff != "" || analysed != 4 {
 		t.Errorf("the planner has statistics of %v columns, want 4; rows (-want +got):\n%s", analysed, diff)
@@ -82,7 +83,7 @@ func TestAFailedCopyLeavesNoRows(t *testing.T) {
 			if err == nil || !strings.Contains(err.Error(), c.want) {
 				t.Fatalf("Copy = %v, want %q", err, c.want)
 			}
-			must(t, copyQuietly(t, stopped(t, "second try"), url))
+			check.OK(t, copyQuietly(t, stopped(t, "second try"), url))
 			holds(t, url, "second try")
 		})
 	}
@@ -94,11 +95,11 @@ func TestCopyRefuses(t *testing.T) {
 		"postgres is in use by a server": func(t *testing.T, _, url string) { open(t, url) },
 		"its table sessions has rows": func(t *testing.T, _, url string) {
 			db := open(t, url)
-			must(t, errors.Join(put(db, "theirs"), db.Close()))
+			check.OK(t, errors.Join(put(db, "theirs"), db.Close()))
 		},
 		"postgres is not an Agora store": func(t *testing.T, _, url string) { mustExec(t, url, `CREATE TABLE customers (id int)`) },
 		"newer Agora":                    func(t *testing.T, path, _ string) { execOn(t, path, `PRAGMA user_version = 999`) },
-		"older format":                   func(t *testing.T, path, _ string) { execOn(t, path, `PRAGMA user_version = 0`) },
+		"older format":                   func(t *testing.T, path, _ string) { execOn(t, path, `PRAGMA user_version = 1`) },
 	} {
 		t.Run(want, func(t *testing.T) {
 			path, url := stopped(t, "ours"), postgres.Database(t)

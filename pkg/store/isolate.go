@@ -17,7 +17,7 @@ var (
 // an error, panics or breaks a statement, what it did is undone and that is the
 // cause. Only an err means that the transaction is lost, as in an outage.
 //
-// It costs two trips to the database, which [Tx.Try] does not.
+// It costs two trips to the database, which the savepoint of a [DB.Write] does not.
 func (tx *Tx) Isolate(f func() error) (cause, err error) {
 	committed, news := len(tx.committed), len(tx.news)
 	tx.Exec(beginIsolated)

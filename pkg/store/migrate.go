@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"sync"
 
 	"github.com/agora/agora/pkg/config"
 )
@@ -16,21 +17,14 @@ var migrationFiles embed.FS
 
 // migrations returns the scripts in order. A database's version is the number
 // of them that it has run.
-func migrations() ([]string, error) {
-	names, err := fs.Glob(migrationFiles, "migrations/*.sql")
-	if err != nil {
-		return nil, err
+var migrations = sync.OnceValue(func() (scripts []string) {
+	names, _ := fs.Glob(migrationFiles, "migrations/*.sql") // embedded files cannot fail
+	for _, name := range names {
+		script, _ := migrationFiles.ReadFile(name)
+		scripts = append(scripts, string(script))
 	}
-	scripts := make([]string, len(names))
-	for i, name := range names {
-		script, err := migrationFiles.ReadFile(name)
-		if err != nil {
-			return nil, err
-		}
-		scripts[i] = string(script)
-	}
-	return scripts, nil
-}
+	return scripts
+})
 
 // format is how far a database has been migrated, and by what.
 type format struct {
@@ -58,11 +52,7 @@ func checksum(script string) string {
 // pendingMigrations returns the scripts that a database lacks. It refuses one that
 // is newer, or whose tables were made by other scripts than ours.
 func pendingMigrations(name string, found format) ([]string, error) {
-	version := found.version
-	scripts, err := migrations()
-	if err != nil {
-		return nil, err
-	}
+	version, scripts := found.version, migrations()
 	if version < 0 || version > len(scripts) {
 		return nil, fmt.Errorf("%s was written by a newer Agora (format %d; this program reads up to %d) and was left untouched; "+
 			"upgrade with `go install ./cmd/...` in a current checkout, or %s", name, version, len(scripts), freshStart(name))
@@ -75,6 +65,18 @@ func pendingMigrations(name string, found format) ([]string, error) {
 		}
 	}
 	return scripts[version:], nil
+}
+
+// checkCurrent refuses a database that would have to be created or migrated.
+func checkCurrent(name string, found format) error {
+	switch pending, err := pendingMigrations(name, found); {
+	case err != nil || len(pending) == 0:
+		return err
+	case found.version == 0:
+		return fmt.Errorf("%s %w: it has no tables", name, ErrNoStore)
+	default:
+		return fmt.Errorf("%s is in an older format; start and stop this version's server on it once, which brings it up to date", name)
+	}
 }
 
 func errForeign(name string) error {

@@ -28,7 +28,6 @@ type postgresEngine struct {
 	writer  *pgx.Conn // replaced by the next begin once it is closed
 	clock   atomic.Pointer[clockReading]
 
-	version int    // of the tables, as this program left them
 	channel string // of notifications; one per schema
 	sender  string // marks this server's own
 	watches *watchSet
@@ -103,11 +102,6 @@ func openPostgres(ctx context.Context, location string, beside bool, watches *wa
 	if e.channel, err = prepare(ctx, e.writer, Describe(location)); err != nil {
 		return nil, err
 	}
-	scripts, err := migrations()
-	if err != nil {
-		return nil, err
-	}
-	e.version = len(scripts)
 	if err := e.readClock(e.writer.QueryRow(ctx, selectClock)); err != nil {
 		return nil, err
 	}

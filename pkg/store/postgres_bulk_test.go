@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestBulkStatementsActAsSingleOnes(t *testing.T) { eachDB(t, testBulkStatementsActAsSingleOnes) }
@@ -35,9 +37,7 @@ func testBulkStatementsActAsSingleOnes(t *testing.T, db *DB) {
 		}
 		return nil
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	if seqs[0] != 1 || seqs[1] != 2 || seqs[2] != 0 || seqs[3] <= 2 {
 		t.Errorf("seqs = %v, want them in order, and none for the skipped row", seqs)
 	}

@@ -11,14 +11,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/postgres"
 )
 
 func mustExec(t *testing.T, url, script string) {
 	t.Helper()
-	if err := postgres.Exec(url, script); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, postgres.Exec(url, script))
 }
 
 func TestServersMigrateAtOnce(t *testing.T) {
@@ -34,9 +33,7 @@ func TestServersMigrateAtOnce(t *testing.T) {
 			return put(db, fmt.Sprint(i))
 		})
 	}
-	if err := servers.Wait(); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, servers.Wait())
 	wantNames(t, open(t, url), "0", "1", "2", "3", "4", "5")
 }
 
@@ -80,9 +77,7 @@ func awaitName(t *testing.T, db *DB, watch *Watch, name string) {
 		if agora.Retryable(err) { // on a connection from before a crash
 			err = read()
 		}
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, err)
 	}
 }
 
@@ -151,9 +146,7 @@ func TestADatabaseCrashOnlyDelays(t *testing.T) {
 			t.Fatalf("during the outage: %v", err)
 		}
 	}
-	if err := cluster.Start(); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, cluster.Start())
 	publish(t, here, "after", "topic")
 	awaitName(t, there, watch, "after")
 	wantNames(t, there, "after", "before")
@@ -183,9 +176,7 @@ func TestADeadlockIsRetried(t *testing.T) {
 			})
 		})
 	}
-	if err := writers.Wait(); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, writers.Wait())
 	wantNames(t, open(t, url), "a", "b")
 }
 

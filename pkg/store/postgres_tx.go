@@ -46,7 +46,7 @@ func (e *postgresEngine) beginOnWriter() (transaction, error) {
 	tx.pending.Queue(selectClock).QueryRow(e.readClock)
 	tx.pending.Queue(`SELECT version FROM agora_schema`).QueryRow(func(row pgx.Row) error {
 		var version int
-		if err := row.Scan(&version); err != nil || version == e.version {
+		if err := row.Scan(&version); err != nil || version == len(migrations()) {
 			return err
 		}
 		return errMigrated

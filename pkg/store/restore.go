@@ -27,7 +27,7 @@ func Restore(ctx context.Context, backup, path string) (kept string, err error) 
 		return "", err
 	}
 	defer source.Close()
-	if _, err := source.behind(); err != nil {
+	if _, err := pendingMigrations(source.path, source.format); err != nil {
 		return "", err
 	}
 	if err := checkReplaceable(path, backup); err != nil {

@@ -8,12 +8,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func restore(t *testing.T, backup, path string) (kept string) {
 	t.Helper()
 	kept, err := Restore(t.Context(), backup, path)
-	must(t, err)
+	check.OK(t, err)
 	return kept
 }
 
@@ -40,7 +42,7 @@ func TestRestoreReplacesAStoreThatCannotBeOpened(t *testing.T) {
 			path := stopped(t, "a name")
 			c.spoil(t, path)
 			log := contents(t, killed(t)+"-wal")
-			must(t, os.WriteFile(path+"-wal", log, 0o600))
+			check.OK(t, os.WriteFile(path+"-wal", log, 0o600))
 			kept := restore(t, backup, path)
 			holds(t, path, "saved")
 			if !strings.Contains(folder(t, path)[filepath.Base(kept)]+folder(t, path)[filepath.Base(kept)+"-wal"], "logged") {
@@ -60,7 +62,7 @@ func TestRestoreMakesAStoreWhereThereIsNone(t *testing.T) {
 
 func TestRestoreFollowsALink(t *testing.T) {
 	path, link := killed(t), filepath.Join(t.TempDir(), "link.db")
-	must(t, os.Symlink(path, link))
+	check.OK(t, os.Symlink(path, link))
 	restore(t, stopped(t, "saved"), link)
 	holds(t, path, "saved")
 }
@@ -71,10 +73,10 @@ func TestACrashDuringARestoreLeavesAWholeStore(t *testing.T) {
 	for done := range all + 1 {
 		swap := replacement{path: killed(t)}
 		swap.next = filepath.Join(swap.path+".restoring", "snapshot")
-		must(t, os.Mkdir(filepath.Dir(swap.next), 0o700))
-		must(t, os.WriteFile(swap.next, contents(t, backup), 0o600))
+		check.OK(t, os.Mkdir(filepath.Dir(swap.next), 0o700))
+		check.OK(t, os.WriteFile(swap.next, contents(t, backup), 0o600))
 		for _, step := range swap.steps()[:done] {
-			must(t, step())
+			check.OK(t, step())
 		}
 		if done == all {
 			holds(t, swap.path, "saved")
@@ -112,7 +114,7 @@ func TestARefusedRestoreChangesNothing(t *testing.T) {
 	})
 	t.Run("under a server", func(t *testing.T) {
 		path, link := stopped(t), filepath.Join(t.TempDir(), "link.db")
-		must(t, os.Symlink(path, link))
+		check.OK(t, os.Symlink(path, link))
 		open(t, path)
 		refused(t, stopped(t), path, "in use by a server")
 		refused(t, stopped(t), link, "in use by a server")
@@ -120,9 +122,9 @@ func TestARefusedRestoreChangesNothing(t *testing.T) {
 	t.Run("under a reader", func(t *testing.T) {
 		path := killed(t)
 		reader, err := sql.Open("sqlite", sqliteDSN(path, "ro"))
-		must(t, err)
+		check.OK(t, err)
 		defer reader.Close()
-		must(t, reader.QueryRow(`SELECT count(*) FROM sessions`).Scan(new(int)))
+		check.OK(t, reader.QueryRow(`SELECT count(*) FROM sessions`).Scan(new(int)))
 		if _, err := Restore(t.Context(), stopped(t), path); !errors.Is(err, ErrInUse) {
 			t.Fatalf("Restore = %v", err)
 		}

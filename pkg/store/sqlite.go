@@ -89,12 +89,15 @@ func (e *sqliteEngine) close() error {
 
 func (e *sqliteEngine) now() time.Time { return time.Now() }
 
-func (e *sqliteEngine) unavailable(err error) string {
-	failure, ok := errors.AsType[*sqlite.Error](err)
-	if !ok {
-		return ""
+func sqliteCode(err error) int {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		return failure.Code() & 0xff
 	}
-	switch failure.Code() & 0xff {
+	return sqlite3.SQLITE_OK
+}
+
+func (e *sqliteEngine) unavailable(err error) string {
+	switch sqliteCode(err) {
 	case sqlite3.SQLITE_FULL:
 		return "its disk is full"
 	case sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY:

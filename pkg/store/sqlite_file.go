@@ -1,8 +1,6 @@
 package store
 
 import (
-	"context"
-	"database/sql"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -24,8 +22,7 @@ func lockSQLite(path string) (string, *flock.Flock, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", nil, err
 	}
-	// SQLite would make the file readable by everyone.
-	if f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {
+	if f, err := createPrivate(path); err == nil {
 		f.Close()
 	} else if !errors.Is(err, os.ErrExist) {
 		return "", nil, err
@@ -41,6 +38,11 @@ func lockSQLite(path string) (string, *flock.Flock, error) {
 		return "", nil, errors.Join(err, lock.Unlock(), os.Remove(lock.Path()))
 	}
 	return resolved, lock, nil
+}
+
+// createPrivate makes a new file for SQLite, which would make it readable by everyone.
+func createPrivate(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 }
 
 // keepServersOut takes the lock of [lockSQLite], and returns the file's real
@@ -85,45 +87,4 @@ func sqliteDSN(path, mode string, pragmas ...string) string {
 	// The slash is for Windows paths, which start with a drive.
 	uriPath := "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
 	return (&url.URL{Scheme: "file", Path: uriPath, RawQuery: query.Encode()}).String()
-}
-
-// migrateSQLite brings the file up to date, or leaves it untouched if it is
-// newer. The version comes through a connection that cannot write.
-func migrateSQLite(ctx context.Context, path string, readers, writers *sql.DB) error {
-	found, err := readSQLiteFormat(ctx, readers)
-	if err != nil {
-		return fmt.Errorf("read %s: %w", path, err)
-	}
-	scripts, err := pendingMigrations(path, found)
-	if err != nil {
-		return err
-	}
-	// The mark goes in before the write-ahead log starts, so that it is always in the header.
-	setUp := "PRAGMA journal_mode = WAL"
-	if found.version == 0 {
-		setUp = fmt.Sprintf("PRAGMA application_id = %d; %s", applicationID, setUp)
-	}
-	if _, err := writers.ExecContext(ctx, setUp); err != nil {
-		return fmt.Errorf("set up %s: %w", path, err)
-	}
-	for _, script := range scripts {
-		if found = found.after(script); found.version == 1 {
-			script = "CREATE TABLE agora_schema (checksums TEXT NOT NULL); INSERT INTO agora_schema VALUES ('');\n" + script
-		}
-		const migrate = "BEGIN IMMEDIATE; %s\n; PRAGMA user_version = %d; UPDATE agora_schema SET checksums = '%s'; COMMIT"
-		if _, err := writers.ExecContext(ctx, fmt.Sprintf(migrate, script, found.version, found.checksums)); err != nil {
-			return fmt.Errorf("migrate %s to format %d: %w", path, found.version, err)
-		}
-	}
-	return nil
-}
-
-func readSQLiteFormat(ctx context.Context, db *sql.DB) (found format, err error) {
-	var marked bool
-	err = db.QueryRowContext(ctx, `SELECT user_version, EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'agora_schema')
-		FROM pragma_user_version`).Scan(&found.version, &marked)
-	if err == nil && marked {
-		err = db.QueryRowContext(ctx, `SELECT checksums FROM agora_schema`).Scan(&found.checksums)
-	}
-	return found, err
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
@@ -63,13 +62,6 @@ func checkHeader(path string) error {
 	return fmt.Errorf("%s %w", path, ErrNoStore)
 }
 
-// behind returns how many migrations the store lacks. It refuses one that no
-// migration can bring up to date.
-func (s *sqliteSource) behind() (int, error) {
-	pending, err := pendingMigrations(s.path, s.format)
-	return len(pending), err
-}
-
 // snapshot writes the store as of one commit, with what is only in its log, to
 // a single file in dir. It returns the file's path once that is checked and synced.
 func (s *sqliteSource) snapshot(ctx context.Context, dir string) (string, error) {
@@ -77,8 +69,7 @@ func (s *sqliteSource) snapshot(ctx context.Context, dir string) (string, error)
 	if err != nil {
 		return "", err
 	}
-	// SQLite would make the file readable by everyone.
-	f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	f, err := createPrivate(path)
 	if err != nil {
 		return "", err
 	}
@@ -111,11 +102,4 @@ func (s *sqliteSource) explain(step string, err error) error {
 func isDamage(err error) bool {
 	code := sqliteCode(err)
 	return code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB
-}
-
-func sqliteCode(err error) int {
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		return failure.Code() & 0xff
-	}
-	return sqlite3.SQLITE_OK
 }

@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func execOn(t *testing.T, path, script string) {
@@ -17,9 +19,7 @@ func execOn(t *testing.T, path, script string) {
 		defer db.Close()
 		_, err = db.Exec(script)
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 }
 
 func TestFilesThatAreRefusedStayUntouched(t *testing.T) {
@@ -31,9 +31,7 @@ func TestFilesThatAreRefusedStayUntouched(t *testing.T) {
 			execOn(t, path, `PRAGMA journal_mode = WAL; CREATE TABLE tasks (id TEXT); INSERT INTO tasks VALUES ('x')`)
 		}, "not an Agora store"},
 		"not a database": {func(t *testing.T, path string) {
-			if err := os.WriteFile(path, []byte("notes"), 0o600); err != nil {
-				t.Fatal(err)
-			}
+			check.OK(t, os.WriteFile(path, []byte("notes"), 0o600))
 		}, "not an Agora store"},
 		"from other migrations": {func(t *testing.T, path string) {
 			open(t, path).Close()
@@ -79,13 +77,9 @@ func TestAChecksumCoversWhatADatabaseRuns(t *testing.T) {
 func TestOneServerHoldsAFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "数据 #1 ?100%", "store.db")
 	db := open(t, path)
-	if err := put(db, "kept"); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, put(db, "kept"))
 	link := filepath.Join(t.TempDir(), "link.db")
-	if err := os.Symlink(path, link); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, os.Symlink(path, link))
 	for _, name := range []string{path, link} {
 		if _, err := Open(t.Context(), name, nil); err == nil || !strings.Contains(err.Error(), "another server") {
 			t.Fatalf("second Open(%s) = %v", name, err)

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/postgres"
 )
 
@@ -24,9 +25,7 @@ var (
 func open(t *testing.T, path string) *DB {
 	t.Helper()
 	db, err := Open(t.Context(), path, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	t.Cleanup(func() { db.Close() })
 	return db
 }
@@ -117,9 +116,7 @@ func TestAWriteJoinsTheOpenCommitOnlyOnSQLite(t *testing.T) {
 func TestALoneWriteFollowsACrowd(t *testing.T) {
 	db := openTemp(t)
 	nothing := func() error { return db.Write(Cost{}, func(*Tx) error { return nil }) }
-	if err := errors.Join(append(together(db, slices.Repeat([]func() error{nothing}, 2*crowd)...), put(db, "lone"))...); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, errors.Join(append(together(db, slices.Repeat([]func() error{nothing}, 2*crowd)...), put(db, "lone"))...))
 	wantNames(t, db, "lone")
 }
 
@@ -190,9 +187,7 @@ func TestASlowWatchIsToldToReread(t *testing.T) {
 func TestAClosedStoreIsUnavailable(t *testing.T) { eachDB(t, testAClosedStoreIsUnavailable) }
 
 func testAClosedStoreIsUnavailable(t *testing.T, db *DB) {
-	if err := db.Close(); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, db.Close())
 	for _, err := range []error{put(db, "a"), db.Reader(t.Context()).Query(selectNames, Into())} {
 		if !errors.Is(err, agora.ErrUnavailable) {
 			t.Errorf("error = %v, want unavailable", err)

@@ -88,8 +88,8 @@ var (
 	rollbackSavepoint = SQL(`ROLLBACK TO one_write`)
 )
 
-// Try runs f, and if f returns an error, undoes what f did and returns that.
-func (tx *Tx) Try(f func(*Tx) error) error {
+// try runs f, and if f returns an error, undoes what f did and returns that.
+func (tx *Tx) try(f func(*Tx) error) error {
 	committed, news := len(tx.committed), len(tx.news)
 	tx.Exec(savepoint)
 	err := f(tx)
