@@ -157,8 +157,11 @@ var rules = map[string]rule{
 	"Capacity.max_concurrent":  {required: true, min: "1", max: "1000"},
 	"Capacity.active":          {min: "0", max: "1000"},
 	"Agent.agent_ref":          required,
+	"Agent.workspace_alias":    {maxChars: agora.MaxKeyChars},
 	"Bot.provider":             required,
 	"Bot.bot_ref":              required,
+
+	"NodeRemoveParams.keep_tokens": {about: "Leave the node's tokens working, so that it can join again."},
 
 	"DispatchClaimParams.instance_id":   required,
 	"DispatchClaimParams.lease_seconds": lease,
