@@ -60,9 +60,9 @@ func TestDecide(t *testing.T) {
 
 // seatAll seats both rounds from agents named by letters, best first, all of whom answer.
 func seatAll(q agora.RunRequest, agents string) (seats []seat) {
-	var ranked []Choice
+	var ranked []choice
 	for _, name := range agents {
-		ranked = append(ranked, Choice{RuntimeTargetRef: string(name)})
+		ranked = append(ranked, choice{RuntimeTargetRef: string(name)})
 	}
 	run := agora.Run{RunRequest: q.WithDefaults()}
 	seats = firstRound(run.RunRequest, ranked)

@@ -7,13 +7,14 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 	"github.com/agora/agora/pkg/tasks"
 )
 
 // Hooks returns what the hub needs to step runs.
 func Hooks() hub.Hooks {
-	return hub.Hooks{Kind: hub.KindRun, Spent: hear, Ended: hear, Failed: abandon, Sweep: sweep, Keeps: keeps, Prune: prune, Count: count}
+	return hub.Hooks{Kind: hub.KindRun, Spent: hear, Ended: hear, Failed: abandon, Sweep: sweep, Keeps: rows.Keeps("runs", "completed_at"), Prune: prune, Count: count}
 }
 
 var countUnfinished = store.SQL(`SELECT count(*) FROM runs WHERE completed_at = 0 AND ` + hub.OwnedBy)
@@ -25,7 +26,7 @@ func count(q store.Querier, who agora.Principal, o *agora.Overview) error {
 // hear steps a run for news of one of its members.
 func hear(tx *hub.Tx, id string, d agora.Dispatch) error {
 	r, err := readRecord(tx, id)
-	if err != nil || r.seq == 0 || r.Status.Terminal() {
+	if err != nil || !r.isLive() {
 		return err
 	}
 	r.mirror(d)
@@ -53,7 +54,7 @@ func cancelledWithTask(tx *hub.Tx, d agora.Dispatch) (bool, error) {
 func reconcile(h *hub.Hub, id string) error {
 	return h.Write(store.Cost{Urgent: true}, func(tx *hub.Tx) error {
 		r, err := readRecord(tx, id)
-		if err != nil || r.seq == 0 || r.Status.Terminal() {
+		if err != nil || !r.isLive() {
 			return err
 		}
 		moved, err := r.step(tx)
@@ -65,12 +66,12 @@ func reconcile(h *hub.Hub, id string) error {
 }
 
 // The latest come first, so that runs which cannot even be failed keep nobody waiting.
-var selectOverdue = store.SQL(`SELECT id FROM runs WHERE completed_at = 0 AND deadline_at <= ? ORDER BY deadline_at DESC LIMIT 100`)
+var selectOverdue = store.SQL(`SELECT id FROM runs WHERE completed_at = 0 AND deadline_at <= ? ORDER BY deadline_at DESC LIMIT ?`)
 
 // sweep ends the runs whose deadline has passed, each in a write of its own.
 func sweep(ctx context.Context, h *hub.Hub) (failures error) {
 	var ids []string
-	if err := h.DB().Reader(ctx).Query(selectOverdue, store.Append(&ids), int64(h.DB().Now())); err != nil {
+	if err := h.DB().Reader(ctx).Query(selectOverdue, store.Append(&ids), int64(h.DB().Now()), rows.Batch); err != nil {
 		return err
 	}
 	for _, id := range ids {
@@ -84,26 +85,11 @@ func sweep(ctx context.Context, h *hub.Hub) (failures error) {
 	return failures
 }
 
-const pruneStep = 100
-
 var (
-	selectKept     = store.SQL(`SELECT EXISTS (SELECT 1 FROM runs WHERE id = ? AND (completed_at = 0 OR completed_at >= ?))`)
 	selectPrunable = store.SQL(`SELECT seq FROM runs WHERE completed_at > 0 AND completed_at < ? LIMIT ?`)
-	deleteParts    = store.SQL(`DELETE FROM run_parts WHERE run = ?`)
-	deleteRun      = store.SQL(`DELETE FROM runs WHERE seq = ?`)
+	deleteRun      = []*store.Statement{store.SQL(`DELETE FROM run_parts WHERE run = ?`), store.SQL(`DELETE FROM runs WHERE seq = ?`)}
 )
 
-func keeps(q store.Querier, id string, cutoff agora.Time) (kept bool, err error) {
-	err = q.Query(selectKept, store.Into(&kept), id, int64(cutoff))
-	return kept, err
-}
-
 func prune(tx *hub.Tx, cutoff agora.Time) (more bool, err error) {
-	var seqs []int64
-	err = tx.Query(selectPrunable, store.Append(&seqs), int64(cutoff), pruneStep)
-	for _, seq := range seqs {
-		tx.Exec(deleteParts, seq)
-		tx.Exec(deleteRun, seq)
-	}
-	return len(seqs) == pruneStep, err
+	return rows.Prune[int64](tx, deleteRun, selectPrunable, int64(cutoff))
 }

@@ -41,7 +41,7 @@ func TestPromptCarriesOthersTextAsData(t *testing.T) {
 		}
 	}
 	data := dataUnder[roundOne](t, newBriefing(run, agora.RoleVerifier).prompt(nil), resultsHeading)
-	if len(data.Conflicts) != 2 || data.Conflicts[0].ID != Synthesize(run.Members).Conflicts[0].ID || data.Results[0].Answer != block {
+	if len(data.Conflicts) != 2 || data.Conflicts[0].ID != synthesize(run.Members).Conflicts[0].ID || data.Results[0].Answer != block {
 		t.Errorf("results = %+v", data)
 	}
 }

@@ -3,11 +3,11 @@ package coord
 import (
 	"context"
 	"errors"
-	"math"
 	"strings"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -51,7 +51,11 @@ func (s *Service) find(ctx context.Context, prefix string) (*record, error) {
 		query, args = selectOwnByPrefix, append(args, who.Name)
 	}
 	var found []*record
-	switch err := s.db.Reader(ctx).Query(query, appendRecord(&found), args...); {
+	collect := func(row store.Row) error {
+		found = append(found, &record{})
+		return found[len(found)-1].scan(row)
+	}
+	switch err := s.db.Reader(ctx).Query(query, collect, args...); {
 	case err != nil:
 		return nil, err
 	case len(found) == 0 || start == agora.RunIDPrefix:
@@ -60,14 +64,6 @@ func (s *Service) find(ctx context.Context, prefix string) (*record, error) {
 		return nil, agora.Invalidf("id", "is the start of more than one run's, such as %s and %s; give more of it", found[0].ID, found[1].ID)
 	}
 	return found[0], nil
-}
-
-func appendRecord(all *[]*record) store.ScanFunc {
-	return func(row store.Row) error {
-		r := &record{}
-		*all = append(*all, r)
-		return r.scan(row)
-	}
 }
 
 // describe readies a record for a caller, and returns roughly its size in bytes.
@@ -94,24 +90,14 @@ func (s *Service) RunList(ctx context.Context, p agora.RunListParams) (agora.Run
 	if err := s.caller.Admit(agora.ScopeClient, p); err != nil {
 		return agora.RunList{}, err
 	}
-	before, err := hub.NumericCursor(p.Page, math.MaxInt64)
+	listing := rows.NewestFirst(selectRecords).VisibleTo(s.caller.Principal()).Match("status", string(p.Status))
+	found, err := rows.List(s.db.Reader(ctx), listing, p.Page, func(r *record, seq int64) { r.seq = seq })
 	if err != nil {
 		return agora.RunList{}, err
 	}
-	query, args := selectRecords+` WHERE seq < ?`, []any{before}
-	if who := s.caller.Principal(); !who.SeesAll() {
-		query, args = query+` AND owner = ?`, append(args, who.Name)
-	}
-	if p.Status != "" {
-		query, args = query+` AND status = ?`, append(args, string(p.Status))
-	}
-	page := hub.Pager[agora.Run]{Limit: p.Size(100, 200)}
-	var found []*record
-	if err := s.db.Reader(ctx).Query(store.SQL(query+` ORDER BY seq DESC LIMIT ?`), appendRecord(&found), append(args, page.Limit+1)...); err != nil {
-		return agora.RunList{}, err
-	}
-	for _, r := range found {
-		size, err := s.describe(ctx, r, p.Brief)
+	page := hub.Pager[agora.Run]{Limit: found.Limit, Next: found.Next} // the answers may end it sooner
+	for _, r := range found.Items {
+		size, err := s.describe(ctx, &r, p.Brief)
 		if errors.Is(err, agora.ErrNotFound) {
 			continue
 		} else if err != nil {

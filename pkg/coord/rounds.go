@@ -18,14 +18,14 @@ const maxMemories = 20
 
 // roster is how a run's candidates stand right now.
 type roster struct {
-	ranked   []Choice
+	ranked   []choice
 	unusable []string // a sentence for each of the rest
 	features map[string][]agora.Feature
 }
 
 func (r *record) readRoster(tx *hub.Tx) (roster, error) {
 	all := roster{features: map[string][]agora.Feature{}}
-	agents, workspace := map[string]Availability{}, string(r.WorkspaceAlias)
+	agents, workspace := map[string]availability{}, string(r.WorkspaceAlias)
 	var candidates []agora.Candidate
 	var refs []string
 	for _, c := range r.Candidates {
@@ -39,7 +39,7 @@ func (r *record) readRoster(tx *hub.Tx) (roster, error) {
 			all.unusable = append(all.unusable, ref+" has no workspace "+workspace)
 			continue
 		default:
-			agents[ref] = Availability{
+			agents[ref] = availability{
 				NodeID: node.NodeID, Online: node.Presence == agora.Online, Capabilities: target.Capabilities,
 				Active: node.Capacity.Active, MaxConcurrent: node.Capacity.MaxConcurrent,
 			}
@@ -49,7 +49,7 @@ func (r *record) readRoster(tx *hub.Tx) (roster, error) {
 		candidates, refs = append(candidates, c), append(refs, ref)
 	}
 	known, err := scores(tx, r.TaskType, refs)
-	ranked, unusable := Rank(candidates, agents, known)
+	ranked, unusable := rank(candidates, agents, known)
 	all.ranked, all.unusable = ranked, append(all.unusable, unusable...)
 	return all, err
 }
@@ -147,10 +147,11 @@ func (r *record) recall(tx *hub.Tx, ref string) (memos []memo, err error) {
 		return nil, nil
 	}
 	var metadata struct {
-		ProjectID string `json:"project_id"`
+		ProjectID agora.Optional `json:"project_id"`
 	}
 	_ = agora.DecodeJSON(r.Metadata, &metadata) // free-form, so it may name no project
-	entries, err := records.Recall(tx.Tx, r.Who, r.MemoryScopes, string(r.TaskID), metadata.ProjectID, ref, maxMemories)
+	keys := agora.MemoryKeys{TaskID: r.TaskID, ProjectID: metadata.ProjectID, AgentRef: agora.Optional(ref)}
+	entries, err := records.Recall(tx.Tx, r.Who, r.MemoryScopes, keys, maxMemories)
 	for _, m := range entries {
 		memos = append(memos, memo{Scope: string(m.Scope), Content: m.Content})
 	}

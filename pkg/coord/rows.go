@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -38,17 +39,13 @@ func readRecord(q store.Querier, id string) (*record, error) {
 	return r, q.Query(selectRecord, r.scan, id)
 }
 
-func (r *record) scan(row store.Row) error {
-	var state []byte
-	if err := row.Scan(&r.seq, &state); err != nil {
-		return err
-	}
-	return agora.DecodeJSON(state, r)
-}
+func (r *record) scan(row store.Row) error { return rows.Into(r, &r.seq)(row) }
+
+func (r *record) isLive() bool { return r.seq != 0 && !r.Status.Terminal() }
 
 func (r record) encode() []byte {
 	r.Run = brief(r.Run)
-	return agora.ObjectOf(r)
+	return rows.Body(r)
 }
 
 func (r *record) insert(tx *store.Tx) error {
@@ -69,7 +66,7 @@ func (r *record) save(tx *store.Tx) {
 }
 
 func (r *record) savePart(tx *store.Tx, name string, v any) {
-	tx.Exec(insertPart, r.seq, name, []byte(agora.ObjectOf(v)))
+	tx.Exec(insertPart, r.seq, name, rows.Body(v))
 }
 
 // readPart returns the size of the part.
@@ -80,7 +77,7 @@ func (r *record) readPart(q store.Querier, name string, into any) (int, error) {
 	} else if body == nil {
 		return 0, errNoRun(r.ID) // pruned a moment ago
 	}
-	return len(body), agora.DecodeJSON(body, into)
+	return len(body), rows.Decode(body, into)
 }
 
 // brief returns run as [agora.RunListParams.Brief] describes.

@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -20,31 +22,17 @@ func shortfall(score float64) int64 { return int64(math.Round((100 - score) * 10
 
 // observe adds the members of a run to their scorecards. Call it once, in the
 // transaction that ends the run, when its StopCode and members are final.
-func observe(tx *store.Tx, run agora.Run) error {
-	tx.Lock("scorecards") // a first observation has no row to lock
+func observe(tx *hub.Tx, run agora.Run) error {
 	ended := examine(run)
 	for _, m := range run.Members {
 		var t tally
-		if err := tx.Query(selectTally, func(row store.Row) error { return t.scan(row) }, m.RuntimeTargetRef, run.TaskType); err != nil {
+		if err := tx.Query(selectTally, rows.Into(&t), m.RuntimeTargetRef, run.TaskType); err != nil {
 			return fmt.Errorf("read a scorecard: %w", err)
 		}
 		t.add(ended, m, tx.Now())
-		data, err := agora.EncodeJSON(t)
-		if err != nil {
-			return fmt.Errorf("write a scorecard: %w", err)
-		}
-		tx.Exec(upsertTally, m.RuntimeTargetRef, run.TaskType, shortfall(t.score()), data)
+		tx.Exec(upsertTally, m.RuntimeTargetRef, run.TaskType, shortfall(t.score()), rows.Body(t))
 	}
 	return nil
-}
-
-// scan reads a row whose last column is a tally.
-func (t *tally) scan(row store.Row, before ...any) error {
-	var data []byte
-	if err := row.Scan(append(before, &data)...); err != nil {
-		return err
-	}
-	return agora.DecodeJSON(data, t)
 }
 
 // scores returns the score of each of the targets that has a scorecard for taskType.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -64,7 +65,7 @@ func readScorecards(q store.Querier, ref, taskType string, after place, limit in
 	err = q.Query(store.SQL(query+` ORDER BY shortfall, target_ref, task_type LIMIT ?`), func(row store.Row) error {
 		var t tally
 		var ref, taskType string
-		if err := t.scan(row, &ref, &taskType); err != nil {
+		if err := rows.Into(&t, &ref, &taskType)(row); err != nil {
 			return err
 		}
 		cards = append(cards, t.scorecard(ref, taskType))

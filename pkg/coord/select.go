@@ -18,8 +18,8 @@ const (
 	queuePenalty = 10 // more, because the member would have to wait
 )
 
-// Availability is what the hub knows of an agent right now.
-type Availability struct {
+// availability is what the hub knows of an agent right now.
+type availability struct {
 	NodeID       string
 	Online       bool
 	Capabilities []string
@@ -27,18 +27,18 @@ type Availability struct {
 	Active, MaxConcurrent int
 }
 
-// Choice is a candidate that can be used, with its score and the reasons for it.
-type Choice struct {
+// choice is a candidate that can be used, with its score and the reasons for it.
+type choice struct {
 	RuntimeTargetRef string
 	Score            float64
 	Reasons          []string
 }
 
-// Rank returns the usable candidates, best first, and a sentence for each of the
+// rank returns the usable candidates, best first, and a sentence for each of the
 // others. Both maps are by target, and an agent that no node has is in neither.
 // A full node is usable: its member queues. Each choice counts as load for the
 // later ones on its node, so any prefix of the ranking is spread over the nodes.
-func Rank(candidates []agora.Candidate, agents map[string]Availability, scores map[string]float64) (ranked []Choice, unusable []string) {
+func rank(candidates []agora.Candidate, agents map[string]availability, scores map[string]float64) (ranked []choice, unusable []string) {
 	var left []agora.Candidate
 	for _, c := range candidates {
 		if why := whyUnusable(c, agents); why != "" {
@@ -69,7 +69,7 @@ func Rank(candidates []agora.Candidate, agents map[string]Availability, scores m
 	return ranked, unusable
 }
 
-func whyUnusable(c agora.Candidate, agents map[string]Availability) string {
+func whyUnusable(c agora.Candidate, agents map[string]availability) string {
 	agent, known := agents[c.RuntimeTargetRef]
 	missing := slices.DeleteFunc(slices.Clone(c.Capabilities), func(name string) bool { return slices.Contains(agent.Capabilities, name) })
 	switch {
@@ -104,8 +104,8 @@ func (r rating) sum() float64 {
 	return rounded(sum, 2)
 }
 
-func (r rating) explain(ref string) Choice {
-	c := Choice{RuntimeTargetRef: ref, Score: min(max(r.sum(), 0), 100)}
+func (r rating) explain(ref string) choice {
+	c := choice{RuntimeTargetRef: ref, Score: min(max(r.sum(), 0), 100)}
 	because := func(points float64, why string) { c.Reasons = append(c.Reasons, fmt.Sprintf("%+g %s", points, why)) }
 	if r.tried {
 		because(r.record, "its scorecard for this task type")

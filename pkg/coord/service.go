@@ -17,6 +17,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 	"github.com/agora/agora/pkg/tasks"
 )
@@ -66,8 +67,7 @@ func (s *Service) RunCreate(ctx context.Context, p agora.RunCreateParams) (agora
 		return agora.Run{}, err
 	}
 	if !bytes.Equal(agora.ObjectOf(r.RunRequest), agora.ObjectOf(request)) {
-		return agora.Run{}, &agora.Error{Code: agora.ErrConflict, Field: "idempotency_key",
-			Message: "idempotency_key already belongs to " + r.ID + ", which has another request; use a new key"}
+		return agora.Run{}, rows.ErrKeyTaken(r.ID)
 	}
 	return r.Run, nil
 }

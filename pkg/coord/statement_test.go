@@ -83,7 +83,7 @@ main.go:12 has a bug ~ main.go:40 has a bug
 			if !found {
 				continue
 			}
-			s := Synthesize([]agora.Member{claiming("a", a), claiming("b", b)})
+			s := synthesize([]agora.Member{claiming("a", a), claiming("b", b)})
 			if (len(s.Agreements) == 1) != (want == " = ") || (len(s.Conflicts) == 1) != (want == " ! ") {
 				t.Errorf("%s%s%s: agreements %q, conflicts %+v", a, want, b, s.Agreements, s.Conflicts)
 			}
@@ -96,7 +96,7 @@ func FuzzStatement(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if s := Synthesize([]agora.Member{claiming("a", "so "+text), claiming("b", "so "+text)}); len(s.Conflicts) > 0 || s.Verified {
+		if s := synthesize([]agora.Member{claiming("a", "so "+text), claiming("b", "so "+text)}); len(s.Conflicts) > 0 || s.Verified {
 			t.Errorf("%q against itself: %+v", text, s)
 		}
 	})

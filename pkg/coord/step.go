@@ -20,7 +20,7 @@ func (r *record) step(tx *hub.Tx) (moved bool, err error) {
 		}
 		return true, r.interrupt(tx, *end)
 	}
-	if err := r.synthesize(tx); err != nil {
+	if err := r.compareAnswers(tx); err != nil {
 		return false, err
 	}
 	var synthesis agora.Synthesis
@@ -46,19 +46,19 @@ func (r *record) interrupt(tx *hub.Tx, end stop) error {
 	if err := r.dismiss(tx, end.reason); err != nil {
 		return err
 	}
-	if err := r.synthesize(tx); err != nil {
+	if err := r.compareAnswers(tx); err != nil {
 		return err
 	}
 	return r.conclude(tx, end)
 }
 
-// synthesize is the one part of a step that reads the answers, once a round.
-func (r *record) synthesize(tx *hub.Tx) error {
+// compareAnswers is the one part of a step that reads the answers, once a round.
+func (r *record) compareAnswers(tx *hub.Tx) error {
 	if _, err := r.readResults(tx.Hub, tx); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(r.Members, completed) {
-		r.Synthesis = new(Synthesize(r.Members))
+		r.Synthesis = new(synthesize(r.Members))
 	}
 	return nil
 }
@@ -76,7 +76,7 @@ func (r *record) conclude(tx *hub.Tx, end stop) error {
 	for i := range r.Members {
 		r.Members[i].ObservationRecordedAt = tx.Now()
 	}
-	return observe(tx.Tx, r.Run)
+	return observe(tx, r.Run)
 }
 
 func (r *record) stop(end stop, now agora.Time) {
@@ -87,7 +87,7 @@ func (r *record) stop(end stop, now agora.Time) {
 // as not to meet the same fault.
 func abandon(tx *hub.Tx, id string, cause error) error {
 	r, err := readRecord(tx, id)
-	if err != nil || r.seq == 0 || r.Status.Terminal() {
+	if err != nil || !r.isLive() {
 		return err
 	}
 	reason := "the run could not go on: " + agora.Public(cause).Message

@@ -18,9 +18,9 @@ const (
 	maxConflictsChars = 400_000 // more than the largest conflict that is plain text
 )
 
-// Synthesize compares the completed members of round one and, if round two has
+// synthesize compares the completed members of round one and, if round two has
 // completed, says what that settled. The order of members does not matter.
-func Synthesize(members []agora.Member) agora.Synthesis {
+func synthesize(members []agora.Member) agora.Synthesis {
 	f := gather(members)
 	v := f.verdicts()
 	conflicts := f.conflicts(v)

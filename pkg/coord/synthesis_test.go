@@ -40,7 +40,7 @@ func atRevision(m agora.Member, alias, revision agora.Optional) agora.Member {
 	return m
 }
 
-func synthesisOf(members ...agora.Member) agora.Synthesis { return Synthesize(members) }
+func synthesisOf(members ...agora.Member) agora.Synthesis { return synthesize(members) }
 
 func TestVerification(t *testing.T) {
 	const twelve, fifteen = "latency is 12ms", "latency is 15 ms"
@@ -49,7 +49,7 @@ func TestVerification(t *testing.T) {
 	silence := []agora.Member{claiming("a")}
 	drift := []agora.Member{atRevision(claiming("a", twelve), "", "abc1234"), atRevision(claiming("b", twelve), "", "def5678")}
 	flood := append(slices.Repeat([]string{twelve}, maxClaims), fifteen)
-	idOf := func(members []agora.Member) string { return Synthesize(members).Conflicts[0].ID }
+	idOf := func(members []agora.Member) string { return synthesize(members).Conflicts[0].ID }
 	ended := func(status agora.Status) agora.Member {
 		m := arbitrating(twelve)
 		m.Status = status
@@ -89,7 +89,7 @@ func TestVerification(t *testing.T) {
 		"ExplainsTheDrift":     {drift, arbitrating(idOf(drift) + ": it holds for abc1234"), ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := Synthesize(append(slices.Clone(tc.first), tc.verifier))
+			s := synthesize(append(slices.Clone(tc.first), tc.verifier))
 			if s.Verified != (tc.why == "") || s.Verified != (s.UnverifiedReason == "") {
 				t.Fatalf("verified = %v, because %q", s.Verified, s.UnverifiedReason)
 			}
@@ -170,7 +170,7 @@ func TestSynthesisProperties(t *testing.T) {
 		for i := range 1 + random.IntN(4) {
 			members = append(members, atRevision(claiming(fmt.Sprint("m", i), statements()...), "", revisions[random.IntN(4)]))
 		}
-		before, want := Synthesize(members[1:]), Synthesize(members)
+		before, want := synthesize(members[1:]), synthesize(members)
 		if before.Verified || len(before.Conflicts) != len(want.Conflicts) {
 			t.Fatalf("round one gave %+v, and round two %+v", before, want)
 		}
@@ -181,7 +181,7 @@ func TestSynthesisProperties(t *testing.T) {
 			}
 		}
 		random.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
-		if got := Synthesize(members); !reflect.DeepEqual(got, want) {
+		if got := synthesize(members); !reflect.DeepEqual(got, want) {
 			t.Fatalf("the order of members matters:\n%+v\n%+v", got, want)
 		}
 	}
@@ -215,7 +215,7 @@ func TestALargeRoundSharesTheClaimsThatAreCompared(t *testing.T) {
 
 func TestSynthesisIsBounded(t *testing.T) {
 	members := crowd(40, strings.Repeat("😀", 8000))
-	s := Synthesize(members)
+	s := synthesize(members)
 	if n := fit.Chars(s.Answer); n > maxAnswerChars || n < maxAnswerChars-100 || strings.Count(s.Answer, "characters left out") != 32 {
 		t.Errorf("the answer has %d chars and %d cuts", n, strings.Count(s.Answer, "characters left out"))
 	}
@@ -228,7 +228,7 @@ func TestSynthesisIsBounded(t *testing.T) {
 	}
 	verifier := arbitrating(listed...)
 	verifier.ResultEnvelope.Answer = strings.Repeat("x", 300_000)
-	s = Synthesize(append(members, verifier))
+	s = synthesize(append(members, verifier))
 	if size := len(fit.JSON(s)); s.Verified || size > 1<<20 || !s.ResultEnvelope.Truncated {
 		t.Errorf("verified = %v, in %d bytes", s.Verified, size)
 	}
@@ -239,7 +239,7 @@ func BenchmarkSynthesize(b *testing.B) {
 		members := crowd(claims, "")
 		b.Run(fmt.Sprint(32*claims, "claims"), func(b *testing.B) {
 			for b.Loop() {
-				Synthesize(members)
+				synthesize(members)
 			}
 		})
 	}

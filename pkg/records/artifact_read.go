@@ -2,6 +2,7 @@ package records
 
 import (
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -35,7 +36,8 @@ func readContent(q store.Querier, who agora.Principal, id string) (agora.Artifac
 }
 
 func readArtifact(q store.Querier, who agora.Principal, id string) (agora.Artifact, error) {
-	a, err := readBody[agora.Artifact](q, selectArtifact, id)
+	var a agora.Artifact
+	err := q.Query(selectArtifact, rows.Into(&a), id)
 	if err == nil && (a.ID == "" || !who.Owns(a.Author)) {
 		return agora.Artifact{}, agora.Errorf(agora.ErrNotFound, "there is no artifact %s; `agora artifacts list` shows yours", id)
 	}

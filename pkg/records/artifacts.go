@@ -8,6 +8,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -33,7 +34,7 @@ func (s *Service) ArtifactPut(_ context.Context, p agora.ArtifactPutParams) (ago
 		return agora.Artifact{}, err
 	}
 	a := newArtifact(s.caller.Name(), p.ArtifactLabel, content, s.db.Now()) // hashing would hold up a commit
-	return written(a, s.db.Write(store.Cost{Bytes: len(content) + len(a.Metadata)}, func(tx *store.Tx) error {
+	return rows.Written(a, s.db.Write(store.Cost{Bytes: len(content) + len(a.Metadata)}, func(tx *store.Tx) error {
 		saveArtifact(tx, a, content)
 		return nil
 	}))
@@ -57,7 +58,7 @@ func newArtifact(author string, label agora.ArtifactLabel, content []byte, now a
 func saveArtifact(tx *store.Tx, a agora.Artifact, content []byte) {
 	lockContent(tx, a.SHA256)
 	tx.Exec(upsertContent, a.SHA256, content)
-	tx.Exec(insertArtifact, a.ID, a.Author, string(a.OwnerKind), a.OwnerRef, a.SHA256, []byte(agora.ObjectOf(a)))
+	tx.Exec(insertArtifact, a.ID, a.Author, string(a.OwnerKind), a.OwnerRef, a.SHA256, rows.Body(a))
 }
 
 // ArtifactGet returns an artifact's record.
@@ -85,7 +86,7 @@ func (s *Service) ArtifactDelete(ctx context.Context, p agora.IDParams) (agora.A
 	if err != nil {
 		return agora.Artifact{}, err
 	}
-	return written(a, s.db.Write(store.Cost{Bytes: int(a.SizeBytes)}, func(tx *store.Tx) error {
+	return rows.Written(a, s.db.Write(store.Cost{Bytes: int(a.SizeBytes)}, func(tx *store.Tx) error {
 		lockContent(tx, a.SHA256)
 		tx.Exec(deleteArtifact, a.ID)
 		tx.Exec(deleteUnusedContent, a.SHA256, a.SHA256)
@@ -105,7 +106,7 @@ func (s *Service) ArtifactList(ctx context.Context, p agora.ArtifactListParams) 
 	}
 	page := hub.Pager[agora.Artifact]{Limit: p.Size(100, 200)}
 	query, args := artifactListSQL(s.caller.Principal(), p)
-	err = s.db.Reader(ctx).Query(store.SQL(query), eachBody(onto(&page)), append(args, before, page.Limit+1)...)
+	err = s.db.Reader(ctx).Query(store.SQL(query), rows.Onto(&page, nil), append(args, before, page.Limit+1)...)
 	return agora.ArtifactList{Artifacts: page.Items, NextCursor: page.Next}, err
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -33,8 +34,8 @@ func (s *Service) MemoryAdd(ctx context.Context, p agora.MemoryAddParams) (agora
 		m.ExpiresAt = m.CreatedAt.AddSeconds(*p.TTLSeconds)
 	}
 	_, label := m.For(m.Scope, m.Visibility)
-	body := []byte(agora.ObjectOf(m))
-	return written(m, s.db.Write(store.Cost{Bytes: len(body)}, func(tx *store.Tx) error {
+	body := rows.Body(m)
+	return rows.Written(m, s.db.Write(store.Cost{Bytes: len(body)}, func(tx *store.Tx) error {
 		tx.Exec(insertMemory, m.ID, circleOf(who), shelfOf(m.Scope, m.Visibility, label), int64(m.ExpiresAt), body)
 		return nil
 	}))
@@ -90,7 +91,7 @@ func (s *Service) MemoryQuery(ctx context.Context, p agora.MemoryQueryParams) (a
 		return agora.MemoryList{}, err
 	}
 	page := hub.Pager[agora.Memory]{Limit: wanted.Size(50, agora.MaxMemoryPage)}
-	err = search{scopes: p.Scopes, keys: p.MemoryKeys, circles: circles, now: s.db.Now(), before: before, limit: page.Limit + 1}.run(q, onto(&page))
+	err = search{scopes: p.Scopes, keys: p.MemoryKeys, circles: circles, now: s.db.Now(), before: before, limit: page.Limit + 1}.run(q, rows.Onto(&page, nil))
 	return agora.MemoryList{Entries: page.Items, NextCursor: page.Next}, err
 }
 
@@ -100,8 +101,8 @@ func (s *Service) MemoryGet(ctx context.Context, p agora.IDParams) (agora.Memory
 		return agora.Memory{}, err
 	}
 	q := s.db.Reader(ctx)
-	m, err := readBody[agora.Memory](q, selectMemory, p.ID, int64(s.db.Now()))
-	if err != nil {
+	var m agora.Memory
+	if err := q.Query(selectMemory, rows.Into(&m), p.ID, int64(s.db.Now())); err != nil {
 		return agora.Memory{}, err
 	}
 	circles, err := s.readable(q, m.TaskID)
@@ -123,7 +124,7 @@ func (s *Service) MemoryDelete(ctx context.Context, p agora.IDParams) (agora.Mem
 	if err != nil {
 		return agora.Memory{}, err
 	}
-	return written(m, s.db.Write(store.Cost{}, func(tx *store.Tx) error {
+	return rows.Written(m, s.db.Write(store.Cost{}, func(tx *store.Tx) error {
 		tx.Exec(deleteMemory, m.ID)
 		s.caller.Audit(tx, "memory.delete", m.ID, map[string]any{"author": m.Author, "scope": m.Scope})
 		return nil

@@ -19,7 +19,7 @@ import (
 func recall(t *testing.T, db *store.DB, who agora.Principal, keys agora.MemoryKeys) (entries []agora.Memory) {
 	scopes := []string{"task", "agent_private", "project_shared", "decision", "episodic", "decision"}
 	check.OK(t, db.Write(store.Cost{}, func(tx *store.Tx) (err error) {
-		entries, err = records.Recall(tx, who, scopes, string(keys.TaskID), string(keys.ProjectID), string(keys.AgentRef), 100)
+		entries, err = records.Recall(tx, who, scopes, agora.MemoryKeys{TaskID: keys.TaskID, ProjectID: keys.ProjectID, AgentRef: keys.AgentRef}, 100)
 		return err
 	}))
 	return entries

@@ -3,9 +3,9 @@ package records
 import (
 	"math"
 	"slices"
-	"time"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -15,29 +15,24 @@ import (
 // It gives less than who could read, so that no client can put words into
 // another caller's run: the entries of who's own circle, those of the task, and
 // what the admin or a human has shared.
-//
-// Entries expire by the clock of q, if that is a [store.Tx].
-func Recall(q store.Querier, who agora.Principal, scopes []string, taskID, projectID, agentRef string, limit int) (entries []agora.Memory, err error) {
+func Recall(tx *store.Tx, who agora.Principal, scopes []string, keys agora.MemoryKeys, limit int) (entries []agora.Memory, err error) {
 	own := circleOf(who)
 	s := search{
-		keys: agora.MemoryKeys{TaskID: agora.Optional(taskID), ProjectID: agora.Optional(projectID), AgentRef: agora.Optional(agentRef)},
+		keys: keys,
 		circles: map[agora.Visibility][]string{
 			agora.VisibilityPrivate: {own},
 			agora.VisibilityProject: {own},
 			agora.VisibilityTask:    {everyone},
 			agora.VisibilityShared:  slices.Compact([]string{own, operators}),
 		},
-		now: agora.TimeOf(time.Now()), before: math.MaxInt64, limit: limit,
-	}
-	if tx, ok := q.(*store.Tx); ok {
-		s.now = tx.Now()
+		now: tx.Now(), before: math.MaxInt64, limit: limit,
 	}
 	for _, scope := range scopes {
 		s.scopes = append(s.scopes, agora.MemoryScope(scope))
 	}
-	err = s.run(q, func(m agora.Memory, _ int64, _ int) error {
+	err = s.run(tx, rows.Each(func(m agora.Memory, _ int64, _ int) error {
 		entries = append(entries, m)
 		return nil
-	})
+	}))
 	return entries, err
 }

@@ -50,12 +50,13 @@ const (
 	circleShelf = `SELECT n FROM (SELECT seq + 0 AS n FROM memories WHERE circle || ' ' || shelf = ?` + shelfEnd
 )
 
-func (s search) run(q store.Querier, take func(m agora.Memory, seq int64, size int) error) error {
+// run scans the seq and the body of each entry.
+func (s search) run(q store.Querier, scan store.ScanFunc) error {
 	query, args := s.sql()
 	if query == "" {
 		return nil
 	}
-	return q.Query(store.SQL(query), eachBody(take), args...)
+	return q.Query(store.SQL(query), scan, args...)
 }
 
 // sql returns a query that reads only the bodies of the entries that it returns,

@@ -22,11 +22,12 @@ var layers = [][]string{
 	{"pkg/coord", "pkg/govern"},
 	{"pkg/tasks"},
 	{"pkg/records"},
+	{"pkg/rows"},
 	{"pkg/hub", "pkg/api/route", "pkg/metrics"},
 	{"pkg/store", "pkg/outbox", "manifest"},
 	{"pkg/config", "pkg/project", "signing"},
 	{"bridge"},
-	{"pkg/fit", "pkg/gcfloor", "pkg/git", "pkg/httpx", "pkg/logs", "pkg/scope", "pkg/textfile"},
+	{"pkg/fit", "pkg/gcfloor", "pkg/git", "pkg/httpx", "pkg/logs", "pkg/mend", "pkg/scope", "pkg/textfile"},
 	{"pkg/agora"},
 }
 
