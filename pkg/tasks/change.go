@@ -7,21 +7,22 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
-// step takes one decision on a task, and stores what comes of it.
-func step(tx *hub.Tx, r taskRow, actor string, decide func(*flow) error) (*flow, error) {
+// step takes one decision on a task, and stores what comes of it, also in r.
+func step(tx *hub.Tx, r *taskRow, actor string, decide func(*flow) error) (err error) {
 	f := &flow{Task: r.Task, now: tx.Now(), actor: actor, page: pageOf(tx.Hub, r.ID)}
-	var err error
-	if f.subtasks, err = tallySubtasks(tx, r); err != nil {
-		return nil, err
+	if f.subtasks, err = tallySubtasks(tx, *r); err != nil {
+		return err
 	}
 	if err := decide(f); err != nil {
-		return nil, err
+		return err
 	}
 	save(tx.Tx, r.seq, f)
-	return f, nil
+	r.Task = f.Task
+	return nil
 }
 
 type validator interface{ Validate() error }
@@ -31,18 +32,13 @@ func (s *Service) change(scope agora.Scope, p validator, id string, decide func(
 	if err := s.caller.Admit(scope, p); err != nil {
 		return agora.Task{}, err
 	}
-	var after *flow
-	err := s.caller.Hub().Write(store.Cost{}, func(tx *hub.Tx) error {
+	return rows.Write(s.caller, store.Cost{}, func(tx *hub.Tx) (agora.Task, error) {
 		r, err := visibleTask(tx, s.caller.Principal(), id)
 		if err == nil {
-			after, err = step(tx, r, s.caller.Name(), func(f *flow) error { return decide(tx, r, f) })
+			err = step(tx, &r, s.caller.Name(), func(f *flow) error { return decide(tx, r, f) })
 		}
-		return err
+		return s.shown(r.Task), err
 	})
-	if err != nil {
-		return agora.Task{}, err
-	}
-	return s.shown(after.Task), nil
 }
 
 // control is a change that only the owner or an admin may make.

@@ -3,8 +3,10 @@ package tasks
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -47,14 +49,20 @@ func (s *Service) TaskCreate(ctx context.Context, p agora.TaskCreateParams) (ago
 
 func replay(q store.Querier, asked agora.Task, key string) (agora.Task, error) {
 	var first taskRow
-	switch err := q.Query(selectTaskByKey, first.scan, asked.Owner, key); {
+	switch err := q.Query(selectTaskByKey, rows.Into(&first.Task, &first.seq), asked.Owner, key); {
 	case err != nil:
 		return agora.Task{}, err
 	case first.seq == 0:
 		return agora.Task{}, errors.New("the task that holds the idempotency key has gone")
-	case first.Title != asked.Title || first.Type != asked.Type || first.Description != asked.Description || first.ProjectID != asked.ProjectID:
-		return agora.Task{}, &agora.Error{Code: agora.ErrConflict, Field: "idempotency_key",
-			Message: "idempotency_key already belongs to " + first.ID + ", which is another task; use a new key"}
+	case !sameRequest(first.Task, asked):
+		return agora.Task{}, rows.ErrKeyTaken(first.ID)
 	}
 	return first.Task, nil
+}
+
+// sameRequest compares what two tasks are for, and who passes their gates.
+func sameRequest(a, b agora.Task) bool {
+	sameMember := func(a, b agora.TeamMember) bool { return a.Role == b.Role && a.AgentID == b.AgentID }
+	return a.Title == b.Title && a.Type == b.Type && a.Description == b.Description && a.ProjectID == b.ProjectID &&
+		slices.Equal(a.Workflow.Stages, b.Workflow.Stages) && slices.EqualFunc(a.Team.Members, b.Team.Members, sameMember)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/store"
 	"github.com/agora/agora/pkg/testkit"
 	"github.com/agora/agora/pkg/testkit/check"
 )
@@ -21,6 +22,11 @@ func TestCreatingAndListingTasks(t *testing.T) {
 		first := check.Must(owner.TaskCreate(ctx, keyed))
 		sameText(t, check.Must(owner.TaskCreate(ctx, keyed)).ID, first.ID)
 		sameText(t, check.Must(owner.TaskGet(ctx, agora.IDParams{ID: first.ID})).Description, keyed.Description)
+		gated, staffed := keyed, keyed
+		gated.WorkflowOverride = &agora.Workflow{Stages: []agora.Stage{{ID: "execute", Gate: agora.Gate{Type: agora.GateApproval}}}}
+		staffed.TeamOverride = &agora.Team{Members: []agora.TeamMember{{Role: "reviewer", AgentID: "user:member"}}}
+		check.Fails(t, check.Err(owner.TaskCreate(ctx, gated)), agora.ErrConflict, first.ID)
+		check.Fails(t, check.Err(owner.TaskCreate(ctx, staffed)), agora.ErrConflict, first.ID)
 		keyed.Title = "another"
 		check.Fails(t, check.Err(owner.TaskCreate(ctx, keyed)), agora.ErrConflict, first.ID)
 		check.Must(owner.TaskPause(ctx, agora.TaskChangeParams{ID: first.ID}))
@@ -45,6 +51,20 @@ func TestCreatingAndListingTasks(t *testing.T) {
 			sameText(t, pages, want)
 		}
 	})
+}
+
+func TestADamagedTaskIsNotTheCallersFault(t *testing.T) {
+	s, ctx := testkit.StartStore(t), t.Context()
+	id := check.Must(s.Admin().TaskCreate(ctx, agora.TaskCreateParams{Title: "t"})).ID
+	db := check.Must(store.Open(ctx, s.Settings.DB, &store.Options{Beside: true}))
+	defer db.Close()
+	check.OK(t, db.Write(store.Cost{}, func(tx *store.Tx) error {
+		tx.Exec(store.SQL(`UPDATE tasks SET body = ?`), []byte("{"))
+		return nil
+	}))
+	for _, err := range []error{check.Err(s.Admin().TaskGet(ctx, agora.IDParams{ID: id})), check.Err(s.Admin().TaskList(ctx, agora.TaskListParams{}))} {
+		check.Fails(t, agora.Public(err), agora.ErrInternal)
+	}
 }
 
 func TestTasksAsThePlugin06SendsAndReadsThem(t *testing.T) {

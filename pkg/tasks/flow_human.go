@@ -45,29 +45,32 @@ func (f *flow) decide(d decision) error {
 }
 
 func (f *flow) checkDecider(d decision) error {
-	gate := f.Stage().Gate
-	named := f.peopleWithRole(gate.Approver)
+	gate, allowed := f.Stage().Gate, decidersOf(f.Task, d.who)
 	switch {
 	case !gate.Type.Human():
 		return agora.Errorf(agora.ErrConflict, "stage %s has the gate %s, so there is nothing to decide; `agora advance %s` leaves it", f.CurrentStage, gate.Type, f.ID)
 	case d.voteOnly && gate.Type != agora.GateQuorum:
 		return agora.Errorf(agora.ErrConflict, "stage %s has the gate %s, which takes no votes; approve or reject it", f.CurrentStage, gate.Type)
-	case d.who.IsAdmin():
-	case gate.Type == agora.GateArchonReview:
+	case allowed.Caller:
+		return nil
+	case allowed.AdminsOnly:
 		return agora.Errorf(agora.ErrForbidden, "only an admin can decide stage %s; ask one to open %s", f.CurrentStage, f.page)
-	case len(named) > 0 && !slices.Contains(named, d.who.Name):
-		return agora.Errorf(agora.ErrForbidden, "only %s or an admin can decide stage %s; ask them to open %s", strings.Join(named, ", "), f.CurrentStage, f.page)
 	}
-	return nil
+	return agora.Errorf(agora.ErrForbidden, "only %s or an admin can decide stage %s; ask them to open %s", strings.Join(allowed.People, ", "), f.CurrentStage, f.page)
 }
 
-func (f *flow) peopleWithRole(role string) (names []string) {
-	for _, m := range f.Team.Members {
-		if m.Role == role && strings.HasPrefix(m.AgentID, agora.UserName("")) {
-			names = append(names, m.AgentID)
+// decidersOf is the one rule of who may decide at t's gate.
+func decidersOf(t agora.Task, caller agora.Principal) agora.Deciders {
+	gate := t.Stage().Gate
+	d := agora.Deciders{AdminsOnly: gate.Type == agora.GateArchonReview}
+	for _, m := range t.Team.Members {
+		if m.Role == gate.Approver && strings.HasPrefix(m.AgentID, agora.UserName("")) {
+			d.People = append(d.People, m.AgentID)
 		}
 	}
-	return names
+	anyone := !d.AdminsOnly && len(d.People) == 0
+	d.Caller = caller.IsHuman() && (anyone || caller.IsAdmin() || slices.Contains(d.People, caller.Name))
+	return d
 }
 
 // vote returns how many people are on d's side.

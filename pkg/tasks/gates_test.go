@@ -42,6 +42,10 @@ func (o ownTask) is(want string) {
 	}
 }
 
+func (o ownTask) deciders(asSeenBy agora.Service) *agora.Deciders {
+	return check.Must(asSeenBy.TaskGet(o.t.Context(), agora.IDParams{ID: o.ID})).Deciders
+}
+
 func (o ownTask) advance(next string) error {
 	return check.Err(o.owner.TaskAdvance(o.t.Context(), agora.TaskAdvanceParams{TaskVisit: o.at(0), NextStageID: next}))
 }
@@ -83,7 +87,9 @@ func TestGates(t *testing.T) {
 			check.Fails(t, task.approve(member, 1), agora.ErrForbidden, "only an admin")
 			check.Fails(t, task.vote(admin, agora.VoteApprove), agora.ErrConflict, "takes no votes")
 			sameText(t, check.Must(member.TaskList(ctx, agora.TaskListParams{AwaitsHuman: true}))[0].ID, task.ID)
+			sameText(t, task.deciders(member), "&{true [] false}")
 			check.OK(t, task.approve(admin, 1))
+			sameText(t, task.deciders(admin), "<nil>")
 			sameText(t, len(check.Must(member.TaskList(ctx, agora.TaskListParams{AwaitsHuman: true}))), "0")
 			check.Fails(t, task.approve(admin, 0), agora.ErrConflict, "nothing to decide")
 			check.OK(t, task.advance(""))
@@ -120,6 +126,8 @@ func TestGates(t *testing.T) {
 			for person, want := range map[string]error{"user:member": nil, "user:lead": agora.ErrForbidden} {
 				team := &agora.Team{Members: []agora.TeamMember{{Role: "reviewer", AgentID: person}}}
 				task := newOwnTask(t, owner, agora.TaskCreateParams{TeamOverride: team}, agora.Stage{ID: "a", Gate: agora.Gate{Type: agora.GateApproval}})
+				sameText(t, task.deciders(member), fmt.Sprintf("&{false [%s] %t}", person, want == nil))
+				sameText(t, []bool{task.deciders(admin).Caller, task.deciders(s.Admin()).Caller}, "[true false]")
 				if err := task.approve(member, 0); want != nil {
 					check.Fails(t, err, want, person)
 					check.OK(t, task.approve(admin, 0))

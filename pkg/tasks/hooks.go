@@ -5,6 +5,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -12,19 +13,16 @@ import (
 func Hooks() hub.Hooks {
 	return hub.Hooks{
 		Kind: hub.KindTask, Admit: admitSubtask, Created: subtaskCreated, Ended: subtaskEnded, Failed: subtaskLost,
-		Sweep: sweepTimeouts, Keeps: keepsSubtasks, Prune: pruneTasks, Count: countWork,
+		Sweep: sweepTimeouts, Keeps: rows.Keeps("tasks", "ended_at"), Prune: pruneTasks, Count: countWork,
 	}
 }
-
-// batchSize bounds the tasks that one write of a sweep or a prune takes.
-const batchSize = 100
 
 var selectDue = store.SQL(`SELECT id FROM tasks WHERE due_at > 0 AND due_at <= ? ORDER BY due_at LIMIT ?`)
 
 // sweepTimeouts passes the auto_timeout gates whose time is up.
 func sweepTimeouts(ctx context.Context, h *hub.Hub) error {
 	var due []string
-	if err := h.DB().Reader(ctx).Query(selectDue, store.Append(&due), int64(h.DB().Now()), batchSize); err != nil || len(due) == 0 {
+	if err := h.DB().Reader(ctx).Query(selectDue, store.Append(&due), int64(h.DB().Now()), rows.Batch); err != nil || len(due) == 0 {
 		return err
 	}
 	expire := func(f *flow) error {
@@ -35,7 +33,7 @@ func sweepTimeouts(ctx context.Context, h *hub.Hub) error {
 		for _, id := range due {
 			r, err := visibleTask(tx, agora.Admin(), id)
 			if err == nil {
-				_, err = step(tx, r, system, expire)
+				err = step(tx, &r, system, expire)
 			}
 			if err != nil {
 				return err
@@ -46,7 +44,6 @@ func sweepTimeouts(ctx context.Context, h *hub.Hub) error {
 }
 
 var (
-	selectKept = store.SQL(`SELECT EXISTS (SELECT 1 FROM tasks WHERE id = ? AND (ended_at = 0 OR ended_at >= ?))`)
 	// A task that is done may still have work under way.
 	selectPrunable = store.SQL(`SELECT seq FROM tasks WHERE ended_at > 0 AND ended_at < ?
 		AND NOT EXISTS (SELECT 1 FROM subtasks WHERE task = tasks.seq AND status = 'in_progress') ORDER BY ended_at LIMIT ?`)
@@ -58,20 +55,8 @@ var (
 	}
 )
 
-func keepsSubtasks(q store.Querier, taskID string, cutoff agora.Time) (kept bool, err error) {
-	err = q.Query(selectKept, store.Into(&kept), taskID, int64(cutoff))
-	return kept, err
-}
-
 func pruneTasks(tx *hub.Tx, cutoff agora.Time) (more bool, err error) {
-	var ended []int64
-	err = tx.Query(selectPrunable, store.Append(&ended), int64(cutoff), batchSize)
-	for _, seq := range ended {
-		for _, statement := range deleteTask {
-			tx.Exec(statement, seq)
-		}
-	}
-	return len(ended) == batchSize, err
+	return rows.Prune[int64](tx, deleteTask, selectPrunable, int64(cutoff))
 }
 
 var selectCounts = store.SQL(`SELECT

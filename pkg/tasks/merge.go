@@ -3,52 +3,52 @@ package tasks
 import (
 	"cmp"
 	"context"
-	"math"
 
 	"github.com/google/uuid"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
 // MergePropose stores a proposal for one of the caller's tasks.
-func (s *Service) MergePropose(ctx context.Context, p agora.MergeRequest) (m agora.Merge, err error) {
+func (s *Service) MergePropose(ctx context.Context, p agora.MergeRequest) (agora.Merge, error) {
 	if err := s.caller.Admit(agora.ScopeClient, p); err != nil {
-		return m, err
+		return agora.Merge{}, err
 	}
 	who := s.caller.Principal()
 	pins, err := pinArtifacts(s.db.Reader(ctx), who, p) // hashing would hold up a commit
 	if err != nil {
-		return m, err
-	}
-	err = s.caller.Hub().Write(store.Cost{Bytes: len(p.DiffSummary) + len(p.Metadata)}, func(tx *hub.Tx) error {
-		task, err := Get(tx, who, p.TaskID)
-		if err != nil {
-			return err
-		}
-		if err := s.caller.CheckOwner(task.ID, task.Owner); err != nil {
-			return err
-		}
-		m, err = proposeMerge(tx, who, task, p, pins)
-		return err
-	})
-	return m, err
-}
-
-func proposeMerge(tx *hub.Tx, who agora.Principal, task agora.Task, p agora.MergeRequest, pins []agora.PinnedArtifact) (agora.Merge, error) {
-	if err := bindArtifacts(tx, pins, p.HeadRevision); err != nil {
 		return agora.Merge{}, err
 	}
-	p.ProjectID = cmp.Or(p.ProjectID, string(task.ProjectID))
-	return addMerge(tx, agora.Merge{Owner: who.Name, MergeRequest: p, ValidationArtifacts: pins}), nil
+	return rows.Write(s.caller, store.Cost{Bytes: len(p.DiffSummary) + len(p.Metadata)}, func(tx *hub.Tx) (agora.Merge, error) {
+		task, err := Get(tx, who, p.TaskID)
+		if err = cmp.Or(err, s.caller.CheckOwner(task.ID, task.Owner)); err != nil {
+			return agora.Merge{}, err
+		}
+		p.ProjectID = cmp.Or(p.ProjectID, string(task.ProjectID))
+		return addMerge(tx, agora.Merge{Owner: who.Name, MergeRequest: p, ValidationArtifacts: pins})
+	})
 }
 
-func addMerge(tx *hub.Tx, m agora.Merge) agora.Merge {
+// ProposeBranch stores a proposal for the branch that a governed task has published.
+// It has no worktree, and belongs to the author of its validation. p.TaskID is the
+// governed task's, and p.RepositoryPath the project's root.
+func ProposeBranch(tx *hub.Tx, branch string, validation agora.Artifact, p agora.MergeRequest) (agora.Merge, error) {
+	p.ValidationArtifactIDs, p.DiffSummary = []string{validation.ID}, agora.Clip(p.DiffSummary, agora.MaxMergeSummaryChars)
+	pins := []agora.PinnedArtifact{{ID: validation.ID, SHA256: validation.SHA256}}
+	return addMerge(tx, agora.Merge{Owner: validation.Author, MergeRequest: p, HeadBranch: branch, ValidationArtifacts: pins})
+}
+
+func addMerge(tx *hub.Tx, m agora.Merge) (agora.Merge, error) {
+	if err := bindArtifacts(tx, m.ValidationArtifacts, m.HeadRevision); err != nil {
+		return agora.Merge{}, err
+	}
 	m.ID, m.Status, m.CreatedAt, m.UpdatedAt = uuid.NewString(), agora.MergeProposed, tx.Now(), tx.Now()
 	m.RequestedBy = cmp.Or(m.RequestedBy, m.Owner)
-	tx.Exec(insertMerge, m.ID, m.Owner, m.TaskID, m.ProjectID, string(m.Status), []byte(agora.ObjectOf(m)))
-	return m
+	tx.Exec(insertMerge, m.ID, m.Owner, m.TaskID, m.ProjectID, string(m.Status), rows.Body(m))
+	return m, nil
 }
 
 // MergeGet returns one of the caller's proposals.
@@ -65,28 +65,9 @@ func (s *Service) MergeList(ctx context.Context, p agora.MergeListParams) (agora
 	if err := s.caller.Admit(agora.ScopeClient, p); err != nil {
 		return agora.MergeList{}, err
 	}
-	before, err := hub.NumericCursor(p.Page, math.MaxInt64)
-	if err != nil {
-		return agora.MergeList{}, err
-	}
-	var owner string
-	if who := s.caller.Principal(); !who.SeesAll() {
-		owner = who.Name
-	}
-	query, args := selectMerges+` WHERE seq < ?`, []any{before}
-	for _, filter := range [][2]string{{"owner", owner}, {"task_id", p.TaskID}, {"project_id", p.ProjectID}, {"status", string(p.Status)}} {
-		if column, value := filter[0], filter[1]; value != "" {
-			query, args = query+` AND `+column+` = ?`, append(args, value)
-		}
-	}
-	page := hub.Pager[agora.Merge]{Limit: p.Size(100, 200)}
-	err = s.db.Reader(ctx).Query(store.SQL(query+` ORDER BY seq DESC LIMIT ?`), func(row store.Row) error {
-		var r mergeRow
-		if err := r.scan(row); err != nil {
-			return err
-		}
-		return page.Add(r.Merge, hub.FormatCursor(r.seq), len(r.DiffSummary)+len(r.Metadata))
-	}, append(args, page.Limit+1)...)
+	listing := rows.NewestFirst(`SELECT seq, body FROM merges`).VisibleTo(s.caller.Principal()).
+		Match("task_id", p.TaskID).Match("project_id", p.ProjectID).Match("status", string(p.Status))
+	page, err := rows.List[agora.Merge](s.db.Reader(ctx), listing, p.Page, nil)
 	return agora.MergeList{Proposals: page.Items, NextCursor: page.Next}, err
 }
 

@@ -1,8 +1,11 @@
 package tasks
 
 import (
+	"cmp"
+
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -23,11 +26,7 @@ var (
 )
 
 func (r *mergeRow) scan(row store.Row) error {
-	var body []byte
-	if err := row.Scan(&r.seq, &r.executor, &r.claimToken, (*int64)(&r.leaseUntil), &body); err != nil {
-		return err
-	}
-	return agora.DecodeJSON(body, &r.Merge)
+	return rows.Into(&r.Merge, &r.seq, &r.executor, &r.claimToken, (*int64)(&r.leaseUntil))(row)
 }
 
 func (r *mergeRow) save(tx *store.Tx) {
@@ -39,7 +38,7 @@ func (r *mergeRow) save(tx *store.Tx) {
 	if r.Status != agora.MergeMerging {
 		r.leaseUntil = 0
 	}
-	tx.Exec(updateMerge, string(r.Status), int64(endedAt), r.executor, r.claimToken, int64(r.leaseUntil), []byte(agora.ObjectOf(r.Merge)), r.seq)
+	tx.Exec(updateMerge, string(r.Status), int64(endedAt), r.executor, r.claimToken, int64(r.leaseUntil), rows.Body(r.Merge), r.seq)
 }
 
 // visibleMerge makes someone else's proposal look like a missing one.
@@ -54,18 +53,12 @@ func visibleMerge(q store.Querier, who agora.Principal, id string) (r mergeRow, 
 }
 
 // changeMerge calls change on a proposal that the caller may change.
-func (s *Service) changeMerge(id string, change func(*store.Tx, *mergeRow) error) (r mergeRow, err error) {
-	err = s.caller.Hub().Write(store.Cost{}, func(tx *hub.Tx) error {
-		if r, err = visibleMerge(tx, s.caller.Principal(), id); err != nil {
-			return err
+func (s *Service) changeMerge(id string, change func(*store.Tx, *mergeRow) error) (mergeRow, error) {
+	return rows.Write(s.caller, store.Cost{}, func(tx *hub.Tx) (mergeRow, error) {
+		r, err := visibleMerge(tx, s.caller.Principal(), id)
+		if err = cmp.Or(err, s.caller.CheckOwner(id, r.Owner)); err == nil {
+			err = change(tx.Tx, &r)
 		}
-		if err := s.caller.CheckOwner(id, r.Owner); err != nil {
-			return err
-		}
-		return change(tx.Tx, &r)
+		return r, err
 	})
-	if err != nil {
-		return mergeRow{}, err
-	}
-	return r, nil
 }

@@ -5,20 +5,21 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
 // MergeHooks returns what the hub calls for merge proposals.
 func MergeHooks() hub.Hooks { return hub.Hooks{Sweep: sweepMerges, Prune: pruneMerges} }
 
-var selectLapsedMerges = store.SQL(selectMerges + ` WHERE lease_until > 0 AND lease_until <= ? ORDER BY lease_until LIMIT 100`)
+var selectLapsedMerges = store.SQL(selectMerges + ` WHERE lease_until > 0 AND lease_until <= ? ORDER BY lease_until LIMIT ?`)
 
-func lapsedMerges(q store.Querier, now agora.Time) (rows []mergeRow, err error) {
+func lapsedMerges(q store.Querier, now agora.Time) (due []mergeRow, err error) {
 	err = q.Query(selectLapsedMerges, func(row store.Row) error {
-		rows = append(rows, mergeRow{})
-		return rows[len(rows)-1].scan(row)
-	}, int64(now))
-	return rows, err
+		due = append(due, mergeRow{})
+		return due[len(due)-1].scan(row)
+	}, int64(now), rows.Batch)
+	return due, err
 }
 
 // sweepMerges frees the proposals whose executors were not heard from again.
@@ -37,19 +38,15 @@ func sweepMerges(ctx context.Context, h *hub.Hub) error {
 	})
 }
 
-const mergesPerPrune = 100
-
 var (
-	deleteEndedMerges = store.SQL(`DELETE FROM merges WHERE seq IN
-		(SELECT seq FROM merges WHERE ended_at > 0 AND ended_at < ? LIMIT ?) RETURNING seq`)
+	selectEndedMerges     = store.SQL(`SELECT seq FROM merges WHERE ended_at > 0 AND ended_at < ? LIMIT ?`)
+	deleteMerge           = []*store.Statement{store.SQL(`DELETE FROM merges WHERE seq = ?`)}
 	deleteIdleValidations = store.SQL(`DELETE FROM validations WHERE NOT EXISTS (SELECT 1 FROM artifacts WHERE id = artifact_id)`)
 )
 
 func pruneMerges(tx *hub.Tx, cutoff agora.Time) (more bool, err error) {
-	var deleted []int64
-	if err := tx.Query(deleteEndedMerges, store.Append(&deleted), int64(cutoff), mergesPerPrune); err != nil || len(deleted) == mergesPerPrune {
-		return err == nil, err
+	if more, err = rows.Prune[int64](tx, deleteMerge, selectEndedMerges, int64(cutoff)); !more && err == nil {
+		tx.Exec(deleteIdleValidations)
 	}
-	tx.Exec(deleteIdleValidations)
-	return false, nil
+	return more, err
 }

@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -9,20 +10,6 @@ import (
 type taskRow struct {
 	seq int64
 	agora.Task
-}
-
-func (r *taskRow) scan(row store.Row) (err error) {
-	r.seq, _, err = scanBody(row, &r.Task)
-	return err
-}
-
-// scanBody reads a row of seq and body.
-func scanBody(row store.Row, into any) (seq int64, size int, err error) {
-	var body []byte
-	if err := row.Scan(&seq, &body); err != nil {
-		return 0, 0, err
-	}
-	return seq, len(body), agora.DecodeJSON(body, into)
 }
 
 const selectTasks = `SELECT seq, body FROM tasks`
@@ -35,7 +22,7 @@ var (
 
 // visibleTask makes someone else's task look like a missing one.
 func visibleTask(q store.Querier, who agora.Principal, id string) (r taskRow, err error) {
-	if err := q.Query(selectTask, r.scan, id); err != nil {
+	if err := q.Query(selectTask, rows.Into(&r.Task, &r.seq), id); err != nil {
 		return r, err
 	}
 	if r.seq == 0 || !who.Owns(r.Owner) {
@@ -74,8 +61,8 @@ func save(tx *store.Tx, seq int64, f *flow) {
 	case f.State.Terminal():
 		endedAt = int64(f.UpdatedAt)
 	}
-	tx.Exec(updateTask, string(f.State), awaitsHuman, dueAt, endedAt, []byte(agora.ObjectOf(f.Task)), seq)
+	tx.Exec(updateTask, string(f.State), awaitsHuman, dueAt, endedAt, rows.Body(f.Task), seq)
 	for _, e := range f.entries {
-		tx.Exec(insertLog, seq, f.Owner, e.Kind, []byte(agora.ObjectOf(e)))
+		tx.Exec(insertLog, seq, f.Owner, e.Kind, rows.Body(e))
 	}
 }

@@ -24,8 +24,11 @@ func New(caller *hub.Caller, db *store.DB) *Service { return &Service{caller, db
 
 func pageOf(h *hub.Hub, taskID string) string { return h.URL() + "/dashboard/tasks/" + taskID }
 
-// shown adds the link to a task. It is not stored, since a server's address may change.
+// shown adds what is not stored, since it depends on the server's address or the caller.
 func (s *Service) shown(t agora.Task) agora.Task {
 	t.URL = pageOf(s.caller.Hub(), t.ID)
+	if t.AwaitsHuman() {
+		t.Deciders = new(decidersOf(t, s.caller.Principal()))
+	}
 	return t
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -18,8 +19,8 @@ const (
 )
 
 var (
-	selectBindings = store.SQL(`SELECT task, body FROM session_bindings WHERE task = ? ORDER BY participant`)
-	selectBinding  = store.SQL(`SELECT task, body FROM session_bindings WHERE task = ? AND participant = ?`)
+	selectBindings = store.SQL(`SELECT body FROM session_bindings WHERE task = ? ORDER BY participant`)
+	selectBinding  = store.SQL(`SELECT body FROM session_bindings WHERE task = ? AND participant = ?`)
 	upsertBinding  = store.SQL(`INSERT INTO session_bindings (task, participant, body) VALUES (?, ?, ?)
 		ON CONFLICT (task, participant) DO UPDATE SET body = excluded.body`)
 	// A worker binds as it finishes, so its dispatch is among the newest.
@@ -53,11 +54,7 @@ func participants(t agora.Task, bindings []agora.SessionBinding) (all []agora.Pa
 }
 
 func readBindings(q store.Querier, r taskRow) (all []agora.SessionBinding, err error) {
-	err = q.Query(selectBindings, func(row store.Row) error {
-		all = append(all, agora.SessionBinding{})
-		_, _, err := scanBody(row, &all[len(all)-1])
-		return err
-	}, r.seq)
+	err = q.Query(selectBindings, rows.Append(&all), r.seq)
 	return all, err
 }
 
@@ -89,21 +86,19 @@ func (s *Service) SessionBind(_ context.Context, p agora.SessionBindParams) (ago
 	if err := s.caller.Admit(scope, p); err != nil {
 		return agora.SessionBinding{}, err
 	}
-	var b agora.SessionBinding
-	err := s.caller.Hub().Write(store.Cost{}, func(tx *hub.Tx) error {
-		r, session, err := check(tx, p)
-		if err == nil {
-			b, err = bind(tx, r, p.ParticipantID, session)
+	return rows.Write(s.caller, store.Cost{}, func(tx *hub.Tx) (agora.SessionBinding, error) {
+		r, err := check(tx, &p)
+		if err != nil {
+			return agora.SessionBinding{}, err
 		}
-		return err
+		return bind(tx, r, p.ParticipantID, p.BoundSession)
 	})
-	return b, err
 }
 
-func (s *Service) checkOwnSession(tx *hub.Tx, p agora.SessionBindParams) (taskRow, agora.BoundSession, error) {
+func (s *Service) checkOwnSession(tx *hub.Tx, p *agora.SessionBindParams) (taskRow, error) {
 	r, err := visibleTask(tx, s.caller.Principal(), p.TaskID)
 	if err = cmp.Or(err, s.caller.CheckOwner(r.ID, r.Owner)); err != nil {
-		return r, p.BoundSession, err
+		return r, err
 	}
 	nodeID, _, _ := agora.SplitTargetRef(string(p.RuntimeActorRef))
 	own, err := s.caller.MayResume(tx, nodeID, p.RuntimeSessionRef)
@@ -111,27 +106,27 @@ func (s *Service) checkOwnSession(tx *hub.Tx, p agora.SessionBindParams) (taskRo
 		err = agora.Errorf(agora.ErrForbidden, "none of your own dispatches started session %s there; bind the session_id of one that did, or use the admin's token",
 			p.RuntimeSessionRef)
 	}
-	return r, p.BoundSession, err
+	return r, err
 }
 
-// checkNodeRanIt tells a node nothing of a task that it did no work for.
-func (s *Service) checkNodeRanIt(tx *hub.Tx, p agora.SessionBindParams) (taskRow, agora.BoundSession, error) {
+// checkNodeRanIt tells a node nothing of a task that it did no work for. It sets p's
+// actor to the target that did the work.
+func (s *Service) checkNodeRanIt(tx *hub.Tx, p *agora.SessionBindParams) (taskRow, error) {
 	var ids []string
 	if err := tx.Query(selectParticipantWork, store.Append(&ids), p.ParticipantID); err != nil {
-		return taskRow{}, p.BoundSession, err
+		return taskRow{}, err
 	}
 	for _, id := range ids {
 		found, err := tx.Hub.Dispatches(tx, true, id)
 		if err != nil {
-			return taskRow{}, p.BoundSession, err
+			return taskRow{}, err
 		}
-		if len(found) == 1 && ranOn(found[0], s.caller.Name(), p) {
+		if len(found) == 1 && ranOn(found[0], s.caller.Name(), *p) {
 			p.RuntimeActorRef = agora.Optional(found[0].RuntimeTargetRef)
-			r, err := visibleTask(tx, agora.Admin(), p.TaskID)
-			return r, p.BoundSession, err
+			return visibleTask(tx, agora.Admin(), p.TaskID)
 		}
 	}
-	return taskRow{}, p.BoundSession, agora.Errorf(agora.ErrForbidden, "a node may bind only the session of a dispatch that it ran for this participant")
+	return taskRow{}, agora.Errorf(agora.ErrForbidden, "a node may bind only the session of a dispatch that it ran for this participant")
 }
 
 // ranOn accepts any session while the dispatch runs, since only its result names one.
@@ -157,16 +152,13 @@ func bind(tx *hub.Tx, r taskRow, participantID string, session agora.BoundSessio
 		return agora.SessionBinding{}, errNoParticipant(r.ID, participantID)
 	}
 	b := agora.SessionBinding{ID: "runtime-session-" + uuid.NewString(), ParticipantID: participantID, CreatedAt: tx.Now()}
-	err := tx.Query(selectBinding, func(row store.Row) error {
-		_, _, err := scanBody(row, &b)
-		return err
-	}, r.seq, participantID)
+	err := tx.Query(selectBinding, rows.Into(&b), r.seq, participantID)
 	b.BoundSession, b.UpdatedAt, b.ClosedAt = session, tx.Now(), 0
 	b.PresenceState, b.BindingReason = cmp.Or(b.PresenceState, presenceActive), cmp.Or(b.BindingReason, "runtime_node_attach")
 	b.LastSeenAt = cmp.Or(b.LastSeenAt, tx.Now())
 	if b.PresenceState == presenceClosed {
 		b.ClosedAt = tx.Now()
 	}
-	tx.Exec(upsertBinding, r.seq, participantID, []byte(agora.ObjectOf(b)))
+	tx.Exec(upsertBinding, r.seq, participantID, rows.Body(b))
 	return b, err
 }

@@ -98,11 +98,10 @@ func subtaskEnded(tx *hub.Tx, taskID string, d agora.Dispatch) error {
 	if r.State.Terminal() {
 		return nil
 	}
-	_, err = step(tx, r, system, func(f *flow) error {
+	return step(tx, &r, system, func(f *flow) error {
 		f.settle(d.ID + " " + string(d.Status))
 		return nil
 	})
-	return err
 }
 
 // subtaskLost follows a hook that failed. It records the ends that were missed, and
@@ -119,7 +118,7 @@ func subtaskLost(tx *hub.Tx, taskID string, cause error) error {
 		}
 	}
 	if err == nil && !r.State.Terminal() {
-		_, err = step(tx, r, system, func(f *flow) error { return f.pause("a subtask could not be recorded: " + agora.Public(cause).Message) })
+		err = step(tx, &r, system, func(f *flow) error { return f.pause("a subtask could not be recorded: " + agora.Public(cause).Message) })
 	}
 	return err
 }

@@ -22,7 +22,7 @@ export const gateCard = (app, task) => decisionCard({
 export function gateDecision(app, task) {
   const { gate } = stageOf(task)
   const quorum = gate?.type === 'quorum'
-  const who = whoInstead(app, task)
+  const who = whoInstead(task)
   return [
     quorum && el('div', { className: 'row' },
       el('span', { className: 'quiet' }, t('quorum', { n: gate.required ?? 0 })),
@@ -37,14 +37,11 @@ export function gateDecision(app, task) {
   ]
 }
 
-/** Says who can decide, if the server would refuse the viewer. @param {App} app @param {Task} task */
-export function whoInstead({ viewer }, task) {
-  const { gate } = stageOf(task)
-  const named = task.team.members.filter(({ role, agentId }) => role === gate?.approver && agentId.startsWith('user:')).map(({ agentId }) => agentId)
-  if (viewer.administer) return ''
-  if (gate?.type === 'archon_review') return t('adminOnly')
-  if (named.length > 0 && !named.includes(viewer.principal ?? '')) return t('namedOnly', { names: named.map(principal).join(', ') })
-  return viewer.decide ? '' : t('signedInOnly')
+/** Says who can decide, unless the viewer can. @param {Task} task */
+function whoInstead({ deciders }) {
+  if (!deciders || deciders.caller) return ''
+  if (deciders.admins_only) return t('adminOnly')
+  return deciders.people.length > 0 ? t('namedOnly', { names: deciders.people.map(principal).join(', ') }) : t('signedInOnly')
 }
 
 /** @param {Task} task */

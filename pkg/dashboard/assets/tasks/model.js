@@ -1,6 +1,6 @@
 // Tasks as the server sends them.
 
-/** @typedef {{id: string, name?: string, reject_target?: string, gate?: {type: string, approver?: string, required?: number}}} Stage */
+/** @typedef {{id: string, name?: string, reject_target?: string, gate?: {type: string, required?: number}}} Stage */
 
 /**
  * @typedef {object} Task
@@ -18,6 +18,7 @@
  * @property {number} visit
  * @property {string} stage_entered_at
  * @property {Record<string, string>} [votes]
+ * @property {{admins_only: boolean, people: string[], caller: boolean}} [deciders] set while it waits for a person
  * @property {string} [due_at]
  * @property {string | null} error_detail
  * @property {string} created_at
@@ -48,7 +49,7 @@ export const stageName = (stage) => stage.name || stage.id
 export const gateOf = (stage) => stage.gate?.type ?? 'command'
 
 /** @param {Task} task */
-export const awaitsPerson = (task) => task.state === 'active' && ['approval', 'archon_review', 'quorum'].includes(gateOf(stageOf(task)))
+export const awaitsPerson = (task) => Boolean(task.deciders)
 
 /** @param {Task} task */
 export const hasEnded = (task) => task.state === 'done' || task.state === 'cancelled'
