@@ -7,6 +7,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
 	"github.com/agora/agora/pkg/project"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -15,20 +16,13 @@ func (s *Service) OperationAssess(_ context.Context, p agora.OperationAssessPara
 	if err := s.caller.Admit(agora.ScopeClient, p); err != nil {
 		return agora.Operation{}, err
 	}
-	var o *operation
-	err := s.caller.Hub().Write(store.Cost{Bytes: len(p.ProjectFile)}, func(tx *hub.Tx) (err error) {
-		if o, err = s.openOperation(tx, p.OperationID, p.MainAgent); err != nil {
-			return err
+	return rows.Write(s.caller, store.Cost{Bytes: len(p.ProjectFile)}, func(tx *hub.Tx) (agora.Operation, error) {
+		o, err := s.openOperation(tx, p.OperationID, p.MainAgent)
+		if err == nil {
+			err = o.assess(tx, s.caller.Name(), normalAssessment(p.Assessment), p.ProjectFile)
 		}
-		if err := o.assess(tx, s.caller.Principal().Name, normalAssessment(p.Assessment), p.ProjectFile); err != nil {
-			return err
-		}
-		return o.settle(tx)
+		return o.settled(tx, err)
 	})
-	if err != nil {
-		return agora.Operation{}, err
-	}
-	return o.Operation, nil
 }
 
 func (o *operation) isOtherProjectFile(file []byte) bool {
@@ -69,7 +63,7 @@ func (o *operation) revise(tx *hub.Tx, by string, a agora.Assessment, file []byt
 	if err != nil {
 		return err
 	}
-	if err := o.voidConsents(tx, "the assessment or project.json changed", func(agora.Consent) bool { return true }); err != nil {
+	if err := o.voidConsents(tx, "the assessment or project.json changed", anyConsent); err != nil {
 		return err
 	}
 	o.pin(p)
@@ -89,10 +83,8 @@ func (o *operation) revise(tx *hub.Tx, by string, a agora.Assessment, file []byt
 	}
 	if o.SuggestedMode == agora.DirectEdit && o.Status == agora.OperationPending {
 		// The user is not asked about an edit that could not start.
-		if busy, err := leaseInTheWay(tx, o.directLease(tx.Now(), a.TargetPaths, nil)); err != nil {
+		if err := refuseIfBusy(leaseInTheWay(tx, o.directLease(tx.Now(), a.TargetPaths, nil))); err != nil {
 			return err
-		} else if busy != "" {
-			return errLeaseBusy(busy)
 		}
 	}
 	o.audit(tx, by, "gac/mode-declared", details{

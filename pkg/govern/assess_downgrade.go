@@ -6,6 +6,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/scope"
 	"github.com/agora/agora/pkg/store"
 )
@@ -43,18 +44,14 @@ func undercut(all []escalation, o agora.Operation, targets scope.Scope) []escala
 
 func (o *operation) noteEscalation(tx *hub.Tx) {
 	tx.Exec(upsertEscalation, o.ID, o.AssessmentRef, o.Owner, o.SessionID, o.NodeID, o.Root,
-		string(o.SuggestedMode), []byte(agora.ObjectOf(o.Assessment.TargetPaths)), int64(tx.Now().Add(escalationSpan)))
+		string(o.SuggestedMode), rows.Body(o.Assessment.TargetPaths), int64(tx.Now().Add(escalationSpan)))
 }
 
 // readEscalations returns those that bind o's session.
 func (o *operation) readEscalations(tx *hub.Tx) (all []escalation, err error) {
 	err = tx.Query(selectEscalations, func(row store.Row) (err error) {
 		var e escalation
-		var list []byte
-		if err := row.Scan(&e.operationID, &e.assessmentRef, (*string)(&e.mode), &list); err != nil {
-			return err
-		}
-		if err := agora.DecodeJSON(list, &e.paths); err != nil {
+		if err := rows.Into(&e.paths, &e.operationID, &e.assessmentRef, (*string)(&e.mode))(row); err != nil {
 			return err
 		}
 		e.scope, err = scope.Parse(e.paths)

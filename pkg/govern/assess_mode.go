@@ -35,7 +35,7 @@ func normalAssessment(a agora.Assessment) agora.Assessment {
 	for i, path := range a.TargetPaths {
 		paths[i] = strings.TrimSpace(path)
 	}
-	a.BehaviorSummary, a.TargetPaths = strings.TrimSpace(a.BehaviorSummary), idSet(paths)
+	a.BehaviorSummary, a.TargetPaths = strings.TrimSpace(a.BehaviorSummary), agora.SortedSet(paths)
 	a.ComplexityReasons, a.CoreImpacts = normalGrounds(a.ComplexityReasons), normalGrounds(a.CoreImpacts)
 	return a
 }

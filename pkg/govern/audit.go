@@ -5,6 +5,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -17,7 +18,7 @@ var insertEvent = store.SQL(`INSERT INTO govern_events (owner, project_id, node_
 // It sets the time.
 func audit(tx *hub.Tx, e agora.GovernEvent) {
 	e.At = tx.Now()
-	tx.Exec(insertEvent, e.Owner, e.ProjectID, e.NodeID, e.Root, e.OperationID, e.TaskID, []byte(agora.ObjectOf(e)))
+	tx.Exec(insertEvent, e.Owner, e.ProjectID, e.NodeID, e.Root, e.OperationID, e.TaskID, rows.Body(e))
 }
 
 // auditTask records that by, which is empty for the store itself, did something to a task.
@@ -36,9 +37,8 @@ func (s *Service) GovernAuditList(ctx context.Context, p agora.GovernAuditListPa
 	if err := s.caller.Admit(agora.ScopeClient, p); err != nil {
 		return agora.GovernAuditList{}, err
 	}
-	page := hub.Pager[agora.GovernEvent]{Limit: p.Size(200, 1000)}
-	err := listPage(ctx, s, listing{table: "govern_events", page: p.Page, filters: []columnFilter{
-		{"project_id", p.ProjectID}, {"node_id", p.NodeID}, {"root", p.Root}, {"operation_id", p.OperationID}, {"task_id", p.TaskID},
-	}}, &page, func(e *agora.GovernEvent, seq int64) { e.Seq = seq })
+	listing := rows.OldestFirst(`SELECT seq, body FROM govern_events`).Sized(200, 1000).VisibleTo(s.caller.Principal()).
+		Match("project_id", p.ProjectID).Match("node_id", p.NodeID).Match("root", p.Root).Match("operation_id", p.OperationID).Match("task_id", p.TaskID)
+	page, err := rows.List(s.db.Reader(ctx), listing, p.Page, func(e *agora.GovernEvent, seq int64) { e.Seq = seq })
 	return agora.GovernAuditList{Events: page.Items, NextCursor: page.Next}, err
 }

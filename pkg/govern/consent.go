@@ -7,6 +7,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/scope"
 	"github.com/agora/agora/pkg/store"
 )
@@ -16,26 +17,21 @@ func (s *Service) ConsentRequest(_ context.Context, p agora.ConsentRequestParams
 	if err := s.caller.Admit(agora.ScopeClient, p); err != nil {
 		return c, err
 	}
-	by := s.caller.Principal().Name
-	err = s.caller.Hub().Write(store.Cost{Bytes: len(p.ProjectFile)}, func(tx *hub.Tx) error {
+	return rows.Write(s.caller, store.Cost{Bytes: len(p.ProjectFile)}, func(tx *hub.Tx) (agora.Consent, error) {
 		o, err := s.openOperation(tx, p.OperationID, p.MainAgent)
 		if err != nil {
-			return err
+			return c, err
 		}
 		if p.Path != "" {
-			c, err = o.askExemption(tx, by, p)
+			c, err = o.askExemption(tx, s.caller.Name(), p)
 		} else {
-			c, err = o.askMode(tx, by, p.ProjectFile)
+			c, err = o.askMode(tx, s.caller.Name(), p.ProjectFile)
 		}
 		if err != nil {
-			return err
+			return c, err
 		}
-		return o.settle(tx)
+		return withPage(tx.Hub, c), o.settle(tx)
 	})
-	if err != nil {
-		return agora.Consent{}, err
-	}
-	return withPage(s.caller.Hub(), c), nil
 }
 
 func (o *operation) askMode(tx *hub.Tx, by string, file []byte) (agora.Consent, error) {
@@ -81,10 +77,7 @@ func (s *Service) ConsentGet(ctx context.Context, p agora.ConsentGetParams) (c a
 		c, err = visibleConsent(s.db.Reader(ctx), s.caller.Principal(), p.ID)
 		return c.Status != agora.AskOpen, err
 	})
-	if err != nil {
-		return agora.Consent{}, err
-	}
-	return withPage(s.caller.Hub(), c), nil
+	return rows.Written(withPage(s.caller.Hub(), c), err)
 }
 
 // ConsentList returns a page of the caller's consents.
@@ -92,9 +85,9 @@ func (s *Service) ConsentList(ctx context.Context, p agora.ConsentListParams) (a
 	if err := s.caller.Admit(agora.ScopeClient, p); err != nil {
 		return agora.ConsentList{}, err
 	}
-	page := hub.Pager[agora.Consent]{Limit: p.Size(100, 200)}
-	l := listing{table: "consents", page: p.Page, newestFirst: true, filters: []columnFilter{{"status", string(p.Status)}, {"operation_id", p.OperationID}}}
-	err := listPage(ctx, s, l, &page, func(c *agora.Consent, _ int64) { *c = withPage(s.caller.Hub(), *c) })
+	listing := rows.NewestFirst(`SELECT seq, body FROM consents`).VisibleTo(s.caller.Principal()).
+		Match("status", string(p.Status)).Match("operation_id", p.OperationID)
+	page, err := rows.List(s.db.Reader(ctx), listing, p.Page, func(c *agora.Consent, _ int64) { *c = withPage(s.caller.Hub(), *c) })
 	return agora.ConsentList{Consents: page.Items, NextCursor: page.Next}, err
 }
 
@@ -123,10 +116,7 @@ func (s *Service) ConsentDecide(_ context.Context, p agora.ConsentDecideParams) 
 		c.Status, c.DecidedBy, c.DecidedAt, c.Comment = status, who.Name, tx.Now(), p.Comment
 		return applyConsent(tx, c)
 	})
-	if err != nil {
-		return agora.Consent{}, err
-	}
-	return withPage(s.caller.Hub(), c), nil
+	return rows.Written(withPage(s.caller.Hub(), c), err)
 }
 
 // applyConsent stores a decision together with all that follows from it.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -22,14 +23,12 @@ var (
 
 // visibleConsent makes someone else's consent look like a missing one.
 func visibleConsent(q store.Querier, who agora.Principal, id string) (agora.Consent, error) {
-	var found []agora.Consent
-	if err := q.Query(selectConsent, appendBodies(&found), id); err != nil {
-		return agora.Consent{}, err
-	}
-	if len(found) == 0 || !who.Owns(found[0].Owner) {
+	var c agora.Consent
+	err := q.Query(selectConsent, rows.Into(&c), id)
+	if err == nil && (c.ID == "" || !who.Owns(c.Owner)) {
 		return agora.Consent{}, agora.Errorf(agora.ErrNotFound, "there is no consent %s", id)
 	}
-	return found[0], nil
+	return c, err
 }
 
 // withPage gives c its address on this server, which may have moved since it was asked.
@@ -40,12 +39,12 @@ func withPage(h *hub.Hub, c agora.Consent) agora.Consent {
 
 // liveConsents returns o's consents that are open, or allowed and unspent.
 func (o *operation) liveConsents(tx *hub.Tx) (all []agora.Consent, err error) {
-	err = tx.Query(selectLiveConsents, appendBodies(&all), o.ID)
+	err = tx.Query(selectLiveConsents, rows.Append(&all), o.ID)
 	return slices.DeleteFunc(all, func(c agora.Consent) bool { return c.SpentAt != 0 }), err
 }
 
 func (o *operation) saveConsent(tx *hub.Tx, c agora.Consent) {
-	tx.Exec(upsertConsent, c.ID, c.Owner, c.OperationID, string(c.Status), []byte(agora.ObjectOf(c)))
+	tx.Exec(upsertConsent, c.ID, c.Owner, c.OperationID, string(c.Status), rows.Body(c))
 	tx.Publish(c.ID, nil, 0)
 	if o.changed = true; o.Consent != nil && o.Consent.ID == c.ID {
 		o.Consent = &c
@@ -72,8 +71,10 @@ func (o *operation) ask(tx *hub.Tx, by string, c agora.Consent) (agora.Consent, 
 	return c, nil
 }
 
-// voidConsents voids the live consents that match. A confirmed requirement stays on
-// record as that, since it lets nothing happen but its own task.
+func anyConsent(agora.Consent) bool { return true }
+
+// voidConsents voids the live consents that match. A confirmed requirement and an
+// allowed direct edit have had their effect, and stay on record as allowed.
 func (o *operation) voidConsents(tx *hub.Tx, why string, match func(agora.Consent) bool) error {
 	live, err := o.liveConsents(tx)
 	for _, c := range live {

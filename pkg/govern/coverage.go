@@ -16,7 +16,7 @@ func coverage(task *agora.GovernedTask) []agora.Coverage {
 	}
 	proved, challenged := provided(cases)
 	verdicts := caseVerdicts(task)
-	rows := make([]agora.Coverage, len(task.Requirement.Criteria))
+	table := make([]agora.Coverage, len(task.Requirement.Criteria))
 	for i, criterion := range task.Requirement.Criteria {
 		row := agora.Coverage{Criterion: criterion}
 		var gaps []string
@@ -36,9 +36,9 @@ func coverage(task *agora.GovernedTask) []agora.Coverage {
 			}
 		}
 		row.Met, row.Gap = len(gaps) == 0, strings.Join(gaps, "; ")
-		rows[i] = row
+		table[i] = row
 	}
-	return rows
+	return table
 }
 
 // caseVerdicts judges each case of task's plan, in its order.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/scope"
 )
 
@@ -73,19 +74,14 @@ func (s *Service) ExemptionSpend(_ context.Context, p agora.ExemptionSpendParams
 		if err := o.checkNotPending(); err != nil {
 			return err
 		}
-		if busy, err := leaseInTheWay(tx, o.directLease(tx.Now(), []string{file}, nil)); err != nil {
+		if err := refuseIfBusy(leaseInTheWay(tx, o.directLease(tx.Now(), []string{file}, nil))); err != nil {
 			return err
-		} else if busy != "" {
-			return errLeaseBusy(busy)
 		}
 		c = live[i]
 		c.SpentAt = tx.Now()
 		o.saveConsent(tx, c)
-		o.audit(tx, s.caller.Principal().Name, "gac/coordinator-override", details{"consent_id": c.ID, "path": file, "granted_by": c.DecidedBy})
+		o.audit(tx, s.caller.Name(), "gac/coordinator-override", details{"consent_id": c.ID, "path": file, "granted_by": c.DecidedBy})
 		return nil
 	})
-	if err != nil {
-		return agora.Consent{}, err
-	}
-	return withPage(s.caller.Hub(), c), nil
+	return rows.Written(withPage(s.caller.Hub(), c), err)
 }

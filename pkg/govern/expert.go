@@ -7,6 +7,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -37,10 +38,7 @@ func (s *Service) ExpertStart(_ context.Context, p agora.ExpertStartParams) (exp
 		x.record("expert-started", details{"node_id": step.ID, "parent_dispatch_id": p.ParentID, "helper_id": d.ID, "question": p.Question})
 		return x.commit()
 	})
-	if err != nil {
-		return agora.Expert{}, err
-	}
-	return expert, nil
+	return rows.Written(expert, err)
 }
 
 // askingDesigner opens the task of which parentID is the current attempt of a design step.
@@ -63,7 +61,7 @@ func (s *Service) askingDesigner(tx *hub.Tx, parentID string) (*taskTx, *agora.T
 	if step == nil {
 		return nil, nil, invalid
 	}
-	x, err := openTask(tx, t, s.caller.Principal().Name)
+	x, err := openTask(tx, t, s.caller.Name())
 	return x, step, err
 }
 
@@ -144,16 +142,14 @@ func expertOf(d agora.Dispatch) agora.Expert {
 
 // endExperts follows the end of any of a task's dispatches, even once the task has
 // ended. It wakes whoever waits for a helper, and cancels a designer's helpers.
-func endExperts(tx *hub.Tx, taskID string, d agora.Dispatch) error {
+func (t *task) endExperts(tx *hub.Tx, d agora.Dispatch) error {
 	if d.Step.Role == agora.RoleExpert {
 		tx.Publish(expertTopic(d.ID), nil, 0)
 	}
-	if !isDesigner(d.Step.Role) {
-		return nil
+	for _, id := range t.Experts[d.ID] {
+		if err := tx.Cancel(id, "the step that it helped has ended"); err != nil {
+			return err
+		}
 	}
-	t, err := readTask(tx, taskID)
-	for i := 0; i < len(t.Experts[d.ID]) && err == nil; i++ {
-		err = tx.Cancel(t.Experts[d.ID][i], "the step that it helped has ended")
-	}
-	return err
+	return nil
 }

@@ -98,9 +98,6 @@ func criteriaWithout(r agora.Requirement, have map[string]bool) (ids []string) {
 	return ids
 }
 
-// idSet returns ids sorted, each once, in a new slice.
-func idSet(ids []string) []string { return slices.Compact(slices.Sorted(slices.Values(ids))) }
-
 // freezeRequirement checks r and returns it with its ID. Like every freeze function,
 // it ignores an ID that it is given, changes nothing that the caller holds, and
 // refuses with [agora.ErrInvalid]. The order of criteria is no part of the ID.
@@ -135,7 +132,7 @@ func freezeContract(c agora.Contract, r agora.Requirement) (agora.Contract, erro
 	f.required(code, "the contract's name", c.Name)
 	f.unless(len(c.Operations) > 0, code, "give at least one operation, with a name, a signature and a behavior")
 	f.criteria(code, "covers", r, c.Covers...)
-	c.Covers, c.Operations = idSet(c.Covers), slices.Clone(c.Operations)
+	c.Covers, c.Operations = agora.SortedSet(c.Covers), slices.Clone(c.Operations)
 	named, covered := map[string]bool{}, map[string]bool{}
 	for i, op := range c.Operations {
 		field := fmt.Sprintf("operations.%d.", i)
@@ -144,7 +141,7 @@ func freezeContract(c agora.Contract, r agora.Requirement) (agora.Contract, erro
 		f.required(code, field+"signature", op.Signature)
 		f.required(code, field+"behavior", op.Behavior)
 		f.criteria(code, field+"covers", r, op.Covers...)
-		named[op.Name], c.Operations[i].Covers = true, idSet(op.Covers)
+		named[op.Name], c.Operations[i].Covers = true, agora.SortedSet(op.Covers)
 		for _, id := range op.Covers {
 			covered[id] = true
 		}

@@ -36,7 +36,7 @@ func freezePlan(task *agora.GovernedTask, p *project.Project, plan agora.Plan) (
 		f.unless(err == nil, code, "%stest: %v", field, err)
 		other, pooled := namedBy[c.Test]
 		f.unless(!pooled, "GAC_EVIDENCE_POOLED_ACROSS_CASES", "%s and %s both name the test %q; give each its own", other, c.ID, c.Test)
-		namedBy[c.Test], plan.Cases[i].Covers = c.ID, idSet(c.Covers)
+		namedBy[c.Test], plan.Cases[i].Covers = c.ID, agora.SortedSet(c.Covers)
 	}
 	proved, challenged := provided(plan.Cases)
 	gaps := criteriaWithout(task.Requirement, proved)

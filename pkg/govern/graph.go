@@ -36,7 +36,7 @@ var (
 
 const designPackage = "design_package"
 
-// isDesignReview goes by what a review names as its artifacts, as the original does.
+// isDesignReview goes by what a review names as its artifacts, as dsh-gac-runtime does.
 func isDesignReview(n agora.StepSpec) bool {
 	parts := slices.Concat(artifactsOf(agora.RoleSoftwareDesign), artifactsOf(agora.RoleTestDesign), []string{designPackage})
 	return n.Role == agora.RoleReview && slices.ContainsFunc(n.ExpectedArtifacts, func(name string) bool { return slices.Contains(parts, name) })
@@ -44,10 +44,6 @@ func isDesignReview(n agora.StepSpec) bool {
 
 func (s stage) has(n agora.StepSpec) bool {
 	return n.Role == s.role && isDesignReview(n) == (s.artifacts != nil)
-}
-
-func isBuilder(role agora.StepRole) bool {
-	return role == agora.RoleBuilder || role == agora.RoleTestBuilder
 }
 
 // graph is steps in an order in which each follows those that it depends on.
@@ -120,16 +116,6 @@ func (g *graph) addBuilders(plan string) (ids []string) {
 		}
 	}
 	return ids
-}
-
-// union returns a, and then what only b has.
-func union(a, b []string) []string {
-	for _, s := range b {
-		if !slices.Contains(a, s) {
-			a = append(slices.Clip(a), s)
-		}
-	}
-	return a
 }
 
 // sortNodes puts each node after those that it depends on, and otherwise keeps their order.

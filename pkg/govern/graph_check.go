@@ -8,7 +8,7 @@ import (
 	"github.com/agora/agora/pkg/scope"
 )
 
-// The capabilities from which the original infers a role. Whoever fills the role has them.
+// The capabilities from which dsh-gac-runtime infers a role. Whoever fills the role has them.
 const (
 	implementationCapability = "implementation"
 	verificationCapability   = "verification"
@@ -88,10 +88,7 @@ func (t *task) builderRole(n agora.StepSpec, asked agora.StepRole, within scope.
 
 // withTestBuilder gives high-risk work an author for the test paths that were consented to.
 func (t *task) withTestBuilder(nodes []agora.StepSpec, consented []string) []agora.StepSpec {
-	paths := slices.DeleteFunc(slices.Clone(consented), func(entry string) bool {
-		one, err := scope.Parse([]string{entry})
-		return err != nil || !t.project.Authority.TestPaths.Contains(one)
-	})
+	paths := entriesWhere(consented, t.project.Authority.TestPaths.Contains)
 	if t.Mode != agora.HighRiskTask || len(paths) == 0 || slices.ContainsFunc(nodes, func(n agora.StepSpec) bool { return n.Role == agora.RoleTestBuilder }) {
 		return nodes
 	}

@@ -2,6 +2,7 @@ package govern
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -109,5 +110,17 @@ func TestAProjectMayKeepAModelFromJudgingItsOwnWork(t *testing.T) {
 	} {
 		_, err := drafted(agora.StandardTask, `"execution": {"independent_models": true, "role_routes": `+routes+`},`, builderNode, nil)
 		check.Contains(t, fmt.Sprint(err), want)
+	}
+}
+
+// Each copy of the list costs its length, and the graph is built under the store's lock.
+func TestAUnionCopiesItsListOnlyAFewTimes(t *testing.T) {
+	names := make([]string, agora.MaxGovernedSteps*agora.MaxStepListEntries/8)
+	for i := range names {
+		names[i] = fmt.Sprint(i)
+	}
+	var all []string
+	if copies := testing.AllocsPerRun(1, func() { all = union(names[:2], names) }); copies > 50 || !slices.Equal(all, names) {
+		t.Errorf("%d names took %v allocations, and came to %d", len(names), copies, len(all))
 	}
 }

@@ -25,6 +25,12 @@ func deniedAs(d *govern.Denial) string {
 	return d.Code
 }
 
+// byName is a [govern.WriteCheck] that needs no disk.
+func byName(allowed scope.Scope, path string) scope.Verdict {
+	name, _ := scope.Relative("", path)
+	return scope.Verdict{Allowed: allowed.Allows(path), Path: name, Reason: path}
+}
+
 func toolUse(tool, arguments string) govern.ToolUse {
 	return govern.ToolUse{Tool: tool, Arguments: []byte(arguments)}
 }
@@ -76,7 +82,7 @@ func TestMainAgentVerdicts(t *testing.T) {
 		if c.change != nil {
 			c.change(&m)
 		}
-		permit, denial := m.Judge(c.use, scope.Scope.Explain)
+		permit, denial := m.Judge(c.use, byName)
 		if deniedAs(denial) != c.code || !slices.EqualFunc(permit.Protected, c.exempt, strings.EqualFold) {
 			t.Errorf("%s: got %+v and %v, want %s and exemptions for %q", name, permit, denial, cmp.Or(c.code, "no denial"), c.exempt)
 		}
@@ -109,7 +115,7 @@ func TestStepVerdicts(t *testing.T) {
 		{blind, "gac_expert", `{}`, ""},
 	} {
 		seat := govern.StepSeat{Step: &c.step, Project: guardedProject, WriteScope: check.Must(scope.Parse(c.step.WriteScope))}
-		if denial := seat.Judge(toolUse(c.tool, c.arguments), scope.Scope.Explain); deniedAs(denial) != c.code {
+		if denial := seat.Judge(toolUse(c.tool, c.arguments), byName); deniedAs(denial) != c.code {
 			t.Errorf("%s %s with %+v: got %v, want %q", c.tool, c.arguments, c.step.Tools, denial, c.code)
 		}
 	}

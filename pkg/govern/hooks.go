@@ -1,45 +1,42 @@
 package govern
 
 import (
-	"errors"
-
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
 // Hooks returns what the hub needs to step governed tasks.
 func Hooks() hub.Hooks {
-	return hub.Hooks{Kind: hub.KindGoverned, Ended: stepEnded, Failed: stepBroke, Keeps: keepsSteps, Prune: pruneTasks}
+	return hub.Hooks{Kind: hub.KindGoverned, Ended: stepEnded, Failed: stepBroke, Keeps: rows.Keeps("governed_tasks", "ended_at"), Prune: pruneTasks}
 }
 
-// errNoNews ends a change that has nothing to save.
-var errNoNews = errors.New("no news")
-
 func stepEnded(tx *hub.Tx, id string, d agora.Dispatch) error {
-	if err := endExperts(tx, id, d); err != nil {
+	t, err := readTask(tx, id)
+	if err != nil {
 		return err
 	}
-	err := stepTask(tx, id, func(x *taskTx) error {
-		if x.attemptOf(d.ID) == nil {
-			return errNoNews
-		}
-		if published := x.settle(d); published != nil {
+	if err := t.endExperts(tx, d); err != nil {
+		return err
+	}
+	step := t.attemptOf(d.ID)
+	if step == nil || !t.isOpen() {
+		return nil // a helper, or an attempt that no longer counts
+	}
+	return t.change(tx, "", func(x *taskTx) error {
+		if published := x.settle(step, d); published != nil {
 			return x.propose(*published)
 		}
 		return nil
 	})
-	if errors.Is(err, errNoNews) {
-		return nil
-	}
-	return err
 }
 
 // stepBroke fails the running steps of a task that could not be stepped, so that the
 // main agent can reopen them. It starts nothing, so as not to meet the same fault.
 func stepBroke(tx *hub.Tx, id string, cause error) error {
 	t, err := readTask(tx, id)
-	if err != nil || t.ID == "" || t.Status.Terminal() {
+	if err != nil || !t.isOpen() {
 		return err
 	}
 	t.failRunning("the task could not go on: " + agora.Public(cause).Message)
@@ -75,22 +72,10 @@ func leasesFreed(tx *hub.Tx, at agora.Checkout) error {
 }
 
 var (
-	selectTaskKept   = store.SQL(`SELECT EXISTS (SELECT 1 FROM governed_tasks WHERE id = ? AND (ended_at = 0 OR ended_at >= ?))`)
-	selectEndedTasks = store.SQL(`SELECT id FROM governed_tasks WHERE ended_at > 0 AND ended_at < ? LIMIT ?`)
-	deleteTask       = store.SQL(`DELETE FROM governed_tasks WHERE id = ?`)
+	selectEndedTasks = store.SQL(`SELECT seq FROM governed_tasks WHERE ended_at > 0 AND ended_at < ? LIMIT ?`)
+	deleteTask       = []*store.Statement{store.SQL(`DELETE FROM governed_tasks WHERE seq = ?`)}
 )
 
-func keepsSteps(q store.Querier, id string, cutoff agora.Time) (kept bool, err error) {
-	err = q.Query(selectTaskKept, store.Into(&kept), id, int64(cutoff))
-	return kept, err
-}
-
 func pruneTasks(tx *hub.Tx, cutoff agora.Time) (more bool, err error) {
-	const step = 50
-	var ids []string
-	err = tx.Query(selectEndedTasks, store.Append(&ids), int64(cutoff), step)
-	for _, id := range ids {
-		tx.Exec(deleteTask, id)
-	}
-	return len(ids) == step, err
+	return rows.Prune[int64](tx, deleteTask, selectEndedTasks, int64(cutoff))
 }

@@ -4,19 +4,21 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/scope"
 	"github.com/agora/agora/pkg/store"
 )
+
+const unexpired = `(expires_at = 0 OR expires_at > ?)`
 
 // A lease's key is its operation and its step, which is empty for a direct edit. A
 // task has an operation to itself.
 var (
 	selectOtherLeases = store.SQL(`SELECT body FROM leases WHERE node_id = ? AND root = ?
-		AND NOT (operation_id = ? AND step_id = ?) AND (expires_at = 0 OR expires_at > ?) ORDER BY seq`)
+		AND NOT (operation_id = ? AND step_id = ?) AND ` + unexpired + ` ORDER BY seq`)
 	upsertLease = store.SQL(`INSERT INTO leases (operation_id, step_id, owner, node_id, root, expires_at, body) VALUES (?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT (operation_id, step_id) DO UPDATE SET expires_at = excluded.expires_at, body = excluded.body`)
 	deleteLease  = store.SQL(`DELETE FROM leases WHERE operation_id = ? AND step_id = ?`)
@@ -30,7 +32,7 @@ func acquireLease(tx *hub.Tx, want agora.Lease) (busy string, err error) {
 		return "", nil
 	}
 	if busy, err = leaseInTheWay(tx, want); busy == "" && err == nil {
-		tx.Exec(upsertLease, want.OperationID, want.StepID, want.Owner, want.NodeID, want.Root, int64(want.ExpiresAt), []byte(agora.ObjectOf(want)))
+		tx.Exec(upsertLease, want.OperationID, want.StepID, want.Owner, want.NodeID, want.Root, int64(want.ExpiresAt), rows.Body(want))
 	}
 	return busy, err
 }
@@ -41,7 +43,7 @@ func releaseLease(tx *hub.Tx, operationID, stepID string) { tx.Exec(deleteLease,
 
 func leaseInTheWay(tx *hub.Tx, want agora.Lease) (busy string, err error) {
 	var held []agora.Lease
-	if err := tx.Query(selectOtherLeases, appendBodies(&held), want.NodeID, want.Root, want.OperationID, want.StepID, int64(tx.Now())); err != nil {
+	if err := tx.Query(selectOtherLeases, rows.Append(&held), want.NodeID, want.Root, want.OperationID, want.StepID, int64(tx.Now())); err != nil {
 		return "", err
 	}
 	return leaseConflict(want, held)
@@ -53,9 +55,10 @@ func leaseConflict(want agora.Lease, held []agora.Lease) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	resources := setOf(want.Resources)
 	for _, h := range held {
-		if i := slices.IndexFunc(want.Resources, func(name string) bool { return slices.Contains(h.Resources, name) }); i >= 0 {
-			return fmt.Sprintf("the resource %q is held by %s", want.Resources[i], leaseHolder(h)), nil
+		if i := slices.IndexFunc(h.Resources, func(name string) bool { return resources[name] }); i >= 0 {
+			return fmt.Sprintf("the resource %q is held by %s", h.Resources[i], leaseHolder(h)), nil
 		}
 		theirs, err := scope.Parse(h.Paths)
 		if err != nil {
@@ -75,22 +78,13 @@ func leaseHolder(l agora.Lease) string {
 	return fmt.Sprintf("the direct edit %s (%s) until %s", l.OperationID, l.Owner, l.ExpiresAt.Std().Format("15:04:05 MST"))
 }
 
-// quotedList puts an agent's words on one line, where they cannot pass for ours.
-func quotedList(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = fmt.Sprintf("%q", word)
-	}
-	return strings.Join(quoted, ", ")
-}
-
 // LeaseList returns a page of the caller's leases.
 func (s *Service) LeaseList(ctx context.Context, p agora.LeaseListParams) (agora.LeaseList, error) {
 	if err := s.caller.Admit(agora.ScopeClient, p); err != nil {
 		return agora.LeaseList{}, err
 	}
-	page, now := hub.Pager[agora.Lease]{Limit: p.Size(100, 200)}, s.db.Now()
-	err := listPage(ctx, s, listing{table: "leases", page: p.Page, filters: []columnFilter{{"node_id", p.NodeID}, {"root", p.Root}}}, &page, nil)
-	live := slices.DeleteFunc(page.Items, func(l agora.Lease) bool { return l.ExpiresAt != 0 && l.ExpiresAt <= now })
-	return agora.LeaseList{Leases: live, NextCursor: page.Next}, err
+	listing := rows.OldestFirst(`SELECT seq, body FROM leases`).VisibleTo(s.caller.Principal()).
+		Match("node_id", p.NodeID).Match("root", p.Root).Where(unexpired, int64(s.db.Now()))
+	page, err := rows.List[agora.Lease](s.db.Reader(ctx), listing, p.Page, nil)
+	return agora.LeaseList{Leases: page.Items, NextCursor: page.Next}, err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -16,7 +17,7 @@ func (s *Service) OperationLease(_ context.Context, p agora.OperationLeaseParams
 		return agora.Operation{}, err
 	}
 	return s.changeOperation(p.ID, func(tx *hub.Tx, o *operation) error {
-		by := s.caller.Principal().Name
+		by := s.caller.Name()
 		if p.Release {
 			o.dropLease(tx, by)
 			return nil
@@ -32,7 +33,11 @@ func (o *operation) directLease(now agora.Time, paths, resources []string) agora
 	return agora.Lease{Checkout: o.Checkout, Owner: o.Owner, OperationID: o.ID, Paths: paths, Resources: resources, ExpiresAt: now.Add(agora.DirectLease)}
 }
 
-func errLeaseBusy(busy string) error {
+// refuseIfBusy takes what [leaseInTheWay] or [acquireLease] returns for a direct edit.
+func refuseIfBusy(busy string, err error) error {
+	if busy == "" || err != nil {
+		return err
+	}
 	return agora.Errorf(agora.ErrConflict, "GAC_DIRECT_CLAIM_CONFLICT: %s. Try again once that has ended, or change other paths", busy)
 }
 
@@ -42,14 +47,12 @@ func (o *operation) takeLease(tx *hub.Tx, by string, resources []string) error {
 		resources = slices.Concat(resources, o.Lease.Resources)
 	}
 	paths := o.Assessment.TargetPaths
-	if resources = idSet(resources); len(resources) > agora.MaxTargetPaths {
+	if resources = agora.SortedSet(resources); len(resources) > agora.MaxTargetPaths {
 		return agora.Invalidf("resources", "would bring the lease to more than %d; release it first", agora.MaxTargetPaths)
 	}
 	want := o.directLease(tx.Now(), paths, resources)
-	if busy, err := acquireLease(tx, want); err != nil {
+	if err := refuseIfBusy(acquireLease(tx, want)); err != nil {
 		return err
-	} else if busy != "" {
-		return errLeaseBusy(busy)
 	}
 	if had := o.Lease; had == nil || !slices.Equal(had.Paths, paths) || !slices.Equal(had.Resources, resources) {
 		o.audit(tx, by, "gac/scope-declared", details{"scope": paths, "resources": resources})
@@ -66,13 +69,13 @@ func (o *operation) dropLease(tx *hub.Tx, by string) {
 	}
 }
 
-var selectLapsedLeases = store.SQL(`SELECT operation_id FROM leases WHERE expires_at > 0 AND expires_at <= ? LIMIT 100`)
+var selectLapsedLeases = store.SQL(`SELECT operation_id FROM leases WHERE expires_at > 0 AND expires_at <= ? LIMIT ?`)
 
 // sweepLeases frees the leases of direct edits that have gone quiet, so that the
 // steps which wait for them start.
 func sweepLeases(ctx context.Context, h *hub.Hub) error {
 	var ids []string
-	err := h.DB().Reader(ctx).Query(selectLapsedLeases, store.Append(&ids), int64(h.DB().Now()))
+	err := h.DB().Reader(ctx).Query(selectLapsedLeases, store.Append(&ids), int64(h.DB().Now()), rows.Batch)
 	for _, id := range ids {
 		err = errors.Join(err, h.Write(store.Cost{}, func(tx *hub.Tx) error {
 			o, err := readOperation(tx, id)

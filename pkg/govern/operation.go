@@ -10,6 +10,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
 	"github.com/agora/agora/pkg/project"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -18,24 +19,17 @@ func (s *Service) OperationBegin(_ context.Context, p agora.OperationBeginParams
 	if err := s.caller.Admit(agora.ScopeClient, p); err != nil {
 		return agora.Operation{}, err
 	}
-	var o *operation
-	err := s.caller.Hub().Write(store.Cost{Bytes: len(p.ProjectFile)}, func(tx *hub.Tx) error {
+	return rows.Write(s.caller, store.Cost{Bytes: len(p.ProjectFile)}, func(tx *hub.Tx) (agora.Operation, error) {
 		previous, err := s.operationOf(tx, "", p.MainAgent)
+		if err == nil {
+			err = s.endOperation(tx, previous, "the session began another")
+		}
 		if err != nil {
-			return err
+			return agora.Operation{}, err
 		}
-		if err := s.endOperation(tx, previous, "the session began another"); err != nil {
-			return err
-		}
-		if o, err = s.beginOperation(tx, p.MainAgent, p.Reason); err != nil {
-			return err
-		}
-		return o.settle(tx)
+		o, err := s.beginOperation(tx, p.MainAgent, p.Reason)
+		return o.settled(tx, err)
 	})
-	if err != nil {
-		return agora.Operation{}, err
-	}
-	return o.Operation, nil
 }
 
 // operationOf returns the operation that a main agent names, or else its session's
@@ -45,7 +39,7 @@ func (s *Service) operationOf(tx *hub.Tx, id string, a agora.MainAgent) (*operat
 		return nil, err
 	}
 	if id == "" {
-		return sessionOperation(tx, s.caller.Principal().Name, a.SessionID, a.Checkout)
+		return sessionOperation(tx, s.caller.Name(), a.SessionID, a.Checkout)
 	}
 	o, err := s.ownOperation(tx, id)
 	if err != nil {
@@ -175,27 +169,20 @@ func (s *Service) OperationEnd(_ context.Context, p agora.OperationEndParams) (a
 
 // changeOperation calls change on an operation that the caller may change, and settles it.
 func (s *Service) changeOperation(id string, change func(*hub.Tx, *operation) error) (agora.Operation, error) {
-	var o *operation
-	err := s.caller.Hub().Write(store.Cost{}, func(tx *hub.Tx) (err error) {
-		if o, err = s.ownOperation(tx, id); err != nil {
-			return err
+	return rows.Write(s.caller, store.Cost{}, func(tx *hub.Tx) (agora.Operation, error) {
+		o, err := s.ownOperation(tx, id)
+		if err == nil {
+			err = change(tx, o)
 		}
-		if err := change(tx, o); err != nil {
-			return err
-		}
-		return o.settle(tx)
+		return o.settled(tx, err)
 	})
-	if err != nil {
-		return agora.Operation{}, err
-	}
-	return o.Operation, nil
 }
 
 func (s *Service) endOperation(tx *hub.Tx, o *operation, reason string) error {
 	if err := o.checkUnlocked(); err != nil || !o.isOpen() {
 		return err
 	}
-	if err := o.end(tx, s.caller.Principal().Name, reason); err != nil {
+	if err := o.end(tx, s.caller.Name(), reason); err != nil {
 		return err
 	}
 	return o.settle(tx)
@@ -203,7 +190,7 @@ func (s *Service) endOperation(tx *hub.Tx, o *operation, reason string) error {
 
 func (o *operation) end(tx *hub.Tx, by, reason string) error {
 	o.dropLease(tx, by)
-	err := o.voidConsents(tx, "the operation ended", func(agora.Consent) bool { return true })
+	err := o.voidConsents(tx, "the operation ended", anyConsent)
 	o.Status, o.EndedIn, o.Mode, o.changed = agora.OperationEnded, o.Mode, agora.ReadOnly, true
 	o.audit(tx, by, "gac/operation-ended", details{"reason": reason})
 	return err

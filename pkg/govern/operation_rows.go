@@ -4,6 +4,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
 	"github.com/agora/agora/pkg/project"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -15,7 +16,7 @@ type operation struct {
 	changed, freed bool
 }
 
-const selectOperations = `SELECT body, project_file FROM operations`
+const selectOperations = `SELECT project_file, body FROM operations`
 
 var (
 	selectOperation        = store.SQL(selectOperations + ` WHERE id = ?`)
@@ -25,13 +26,7 @@ var (
 		ON CONFLICT (id) DO UPDATE SET idle_since = excluded.idle_since, body = excluded.body, project_file = excluded.project_file`)
 )
 
-func (o *operation) scan(row store.Row) error {
-	var body []byte
-	if err := row.Scan(&body, &o.projectFile); err != nil {
-		return err
-	}
-	return agora.DecodeJSON(body, &o.Operation)
-}
+func (o *operation) scan(row store.Row) error { return rows.Into(&o.Operation, &o.projectFile)(row) }
 
 // readOperation reads an operation, whoever owns it.
 func readOperation(q store.Querier, id string) (*operation, error) {
@@ -67,7 +62,7 @@ func (o *operation) save(tx *hub.Tx) {
 	if o.hasOpenTask() {
 		idleSince = 0
 	}
-	tx.Exec(upsertOperation, o.ID, o.Owner, o.SessionID, o.NodeID, o.Root, int64(idleSince), []byte(agora.ObjectOf(o.Operation)), o.projectFile)
+	tx.Exec(upsertOperation, o.ID, o.Owner, o.SessionID, o.NodeID, o.Root, int64(idleSince), rows.Body(o.Operation), o.projectFile)
 	tx.Publish(o.ID, nil, 0)
 	if o.SessionID != "" {
 		tx.Publish(sessionTopic(o.Owner, o.SessionID), nil, 0)
@@ -89,4 +84,13 @@ func (o *operation) settle(tx *hub.Tx) error {
 		return leasesFreed(tx, o.Checkout)
 	}
 	return nil
+}
+
+// settled ends a write: unless that has failed with err, it settles o and returns it.
+func (o *operation) settled(tx *hub.Tx, err error) (agora.Operation, error) {
+	if err != nil {
+		return agora.Operation{}, err
+	}
+	err = o.settle(tx)
+	return o.Operation, err
 }

@@ -6,29 +6,23 @@ import (
 	"github.com/agora/agora/pkg/project"
 )
 
-// This file is what a governed task asks of its operation. For leases, see
-// acquireLease and releaseLease, and for the trail, auditTask.
+// This file is what a governed task asks of its operation.
 
-// consentedOperation returns the operation that id or a's session names, and its
-// pinned project, if the user has agreed to a task that has not been made yet. All of
-// a is optional with an id; a project file must be the one that was agreed to.
-func (s *Service) consentedOperation(tx *hub.Tx, id string, a agora.MainAgent) (*operation, *project.Project, error) {
-	o, err := s.operationOf(tx, id, a)
+// consentedProject returns o's pinned project, if the user has agreed to a task that
+// has not been made yet. A file that is given must be the one that was agreed to.
+func (o *operation) consentedProject(file []byte) (*project.Project, error) {
 	switch {
-	case err != nil:
-		return nil, nil, err
 	case o.ID == "":
-		return nil, nil, agora.Errorf(agora.ErrForbidden, "GAC_TASK_UPGRADE_APPROVAL_REQUIRED: this session has no operation; assess the change with gac_project first")
+		return nil, agora.Errorf(agora.ErrForbidden, "GAC_TASK_UPGRADE_APPROVAL_REQUIRED: this session has no operation; assess the change with gac_project first")
 	case o.TaskID != "":
-		return nil, nil, agora.Errorf(agora.ErrConflict, "GAC_TASK_ALREADY_EXISTS: a consent is for one task, and that of %s was used: %s", o.ID, o.nextStep())
+		return nil, agora.Errorf(agora.ErrConflict, "GAC_TASK_ALREADY_EXISTS: a consent is for one task, and that of %s was used: %s", o.ID, o.nextStep())
 	case !o.Mode.NeedsTask():
-		return nil, nil, agora.Errorf(agora.ErrForbidden, "GAC_TASK_UPGRADE_APPROVAL_REQUIRED: %s has no consent to a task: %s", o.ID, o.nextStep())
-	case o.isOtherProjectFile(a.ProjectFile):
-		return nil, nil, agora.Errorf(agora.ErrConflict,
+		return nil, agora.Errorf(agora.ErrForbidden, "GAC_TASK_UPGRADE_APPROVAL_REQUIRED: %s has no consent to a task: %s", o.ID, o.nextStep())
+	case o.isOtherProjectFile(file):
+		return nil, agora.Errorf(agora.ErrConflict,
 			"GAC_UPGRADE_APPROVAL_STALE: project.json has changed since the user agreed; ask again with gac_project request_upgrade")
 	}
-	p, err := o.project()
-	return o, p, err
+	return o.project()
 }
 
 // startTask spends the consent on a task, which locks the operation until endTask.

@@ -3,6 +3,7 @@ package govern
 import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -31,13 +32,5 @@ var (
 // pruneOperations also takes those that never ended, since a session that is gone
 // ends nothing. It spares any that still binds someone, and like the hub leaves the audit trail alone.
 func pruneOperations(tx *hub.Tx, cutoff agora.Time) (more bool, err error) {
-	const step = 50
-	var ids []string
-	err = tx.Query(selectIdleOperations, store.Append(&ids), int64(cutoff), int64(tx.Now()), step)
-	for _, id := range ids {
-		for _, statement := range deleteOperation {
-			tx.Exec(statement, id)
-		}
-	}
-	return len(ids) == step, err
+	return rows.Prune[string](tx, deleteOperation, selectIdleOperations, int64(cutoff), int64(tx.Now()))
 }

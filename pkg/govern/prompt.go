@@ -58,7 +58,7 @@ func assemble(opening string, inputs []input, closing string) string {
 	room := agora.MaxPromptChars - fit.Chars(opening+closing)
 	headings, bodies, wants := make([]string, len(inputs)), make([]string, len(inputs)), make([]int, len(inputs))
 	for i, in := range inputs {
-		headings[i], bodies[i] = noTags.Replace("\n\n["+in.heading+"]\n"), noTags.Replace(string(agora.ObjectOf(in.value)))
+		headings[i], bodies[i] = noTags.Replace("\n\n["+in.heading+"]\n"), noTags.Replace(in.json())
 		room -= fit.Chars(headings[i])
 		if size := fit.Chars(bodies[i]); in.frozen {
 			room -= size

@@ -1,7 +1,9 @@
 package govern
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/fit"
@@ -14,6 +16,17 @@ type input struct {
 	value   any
 	// frozen inputs are given whole; their limits see to it that they fit.
 	frozen bool
+}
+
+// verbatim is one line of JSON from the project file. It is not encoded again, which
+// would refuse what that file may have, such as a repeated key.
+type verbatim string
+
+func (in input) json() string {
+	if text, ok := in.value.(verbatim); ok {
+		return cmp.Or(strings.ToValidUTF8(string(text), "\uFFFD"), "null")
+	}
+	return string(agora.ObjectOf(in.value))
 }
 
 // inputsOf returns all that a role may know of its task. No role is given another's
@@ -33,15 +46,15 @@ func inputsOf(task *agora.GovernedTask, step *agora.TaskStep, p *project.Project
 	testsApart := slices.ContainsFunc(task.Steps, func(s agora.TaskStep) bool { return s.Role == agora.RoleTestBuilder })
 	switch {
 	case role == agora.RoleTestDesign:
-		inputs = append(inputs, testingInput(p))
+		inputs = append(inputs, testingInputs(p)...)
 	case role == agora.RoleVerificationDesign:
-		inputs = slices.Concat(inputs, designInput(task, agora.RoleTestDesign), []input{testingInput(p)})
+		inputs = slices.Concat(inputs, designInput(task, agora.RoleTestDesign), testingInputs(p))
 	case role == agora.RoleBuilder && testsApart:
-		inputs = slices.Concat(inputs, designInput(task, agora.RoleSoftwareDesign), caseNamesInput(task), []input{testingInput(p)})
+		inputs = slices.Concat(inputs, designInput(task, agora.RoleSoftwareDesign), caseNamesInput(task), testingInputs(p))
 	case role == agora.RoleBuilder:
-		inputs = slices.Concat(inputs, designInput(task, designers...), planInput(task), []input{testingInput(p)})
+		inputs = slices.Concat(inputs, designInput(task, designers...), planInput(task), testingInputs(p))
 	case role == agora.RoleTestBuilder:
-		inputs = slices.Concat(inputs, designInput(task, agora.RoleTestDesign), planInput(task), []input{testingInput(p)})
+		inputs = slices.Concat(inputs, designInput(task, agora.RoleTestDesign), planInput(task), testingInputs(p))
 	case role == agora.RoleVerification:
 		inputs = slices.Concat(inputs, planInput(task), evidenceInputs(task), outputInputs(task))
 	case role == agora.RoleReview:
@@ -100,7 +113,7 @@ func evidenceInputs(task *agora.GovernedTask) []input {
 	}
 	var paths []string
 	for _, step := range task.Steps {
-		if step.Role == agora.RoleBuilder || step.Role == agora.RoleTestBuilder {
+		if isBuilder(step.Role) {
 			paths = append(paths, step.ChangedPaths...)
 		}
 	}
@@ -111,7 +124,7 @@ func evidenceInputs(task *agora.GovernedTask) []input {
 		slices.DeleteFunc(verdicts, func(v agora.CaseVerdict) bool { return !v.Passed }))
 	return []input{
 		{heading: "Evidence on the tree " + agora.Clip(task.Verification.Tree, 64), value: verdicts},
-		{heading: "Changed paths", value: idSet(paths)},
+		{heading: "Changed paths", value: agora.SortedSet(paths)},
 	}
 }
 
@@ -140,14 +153,17 @@ func reviewInputs(task *agora.GovernedTask, p *project.Project) (inputs []input)
 			Summary: v.Findings.Summary, BlockingIssues: v.Findings.BlockingIssues, Failures: v.Findings.Failures,
 		}})
 	}
-	return append(inputs, input{heading: "Engineering policy", value: agora.Object(p.Engineering)})
+	return append(inputs, input{heading: "Engineering policy", value: verbatim(p.Engineering)})
 }
 
-func testingInput(p *project.Project) input {
-	return input{heading: "How the project runs a test", value: struct {
-		Command []string     `json:"command"`
-		Naming  string       `json:"naming"`
-		Paths   []string     `json:"test_paths,omitempty"`
-		Context agora.Object `json:"verification_context,omitzero"`
-	}{p.Tests.Command, p.Tests.Naming(), p.Authority.TestPaths.Entries(), agora.Object(p.Verification.JSON)}}
+func testingInputs(p *project.Project) []input {
+	inputs := []input{{heading: "How the project runs a test", value: struct {
+		Command []string `json:"command"`
+		Naming  string   `json:"naming"`
+		Paths   []string `json:"test_paths,omitempty"`
+	}{p.Tests.Command, p.Tests.Naming(), p.Authority.TestPaths.Entries()}}}
+	if p.Verification.JSON == "" {
+		return inputs
+	}
+	return append(inputs, input{heading: "The project's verification_context", value: verbatim(p.Verification.JSON)})
 }

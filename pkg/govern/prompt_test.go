@@ -7,6 +7,8 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/fit"
+	"github.com/agora/agora/pkg/project"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func stepWithRole(role agora.StepRole) *agora.TaskStep {
@@ -119,4 +121,12 @@ func TestARolesToolsFollowTheModeAndTheShellFlag(t *testing.T) {
 			t.Errorf("got %+v, %v, want %+v", tools, strict, c)
 		}
 	}
+}
+
+// A project file may repeat a key, as JavaScript allows, and is only warned of that.
+func TestAPolicyThatRepeatsAKeyReachesItsRole(t *testing.T) {
+	p := check.Must(project.Parse([]byte(`{"project": {"id": "shop"}, "tests": {"command": ["go", "test", "-json", "-run", "{test}"], "format": "go-json"},
+		"engineering": {"rules": {"a": "old", "a": "POLICY"}}, "verification_context": {"a": "old", "a": "CONTEXT"}}`)))
+	check.Contains(t, stepPrompt(sampleTask(), stepWithRole(agora.RoleReview), p, ""), "POLICY")
+	check.Contains(t, stepPrompt(sampleTask(), stepWithRole(agora.RoleTestDesign), p, ""), "CONTEXT")
 }

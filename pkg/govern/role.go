@@ -5,6 +5,10 @@ import (
 	"github.com/agora/agora/pkg/project"
 )
 
+func isBuilder(role agora.StepRole) bool {
+	return role == agora.RoleBuilder || role == agora.RoleTestBuilder
+}
+
 func isBlind(role agora.StepRole) bool {
 	return role == agora.RoleTestDesign || role == agora.RoleVerificationDesign
 }
@@ -22,7 +26,7 @@ func toolsetOf(role agora.StepRole, mode agora.Mode, p *project.Project) (tools 
 		return agora.Toolset{}, false
 	case isBlind(role):
 		return agora.Toolset{Expert: true}, mode == agora.HighRiskTask || p.Execution.RevokeShellForReadOnlyRoles
-	case role == agora.RoleBuilder || role == agora.RoleTestBuilder:
+	case isBuilder(role):
 		return agora.Toolset{Read: true, Shell: true}, false
 	}
 	revoked := p.Execution.RevokeShellForReadOnlyRoles

@@ -17,17 +17,14 @@ const (
 	maxFaultBytes = 8000
 )
 
-// settle takes the end of a dispatch. It returns the node's result if that has published
-// the task. Only a step's current dispatch counts.
-func (t *task) settle(d agora.Dispatch) (published *agora.StepResult) {
-	s := t.attemptOf(d.ID)
-	if s == nil {
-		return nil
-	}
+// settle takes the end of d, which is the current attempt of s. It returns the node's
+// result if that has published the task.
+func (t *task) settle(s *agora.TaskStep, d agora.Dispatch) (published *agora.StepResult) {
 	t.effects.released = append(t.effects.released, s.ID)
 	result, err := resultOf(d)
 	if s.MainChanges = result.MainChanges; len(result.MainChanges) > 0 {
-		t.notice("The project's own checkout changed while %s ran: %s. Unless the user did that, an agent wrote outside its folder.", s.ID, listed(result.MainChanges))
+		notice := fmt.Sprintf("The project's own checkout changed while %s ran: %s. Unless the user did that, an agent wrote outside its folder.", s.ID, listed(result.MainChanges))
+		t.setNotices(t.Notices, []string{notice})
 	}
 	s.Status, s.Error = agora.StepCompleted, ""
 	if err == nil {
@@ -66,7 +63,7 @@ func resultOf(d agora.Dispatch) (agora.StepResult, error) {
 	var result struct {
 		Step *agora.StepResult `json:"step"`
 	}
-	if len(d.Result) == 0 || agora.DecodeJSON(d.Result, &result) != nil {
+	if agora.DecodeJSON(d.Result, &result) != nil {
 		result.Step = nil
 	}
 	seen := *cmp.Or(result.Step, &agora.StepResult{})
@@ -161,7 +158,7 @@ func (t *task) acceptReport(s *agora.TaskStep, result agora.StepResult) error {
 		t.acceptReview(s, report.Findings)
 	default:
 		earlier := cmp.Or(t.book(s).Kept, &work{})
-		if s.Commit, s.ChangedPaths = earlier.Commit, idSet(slices.Concat(earlier.Paths, result.ChangedPaths)); len(result.ChangedPaths) > 0 {
+		if s.Commit, s.ChangedPaths = earlier.Commit, agora.SortedSet(slices.Concat(earlier.Paths, result.ChangedPaths)); len(result.ChangedPaths) > 0 {
 			s.Commit = result.Commit
 		}
 		t.weighRisk(s)
@@ -206,7 +203,8 @@ func (t *task) acceptParts(s *agora.TaskStep, parts []agora.DesignPart) error {
 func (t *task) weighRisk(s *agora.TaskStep) {
 	hit := slices.DeleteFunc(slices.Clone(s.ChangedPaths), func(path string) bool { return !t.project.Risk.HighRiskPaths.Matches(path) })
 	if t.Mode == agora.StandardTask && len(hit) > 0 {
-		t.notice(riskNotice+": %s changed %s, which the project marks as high risk, in a standard task. The user must know: if core behaviour changes, the work should be assessed again and not merged.", s.ID, listed(hit))
+		notice := fmt.Sprintf("GAC_HIGH_RISK_PATH_TOUCHED: %s changed %s, which the project marks as high risk, in a standard task. The user must know: if core behaviour changes, the work should be assessed again and not merged.", s.ID, listed(hit))
+		t.setNotices([]string{notice}, t.Notices) // first, so that no others can crowd it out
 		t.record("high-risk-path-touched", details{"node_id": s.ID, "paths": hit})
 	}
 }

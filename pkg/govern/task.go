@@ -1,9 +1,7 @@
 package govern
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/project"
@@ -85,19 +83,15 @@ func (t *task) record(kind string, details details) {
 	t.effects.events = append(t.effects.events, taskEvent{kind, details})
 }
 
-// riskNotice starts the notices that go first, so that no others can crowd them out.
-const riskNotice = "GAC_HIGH_RISK_PATH_TOUCHED"
+const maxNotices = 50
 
-// notice adds to what the person who approves the merge is told.
-func (t *task) notice(format string, args ...any) {
-	const maxNotices = 50
-	if added := []string{fmt.Sprintf(format, args...)}; strings.HasPrefix(format, riskNotice) {
-		t.Notices = union(added, t.Notices)
-	} else {
-		t.Notices = union(t.Notices, added)
-	}
-	t.Notices = t.Notices[:min(len(t.Notices), maxNotices)]
+// setNotices sets what the person who approves the merge is told.
+func (t *task) setNotices(first, then []string) {
+	all := union(first, then)
+	t.Notices = all[:min(len(all), maxNotices)]
 }
+
+func (t *task) isOpen() bool { return t.ID != "" && !t.Status.Terminal() }
 
 func (t *task) book(s *agora.TaskStep) *book {
 	if t.Books[s.ID] == nil {
@@ -118,7 +112,12 @@ func (t *task) stepsWhere(wanted func(*agora.TaskStep) bool) (found []*agora.Tas
 
 // firstStep returns nil if there is none.
 func (t *task) firstStep(wanted func(*agora.TaskStep) bool) *agora.TaskStep {
-	return append(t.stepsWhere(wanted), nil)[0]
+	for i := range t.Steps {
+		if wanted(&t.Steps[i]) {
+			return &t.Steps[i]
+		}
+	}
+	return nil
 }
 
 func (t *task) step(id string) *agora.TaskStep {
@@ -135,7 +134,7 @@ func withStatus(statuses ...agora.StepStatus) func(*agora.TaskStep) bool {
 
 var (
 	building  = withRole(agora.RoleBuilder, agora.RoleTestBuilder)
-	designing = withRole(agora.RoleSoftwareDesign, agora.RoleTestDesign)
+	designing = withRole(designers...)
 )
 
 // reviewsDesign tells a review of the design, before its approval, from that of the work.
@@ -153,15 +152,6 @@ func idsOf(steps []*agora.TaskStep) (ids []string) {
 		ids = append(ids, s.ID)
 	}
 	return ids
-}
-
-// listed names the first few of many.
-func listed(all []string) string {
-	const most = 10
-	if len(all) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(all[:most], ", "), len(all)-most)
-	}
-	return strings.Join(all, ", ")
 }
 
 func (t *task) confirmed() bool { return t.Consent != nil && t.Consent.Status == agora.AskAllowed }

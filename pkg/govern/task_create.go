@@ -31,17 +31,17 @@ func (s *Service) GovernedCreate(_ context.Context, p agora.GovernedCreateParams
 		if t, err = readTask(tx, o.TaskID); err != nil || t.Request == request {
 			return err
 		}
-		o, pinned, err := s.consentedOperation(tx, p.OperationID, agent)
+		pinned, err := o.consentedProject(agent.ProjectFile)
 		if err != nil {
 			return err
 		}
-		agents, err := agentsOn(tx, who, o.NodeID)
+		node, err := nodeAsSeenBy(tx, who, o.NodeID)
 		if err != nil {
 			return err
 		}
 		t = newTask(o.Operation, pinned, who, tx.Now())
 		t.Request = request
-		if err := t.draft(p, o.Consent.Paths, agents); err != nil {
+		if err := t.draft(p, o.Consent.Paths, node.Agents); err != nil {
 			return err
 		}
 		o.startTask(tx, t.ID)
@@ -60,13 +60,7 @@ func (s *Service) GovernedCreate(_ context.Context, p agora.GovernedCreateParams
 	return withPages(s.caller.Hub(), t.GovernedTask), nil
 }
 
-// agentsOn returns the agents of a node that who may use.
-func agentsOn(tx *hub.Tx, who agora.Principal, nodeID string) ([]agora.Agent, error) {
-	node, err := nodeAsSeenBy(tx, who, nodeID)
-	return node.Agents, err
-}
-
-// nodeAsSeenBy returns the zero node if there is none.
+// nodeAsSeenBy returns a node with the agents that who may use, or the zero node.
 func nodeAsSeenBy(tx *hub.Tx, who agora.Principal, nodeID string) (agora.Node, error) {
 	nodes, err := tx.Hub.Nodes(tx, who)
 	if i := slices.IndexFunc(nodes, func(n agora.Node) bool { return n.NodeID == nodeID }); i >= 0 {

@@ -3,6 +3,7 @@ package govern
 import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -17,18 +18,7 @@ var (
 // readTask reads a task, whoever owns it. Its ID is empty if there is none.
 func readTask(q store.Querier, id string) (*task, error) {
 	t := &task{}
-	return t, q.Query(selectTask, t.scan, id)
-}
-
-func (t *task) scan(row store.Row) error {
-	var state []byte
-	if err := row.Scan(&state); err != nil {
-		return err
-	}
-	if err := agora.DecodeJSON(state, t); err != nil {
-		return hub.Damaged("a governed task", err)
-	}
-	return nil
+	return t, q.Query(selectTask, rows.Into(t), id)
 }
 
 // visibleTask finds a task by its id or its name, and makes someone else's look like a missing one.
@@ -37,7 +27,7 @@ func visibleTask(q store.Querier, who agora.Principal, idOrName string) (*task, 
 	// Whoever sees everyone's work means their own first.
 	for _, owner := range []string{who.Name, hub.Viewpoint(who)} {
 		if err == nil && t.ID == "" {
-			err = q.Query(selectTaskByName, t.scan, idOrName, owner)
+			err = q.Query(selectTaskByName, rows.Into(t), idOrName, owner)
 		}
 	}
 	if err == nil && (t.ID == "" || !who.Owns(t.Owner)) {
@@ -58,7 +48,7 @@ func (t *task) save(tx *hub.Tx, wantsLease bool) {
 	brief := t.GovernedTask
 	brief.Contract, brief.Design, brief.Plan, brief.Verification, brief.Review = nil, nil, nil, nil, nil
 	tx.Exec(upsertTask, t.ID, t.Name, t.Owner, t.SessionID, t.NodeID, t.Root, string(t.Status), waits, endedAt,
-		[]byte(agora.ObjectOf(brief)), []byte(agora.ObjectOf(t)))
+		rows.Body(brief), rows.Body(t))
 	tx.Publish(t.ID, nil, 0)
 }
 

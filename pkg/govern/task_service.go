@@ -7,6 +7,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -43,10 +44,9 @@ func (s *Service) GovernedList(ctx context.Context, p agora.GovernedListParams) 
 	if err := s.caller.Admit(agora.ScopeClient, p); err != nil {
 		return agora.GovernedList{}, err
 	}
-	page := hub.Pager[agora.GovernedTask]{Limit: p.Size(100, 200)}
-	err := listPage(ctx, s, listing{table: "governed_tasks", page: p.Page, newestFirst: true, filters: []columnFilter{
-		{"status", string(p.Status)}, {"node_id", p.NodeID}, {"root", p.Root}, {"session_id", p.SessionID},
-	}}, &page, func(t *agora.GovernedTask, _ int64) { *t = withPages(s.caller.Hub(), *t) })
+	listing := rows.NewestFirst(`SELECT seq, body FROM governed_tasks`).VisibleTo(s.caller.Principal()).
+		Match("status", string(p.Status)).Match("node_id", p.NodeID).Match("root", p.Root).Match("session_id", p.SessionID)
+	page, err := rows.List(s.db.Reader(ctx), listing, p.Page, func(t *agora.GovernedTask, _ int64) { *t = withPages(s.caller.Hub(), *t) })
 	return agora.GovernedList{Tasks: page.Items, NextCursor: page.Next}, err
 }
 
@@ -80,14 +80,7 @@ func (s *Service) changeTask(c taskChange, decide func(*taskTx) error) (agora.Go
 		case t.Status.Terminal():
 			return agora.Errorf(agora.ErrConflict, "%s is %s; assess the next change with gac_project", t.ID, t.Status)
 		}
-		x, err := openTask(tx, t, who.Name)
-		if err != nil {
-			return err
-		}
-		if err := decide(x); err != nil {
-			return err
-		}
-		return x.commit()
+		return t.change(tx, who.Name, decide)
 	})
 	if err != nil {
 		return agora.GovernedTask{}, err

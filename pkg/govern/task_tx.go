@@ -26,13 +26,18 @@ func openTask(tx *hub.Tx, t *task, by string) (*taskTx, error) {
 	return &taskTx{tx: tx, task: t, by: by}, err
 }
 
-// stepTask calls decide on a task that is still open, and commits what comes of that.
+// stepTask is [task.change] by the store itself, unless the task has ended.
 func stepTask(tx *hub.Tx, id string, decide func(*taskTx) error) error {
 	t, err := readTask(tx, id)
-	if err != nil || t.ID == "" || t.Status.Terminal() {
+	if err != nil || !t.isOpen() {
 		return err
 	}
-	x, err := openTask(tx, t, "")
+	return t.change(tx, "", decide)
+}
+
+// change calls decide on an open task, and commits what comes of that.
+func (t *task) change(tx *hub.Tx, by string, decide func(*taskTx) error) error {
+	x, err := openTask(tx, t, by)
 	if err != nil {
 		return err
 	}

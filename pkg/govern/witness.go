@@ -9,6 +9,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
 	"github.com/agora/agora/pkg/project"
+	"github.com/agora/agora/pkg/rows"
 	"github.com/agora/agora/pkg/scope"
 	"github.com/agora/agora/pkg/store"
 )
@@ -26,7 +27,7 @@ func (s *Service) OperationWitness(_ context.Context, p agora.OperationWitnessPa
 			return err
 		}
 		var consents []agora.Consent
-		if err := tx.Query(selectAllowedConsents, appendBodies(&consents), o.ID); err != nil {
+		if err := tx.Query(selectAllowedConsents, rows.Append(&consents), o.ID); err != nil {
 			return err
 		}
 		allowed, err := o.allowedWrites(consents)
@@ -36,10 +37,10 @@ func (s *Service) OperationWitness(_ context.Context, p agora.OperationWitnessPa
 		w = judgeChanges(p, o.Root, pinned, allowed)
 		w.At = tx.Now()
 		o.Witness, o.changed = &w, true
-		o.audit(tx, s.caller.Principal().Name, "gac/witness-recorded", details{"witness": w})
+		o.audit(tx, s.caller.Name(), "gac/witness-recorded", details{"witness": w})
 		return nil
 	})
-	return w, err
+	return rows.Written(w, err)
 }
 
 // allowedWrites returns a test of whether the main agent was free to write a path,
@@ -62,7 +63,7 @@ func (o *operation) allowedWrites(consents []agora.Consent) (func(path string) b
 // judgeChanges sorts a report's paths. One outside the project is out of scope.
 func judgeChanges(report agora.OperationWitnessParams, root string, p *project.Project, allowed func(string) bool) agora.Witness {
 	w := agora.Witness{Coverage: cmp.Or(report.Coverage, agora.WitnessUnknown), Note: report.Note}
-	for _, changed := range idSet(report.ChangedPaths) {
+	for _, changed := range agora.SortedSet(report.ChangedPaths) {
 		path, err := scope.Relative(root, changed)
 		switch {
 		case err != nil:
