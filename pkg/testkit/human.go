@@ -12,6 +12,8 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/api/route"
 	"github.com/agora/agora/pkg/client"
+	"github.com/agora/agora/pkg/server"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // Password is the password of every user that a test adds.
@@ -43,12 +45,8 @@ func (s *Store) Human(role agora.Role) agora.Service {
 		s.AddUser(role)
 		return SignIn(s.t, s.URL, role)
 	}
-	return inProcess(func() (agora.Service, error) {
-		current := s.running.Load()
-		if current == nil {
-			return nil, errStopped
-		}
-		return current.server.As(agora.User{Username: string(role), Role: role}.Principal()), nil
+	return s.inProcess(func(running *server.Server) (agora.Service, error) {
+		return running.As(agora.User{Username: string(role), Role: role}.Principal()), nil
 	})
 }
 
@@ -67,9 +65,7 @@ func SignIn(t testing.TB, serverURL string, role agora.Role) Session {
 	jar, _ := cookiejar.New(nil) // never fails
 	s := Session{t: t, HTTP: &http.Client{Jar: jar, Transport: &http.Transport{DisableKeepAlives: true}}}
 	response, err := s.HTTP.Post(serverURL+route.SignIn.Path, route.JSON, bytes.NewReader(agora.ObjectOf(map[string]any{"username": role, "password": Password})))
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	defer response.Body.Close()
 	if body, _ := io.ReadAll(response.Body); response.StatusCode != http.StatusOK {
 		t.Fatalf("signing in as %s = %d %s", role, response.StatusCode, body)
@@ -81,9 +77,7 @@ func SignIn(t testing.TB, serverURL string, role agora.Role) Session {
 func (s Session) At(serverURL string) Session {
 	s.t.Helper()
 	service, err := client.New(serverURL, "", &client.Options{HTTPClient: s.HTTP})
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	check.OK(s.t, err)
 	s.Service = service
 	return s
 }

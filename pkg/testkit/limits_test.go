@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // constants returns the expression of each package-level constant, by folder.name.
@@ -43,18 +45,14 @@ func constants(t *testing.T, root fs.FS) map[string]string {
 		}
 		return err
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	return found
 }
 
 func TestTheTableOfLimitsMatchesTheCode(t *testing.T) {
 	root := os.DirFS("../..")
 	page, err := fs.ReadFile(root, "docs/limits.md")
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	units := map[string]int{"": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "s": 1, "d": 86_400}
 	inSeconds := strings.NewReplacer("time.Second", "1", "time.Minute", "60", "time.Hour", "3600")
 	code := constants(t, root)

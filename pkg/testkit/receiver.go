@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // AllowLocalPushes is an option that lets a store reach a [Receiver].
@@ -53,7 +54,7 @@ func (r *Receiver) Hold() Pushed {
 	select {
 	case p := <-r.pushes:
 		return p
-	case <-time.After(time.Minute):
+	case <-time.After(check.Patience):
 		r.t.Fatal("no push arrived")
 		return Pushed{}
 	}

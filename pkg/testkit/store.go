@@ -19,6 +19,7 @@ import (
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/httpx"
 	"github.com/agora/agora/pkg/server"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/postgres"
 )
 
@@ -132,9 +133,7 @@ func (s *Store) Start() {
 	s.t.Helper()
 	logger := slog.New(slog.NewTextHandler(s.t.Output(), nil))
 	opened, err := server.OpenWithClock(context.Background(), s.Settings, logger, func() time.Duration { return time.Duration(s.skew.Load()) })
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	check.OK(s.t, err)
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
 	serving.Go(func() {
@@ -160,13 +159,9 @@ func (s *Store) Advance(d time.Duration) {
 	s.t.Helper()
 	s.skew.Add(int64(d))
 	if current := s.running.Load(); current != nil {
-		if err := current.server.Sweep(context.Background()); err != nil {
-			s.t.Fatal(err)
-		}
+		check.OK(s.t, current.server.Sweep(context.Background()))
 	}
 }
-
-var errStopped error = agora.Errorf(agora.ErrUnavailable, "the store is stopped")
 
 // Connect returns the service for a token.
 func (s *Store) Connect(token string) agora.Service {
@@ -175,13 +170,20 @@ func (s *Store) Connect(token string) agora.Service {
 			return client.Endpoint{URL: s.URL, Token: token}, nil
 		}, &client.Options{HTTPClient: s.http})
 	}
-	return inProcess(func() (agora.Service, error) {
+	return s.inProcess(func(running *server.Server) (agora.Service, error) {
+		return running.Authenticate(&http.Request{Header: http.Header{"Authorization": {"Bearer " + token}}})
+	})
+}
+
+// inProcess returns a service that connects to the running server for each call.
+func (s *Store) inProcess(connect func(*server.Server) (agora.Service, error)) inProcess {
+	return func() (agora.Service, error) {
 		current := s.running.Load()
 		if current == nil {
-			return nil, errStopped
+			return nil, agora.Errorf(agora.ErrUnavailable, "the store is stopped")
 		}
-		return current.server.Authenticate(&http.Request{Header: http.Header{"Authorization": {"Bearer " + token}}})
-	})
+		return connect(current.server)
+	}
 }
 
 // Authenticate is [server.Server.Authenticate] over the store's transport.
@@ -217,8 +219,6 @@ func (s *Store) NodeToken(id string) string {
 func (s *Store) issue(p agora.CredentialIssueParams) string {
 	s.t.Helper()
 	issued, err := s.Admin().CredentialIssue(context.Background(), p)
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	check.OK(s.t, err)
 	return issued.Token
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 )
 
@@ -28,10 +29,7 @@ const qwenSettings = `{
 // a home of its own, that talks only to model. Without one it skips the test.
 func QwenEnv(t testing.TB, model *dsh.Model) map[string]string {
 	t.Helper()
-	install := os.Getenv("AGORA_TEST_ACP")
-	if install == "" {
-		t.Skip("set AGORA_TEST_ACP to a folder where testdata/acp is installed with npm ci")
-	}
+	install := check.Env(t, "AGORA_TEST_ACP", "a folder where testdata/acp is installed with npm ci")
 	home := t.TempDir()
 	env := map[string]string{
 		"PATH": filepath.Join(install, "node_modules", ".bin") + ":" + filepath.Dir(dsh.Node(t)) + ":" + os.Getenv("PATH"),
@@ -40,14 +38,9 @@ func QwenEnv(t testing.TB, model *dsh.Model) map[string]string {
 		"QWEN_TELEMETRY_ENABLED": "0", "QWEN_USAGE_STATISTICS_ENABLED": "0",
 		"QWEN_CODE_DISABLE_PRECONNECT": "1", "QWEN_CODE_NO_RELAUNCH": "true",
 	}
-	err := os.Mkdir(env["QWEN_HOME"], 0o700)
-	if err == nil {
-		settings := os.Expand(qwenSettings, func(name string) string { return env[name] })
-		err = os.WriteFile(filepath.Join(env["QWEN_HOME"], "settings.json"), []byte(settings), 0o600)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	settings := os.Expand(qwenSettings, func(name string) string { return env[name] })
+	check.OK(t, os.Mkdir(env["QWEN_HOME"], 0o700))
+	check.OK(t, os.WriteFile(filepath.Join(env["QWEN_HOME"], "settings.json"), []byte(settings), 0o600))
 	return env
 }
 

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 const patience = time.Minute
@@ -23,13 +25,6 @@ type Page struct {
 	root string
 }
 
-func (p Page) check(err error) {
-	p.t.Helper()
-	if err != nil {
-		p.t.Fatal(err)
-	}
-}
-
 // Shadow returns the page with its XPaths inside the shadow root of the element that a CSS selector names.
 func (p Page) Shadow(selector string) Page {
 	p.root = fmt.Sprintf("document.querySelector(%q)?.shadowRoot?.lastElementChild", selector)
@@ -39,13 +34,13 @@ func (p Page) Shadow(selector string) Page {
 // Go loads another address.
 func (p Page) Go(url string) {
 	p.t.Helper()
-	p.check(chromedp.Do(p.ctx, chromedp.Navigate(url)))
+	check.OK(p.t, chromedp.Do(p.ctx, chromedp.Navigate(url)))
 }
 
 // Resize sets the size of the viewport.
 func (p Page) Resize(width, height int64) {
 	p.t.Helper()
-	p.check(chromedp.Do(p.ctx, chromedp.EmulateViewport(width, height)))
+	check.OK(p.t, chromedp.Do(p.ctx, chromedp.EmulateViewport(width, height)))
 }
 
 // when waits until the element exists, and then runs a statement on it as "it".
@@ -56,7 +51,7 @@ func (p Page) when(xpath, statement string) {
 		statement, xpath, cmp.Or(p.root, "document"))
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		found, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool](script))
-		if p.check(err); found {
+		if check.OK(p.t, err); found {
 			return
 		}
 		if p.t.Failed() {
@@ -86,14 +81,14 @@ func (p Page) Click(xpath string) {
 func (p Page) Type(xpath, text string) {
 	p.t.Helper()
 	p.when(xpath+usable, "it.focus(); it.select?.(); if (it.getRootNode().activeElement !== it) return false")
-	p.check(chromedp.Do(p.ctx, chromedp.KeyEvent(text)))
+	check.OK(p.t, chromedp.Do(p.ctx, chromedp.KeyEvent(text)))
 	p.when(xpath, fmt.Sprintf(`if (it.options ? !it.value.startsWith(%[1]q) : it.value !== %[1]q) throw new Error('the keys gave "' + it.value + '"')`, text))
 }
 
 // Press sends keys to whatever has the focus.
 func (p Page) Press(keys string) {
 	p.t.Helper()
-	p.check(chromedp.Do(p.ctx, chromedp.KeyEvent(keys)))
+	check.OK(p.t, chromedp.Do(p.ctx, chromedp.KeyEvent(keys)))
 }
 
 // Until waits until a JavaScript expression is true.
@@ -112,7 +107,7 @@ func (p Page) Gone(xpath string) {
 func Eval[T any](p Page, expression string) T {
 	p.t.Helper()
 	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
-	p.check(err)
+	check.OK(p.t, err)
 	return value
 }
 
@@ -127,6 +122,6 @@ func (p Page) Screenshot(xpath, name string) {
 	p.t.Helper()
 	p.when(xpath, "it.scrollIntoView()")
 	image, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
-	p.check(err)
-	p.check(os.WriteFile(filepath.Join(p.t.ArtifactDir(), name), image, 0o600))
+	check.OK(p.t, err)
+	check.OK(p.t, os.WriteFile(filepath.Join(p.t.ArtifactDir(), name), image, 0o600))
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // Chromium is a browser that tests share. The zero value starts with its first tab.
@@ -45,9 +47,7 @@ func (c *Chromium) start(t testing.TB) context.Context {
 		c.ctx, c.stop = ctx, func() { stop(); stopAllocator() }
 		c.err = chromedp.Do(ctx)
 	})
-	if c.err != nil {
-		t.Fatal(c.err)
-	}
+	check.OK(t, c.err)
 	return c.ctx
 }
 
@@ -72,7 +72,7 @@ func (c *Chromium) Tab(t testing.TB) Page {
 		mu.Unlock()
 		stop()
 	})
-	p.check(chromedp.Listen(ctx, func(event any) {
+	check.OK(p.t, chromedp.Listen(ctx, func(event any) {
 		mu.Lock()
 		defer mu.Unlock()
 		if problem := problemIn(event); problem != "" && open {
@@ -80,7 +80,7 @@ func (c *Chromium) Tab(t testing.TB) Page {
 		}
 	}))
 	_, err := chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
-	p.check(err)
+	check.OK(p.t, err)
 	p.Resize(wide, height)
 	return p
 }

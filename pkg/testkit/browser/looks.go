@@ -6,6 +6,8 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 const wide, narrow, height = 1280, 380, 800
@@ -16,7 +18,7 @@ func (p Page) Prefer(scheme string) {
 	_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{
 		{Name: "prefers-color-scheme", Value: scheme}, {Name: "prefers-reduced-motion", Value: "reduce"},
 	}})
-	p.check(err)
+	check.OK(p.t, err)
 }
 
 // look runs see at a width and in a colour scheme, and leaves the page wide and light.
@@ -42,14 +44,14 @@ func (p Page) Shot(name string) {
 	if folder == "" {
 		return
 	}
-	p.check(os.MkdirAll(folder, 0o700))
+	check.OK(p.t, os.MkdirAll(folder, 0o700))
 	for size, width := range map[string]int64{"wide": wide, "narrow": narrow} {
 		for _, scheme := range []string{"light", "dark"} {
 			p.look(width, scheme, func() {
 				p.Resize(width, min(Eval[int64](p, "document.documentElement.scrollHeight"), 4*height))
 				image, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
-				p.check(err)
-				p.check(os.WriteFile(filepath.Join(folder, name+"-"+size+"-"+scheme+".png"), image, 0o600))
+				check.OK(p.t, err)
+				check.OK(p.t, os.WriteFile(filepath.Join(folder, name+"-"+size+"-"+scheme+".png"), image, 0o600))
 			})
 		}
 	}
@@ -68,7 +70,7 @@ func (p Page) Audit() {
 	}
 	if !Eval[bool](p, "'axe' in window") {
 		source, err := os.ReadFile(filepath.Join(os.Getenv(peersVariable), "node_modules", "axe-core", "axe.min.js"))
-		p.check(err)
+		check.OK(p.t, err)
 		Eval[bool](p, string(source)+";true")
 	}
 	for scheme, width := range map[string]int64{"light": wide, "dark": narrow} {
@@ -85,7 +87,5 @@ const peersVariable = "AGORA_TEST_PEERS"
 // NeedAxe skips the test if [Page.Audit] would do nothing.
 func (p Page) NeedAxe() {
 	p.t.Helper()
-	if os.Getenv(peersVariable) == "" {
-		p.t.Skip("set " + peersVariable + " to a folder where testdata/peers is installed with npm ci")
-	}
+	check.Env(p.t, peersVariable, "a folder where testdata/peers is installed with npm ci")
 }

@@ -4,6 +4,7 @@ package check
 
 import (
 	"errors"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -48,6 +49,16 @@ func Contains(t testing.TB, text string, parts ...string) {
 			t.Fatalf("%q is missing from:\n%s", part, text)
 		}
 	}
+}
+
+// Env returns a variable that the test needs, or skips it and says what to set it to.
+func Env(t testing.TB, variable, what string) string {
+	t.Helper()
+	value := os.Getenv(variable)
+	if value == "" {
+		t.Skipf("set %s to %s", variable, what)
+	}
+	return value
 }
 
 // Eventually waits for something that gives no signal.

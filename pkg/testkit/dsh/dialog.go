@@ -41,7 +41,7 @@ func (s Session) Dialog(t testing.TB) Dialog {
 
 func (d Dialog) await(t testing.TB, kind string) gjson.Result {
 	t.Helper()
-	check.OK(t, d.events.SetReadDeadline(time.Now().Add(patience)))
+	check.OK(t, d.events.SetReadDeadline(time.Now().Add(check.Patience)))
 	for {
 		var frame string
 		if err := websocket.Message.Receive(d.events, &frame); err != nil {

@@ -5,10 +5,9 @@ import (
 	"sync"
 	"testing"
 	"time"
-)
 
-// patience is how long a test waits for DSH before it fails.
-const patience = 2 * time.Minute
+	"github.com/agora/agora/pkg/testkit/check"
+)
 
 // Gate holds back the replies that name it in [Reply.Hold].
 type Gate struct {
@@ -58,7 +57,7 @@ func (l latch) await(t testing.TB, complaint string) {
 	t.Helper()
 	select {
 	case <-l.opened:
-	case <-time.After(patience):
+	case <-time.After(check.Patience):
 		t.Fatal(complaint)
 	}
 }

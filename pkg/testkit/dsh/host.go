@@ -14,6 +14,7 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
@@ -33,22 +34,13 @@ type Host struct {
 // Node returns the Node.js program, or skips the test.
 func Node(t testing.TB) string {
 	t.Helper()
-	return required(t, "AGORA_TEST_NODE", "a Node.js program, 22.19 or later")
+	return check.Env(t, "AGORA_TEST_NODE", "a Node.js program, 22.19 or later")
 }
 
 // Installed returns the path of a file in DSH's node_modules, or skips the test.
 func Installed(t testing.TB, name string) string {
 	t.Helper()
-	return filepath.Join(required(t, "AGORA_TEST_DSH", "a folder where testdata/dsh is installed with npm ci"), "node_modules", name)
-}
-
-func required(t testing.TB, variable, what string) string {
-	t.Helper()
-	value := os.Getenv(variable)
-	if value == "" {
-		t.Skipf("set %s to %s", variable, what)
-	}
-	return value
+	return filepath.Join(check.Env(t, "AGORA_TEST_DSH", "a folder where testdata/dsh is installed with npm ci"), "node_modules", name)
 }
 
 // New returns a host with an empty home, or skips the test. None of the user's
@@ -57,13 +49,9 @@ func New(t testing.TB) *Host {
 	t.Helper()
 	path := []string{Installed(t, ".bin"), filepath.Dir(Node(t)), os.Getenv("PATH")}
 	user, err := filepath.EvalSymlinks(t.TempDir()) // DSH reports real paths
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	h := &Host{t: t, Home: filepath.Join(user, "dsh"), Dir: filepath.Join(user, "work"), Model: NewModel(t)}
-	if err := cmp.Or(os.Mkdir(h.Home, 0o700), os.Mkdir(h.Dir, 0o700)); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, cmp.Or(os.Mkdir(h.Home, 0o700), os.Mkdir(h.Dir, 0o700)))
 	h.env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		prefix, _, _ := strings.Cut(entry, "_")
 		return slices.Contains([]string{"AGORA", "A2A", "DSH", "DEEPSEEK", "XDG"}, prefix)
@@ -125,18 +113,14 @@ func (h *Host) WritePatch(profile, yaml string) {
 	h.t.Helper()
 	path := h.PatchPath(profile)
 	// DSH can miss a write in place, but not a rename.
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), atomicwriter.WriteFile(path, []byte(yaml), 0o600)); err != nil {
-		h.t.Fatal(err)
-	}
+	check.OK(h.t, cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), atomicwriter.WriteFile(path, []byte(yaml), 0o600)))
 }
 
 // TouchPatch makes a running DSH read a profile's rows again, which reloads nothing
 // that is unchanged. DSH's watcher drops a save that closely follows another.
 func (h *Host) TouchPatch(profile string) {
 	h.t.Helper()
-	if err := os.Chtimes(h.PatchPath(profile), time.Time{}, time.Now()); err != nil {
-		h.t.Fatal(err)
-	}
+	check.OK(h.t, os.Chtimes(h.PatchPath(profile), time.Time{}, time.Now()))
 }
 
 // Headless starts one task on the headless profile. Its answer goes to stdout.

@@ -9,11 +9,11 @@ import (
 	"io"
 	"net/http"
 	"testing"
-	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
@@ -33,18 +33,14 @@ func (w *Web) Call(t testing.TB, method string, payload any) gjson.Result {
 
 func (w *Web) call(t testing.TB, id, method string, payload any) gjson.Result {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), check.Patience)
 	defer cancel()
 	body := agora.ObjectOf(object{"type": "client-request", "rpcId": id, "method": method, "payload": payload})
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, w.URL+"/api/"+method, bytes.NewReader(body))
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
 	if err != nil || !gjson.GetBytes(answer, "result.ok").Bool() {
@@ -112,15 +108,13 @@ func (s Session) Send(t testing.TB, text string) (id string) {
 }
 
 // Await waits for the end of the turn that a message started.
-func (s Session) Await(t testing.TB, id string) Turn {
+func (s Session) Await(t testing.TB, id string) (turn Turn) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if turn := turnOf(s.History(t), id); turn.Reason != "" {
-			return turn
-		}
-	}
-	t.Fatalf("the turn in session %s did not end", s.ID)
-	return Turn{}
+	check.Eventually(t, "the turn in session "+s.ID+" ends", func() bool {
+		turn = turnOf(s.History(t), id)
+		return turn.Reason != ""
+	})
+	return turn
 }
 
 // Turn is what followed one message.

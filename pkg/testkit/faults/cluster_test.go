@@ -18,6 +18,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/client"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
@@ -93,7 +94,7 @@ func startCluster(t *testing.T, l layout) *cluster {
 	}
 	issue := func(p agora.CredentialIssueParams) string {
 		issued, err := admin.at(urls[0]).CredentialIssue(t.Context(), p)
-		must(t, err)
+		check.OK(t, err)
 		return issued.Token
 	}
 	c.caller = admin
@@ -103,8 +104,8 @@ func startCluster(t *testing.T, l layout) *cluster {
 	t.Cleanup(c.callers.Wait)
 
 	script, err := os.ReadFile(filepath.Join("testdata", "agent.sh"))
-	must(t, err)
-	must(t, os.WriteFile(filepath.Join(c.folder, "agent.sh"), script, 0o600))
+	check.OK(t, err)
+	check.OK(t, os.WriteFile(filepath.Join(c.folder, "agent.sh"), script, 0o600))
 	for i := range l.nodes {
 		n := &node{id: fmt.Sprint("node", i+1)}
 		n.token = issue(agora.CredentialIssueParams{NodeID: n.id, Scopes: []agora.Scope{agora.ScopeHeartbeat, agora.ScopeDispatch}})
@@ -153,7 +154,7 @@ type sent struct {
 // send has a job acknowledged at url, and starts a reader for each list of addresses.
 func (c *cluster) send(j job, url string, readers ...[]string) sent {
 	c.t.Helper()
-	ctx, cancel := context.WithTimeout(c.calling, proc.Patience)
+	ctx, cancel := context.WithTimeout(c.calling, check.Patience)
 	defer cancel()
 	s := sent{trace: c.add(j, len(readers))}
 	if s.id = c.caller.send(ctx, s.trace, url); s.id == "" {
@@ -168,7 +169,7 @@ func (c *cluster) send(j job, url string, readers ...[]string) sent {
 // await waits for a state of the history.
 func (c *cluster) await(s sent, what string, done func() bool) {
 	c.t.Helper()
-	eventually(c.t, s.Key+" "+what, func() (ok bool) {
+	check.Eventually(c.t, s.Key+" "+what, func() (ok bool) {
 		c.locked(func() { ok = done() })
 		return ok
 	})
@@ -186,13 +187,13 @@ func (c *cluster) awaitRunning(s sent) (attempt int) {
 
 // letGo lets a held job go on: every attempt if given its key, or one if given KEY.ATTEMPT.
 func (c *cluster) letGo(name string) {
-	must(c.t, os.WriteFile(filepath.Join(c.folder, name), nil, 0o600))
+	check.OK(c.t, os.WriteFile(filepath.Join(c.folder, name), nil, 0o600))
 }
 
 // finish waits for the callers, stops the nodes, and completes the history with
 // the agents' runs and the account of the store behind url.
 func (c *cluster) finish(url string) {
-	defer time.AfterFunc(proc.Patience, c.hangUp).Stop() // the checker says what did not end
+	defer time.AfterFunc(check.Patience, c.hangUp).Stop() // the checker says what did not end
 	c.callers.Wait()
 	for _, n := range c.nodes {
 		c.kill(n.process)
@@ -205,7 +206,7 @@ func (c *cluster) finish(url string) {
 	c.proxy.close()
 
 	runs, err := os.ReadFile(filepath.Join(c.folder, "runs"))
-	must(c.t, err)
+	check.OK(c.t, err)
 	for line := range strings.Lines(string(runs)) {
 		var key string
 		var attempt int
@@ -221,7 +222,7 @@ func (c *cluster) finish(url string) {
 			c.t.Fatalf("the store has work that it never acknowledged: %q", d.Prompt)
 		}
 		if tr.Stored = append(tr.Stored, d); d.Status.Terminal() && tr.Log == nil {
-			must(c.t, c.caller.readStream(c.t.Context(), url, d.ID, 0, func(f frame) { tr.Log = append(tr.Log, f) }))
+			check.OK(c.t, c.caller.readStream(c.t.Context(), url, d.ID, 0, func(f frame) { tr.Log = append(tr.Log, f) }))
 		}
 	}
 }
@@ -230,7 +231,7 @@ func (c *cluster) list(url string) (all []agora.Dispatch) {
 	c.t.Helper()
 	for p := (agora.DispatchListParams{}); ; {
 		page, err := c.caller.at(url).DispatchList(c.t.Context(), p)
-		must(c.t, err)
+		check.OK(c.t, err)
 		if all, p.Cursor = append(all, page.Dispatches...), string(page.NextCursor); p.Cursor == "" {
 			return all
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
@@ -91,13 +92,13 @@ func (d *fullDisk) mustRefuseWritesAndServeReads() {
 func (c *cluster) ask(method, path, body string) answer {
 	c.t.Helper()
 	request, err := http.NewRequestWithContext(c.calling, method, c.servers[0].URL+path, strings.NewReader(body))
-	must(c.t, err)
+	check.OK(c.t, err)
 	request.Header.Set("Authorization", "Bearer "+c.caller.token)
 	response, err := c.caller.http.Do(request)
-	must(c.t, err)
+	check.OK(c.t, err)
 	defer response.Body.Close()
 	got, err := io.ReadAll(response.Body)
-	must(c.t, err)
+	check.OK(c.t, err)
 	if response.StatusCode == http.StatusServiceUnavailable && response.Header.Get("Retry-After") == "" {
 		c.t.Fatalf("%s %s got no Retry-After", method, path)
 	}
@@ -114,5 +115,5 @@ func (c *cluster) mustAnswer(method, path, body string, status int, part string)
 // awaitReady waits, because the server reuses an answer for a moment.
 func (c *cluster) awaitReady(status int) {
 	c.t.Helper()
-	eventually(c.t, "/ready is "+http.StatusText(status), func() bool { return c.ask("GET", "/ready", "").status == status })
+	check.Eventually(c.t, "/ready is "+http.StatusText(status), func() bool { return c.ask("GET", "/ready", "").status == status })
 }

@@ -6,7 +6,6 @@ import (
 	"flag"
 	"os"
 	"testing"
-	"time"
 
 	"github.com/agora/agora/pkg/testkit/postgres"
 	"github.com/agora/agora/pkg/testkit/proc"
@@ -18,24 +17,4 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	os.Exit(proc.Main(postgres.Tests{M: m}))
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// eventually polls for what many goroutines and processes may bring about.
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	poll, deadline := time.Tick(10*time.Millisecond), time.After(proc.Patience)
-	for !done() {
-		select {
-		case <-poll:
-		case <-deadline:
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
 }

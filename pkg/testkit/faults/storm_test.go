@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/postgres"
 )
 
@@ -99,7 +100,7 @@ func (s *storm) crash(fault string, n *node) {
 	case crashDatabase:
 		s.database.Crash()
 		time.Sleep(downtime)
-		must(s.t, s.database.Start())
+		check.OK(s.t, s.database.Start())
 	case killNode:
 		s.kill(n.process)
 		time.Sleep(downtime)
@@ -154,7 +155,7 @@ func (s *storm) witness(n *node) (w sent, attempt int) {
 	through := []string{s.proxy.URL}
 	w = s.send(n.job(s.nextKey(), held), s.proxy.URL, through, through)
 	attempt = s.awaitRunning(w)
-	eventually(s.t, w.Key+" is renewed", func() bool { return s.proxy.passed(w.id, renew) })
+	check.Eventually(s.t, w.Key+" is renewed", func() bool { return s.proxy.passed(w.id, renew) })
 	return w, attempt
 }
 

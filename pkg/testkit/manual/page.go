@@ -13,6 +13,8 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/text"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // Page is one Markdown file.
@@ -39,9 +41,7 @@ func path(t testing.TB, name string) string {
 func Read(t testing.TB, name string) Page {
 	t.Helper()
 	source, err := os.ReadFile(path(t, name))
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	parser := goldmark.New(goldmark.WithExtensions(extension.Table)).Parser()
 	return Page{name, source, parser.Parse(text.NewReader(source))}
 }
@@ -51,9 +51,7 @@ func Pages(t testing.TB) (pages []Page) {
 	t.Helper()
 	for _, folder := range []string{"", "docs/"} {
 		entries, err := os.ReadDir(path(t, folder))
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, err)
 		for _, entry := range entries {
 			if filepath.Ext(entry.Name()) == ".md" {
 				pages = append(pages, Read(t, folder+entry.Name()))

@@ -10,6 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 const referencePage = "docs/commands.md"
@@ -24,9 +26,7 @@ func checkReference(t *testing.T, root *cobra.Command, update bool) {
 	}
 	want := "| Command | Does | Flags |\n|---|---|---|\n" + referenceRows(root)
 	if update {
-		if err := os.WriteFile(path(t, referencePage), []byte(page[:at[2]]+want+page[at[3]:]), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, os.WriteFile(path(t, referencePage), []byte(page[:at[2]]+want+page[at[3]:]), 0o600))
 	} else if diff := cmp.Diff(want, page[at[2]:at[3]]); diff != "" {
 		t.Errorf("%s is out of date; run go test -p 1 ./cmd/agora... -run ManualMatches -update (-code +manual):\n%s", referencePage, diff)
 	}

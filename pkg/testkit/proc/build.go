@@ -3,7 +3,6 @@
 package proc
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -16,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 var binDir string
@@ -42,9 +42,7 @@ func Main(m interface{ Run() int }) int {
 func Root(t testing.TB) string {
 	t.Helper()
 	dir, err := root()
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	return dir
 }
 
@@ -54,9 +52,7 @@ func Bin(t testing.TB) string {
 	if binDir == "" {
 		t.Fatal("proc.Main must be called from TestMain")
 	}
-	if err := build(); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, build())
 	return binDir
 }
 
@@ -67,24 +63,15 @@ func BuildPatched(t testing.TB, program, file, old, replacement string) string {
 	t.Helper()
 	file = filepath.Join(Root(t), file)
 	source, err := os.ReadFile(file)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	if n := strings.Count(string(source), old); n != 1 {
 		t.Fatalf("the patch no longer applies: %s holds %q %d times", file, old, n)
 	}
 	dir := t.TempDir()
 	patched, overlay := filepath.Join(dir, "patched.go"), filepath.Join(dir, "overlay.json")
-	err = cmp.Or(
-		os.WriteFile(patched, []byte(strings.Replace(string(source), old, replacement, 1)), 0o600),
-		os.WriteFile(overlay, agora.ObjectOf(map[string]any{"Replace": map[string]string{file: patched}}), 0o600),
-	)
-	if err == nil {
-		err = goBuild(Root(t), "-overlay", overlay, "-o", dir, "./cmd/"+program)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, os.WriteFile(patched, []byte(strings.Replace(string(source), old, replacement, 1)), 0o600))
+	check.OK(t, os.WriteFile(overlay, agora.ObjectOf(map[string]any{"Replace": map[string]string{file: patched}}), 0o600))
+	check.OK(t, goBuild(Root(t), "-overlay", overlay, "-o", dir, "./cmd/"+program))
 	return filepath.Join(dir, program)
 }
 

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // namespaceVariable marks the copy of the test binary that has mounts of its own.
@@ -64,9 +66,7 @@ func runInNamespace(t *testing.T) {
 func (d Disk) Fill() (free func()) {
 	d.t.Helper()
 	filler, err := os.Create(filepath.Join(d.Dir, "filler"))
-	if err != nil {
-		d.t.Fatal(err)
-	}
+	check.OK(d.t, err)
 	defer filler.Close()
 	for block := make([]byte, 64<<10); err == nil; {
 		_, err = filler.Write(block)
@@ -75,8 +75,6 @@ func (d Disk) Fill() (free func()) {
 		d.t.Fatal(err)
 	}
 	return func() {
-		if err := os.Remove(filler.Name()); err != nil {
-			d.t.Fatal(err)
-		}
+		check.OK(d.t, os.Remove(filler.Name()))
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // Machine is where commands run: a home, a working folder and an environment.
@@ -93,8 +94,6 @@ func (m Machine) Serve(words ...string) Server {
 func (m Machine) WriteFile(name, content string) string {
 	m.t.Helper()
 	path := filepath.Join(m.Dir, name)
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		m.t.Fatal(err)
-	}
+	check.OK(m.t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }

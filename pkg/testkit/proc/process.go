@@ -37,9 +37,7 @@ func Start(t testing.TB, cmd *exec.Cmd) *Process {
 	p := newProcess(t, cmd)
 	cmd.Stdout, cmd.Stderr = p.Stdout, p.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, cmd.Start())
 	p.supervise(func() {})
 	return p
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // Relay gives a server on port 0 an address that outlasts its restarts, and a
@@ -26,9 +28,7 @@ type Relay struct {
 func NewRelay(t testing.TB, serverURL string) *Relay {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	r := &Relay{URL: "http://" + listener.Addr().String(), cut: func() {}}
 	r.Point(serverURL)
 	var forwarding sync.WaitGroup
