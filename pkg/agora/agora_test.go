@@ -87,3 +87,13 @@ func TestAMistypedEnvelopeFieldCostsOnlyItself(t *testing.T) {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
 }
+
+func TestAMistypedPartOfAnEnvelopeCostsOnlyItself(t *testing.T) {
+	for _, part := range []string{`"claims":"none"`, `"claims":["text"]`, `"evidence":{}`, `"evidence":[7]`, `"usage":[]`, `"environment":"linux"`, `"truncated":"no"`} {
+		var p DispatchCompleteParams
+		err := DecodeWorkerJSON([]byte(`{"result_envelope":{`+part+`,"answer":"kept"}}`), &p)
+		if err != nil || p.Answer() != "kept" {
+			t.Errorf("with %s the answer is %q, %v", part, p.Answer(), err)
+		}
+	}
+}

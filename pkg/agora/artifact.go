@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"strings"
-	"unicode"
 )
 
 // ArtifactService is the part of [Service] that keeps files.
@@ -120,12 +119,6 @@ func (p ArtifactPutParams) Content() ([]byte, error) {
 	return content, c.err
 }
 
-// label checks required text of one line.
-func (c *checker) label(field, s string, maxChars int) {
-	c.text(field, s, maxChars)
-	c.that(!strings.ContainsFunc(s, unicode.IsControl), field, "must be printable text")
-}
-
 // ArtifactListParams lists the caller's artifacts: newest first, 100 to a page
 // and at most 200.
 type ArtifactListParams struct {
@@ -137,9 +130,7 @@ type ArtifactListParams struct {
 // Validate reports the first bad field.
 func (p ArtifactListParams) Validate() error {
 	var c checker
-	if p.OwnerKind != "" {
-		oneOf(&c, "owner_kind", p.OwnerKind, OwnerKinds()...)
-	}
+	emptyOrOneOf(&c, "owner_kind", p.OwnerKind, OwnerKinds()...)
 	c.optionalID("owner_ref", p.OwnerRef)
 	return c.err
 }

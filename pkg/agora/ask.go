@@ -31,9 +31,7 @@ const (
 // CheckPolicy reports whether p is a policy, or empty for the default.
 func CheckPolicy(field string, p Policy) error {
 	var c checker
-	if p != "" {
-		oneOf(&c, field, p, PolicyHuman, PolicyCaller, PolicyAllow, PolicyDeny)
-	}
+	emptyOrOneOf(&c, field, p, PolicyHuman, PolicyCaller, PolicyAllow, PolicyDeny)
 	return c.err
 }
 
@@ -84,6 +82,9 @@ const (
 	MaxAskBytes = 1 << 20 // the text of an [Inquiry], or of a reply
 	MaxOpenAsks = 32      // of one attempt at once
 	MaxSteers   = 100     // of one dispatch
+
+	maxQuestions = 50  // of one inquiry
+	maxOptions   = 100 // of one question
 )
 
 // Inquiry is what an agent asks: Questions, or permission for a Call.
@@ -118,7 +119,7 @@ func (q Inquiry) Size() (n int) {
 func (q Inquiry) Validate() error {
 	var c checker
 	c.that((q.Call != nil) != (len(q.Questions) > 0), "questions", "or call is required, and not both")
-	if c.that(len(q.Questions) <= 50, "questions", "must list at most 50 questions"); c.err != nil {
+	if c.atMost("questions", len(q.Questions), maxQuestions); c.err != nil {
 		return c.err
 	}
 	ids := map[string]bool{}
@@ -126,7 +127,7 @@ func (q Inquiry) Validate() error {
 		c.that(!ids[question.ID], fmt.Sprintf("questions.%d.id", i), "is that of an earlier question")
 		ids[question.ID] = true
 		c.that(strings.TrimSpace(question.Text) != "", fmt.Sprintf("questions.%d.text", i), "is required")
-		c.that(len(question.Options) <= 100, fmt.Sprintf("questions.%d.options", i), "must list at most 100 options")
+		c.atMost(fmt.Sprintf("questions.%d.options", i), len(question.Options), maxOptions)
 	}
 	c.that(q.Call == nil || q.Call.Tool != "", "call.tool", "is required")
 	c.that(q.Size() <= MaxAskBytes, string(q.Kind()), "is larger than %d bytes", MaxAskBytes)

@@ -7,8 +7,6 @@ import (
 	"strings"
 )
 
-// This file reads a caller's words as the answers to questions.
-
 // ParseAnswers reads text as the answers to questions. An answer is an option's
 // label, its number, or both as [Ask.Prompt] shows them; for a multi-select, a
 // list of those; or else the caller's own words. Several questions take one line

@@ -2,11 +2,11 @@ package agora
 
 import "strings"
 
-// DefaultAskTimeoutSeconds is how long an ask stays open.
-const DefaultAskTimeoutSeconds = 24 * 3600
-
-// MaxAskTimeoutSeconds is the longest that an ask may stay open.
-const MaxAskTimeoutSeconds = 30 * 24 * 3600
+// How long an ask stays open.
+const (
+	DefaultAskTimeoutSeconds = 24 * 3600
+	MaxAskTimeoutSeconds     = 30 * 24 * 3600
+)
 
 // AskOpenParams puts an attempt's inquiry to its caller or to a human. Repeating
 // it with the same AskID returns that ask as it stands, so a worker waits by
@@ -53,12 +53,8 @@ type AskListParams struct {
 func (p AskListParams) Validate() error {
 	var c checker
 	c.optionalID("dispatch", p.DispatchID)
-	if p.Kind != "" {
-		oneOf(&c, "kind", p.Kind, AskQuestion, AskPermission)
-	}
-	if p.Status != "" {
-		oneOf(&c, "status", p.Status, AskOpen, AskAnswered, AskAllowed, AskDenied, AskExpired, AskVoid)
-	}
+	emptyOrOneOf(&c, "kind", p.Kind, AskQuestion, AskPermission)
+	emptyOrOneOf(&c, "status", p.Status, AskOpen, AskAnswered, AskAllowed, AskDenied, AskExpired, AskVoid)
 	return c.err
 }
 

@@ -41,7 +41,7 @@ func (p ChangesParams) Validate() error {
 	var c checker
 	c.wait(p.WaitMS)
 	c.optionalID("dispatch", p.DispatchID)
-	c.that(p.Event >= 0, "event", "must not be negative")
+	notNegative(&c, "event", p.Event)
 	return c.err
 }
 

@@ -1,10 +1,10 @@
 package agora
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -38,6 +38,12 @@ func (c *checker) length(field, s string, maxChars int) {
 	}
 }
 
+// label checks required text of one line.
+func (c *checker) label(field, s string, maxChars int) {
+	c.text(field, s, maxChars)
+	c.that(!strings.ContainsFunc(s, unicode.IsControl), field, "must be printable text")
+}
+
 // id checks a required identifier.
 func (c *checker) id(field, s string) {
 	c.that(s != "", field, "is required")
@@ -49,6 +55,14 @@ func (c *checker) optionalID(field, s string) {
 	c.that(utf8.ValidString(s) && !strings.ContainsFunc(s, unicode.IsControl), field, "must be printable text")
 }
 
+// The path's machine may have another system than the store's.
+var absolutePathPattern = regexp.MustCompile(`^([A-Za-z]:)?[/\\]`)
+
+func (c *checker) absolutePath(field, path string) {
+	c.text(field, path, MaxPathChars)
+	c.that(absolutePathPattern.MatchString(path) && !strings.ContainsFunc(path, unicode.IsControl), field, "must be an absolute path of printable text")
+}
+
 func (c *checker) targetRef(ref string) {
 	nodeID, agentRef, _ := strings.Cut(strings.TrimPrefix(ref, "dsh:"), ":")
 	c.optionalID("runtime_target_ref", nodeID)
@@ -56,9 +70,7 @@ func (c *checker) targetRef(ref string) {
 }
 
 func (c *checker) optionalStatus(s Status) {
-	if s != "" {
-		oneOf(c, "status", s, Pending, Claimed, Completed, Failed, Cancelled)
-	}
+	emptyOrOneOf(c, "status", s, Pending, Claimed, Completed, Failed, Cancelled)
 }
 
 func (c *checker) between(field string, n, low, high int) {
@@ -67,14 +79,29 @@ func (c *checker) between(field string, n, low, high int) {
 	}
 }
 
-// lease checks a lease_seconds field, where 0 asks for the default.
-func (c *checker) lease(seconds int) {
-	if seconds != 0 {
-		c.between("lease_seconds", seconds, MinLeaseSeconds, MaxLeaseSeconds)
+// zeroOrBetween checks a number for which 0 asks for the default.
+func (c *checker) zeroOrBetween(field string, n, low, high int) {
+	if n != 0 {
+		c.between(field, n, low, high)
 	}
 }
 
-func (c *checker) wait(ms int) { c.that(ms >= 0, "wait_ms", "must not be negative") }
+func notNegative[N int | int64](c *checker, field string, n N) {
+	c.that(n >= 0, field, "must not be negative")
+}
+
+// atMost checks the length of a list.
+func (c *checker) atMost(field string, length, most int) {
+	if length > most {
+		c.add(Invalidf(field, "must list at most %d", most))
+	}
+}
+
+func (c *checker) lease(seconds int) {
+	c.zeroOrBetween("lease_seconds", seconds, MinLeaseSeconds, MaxLeaseSeconds)
+}
+
+func (c *checker) wait(ms int) { notNegative(c, "wait_ms", ms) }
 
 func (c *checker) object(field string, o Object, maxBytes int) {
 	switch value := jsontext.Value(o); {
@@ -98,27 +125,8 @@ func oneOf[T ~string](c *checker, field string, value T, allowed ...T) {
 	c.add(Invalidf(field, "must be one of: %s", strings.Join(names, ", ")))
 }
 
-// Clip returns the longest prefix of s that fits maxBytes and splits no character.
-func Clip[S ~string](s S, maxBytes int) S {
-	if len(s) <= maxBytes {
-		return s
+func emptyOrOneOf[T ~string](c *checker, field string, value T, allowed ...T) {
+	if value != "" {
+		oneOf(c, field, value, allowed...)
 	}
-	end := maxBytes
-	for end > 0 && end > maxBytes-utf8.UTFMax && !utf8.RuneStart(s[end]) {
-		end--
-	}
-	return s[:end]
-}
-
-// clipChars is like Clip, counting UTF-16 code units.
-func clipChars[S ~string](s S, maxChars int) S {
-	if len(s) <= maxChars {
-		return s
-	}
-	for i, r := range s {
-		if maxChars -= utf16.RuneLen(r); maxChars < 0 {
-			return s[:i]
-		}
-	}
-	return s
 }

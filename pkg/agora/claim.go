@@ -26,6 +26,8 @@ type DispatchClaimParams struct {
 	Holding []string `json:"holding,omitempty"`
 }
 
+const maxHolding = 10_000
+
 // Validate reports the first bad field.
 func (p DispatchClaimParams) Validate() error {
 	var c checker
@@ -33,8 +35,8 @@ func (p DispatchClaimParams) Validate() error {
 	c.id("instance_id", p.InstanceID)
 	c.lease(p.LeaseSeconds)
 	c.wait(p.WaitMS)
-	c.between("max", p.Max, 0, 1000)
-	c.that(len(p.Holding) <= 10_000, "holding", "must list at most 10000 dispatches")
+	c.between("max", p.Max, 0, MaxSlots)
+	c.atMost("holding", len(p.Holding), maxHolding)
 	return c.err
 }
 
@@ -87,7 +89,7 @@ func (p DispatchRenewParams) Validate() error {
 	var c checker
 	c.fence(p.Fence)
 	c.lease(p.LeaseSeconds)
-	c.that(p.Steered >= 0, "steered", "must not be negative")
+	notNegative(&c, "steered", p.Steered)
 	c.wait(p.WaitMS)
 	return c.err
 }
@@ -103,7 +105,7 @@ type Report struct {
 // Validate reports the first bad field.
 func (r Report) Validate() error {
 	var c checker
-	c.that(r.Offset >= 0, "offset", "must not be negative")
+	notNegative(&c, "offset", r.Offset)
 	size := 0
 	for i := range r.Events {
 		if problem := r.Events[i].problem(); problem != "" {

@@ -20,6 +20,7 @@ type ContextResetParams struct {
 func (p ContextResetParams) Validate() error {
 	var c checker
 	c.id("context_id", p.ContextID)
+	c.targetRef(p.RuntimeTargetRef)
 	c.optionalID("owner", p.Owner)
 	return c.err
 }

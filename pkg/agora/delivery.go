@@ -74,7 +74,7 @@ func (p DeliveryCompleteParams) Validate() error {
 	c.object("receipt", p.Receipt, MaxMetadataBytes)
 	c.that(p.Status == DeliveryDelivered || p.Error != "", "error", "is required")
 	if p.Status == DeliveryRetry {
-		c.between("retry_delay_seconds", p.RetryDelaySeconds, 1, 3600)
+		c.between("retry_delay_seconds", p.RetryDelaySeconds, 1, MaxRetryDelaySeconds)
 	}
 	return c.err
 }
@@ -88,9 +88,7 @@ type DeliveryListParams struct {
 // Validate reports the first bad field.
 func (p DeliveryListParams) Validate() error {
 	var c checker
-	if p.Status != "" {
-		oneOf(&c, "status", p.Status, DeliveryPending, DeliveryClaimed, DeliveryDelivered, DeliveryFailed)
-	}
+	emptyOrOneOf(&c, "status", p.Status, DeliveryPending, DeliveryClaimed, DeliveryDelivered, DeliveryFailed)
 	return c.err
 }
 

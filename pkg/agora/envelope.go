@@ -140,10 +140,6 @@ func normalizeClaims(all []Claim, evidence []Evidence) []Claim {
 	return kept
 }
 
-func tidy(s string, maxChars int) string {
-	return strings.TrimSpace(clipChars(strings.TrimSpace(s), maxChars))
-}
-
 func probability(p *float64) *float64 {
 	if p != nil && *p >= 0 && *p <= 1 {
 		return p

@@ -26,6 +26,14 @@ const (
 	ErrInternal    Code = "internal"
 )
 
+// Codes returns the values of [Code].
+func Codes() []Code {
+	return []Code{
+		ErrInvalid, ErrTooLarge, ErrNoToken, ErrBadToken, ErrForbidden, ErrNotFound, ErrGone,
+		ErrConflict, ErrFenced, ErrLate, ErrOverloaded, ErrUnavailable, ErrInternal,
+	}
+}
+
 func (c Code) Error() string { return string(c) }
 
 // Error is a failure whose message is safe and useful to show to the caller.

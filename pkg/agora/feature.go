@@ -46,11 +46,8 @@ func (q *Request) Needs() []Feature {
 	return features
 }
 
-// maxSpanSeconds bounds how far ahead a caller may set a deadline.
-const maxSpanSeconds = 365 * 24 * 3600
-
 func (c *checker) limits(l Limits) {
-	c.between("limits.max_seconds", l.MaxSeconds, 0, maxSpanSeconds)
-	c.that(l.MaxTokens >= 0, "limits.max_tokens", "must not be negative")
-	c.that(l.MaxToolCalls >= 0, "limits.max_tool_calls", "must not be negative")
+	c.between("limits.max_seconds", l.MaxSeconds, 0, MaxSpanSeconds)
+	notNegative(c, "limits.max_tokens", l.MaxTokens)
+	notNegative(c, "limits.max_tool_calls", l.MaxToolCalls)
 }

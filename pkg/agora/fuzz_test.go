@@ -77,3 +77,39 @@ func FuzzRequest(f *testing.F) {
 		}
 	})
 }
+
+// A worker's result is refused in a few words, or else can be stored and read back.
+func FuzzResult(f *testing.F) {
+	long := strings.Repeat("k", 5000)
+	for _, seed := range []string{`{"result_envelope":{"claims":7,"usage":{"cost_usd":1e999}}}`, `{"result":{"a":"\ud800"}}`, `{"status":7}`, `{"` + long + `":1,"` + long + `":2}`} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, body []byte) {
+		var p DispatchCompleteParams
+		if err := DecodeWorkerJSON(body, &p); err != nil {
+			if !errors.Is(err, ErrInvalid) || len(err.Error()) > 500 {
+				t.Fatalf("%.600s", err)
+			}
+			return
+		}
+		if err := DecodeJSON(ObjectOf(p), new(DispatchCompleteParams)); err != nil {
+			t.Fatal(err)
+		}
+	})
+}
+
+// A time that is accepted can be read again once it has been stored.
+func FuzzTime(f *testing.F) {
+	for _, seed := range []string{"2026-08-30T12:00:00.123Z", "1969-12-31T23:59:59.9999+02:00", "0000-01-01T00:00:00+01:00", "9999-12-31T23:59:59-01:00", "today"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		var first, second Time
+		if DecodeJSON(ObjectOf(text), &first) != nil {
+			return
+		}
+		if err := DecodeJSON(ObjectOf(first), &second); err != nil || second != first {
+			t.Fatalf("stored as %s: %v", ObjectOf(first), err)
+		}
+	})
+}

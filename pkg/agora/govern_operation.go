@@ -1,5 +1,7 @@
 package agora
 
+import "fmt"
+
 // Mode is how much process a change needs.
 type Mode string
 
@@ -36,6 +38,39 @@ type Assessment struct {
 	TargetPaths       []string `json:"target_paths"`
 	ComplexityReasons []Ground `json:"complexity_reasons,omitempty"`
 	CoreImpacts       []Ground `json:"core_impacts,omitempty"`
+}
+
+// ComplexityKinds returns the kinds of [Assessment.ComplexityReasons].
+func ComplexityKinds() []string {
+	return []string{"multiple_causes", "cross_module", "specialist_work", "context_volume"}
+}
+
+// CoreImpactKinds returns the kinds of [Assessment.CoreImpacts].
+func CoreImpactKinds() []string {
+	return []string{"boot_recovery", "flash_boundary", "security_access", "persistence_format", "public_contract", "project_invariant"}
+}
+
+// Validate reports the first field that is bad in any project.
+func (a Assessment) Validate() error {
+	var c checker
+	oneOf(&c, "assessment.change_kind", a.ChangeKind, "read_only", "comment", "document", "behavior")
+	c.text("assessment.behavior_summary", a.BehaviorSummary, MaxReasonChars)
+	c.operationPaths("assessment.target_paths", a.TargetPaths)
+	c.that(len(a.TargetPaths) > 0 || a.ChangeKind == "read_only", "assessment.target_paths", "must list what will be written")
+	c.grounds("assessment.complexity_reasons", a.ComplexityReasons, ComplexityKinds()...)
+	c.grounds("assessment.core_impacts", a.CoreImpacts, CoreImpactKinds()...)
+	c.that(len(a.CoreImpacts) == 0 || a.ChangeKind == "behavior", "assessment.core_impacts", "needs the change_kind behavior")
+	return c.err
+}
+
+func (c *checker) grounds(field string, all []Ground, kinds ...string) {
+	c.atMost(field, len(all), MaxGrounds)
+	for i, g := range all[:min(len(all), MaxGrounds)] {
+		at := fmt.Sprintf("%s.%d.", field, i)
+		oneOf(c, at+"kind", g.Kind, kinds...)
+		c.text(at+"basis", g.Basis, MaxReasonChars)
+		c.optionalID(at+"invariant_id", g.InvariantID)
+	}
 }
 
 // OperationStatus is the state of an [Operation].
@@ -88,41 +123,4 @@ type Operation struct {
 	Version   int64 `json:"version"`
 	CreatedAt Time  `json:"created_at"`
 	UpdatedAt Time  `json:"updated_at"`
-}
-
-// ConsentKind says what a [Consent] lets happen.
-type ConsentKind string
-
-// The values of [ConsentKind].
-const (
-	ConsentEscalation  ConsentKind = "escalation"  // a task, within the assessed paths
-	ConsentDowngrade   ConsentKind = "downgrade"   // a lower mode than was assessed before
-	ConsentRequirement ConsentKind = "requirement" // a task's requirement is what the user wants
-	ConsentExemption   ConsentKind = "exemption"   // one write to one protected path
-)
-
-// Consent is something that only the user can agree to. Deciding it needs [ScopeHuman].
-type Consent struct {
-	ID          string      `json:"id"`
-	Kind        ConsentKind `json:"kind"`
-	OperationID string      `json:"operation_id,omitzero"`
-	TaskID      string      `json:"task_id,omitzero"` // whose requirement it is
-	Owner       string      `json:"owner"`
-	Checkout
-	// Subject is the SHA-256 of all that is agreed to. A change to that voids the consent.
-	Subject string `json:"subject"`
-	// Text says all that is agreed to, for a person. Agora writes it, not the agent.
-	Text        string   `json:"text"`
-	Mode        Mode     `json:"mode,omitzero"`
-	Paths       []string `json:"paths"`
-	TestCommand string   `json:"test_command,omitzero"`
-	// URL is the page on which it is decided.
-	URL       string    `json:"url"`
-	Status    AskStatus `json:"status"` // open, allowed, denied or void
-	DecidedBy string    `json:"decided_by,omitzero"`
-	Comment   string    `json:"comment,omitzero"`
-	CreatedAt Time      `json:"created_at"`
-	DecidedAt Time      `json:"decided_at"`
-	// SpentAt is when it was used for its one task or its one write.
-	SpentAt Time `json:"spent_at"`
 }

@@ -30,6 +30,16 @@ const (
 	RolePublish  StepRole = "publish"  // puts the verified work on a branch
 )
 
+// AskableRoles returns the roles that a [StepSpec] may have.
+func AskableRoles() []StepRole {
+	return []StepRole{RoleBuilder, RoleTestBuilder, RoleSoftwareDesign, RoleTestDesign, RoleVerificationDesign, RoleVerification, RoleReview}
+}
+
+// StepRoles returns the values of [StepRole].
+func StepRoles() []StepRole {
+	return append(AskableRoles(), RoleExpert, RoleSnapshot, RoleTestRun, RolePublish)
+}
+
 // HasAgent reports whether an agent fills r.
 func (r StepRole) HasAgent() bool { return r != RoleSnapshot && r != RoleTestRun && r != RolePublish }
 

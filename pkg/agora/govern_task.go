@@ -67,11 +67,18 @@ type Design struct {
 // DesignDecision is the main agent's word on one version of a [Design].
 type DesignDecision struct {
 	DesignID  string `json:"design_id"`
-	Decision  string `json:"decision"` // approved, revision_requested or escalated
+	Decision  string `json:"decision"`
 	Reason    string `json:"reason"`
 	DecidedBy string `json:"decided_by"`
 	DecidedAt Time   `json:"decided_at"`
 }
+
+// The values of [DesignDecision.Decision].
+const (
+	DesignApproved          = "approved"
+	DesignRevisionRequested = "revision_requested"
+	DesignEscalated         = "escalated"
+)
 
 // Plan is the cases that decide whether a task is done.
 type Plan struct {
@@ -177,17 +184,29 @@ const (
 	GovernedCancelled GovernedStatus = "cancelled"
 )
 
+// GovernedStatuses returns the values of [GovernedStatus].
+func GovernedStatuses() []GovernedStatus {
+	return []GovernedStatus{GovernedRunning, GovernedDeciding, GovernedCompleted, GovernedCancelled}
+}
+
 // Terminal reports whether s is final.
 func (s GovernedStatus) Terminal() bool { return s == GovernedCompleted || s == GovernedCancelled }
 
 // Due is a decision that a task waits for.
 type Due struct {
-	// Kind is requirement, design, repair or complete.
 	Kind string `json:"kind"`
 	// Text says what has happened and what can be done.
 	Text    string   `json:"text"`
 	StepIDs []string `json:"node_ids,omitempty"`
 }
+
+// The values of [Due.Kind].
+const (
+	DueRequirement = "requirement" // the user's to decide
+	DueDesign      = "design"
+	DueRepair      = "repair"
+	DueComplete    = "complete"
+)
 
 // GovernedTask is a change that is designed, built, verified and reviewed in steps.
 type GovernedTask struct {

@@ -36,29 +36,6 @@ const (
 	MaxGovernedReasonChars = 10_000
 )
 
-// The values of [Due.Kind].
-const (
-	DueRequirement = "requirement" // the user's to decide
-	DueDesign      = "design"
-	DueRepair      = "repair"
-	DueComplete    = "complete"
-)
-
-// GovernedStatuses returns the values of [GovernedStatus].
-func GovernedStatuses() []GovernedStatus {
-	return []GovernedStatus{GovernedRunning, GovernedDeciding, GovernedCompleted, GovernedCancelled}
-}
-
-// AskableRoles returns the roles that a [StepSpec] may have.
-func AskableRoles() []StepRole {
-	return []StepRole{RoleBuilder, RoleTestBuilder, RoleSoftwareDesign, RoleTestDesign, RoleVerificationDesign, RoleVerification, RoleReview}
-}
-
-// StepRoles returns the values of [StepRole].
-func StepRoles() []StepRole {
-	return append(AskableRoles(), RoleExpert, RoleSnapshot, RoleTestRun, RolePublish)
-}
-
 // Actor says who, behind the caller's token, asks for a change to a task.
 type Actor struct {
 	// SessionID is the asking agent's session, where it has one. A task that has a
@@ -106,14 +83,12 @@ func (p GovernedCreateParams) Validate() error {
 	var c checker
 	c.id("operation_id", p.OperationID)
 	c.optionalID("name", p.Name)
-	if p.Mode != "" {
-		oneOf(&c, "mode", p.Mode, StandardTask, HighRiskTask)
-	}
+	emptyOrOneOf(&c, "mode", p.Mode, StandardTask, HighRiskTask)
 	c.optionalID("agent", p.Agent)
 	c.that(len(p.ProjectFile) <= MaxProjectFileBytes, "project_file", "is larger than %d bytes", MaxProjectFileBytes)
 	c.between("step_seconds", p.StepSeconds, 0, MaxStepSeconds)
 	c.actor(p.Actor)
-	c.that(len(p.Plan.Nodes) <= MaxGovernedSteps, "plan.nodes", "must list at most %d", MaxGovernedSteps)
+	c.atMost("plan.nodes", len(p.Plan.Nodes), MaxGovernedSteps)
 	for i := 0; i < len(p.Plan.Nodes) && c.err == nil; i++ {
 		c.stepSpec(fmt.Sprintf("plan.nodes.%d.", i), p.Plan.Nodes[i])
 	}
@@ -127,7 +102,7 @@ func (c *checker) stepSpec(at string, s StepSpec) {
 		c.add(&Error{Code: ErrInvalid, Field: at + "role", Message: fmt.Sprintf("GAC_NODE_ROLE_UNKNOWN: %srole must be one of %v", at, AskableRoles())})
 	}
 	c.optionalID(at+"agent", s.Agent)
-	c.that(len(s.WriteScope) <= MaxStepListEntries, at+"write_scope", "must list at most %d", MaxStepListEntries)
+	c.atMost(at+"write_scope", len(s.WriteScope), MaxStepListEntries)
 	for _, list := range []struct {
 		field   string
 		entries []string
@@ -135,7 +110,7 @@ func (c *checker) stepSpec(at string, s StepSpec) {
 		{"depends_on", s.DependsOn}, {"resources", s.Resources}, {"covers", s.Covers},
 		{"required_capabilities", s.RequiredCapabilities}, {"expected_artifacts", s.ExpectedArtifacts},
 	} {
-		c.that(len(list.entries) <= MaxStepListEntries, at+list.field, "must list at most %d", MaxStepListEntries)
+		c.atMost(at+list.field, len(list.entries), MaxStepListEntries)
 		for i := 0; i < len(list.entries) && c.err == nil; i++ {
 			c.id(at+list.field, list.entries[i])
 		}
@@ -155,7 +130,7 @@ type GovernedGetParams struct {
 func (p GovernedGetParams) Validate() error {
 	var c checker
 	c.id("id", p.ID)
-	c.that(p.AfterVersion >= 0, "after_version", "must not be negative")
+	notNegative(&c, "after_version", p.AfterVersion)
 	c.wait(p.WaitMS)
 	return c.err
 }
@@ -173,13 +148,9 @@ type GovernedListParams struct {
 // Validate reports the first bad field.
 func (p GovernedListParams) Validate() error {
 	var c checker
-	if p.Status != "" {
-		oneOf(&c, "status", p.Status, GovernedStatuses()...)
-	}
+	emptyOrOneOf(&c, "status", p.Status, GovernedStatuses()...)
 	c.optionalID("node", p.NodeID)
-	if p.Root != "" {
-		c.absolutePath("root", p.Root)
-	}
+	c.optionalRoot(p.Root)
 	c.optionalID("session_id", p.SessionID)
 	return c.err
 }
@@ -225,13 +196,6 @@ const (
 	ApproveDesign  DesignAction = "approve"
 	ReviseDesign   DesignAction = "revise"   // the designers start again, and are given the reason
 	EscalateDesign DesignAction = "escalate" // it waits while the main agent asks the user
-)
-
-// The values of [DesignDecision.Decision].
-const (
-	DesignApproved          = "approved"
-	DesignRevisionRequested = "revision_requested"
-	DesignEscalated         = "escalated"
 )
 
 // GovernedDesignParams decides on one version of the design. Any other than the

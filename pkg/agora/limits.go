@@ -11,6 +11,7 @@ const (
 	MaxObjectDepth = 100
 	MaxKeyChars    = 256 // idempotency keys, context ids and other caller-chosen ids
 	MaxReasonChars = 4000
+	MaxPathChars   = 4096
 
 	// MaxAnswerBytes bounds a stored answer. A longer one is cut and says so;
 	// its full text stays in the event log.
@@ -37,8 +38,12 @@ const (
 	MaxPriority         = 100
 	MaxDepth            = 5 // generations of children below a dispatch
 
-	MinLeaseSeconds = 15
-	MaxLeaseSeconds = 600
+	MinLeaseSeconds      = 15
+	MaxLeaseSeconds      = 600
+	MinTokenSeconds      = 60
+	MaxRetryDelaySeconds = 3600 // of a delivery
+	// MaxSpanSeconds bounds how far ahead a caller may set a deadline or an expiry.
+	MaxSpanSeconds = 365 * 24 * 3600
 
 	// MaxWait is the longest that the server holds one request open. It stays
 	// under the idle timeout of common proxies; a longer wait is shortened.

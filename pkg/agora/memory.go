@@ -167,14 +167,14 @@ func (p MemoryAddParams) Validate() error {
 	c.memoryLinks("artifact_ids", p.ArtifactIDs)
 	c.memoryLinks("evidence_ids", p.EvidenceIDs)
 	if p.TTLSeconds != nil {
-		c.between("ttl_seconds", *p.TTLSeconds, 1, maxSpanSeconds)
+		c.between("ttl_seconds", *p.TTLSeconds, 1, MaxSpanSeconds)
 	}
 	c.object("metadata", p.Metadata, MaxMetadataBytes)
 	return c.err
 }
 
 func (c *checker) memoryLinks(field string, ids []string) {
-	c.that(len(ids) <= MaxMemoryLinks, field, "must list at most %d", MaxMemoryLinks)
+	c.atMost(field, len(ids), MaxMemoryLinks)
 	for i := 0; i < len(ids) && c.err == nil; i++ {
 		c.id(fmt.Sprintf("%s.%d", field, i), ids[i])
 	}
@@ -201,9 +201,7 @@ func (p MemoryQueryParams) Validate() error {
 		oneOf(&c, fmt.Sprintf("scopes.%d", i), p.Scopes[i], MemoryScopes()...)
 	}
 	c.memoryKeys(p.MemoryKeys)
-	if p.Limit != 0 {
-		c.between("limit", p.Limit, 1, MaxMemoryPage)
-	}
+	c.zeroOrBetween("limit", p.Limit, 1, MaxMemoryPage)
 	return c.err
 }
 

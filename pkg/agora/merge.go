@@ -23,7 +23,6 @@ type MergeService interface {
 const (
 	MaxMergeSummaryChars = 100_000
 	MaxMergeReasonChars  = 10_000
-	MaxMergePathChars    = 4096
 	MaxMergeArtifacts    = 20
 	// MergeLease is how long an executor has before the proposal is approved again.
 	MergeLease = 10 * time.Minute

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
-	"unicode"
 )
 
 // MergeRequest proposes a merge. It never changes, and all of it is the
@@ -30,19 +28,10 @@ type MergeRequest struct {
 	Metadata              Object   `json:"metadata"`
 }
 
-var (
-	commitIDPattern = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
-	// The repository's machine may have another system than the store's.
-	absolutePathPattern = regexp.MustCompile(`^([A-Za-z]:)?[/\\]`)
-)
+var commitIDPattern = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
 func (c *checker) commitID(field, id string) {
 	c.that(commitIDPattern.MatchString(id), field, "must be a full commit id, as `git rev-parse` prints it")
-}
-
-func (c *checker) absolutePath(field, path string) {
-	c.text(field, path, MaxMergePathChars)
-	c.that(absolutePathPattern.MatchString(path) && !strings.ContainsFunc(path, unicode.IsControl), field, "must be an absolute path of printable text")
 }
 
 // Validate reports the first bad field.
@@ -84,9 +73,7 @@ func (p MergeListParams) Validate() error {
 	var c checker
 	c.optionalID("project_id", p.ProjectID)
 	c.optionalID("task_id", p.TaskID)
-	if p.Status != "" {
-		oneOf(&c, "status", p.Status, MergeStatuses()...)
-	}
+	emptyOrOneOf(&c, "status", p.Status, MergeStatuses()...)
 	return c.err
 }
 

@@ -35,16 +35,6 @@ func CheckAgentRef(field, ref string) error {
 	return nil
 }
 
-// TargetRef returns the address of an agent: dsh:<node>:<agent>.
-func TargetRef(nodeID, agentRef string) string { return "dsh:" + nodeID + ":" + agentRef }
-
-// SplitTargetRef is the inverse of [TargetRef].
-func SplitTargetRef(ref string) (nodeID, agentRef string, ok bool) {
-	rest, isTarget := strings.CutPrefix(ref, "dsh:")
-	nodeID, agentRef, _ = strings.Cut(rest, ":")
-	return nodeID, agentRef, isTarget && nodeID != "" && agentRef != ""
-}
-
 // Agent is something on a node that can run a prompt.
 type Agent struct {
 	AgentRef       string   `json:"agent_ref"`
@@ -116,8 +106,15 @@ type NodeHeartbeatParams struct {
 	Leaving bool `json:"leaving,omitzero"`
 }
 
-// MaxAgents is how many agents one node may have.
-const MaxAgents = 1000
+// Limits on a node.
+const (
+	MaxAgents     = 1000
+	MaxBots       = 100
+	MaxWorkspaces = 1000
+	MaxSlots      = 1000 // dispatches at once
+	// MaxRepeatedBytes bounds [Profile.RepeatedBytes].
+	MaxRepeatedBytes = 32 << 20
+)
 
 // Validate reports the first bad field.
 func (p NodeHeartbeatParams) Validate() error {
@@ -138,8 +135,10 @@ func (p NodeHeartbeatParams) Validate() error {
 		c.optionalID(fmt.Sprintf("agents.%d.workspace_alias", i), string(a.WorkspaceAlias))
 		c.object(fmt.Sprintf("agents.%d.metadata", i), a.Metadata, MaxMetadataBytes)
 	}
-	c.that(len(p.Bots) <= 100, "bots", "must list at most 100 bots")
-	c.that(len(p.Workspaces) <= 1000, "workspaces", "must list at most 1000 workspaces")
+	c.atMost("bots", len(p.Bots), MaxBots)
+	c.atMost("workspaces", len(p.Workspaces), MaxWorkspaces)
+	c.that(p.RepeatedBytes() <= MaxRepeatedBytes, "agents",
+		"each repeat the workspaces and bots, which comes to more than %d bytes; split them among several nodes", MaxRepeatedBytes)
 	c.that(len(p.ExclusiveWorkspaces) <= len(p.Workspaces), "exclusive_workspaces", "must list only some of workspaces")
 	c.that(len(p.ProjectKeys) <= len(p.Workspaces), "project_keys", "must list at most one for each of workspaces")
 	for i, name := range p.Workspaces {
@@ -149,8 +148,8 @@ func (p NodeHeartbeatParams) Validate() error {
 		c.id(fmt.Sprintf("bots.%d.provider", i), b.Provider)
 		c.id(fmt.Sprintf("bots.%d.bot_ref", i), b.BotRef)
 	}
-	c.between("capacity.max_concurrent", p.Capacity.MaxConcurrent, 1, 1000)
-	c.between("capacity.active", p.Capacity.Active, 0, 1000)
+	c.between("capacity.max_concurrent", p.Capacity.MaxConcurrent, 1, MaxSlots)
+	c.between("capacity.active", p.Capacity.Active, 0, MaxSlots)
 	c.lease(p.LeaseSeconds)
 	c.object("metadata", p.Metadata, MaxMetadataBytes)
 	return c.err

@@ -16,9 +16,7 @@ type OverviewParams struct {
 // Validate reports the first bad field.
 func (p OverviewParams) Validate() error {
 	var c checker
-	if p.StepMinutes != 0 {
-		c.between("step_minutes", p.StepMinutes, 1, MaxStepMinutes)
-	}
+	c.zeroOrBetween("step_minutes", p.StepMinutes, 1, MaxStepMinutes)
 	return c.err
 }
 

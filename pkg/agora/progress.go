@@ -21,14 +21,10 @@ func (n ProgressNote) Clipped() ProgressNote {
 // Validate reports the first bad field.
 func (n ProgressNote) Validate() error {
 	var c checker
-	c.progress(n)
-	return c.err
-}
-
-func (c *checker) progress(n ProgressNote) {
 	c.that(n.Phase != "", "phase", "is required")
 	c.that(n.Percent == nil || (*n.Percent >= 0 && *n.Percent <= 100), "percent", "must be from 0 to 100")
 	c.object("details", n.Details, MaxEventBytes)
+	return c.err
 }
 
 // Progress is one entry in a dispatch's progress ledger.
@@ -56,7 +52,7 @@ func (p ProgressAddParams) Validate() error {
 	var c checker
 	c.fence(p.Fence)
 	c.between("sequence", p.Sequence, 1, math.MaxInt32)
-	c.progress(p.ProgressNote)
+	c.add(p.ProgressNote.Validate())
 	return c.err
 }
 

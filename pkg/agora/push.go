@@ -23,7 +23,7 @@ type PushReceiver struct {
 	Token         string `json:"token,omitzero"`
 }
 
-// Validate reports the first invalid field, and never repeats its value.
+// Validate reports the first bad field, and never repeats its value.
 func (r PushReceiver) Validate() error {
 	var c checker
 	u, err := url.Parse(r.URL)
@@ -100,7 +100,7 @@ type PushSetParams struct {
 	Bodies PushBodies `json:"bodies"`
 }
 
-// Validate reports the first invalid field.
+// Validate reports the first bad field.
 func (p PushSetParams) Validate() error {
 	var c checker
 	c.id("dispatch_id", p.DispatchID)
@@ -117,7 +117,7 @@ func (p PushSetParams) Validate() error {
 // not start before its push is refused. Nothing is stored or dialled.
 type PushCheckParams struct{ Push }
 
-// Validate reports the first invalid field.
+// Validate reports the first bad field.
 func (p PushCheckParams) Validate() error {
 	var c checker
 	c.id("id", p.ID)
@@ -137,7 +137,7 @@ type PushDeleteParams struct {
 	ID         string `json:"-" path:"push"`
 }
 
-// Validate reports the first invalid field.
+// Validate reports the first bad field.
 func (p PushDeleteParams) Validate() error {
 	var c checker
 	c.id("dispatch_id", p.DispatchID)

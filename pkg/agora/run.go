@@ -12,6 +12,14 @@ const (
 	ModeCouncil RunMode = "council" // a fanout, and an arbitrator
 )
 
+// RunModes returns the values of [RunMode].
+func RunModes() []RunMode {
+	return []RunMode{ModeSingle, ModeFanout, ModeReview, ModeDebate, ModeCouncil}
+}
+
+// Verifies reports whether a run in this mode can have a second round.
+func (m RunMode) Verifies() bool { return m == ModeReview || m == ModeDebate || m == ModeCouncil }
+
 // RunStatus is the state of a run.
 type RunStatus string
 
@@ -25,6 +33,11 @@ const (
 	RunCancelled       RunStatus = "cancelled"
 	RunBudgetExhausted RunStatus = "budget_exhausted"
 )
+
+// RunStatuses returns the values of [RunStatus].
+func RunStatuses() []RunStatus {
+	return []RunStatus{RunRunning, RunVerifying, RunCompleted, RunPartial, RunFailed, RunCancelled, RunBudgetExhausted}
+}
 
 // Terminal reports whether s is final.
 func (s RunStatus) Terminal() bool { return s != RunRunning && s != RunVerifying }

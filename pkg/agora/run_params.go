@@ -6,8 +6,18 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 )
+
+// RunService is the part of [Service] that puts one question to several agents.
+type RunService interface {
+	RunCreate(context.Context, RunCreateParams) (Run, error)
+	RunGet(context.Context, RunGetParams) (Run, error)
+	RunList(context.Context, RunListParams) (RunList, error)
+	// RunReconcile takes any step that is due. Members' results do that by
+	// themselves, so it changes nothing unless the deadline has just passed.
+	RunReconcile(context.Context, IDParams) (Run, error)
+	RunCancel(context.Context, RunCancelParams) (Run, error)
+}
 
 // Limits on a run, and the defaults of its [Budget].
 const (
@@ -27,19 +37,6 @@ const (
 
 // RunIDPrefix starts every run id.
 const RunIDPrefix = "run-"
-
-// RunModes returns the values of [RunMode].
-func RunModes() []RunMode {
-	return []RunMode{ModeSingle, ModeFanout, ModeReview, ModeDebate, ModeCouncil}
-}
-
-// RunStatuses returns the values of [RunStatus].
-func RunStatuses() []RunStatus {
-	return []RunStatus{RunRunning, RunVerifying, RunCompleted, RunPartial, RunFailed, RunCancelled, RunBudgetExhausted}
-}
-
-// Verifies reports whether a run in this mode can have a second round.
-func (m RunMode) Verifies() bool { return m == ModeReview || m == ModeDebate || m == ModeCouncil }
 
 // WithDefaults returns r with what it left out filled in.
 func (r RunRequest) WithDefaults() RunRequest {
@@ -90,9 +87,6 @@ func (p RunCreateParams) Validate() error {
 	return c.err
 }
 
-// IsAgentName reports whether ref names an agent without its node.
-func IsAgentName(ref string) bool { return ref != "" && !strings.Contains(ref, ":") }
-
 func (c *checker) candidates(all []Candidate) {
 	if len(all) == 0 || len(all) > MaxRunAgents {
 		c.add(Invalidf("candidates", "must list from 1 to %d agents", MaxRunAgents))
@@ -112,7 +106,7 @@ func (c *checker) candidates(all []Candidate) {
 		seen[k.RuntimeTargetRef] = true
 		c.between(field+"priority", k.Priority, -MaxPriority, MaxPriority)
 		c.optionalID(field+"role_hint", string(k.RoleHint))
-		c.that(len(k.Capabilities) <= maxCandidateCapabilities, field+"capabilities", "must list at most %d", maxCandidateCapabilities)
+		c.atMost(field+"capabilities", len(k.Capabilities), maxCandidateCapabilities)
 		for _, capability := range k.Capabilities {
 			c.id(field+"capabilities", capability)
 		}
@@ -123,7 +117,7 @@ func (c *checker) runMemoryScopes(scopes []string) {
 	for i := 0; i < len(scopes) && c.err == nil; i++ {
 		oneOf(c, fmt.Sprintf("memory_scopes.%d", i), MemoryScope(scopes[i]), MemoryScopes()...)
 	}
-	c.that(len(scopes) <= len(MemoryScopes()), "memory_scopes", "must name each scope at most once")
+	c.atMost("memory_scopes", len(scopes), len(MemoryScopes()))
 }
 
 func (c *checker) budget(b Budget, mode RunMode) {
@@ -160,7 +154,7 @@ type RunGetParams struct {
 func (p RunGetParams) Validate() error {
 	var c checker
 	c.id("id", p.ID)
-	c.that(p.AfterVersion >= 0, "after_version", "must not be negative")
+	notNegative(&c, "after_version", p.AfterVersion)
 	c.wait(p.WaitMS)
 	return c.err
 }
@@ -178,9 +172,7 @@ type RunListParams struct {
 // Validate reports the first bad field.
 func (p RunListParams) Validate() error {
 	var c checker
-	if p.Status != "" {
-		oneOf(&c, "status", p.Status, RunStatuses()...)
-	}
+	emptyOrOneOf(&c, "status", p.Status, RunStatuses()...)
 	return c.err
 }
 
@@ -192,26 +184,4 @@ type RunList struct {
 
 // RunCancelParams ends a run and cancels its unfinished members. A run that has
 // ended is [ErrConflict].
-type RunCancelParams struct {
-	ID     string `json:"-" path:"id"`
-	Reason string `json:"reason,omitzero"` // default "cancelled by caller"
-}
-
-// Validate reports the first bad field.
-func (p RunCancelParams) Validate() error {
-	var c checker
-	c.id("id", p.ID)
-	c.length("reason", p.Reason, MaxReasonChars)
-	return c.err
-}
-
-// RunService is the part of [Service] that puts one question to several agents.
-type RunService interface {
-	RunCreate(context.Context, RunCreateParams) (Run, error)
-	RunGet(context.Context, RunGetParams) (Run, error)
-	RunList(context.Context, RunListParams) (RunList, error)
-	// RunReconcile takes any step that is due. Members' results do that by
-	// themselves, so it changes nothing unless the deadline has just passed.
-	RunReconcile(context.Context, IDParams) (Run, error)
-	RunCancel(context.Context, RunCancelParams) (Run, error)
-}
+type RunCancelParams = ReasonParams

@@ -52,9 +52,7 @@ type ScorecardListParams struct {
 func (p ScorecardListParams) Validate() error {
 	var c checker
 	c.optionalID("task_type", p.TaskType)
-	if p.RuntimeTargetRef != "" {
-		c.targetRef(p.RuntimeTargetRef)
-	}
+	c.targetRef(p.RuntimeTargetRef)
 	return c.err
 }
 

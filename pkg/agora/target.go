@@ -90,6 +90,19 @@ func (n Node) Target(a Agent) Target {
 	return t
 }
 
+// RepeatedBytes is about how much of p's workspaces and bots its targets hold
+// together. Each has all of them, so this can be far more than the size of p.
+func (p Profile) RepeatedBytes() int {
+	each := 0
+	for _, name := range p.Workspaces {
+		each += len(name) + len(`"",`)
+	}
+	for _, b := range p.Bots {
+		each += 2 * (len(b.Provider) + len(cmp.Or(string(b.PlatformID), b.BotRef)))
+	}
+	return each * len(p.Agents)
+}
+
 // SortedSet returns the distinct values, in order, in a new slice.
 func SortedSet[T cmp.Ordered](values []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(values)))

@@ -18,65 +18,6 @@ const (
 // Terminal reports whether s is final.
 func (s TaskState) Terminal() bool { return s == TaskDone || s == TaskCancelled }
 
-// GateType is what it takes to leave a stage.
-type GateType string
-
-// The values of [GateType].
-const (
-	GateCommand      GateType = "command"           // an advance
-	GateSubtasksDone GateType = "all_subtasks_done" // an advance, once the visit's dispatches have ended
-	GateAutoTimeout  GateType = "auto_timeout"      // the passing of TimeoutSec
-	GateArchonReview GateType = "archon_review"     // the approval of a signed-in admin
-	GateApproval     GateType = "approval"          // the approval of a signed-in person
-	GateQuorum       GateType = "quorum"            // the votes of Required signed-in people
-)
-
-// Human reports whether only people who are signed in can pass the gate.
-func (g GateType) Human() bool { return g == GateArchonReview || g == GateApproval || g == GateQuorum }
-
-// Gate is the way out of a stage.
-type Gate struct {
-	Type GateType `json:"type"`
-	// Approver is a role, by default "reviewer". If the team gives it to people, as
-	// user:<name>, only they or an admin decide an approval gate.
-	Approver   string `json:"approver,omitzero"`
-	Required   int    `json:"required,omitzero"`
-	TimeoutSec int    `json:"timeout_sec,omitzero"`
-}
-
-// Stage is one step of a workflow.
-type Stage struct {
-	ID   string `json:"id"`
-	Name string `json:"name,omitzero"`
-	Mode string `json:"mode,omitzero"` // a label, such as "discuss" or "execute"
-	// Gate is a command gate if it is left out.
-	Gate Gate `json:"gate,omitzero"`
-	// RejectTarget is the earlier stage that a rejection returns to. Without it
-	// the stage itself is visited again.
-	RejectTarget string `json:"reject_target,omitzero"`
-}
-
-// Workflow is the stages of a task, in order. It never changes.
-type Workflow struct {
-	Type   string  `json:"type,omitzero"`
-	Stages []Stage `json:"stages"`
-}
-
-// TeamMember is who has a role in a task.
-type TeamMember struct {
-	Role            string `json:"role"`
-	AgentID         string `json:"agentId"`
-	MemberKind      string `json:"member_kind,omitzero"` // controller, citizen or craftsman
-	ModelPreference string `json:"model_preference,omitzero"`
-	// ParticipantID is set by the store, for every member but a craftsman.
-	ParticipantID string `json:"participant_binding_id,omitzero"`
-}
-
-// Team is the members of a task. It never changes.
-type Team struct {
-	Members []TeamMember `json:"members"`
-}
-
 // IMTarget is the chat that a task came from.
 type IMTarget struct {
 	Provider        string   `json:"provider,omitzero"`
@@ -136,8 +77,20 @@ type Task struct {
 
 	// URL is its page in the dashboard, where people decide.
 	URL string `json:"url,omitzero"`
+	// Deciders is set while it waits for a person.
+	Deciders *Deciders `json:"deciders,omitzero"`
 	// NextCursor is set on the last task of a page that has another after it.
 	NextCursor string `json:"next_cursor,omitzero"`
+}
+
+// Deciders says who may decide at a task's gate. Unless it says less, that is anyone
+// who is signed in.
+type Deciders struct {
+	AdminsOnly bool `json:"admins_only"`
+	// People, if there are any, are the only ones besides the admins.
+	People []string `json:"people"`
+	// Caller reports whether whoever read the task is among them. No token is.
+	Caller bool `json:"caller"`
 }
 
 // Stage returns the current stage.
@@ -227,42 +180,4 @@ type TaskStatus struct {
 	// Participants and SessionBindings spare a reader two more requests.
 	Participants    []Participant    `json:"participants"`
 	SessionBindings []SessionBinding `json:"session_bindings"`
-}
-
-// Participant is a member of a task's team who can have an agent session.
-type Participant struct {
-	ID              string   `json:"id"`
-	TaskID          string   `json:"task_id"`
-	AgentRef        string   `json:"agent_ref"`
-	RuntimeProvider Optional `json:"runtime_provider"`
-	TaskRole        string   `json:"task_role"`
-	Source          string   `json:"source"`
-	// JoinStatus is pending until it has a session, then joined, and left once that is closed.
-	JoinStatus string `json:"join_status"`
-	CreatedAt  Time   `json:"created_at"`
-	JoinedAt   Time   `json:"joined_at"`
-	LeftAt     Time   `json:"left_at"`
-}
-
-// BoundSession is an agent session, as the caller who binds it describes it.
-type BoundSession struct {
-	RuntimeProvider   string `json:"runtime_provider"`
-	RuntimeSessionRef string `json:"runtime_session_ref"`
-	// RuntimeActorRef is the target that has the session.
-	RuntimeActorRef        Optional `json:"runtime_actor_ref"`
-	ContinuityRef          Optional `json:"continuity_ref"`
-	PresenceState          string   `json:"presence_state,omitzero"` // active (the default), idle or closed
-	BindingReason          string   `json:"binding_reason"`
-	DesiredRuntimePresence Optional `json:"desired_runtime_presence"` // attached or detached
-	LastSeenAt             Time     `json:"last_seen_at"`
-}
-
-// SessionBinding is the one session of a participant.
-type SessionBinding struct {
-	ID            string `json:"id"`
-	ParticipantID string `json:"participant_binding_id"`
-	BoundSession
-	CreatedAt Time `json:"created_at"`
-	UpdatedAt Time `json:"updated_at"`
-	ClosedAt  Time `json:"closed_at"`
 }

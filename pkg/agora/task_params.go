@@ -1,11 +1,6 @@
 package agora
 
-import (
-	"context"
-	"fmt"
-	"strings"
-	"unicode"
-)
+import "context"
 
 // TaskService is the part of [Service] that is about tasks. A client sees only its
 // own. People see all, and decide at their gates; the rest is for the owner or an admin.
@@ -55,7 +50,7 @@ type TaskCreateParams struct {
 	Locale      string   `json:"locale,omitzero"`   // zh-CN (the default) or en-US
 	ProjectID   Optional `json:"project_id,omitzero"`
 	// IdempotencyKey makes a retry return the caller's first task. Reusing it for
-	// another title, type, description or project is [ErrConflict].
+	// another title, type, description, project, team or workflow is [ErrConflict].
 	IdempotencyKey   Optional  `json:"idempotency_key,omitzero"`
 	IMTarget         *IMTarget `json:"im_target,omitzero"`
 	TeamOverride     *Team     `json:"team_override,omitzero"`
@@ -103,58 +98,6 @@ func (TaskCreateParams) CheckKeys(body []byte) error {
 		return err
 	}
 	return DecodeStrictJSON(ObjectOf(given), new(TaskCreateParams))
-}
-
-func emptyOrOneOf[T ~string](c *checker, field string, value T, allowed ...T) {
-	if value != "" {
-		oneOf(c, field, value, allowed...)
-	}
-}
-
-func (c *checker) team(t Team) {
-	c.that(len(t.Members) >= 1 && len(t.Members) <= MaxTeamMembers, "team_override.members", "must list from 1 to %d members", MaxTeamMembers)
-	for i, m := range t.Members[:min(len(t.Members), MaxTeamMembers)] {
-		field := fmt.Sprintf("team_override.members.%d.", i)
-		c.id(field+"role", m.Role)
-		c.id(field+"agentId", m.AgentID)
-		emptyOrOneOf(c, field+"member_kind", m.MemberKind, "controller", "citizen", "craftsman")
-		c.optionalID(field+"model_preference", m.ModelPreference)
-	}
-}
-
-func (c *checker) workflow(w Workflow) {
-	c.optionalID("workflow_override.type", w.Type)
-	c.that(len(w.Stages) >= 1 && len(w.Stages) <= MaxTaskStages, "workflow_override.stages", "must list from 1 to %d stages", MaxTaskStages)
-	seen := map[string]bool{}
-	for i, s := range w.Stages[:min(len(w.Stages), MaxTaskStages)] {
-		field := fmt.Sprintf("workflow_override.stages.%d.", i)
-		c.id(field+"id", s.ID)
-		c.that(!seen[s.ID], field+"id", "is also the id of an earlier stage")
-		seen[s.ID] = true
-		c.optionalID(field+"name", s.Name)
-		c.optionalID(field+"mode", s.Mode)
-		// A later one would let a rejection skip the gates between.
-		c.that(s.RejectTarget == "" || seen[s.RejectTarget], field+"reject_target", "must be the id of this stage or an earlier one")
-		c.gate(field+"gate.", s.Gate)
-	}
-}
-
-func (c *checker) gate(field string, g Gate) {
-	if g != (Gate{}) {
-		oneOf(c, field+"type", g.Type, GateCommand, GateSubtasksDone, GateAutoTimeout, GateArchonReview, GateApproval, GateQuorum)
-	}
-	c.optionalID(field+"approver", g.Approver)
-	c.that(g.Approver == "" || g.Type == GateApproval, field+"approver", "is only for an approval gate")
-	if g.Type == GateQuorum {
-		c.between(field+"required", g.Required, 1, MaxQuorum)
-	} else {
-		c.that(g.Required == 0, field+"required", "is only for a quorum gate")
-	}
-	if g.Type == GateAutoTimeout {
-		c.between(field+"timeout_sec", g.TimeoutSec, 1, maxSpanSeconds)
-	} else {
-		c.that(g.TimeoutSec == 0, field+"timeout_sec", "is only for an auto_timeout gate")
-	}
 }
 
 // TaskListParams lists tasks, newest first, 100 to a page and at most 200. The list
@@ -210,7 +153,7 @@ type TaskVisit struct {
 func (p TaskVisit) Validate() error {
 	var c checker
 	c.id("id", p.ID)
-	c.that(p.Visit >= 0, "visit", "must not be negative")
+	notNegative(&c, "visit", p.Visit)
 	return c.err
 }
 
@@ -233,18 +176,7 @@ func (p TaskAdvanceParams) Validate() error {
 
 // TaskChangeParams pauses, resumes, unblocks or cancels. A task that is already
 // as asked is returned unchanged.
-type TaskChangeParams struct {
-	ID     string `json:"-" path:"id"`
-	Reason string `json:"reason,omitzero"`
-}
-
-// Validate reports the first bad field.
-func (p TaskChangeParams) Validate() error {
-	var c checker
-	c.id("id", p.ID)
-	c.length("reason", p.Reason, MaxReasonChars)
-	return c.err
-}
+type TaskChangeParams = ReasonParams
 
 // TaskDecideParams is a signed-in person's decision at a human gate. An approval
 // advances and a rejection rewinds; at a quorum gate each is one vote.
@@ -282,31 +214,5 @@ func (p TaskConfirmParams) Validate() error {
 	c := checker{p.TaskVisit.Validate()}
 	oneOf(&c, "vote", p.Vote, VoteApprove, VoteReject)
 	c.length("comment", p.Comment, MaxReasonChars)
-	return c.err
-}
-
-// SessionBindParams sets a participant's session. A client may bind only a session
-// that its own dispatches started, and a node only that of a dispatch which it ran
-// for the participant.
-type SessionBindParams struct {
-	TaskID        string `json:"-" path:"id"`
-	ParticipantID string `json:"-" path:"participant"`
-	BoundSession
-}
-
-// Validate reports the first bad field.
-func (p SessionBindParams) Validate() error {
-	var c checker
-	c.id("id", p.TaskID)
-	c.id("participant", p.ParticipantID)
-	oneOf(&c, "runtime_provider", p.RuntimeProvider, "dsh", "openclaw", "cc-connect", "acpx", "tmux")
-	c.id("runtime_session_ref", p.RuntimeSessionRef)
-	// Each of these is a prefix and an id or two.
-	c.length("runtime_actor_ref", string(p.RuntimeActorRef), 2*MaxKeyChars)
-	c.that(!strings.ContainsFunc(string(p.RuntimeActorRef), unicode.IsControl), "runtime_actor_ref", "must be printable text")
-	c.length("continuity_ref", string(p.ContinuityRef), 2*MaxKeyChars)
-	emptyOrOneOf(&c, "presence_state", p.PresenceState, "active", "idle", "closed")
-	c.optionalID("binding_reason", p.BindingReason)
-	emptyOrOneOf(&c, "desired_runtime_presence", p.DesiredRuntimePresence, "attached", "detached")
 	return c.err
 }

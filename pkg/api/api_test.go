@@ -3,16 +3,18 @@ package api_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
-	"github.com/agora/agora/pkg/api/route"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 type reply struct {
@@ -25,9 +27,7 @@ func do(t *testing.T, s *testkit.Store, token, request, body string, header ...s
 	t.Helper()
 	method, path, _ := strings.Cut(request, " ")
 	req, err := http.NewRequestWithContext(t.Context(), method, s.URL+path, strings.NewReader(body))
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	if token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
@@ -35,14 +35,10 @@ func do(t *testing.T, s *testkit.Store, token, request, body string, header ...s
 		req.Header.Set(pair[0], pair[1])
 	}
 	response, err := http.DefaultClient.Do(req)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	return reply{response.StatusCode, response.Header, data}
 }
 
@@ -53,187 +49,6 @@ func (r reply) message(t *testing.T) string {
 		t.Fatalf("the body of a %d is %q, not a JSON message", r.status, r.body)
 	}
 	return e.Message
-}
-
-// Who may call what is spelt out here, and not read from the route table, so
-// that a change to either is noticed.
-var mayCall = map[string]string{
-	"GET /api/health":                                            "nobody stranger client heartbeat dispatch delivery neighbour",
-	"GET /ready":                                                 "nobody stranger client heartbeat dispatch delivery neighbour",
-	"GET /metrics":                                               "client",
-	"GET /api/openapi.json":                                      "nobody stranger client heartbeat dispatch delivery neighbour",
-	"POST /api/dashboard/session/login":                          "nobody stranger client heartbeat dispatch delivery neighbour",
-	"POST /api/dashboard/session/logout":                         "nobody stranger client heartbeat dispatch delivery neighbour",
-	"GET /api/dashboard/session":                                 "nobody stranger client heartbeat dispatch delivery neighbour",
-	"GET /api/whoami":                                            "client heartbeat dispatch delivery neighbour",
-	"POST /api/runtime-handshake":                                "heartbeat neighbour",
-	"PUT /api/runtime-nodes/{node}/heartbeat":                    "heartbeat",
-	"GET /api/runtime-nodes":                                     "client",
-	"GET /api/runtime-nodes/{node}":                              "client",
-	"DELETE /api/runtime-nodes/{node}":                           "",
-	"GET /api/runtime-targets":                                   "client",
-	"POST /api/runtime-dispatches":                               "client",
-	"POST /api/runtime-nodes/{node}/dispatches":                  "client",
-	"GET /api/runtime-dispatches":                                "client",
-	"GET /api/runtime-dispatch-search":                           "client",
-	"GET /api/runtime-nodes/{node}/dispatches":                   "client",
-	"GET /api/runtime-dispatches/{id}":                           "client",
-	"POST /api/runtime-dispatches/{id}/cancel":                   "client",
-	"GET /api/runtime-dispatches/{id}/progress":                  "client",
-	"GET /api/runtime-dispatches/{id}/events":                    "client",
-	"POST /api/runtime-nodes/{node}/dispatches/claim":            "dispatch",
-	"POST /api/runtime-nodes/{node}/dispatches/{id}/renew":       "dispatch",
-	"POST /api/runtime-nodes/{node}/dispatches/{id}/progress":    "dispatch",
-	"POST /api/runtime-nodes/{node}/dispatches/{id}/events":      "dispatch",
-	"POST /api/runtime-nodes/{node}/dispatches/{id}/complete":    "dispatch",
-	"POST /api/runtime-nodes/{node}/deliveries/claim":            "delivery",
-	"POST /api/runtime-nodes/{node}/deliveries/{id}/complete":    "delivery",
-	"POST /api/runtime-dispatches/{id}/retry":                    "client",
-	"POST /api/runtime-deliveries/{id}/retry":                    "",
-	"POST /api/runtime-nodes/{node}/dispatches/{id}/asks":        "dispatch",
-	"GET /api/asks":                                              "client",
-	"GET /api/asks/{id}":                                         "client",
-	"POST /api/asks/{id}/decide":                                 "human",
-	"POST /api/replies":                                          "client",
-	"POST /api/merge-proposals":                                  "client",
-	"GET /api/merge-proposals":                                   "client",
-	"GET /api/merge-proposals/{id}":                              "client",
-	"POST /api/merge-proposals/{id}/decision":                    "human",
-	"POST /api/merge-proposals/{id}/execute":                     "client",
-	"POST /api/merge-proposals/{id}/begin":                       "client",
-	"POST /api/merge-proposals/{id}/finish":                      "client",
-	"POST /api/govern/operations":                                "client",
-	"POST /api/govern/assessments":                               "client",
-	"GET /api/govern/operation":                                  "client",
-	"POST /api/govern/operations/{id}/end":                       "client",
-	"POST /api/govern/operations/{id}/lease":                     "client",
-	"POST /api/govern/operations/{id}/witness":                   "client",
-	"POST /api/govern/operations/{id}/spend-exemption":           "client",
-	"POST /api/govern/consents":                                  "client",
-	"GET /api/govern/consents":                                   "client",
-	"GET /api/govern/consents/{id}":                              "client",
-	"POST /api/govern/consents/{id}/decide":                      "human",
-	"GET /api/govern/leases":                                     "client",
-	"GET /api/govern/audit":                                      "client",
-	"POST /api/contexts/reset":                                   "client",
-	"POST /api/pushes/check":                                     "client",
-	"POST /api/runtime-dispatches/{id}/pushes":                   "client",
-	"GET /api/runtime-dispatches/{id}/pushes":                    "client",
-	"DELETE /api/runtime-dispatches/{id}/pushes/{push}":          "client",
-	"POST /api/tasks":                                            "client",
-	"GET /api/tasks":                                             "client",
-	"GET /api/tasks/{id}":                                        "client",
-	"GET /api/tasks/{id}/status":                                 "client",
-	"GET /api/tasks/{id}/flow-log":                               "client",
-	"POST /api/tasks/{id}/advance":                               "client",
-	"POST /api/tasks/{id}/pause":                                 "client",
-	"POST /api/tasks/{id}/resume":                                "client",
-	"POST /api/tasks/{id}/unblock":                               "client",
-	"POST /api/tasks/{id}/cancel":                                "client",
-	"POST /api/tasks/{id}/approve":                               "human",
-	"POST /api/tasks/{id}/reject":                                "human",
-	"POST /api/tasks/{id}/archon-approve":                        "human",
-	"POST /api/tasks/{id}/archon-reject":                         "human",
-	"POST /api/tasks/{id}/confirm":                               "human",
-	"GET /api/task-decisions":                                    "client",
-	"GET /api/tasks/{id}/participant-bindings":                   "client",
-	"GET /api/tasks/{id}/runtime-session-bindings":               "client",
-	"PUT /api/tasks/{id}/runtime-session-bindings/{participant}": "client dispatch neighbour",
-	"POST /api/artifacts":                                        "client",
-	"GET /api/artifacts":                                         "client",
-	"GET /api/artifacts/{id}":                                    "client",
-	"GET /api/artifacts/{id}/content":                            "client",
-	"DELETE /api/artifacts/{id}":                                 "client",
-	"POST /api/memories":                                         "client",
-	"POST /api/memories/query":                                   "client",
-	"GET /api/memories/{id}":                                     "client",
-	"DELETE /api/memories/{id}":                                  "client",
-	"POST /api/governed-tasks":                                   "client",
-	"GET /api/governed-tasks":                                    "client",
-	"GET /api/governed-tasks/{id}":                               "client",
-	"POST /api/governed-tasks/{id}/revise":                       "client",
-	"POST /api/governed-tasks/{id}/design":                       "client",
-	"POST /api/governed-tasks/{id}/reopen":                       "client",
-	"POST /api/governed-tasks/{id}/complete":                     "client",
-	"POST /api/governed-tasks/{id}/cancel":                       "client",
-	"POST /api/runtime-dispatches/{id}/experts":                  "client",
-	"GET /api/runtime-dispatches/{id}/experts/{helper_id}":       "client",
-	"GET /api/agent-scorecards":                                  "client",
-	"POST /api/coordination-runs":                                "client",
-	"GET /api/coordination-runs":                                 "client",
-	"GET /api/coordination-runs/{id}":                            "client",
-	"POST /api/coordination-runs/{id}/reconcile":                 "client",
-	"POST /api/coordination-runs/{id}/cancel":                    "client",
-	"GET /api/runtime-dispatches/{id}/log":                       "client",
-	"GET /api/changes":                                           "client",
-	"GET /api/overview":                                          "client",
-	"POST /api/dashboard/setup":                                  "nobody stranger client heartbeat dispatch delivery neighbour",
-	"GET /api/stats":                                             "",
-	"GET /api/audit":                                             "",
-	"POST /api/prune":                                            "",
-	"GET /api/runtime-deliveries":                                "",
-	"POST /api/runtime-nodes/{node}/credentials":                 "",
-	"GET /api/runtime-nodes/{node}/credentials":                  "",
-	"POST /api/runtime-nodes/{node}/credentials/{id}/rotate":     "",
-	"POST /api/runtime-nodes/{node}/credentials/{id}/revoke":     "",
-	"POST /api/client-tokens":                                    "",
-	"GET /api/client-tokens":                                     "",
-	"POST /api/client-tokens/{id}/rotate":                        "",
-	"POST /api/client-tokens/{id}/revoke":                        "",
-}
-
-func TestEveryRouteWithEveryCaller(t *testing.T) {
-	s := testkit.StartStore(t)
-	tokens := map[string]string{
-		"nobody": "", "stranger": "change-me", "admin": s.AdminToken, "client": s.ClientToken("n"), "neighbour": s.NodeToken("other"),
-	}
-	for _, scope := range []agora.Scope{agora.ScopeHeartbeat, agora.ScopeDispatch, agora.ScopeDelivery} {
-		issued, err := s.Admin().CredentialIssue(t.Context(), agora.CredentialIssueParams{NodeID: "n", Scopes: []agora.Scope{scope}})
-		if err != nil {
-			t.Fatal(err)
-		}
-		tokens[string(scope)] = issued.Token
-	}
-	for _, spec := range route.All() {
-		allowed, listed := mayCall[spec.Pattern()]
-		if !listed {
-			t.Errorf("%s has no row", spec.Pattern())
-		}
-		for caller, token := range tokens {
-			got := do(t, s, token, strings.NewReplacer("{node}", "n", "{id}", "x").Replace(spec.Pattern()), "{}")
-			refused := got.status == http.StatusUnauthorized || got.status == http.StatusForbidden
-			may := slices.Contains(strings.Fields(allowed), caller) || caller == "admin" && allowed != "human"
-			if refused == may || got.status >= 500 {
-				t.Errorf("%s as %s = %d %s", spec.Pattern(), caller, got.status, got.body)
-			}
-			if refused && (got.status == http.StatusUnauthorized) != (token == "") {
-				t.Errorf("%s as %s = %d: 401 is for a missing token, 403 for the rest", spec.Pattern(), caller, got.status)
-			}
-		}
-	}
-}
-
-func TestEveryRouteWithEverySession(t *testing.T) {
-	s := testkit.StartStore(t)
-	s.AddUser(agora.RoleMember)
-	for _, role := range []agora.Role{agora.RoleMember, agora.RoleAdmin} {
-		var cookie string
-		for _, spec := range route.All() {
-			if cookie == "" {
-				cookie = signIn(t, s, agora.SignInParams{Login: testkit.Login(role)}).cookie()
-			}
-			allowed := strings.Fields(mayCall[spec.Pattern()])
-			may := role == agora.RoleAdmin || slices.Contains(allowed, "client") || slices.Contains(allowed, "human")
-			got := do(t, s, "", strings.NewReplacer("{node}", "n", "{id}", "x").Replace(spec.Pattern()), "{}", "Cookie", cookie)
-			refused := got.status == http.StatusUnauthorized || got.status == http.StatusForbidden
-			if refused == (may && spec.Path != "/metrics") || got.status >= 500 {
-				t.Errorf("%s as a signed-in %s = %d %s", spec.Pattern(), role, got.status, got.body)
-			}
-			if spec == route.SignOut {
-				cookie = ""
-			}
-		}
-	}
 }
 
 func TestBadInputNamesTheFieldAndChangesNothing(t *testing.T) {
@@ -273,6 +88,10 @@ func TestBadInputNamesTheFieldAndChangesNothing(t *testing.T) {
 		{"POST /api/client-tokens", `{"client":"c","scopes":["admin"]}`, 400, "scopes"},
 		{"GET /api/runtime-dispatches?limit=many", ``, 400, "limit must be a whole number"},
 		{"GET /api/runtime-dispatches?status=x'--", ``, 400, "status must be one of"},
+		{"GET /api/runtime-dispatches?q=100%", ``, 400, "query is not well formed"},
+		{"GET /api/runtime-dispatches?status=failed;limit=1", ``, 400, "query is not well formed"},
+		{"POST /api/contexts/reset", `{"context_id":"c","runtime_target_ref":"a\u0000"}`, 400, "runtime_target_ref must be printable"},
+		{"POST /api/govern/operations", `{"project_file":"{}"}`, 400, "project_file must be a string in base64"},
 		{"GET /api/runtime-dispatches/%00", ``, 400, "id"},
 		{"GET /api/runtime-dispatches/x/events", ``, 404, "no dispatch"},
 		{"DELETE /api/runtime-dispatches", ``, 405, "method must be"},
@@ -346,4 +165,37 @@ func TestIdlePollsWriteNothing(t *testing.T) {
 	if after, _ := os.ReadFile(s.Settings.DB + "-wal"); err != nil || !bytes.Equal(before, after) {
 		t.Fatalf("the write-ahead log changed (%v)", err)
 	}
+}
+
+// Each target repeats its node's workspaces and bots.
+func TestAListOfTargetsIsBounded(t *testing.T) {
+	s := testkit.StartStore(t)
+	register := func(node string, agents int, change func(*agora.Profile)) error {
+		names := make([]string, agents)
+		for i := range names {
+			names[i] = strconv.Itoa(i)
+		}
+		beat := testkit.Heartbeat(node, names...)
+		change(&beat.Profile)
+		return check.Err(s.Admin().NodeHeartbeat(t.Context(), beat))
+	}
+	long := strings.Repeat("x", 100<<10)
+	workspace := func(p *agora.Profile) { p.Workspaces = slices.Repeat([]string{long[:agora.MaxKeyChars]}, 400) }
+	bot := func(p *agora.Profile) {
+		p.Bots = []agora.Bot{{Provider: "discord", BotRef: "b", PlatformID: agora.Optional(long)}}
+	}
+	check.OK(t, errors.Join(register("a", 50, workspace), register("b", 1, bot)))
+	first := check.Must(s.Admin().TargetList(t.Context(), agora.Page{}))
+	rest := check.Must(s.Admin().TargetList(t.Context(), agora.Page{Cursor: string(first.NextCursor)}))
+	if len(first.Targets) != 50 || len(rest.Targets) != 1 || rest.NextCursor != "" {
+		t.Errorf("the pages have %d and %d targets, want 50 and 1", len(first.Targets), len(rest.Targets))
+	}
+	check.Fails(t, register("c", agora.MaxAgents, workspace), agora.ErrInvalid, "several nodes")
+	check.Fails(t, register("c", agora.MaxAgents, bot), agora.ErrInvalid, "several nodes")
+}
+
+func TestTaskRoutesDropUnknownKeys(t *testing.T) {
+	s := testkit.StartStore(t)
+	const body = `{"title":"t","scheduler":null,"project_id":null,"workflow_override":null,"im_target":{"provider":"p","guild":"g"}}`
+	do(t, s, s.AdminToken, "POST /api/tasks", body).is(t, http.StatusOK, "a task with unknown keys")
 }

@@ -107,7 +107,13 @@ func (c *Caller) TargetList(ctx context.Context, p agora.Page) (agora.TargetList
 	defaultRef, _, _ := c.hub.readDirectory(ctx).resolve(c.who, "") // there may be no default
 	capability, pooled := agora.SplitPool(defaultRef)
 	list := agora.TargetList{NextCursor: nodes.NextCursor}
-	for _, node := range nodes.Nodes {
+	repeated := 0
+	for i, node := range nodes.Nodes {
+		if repeated > maxPageBytes {
+			list.NextCursor = agora.Optional(nodes.Nodes[i-1].NodeID)
+			break
+		}
+		repeated += node.RepeatedBytes()
 		for _, a := range node.Agents {
 			t := node.Target(a)
 			t.Default = t.RuntimeTargetRef == defaultRef

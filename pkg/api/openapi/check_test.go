@@ -18,18 +18,12 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/api/route"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 type object = map[string]any
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func parse(data []byte) any { return must(jsonschema.UnmarshalJSON(bytes.NewReader(data))) }
+func parse(data []byte) any { return check.Must(jsonschema.UnmarshalJSON(bytes.NewReader(data))) }
 
 // checker is a transport that holds every exchange against the document.
 type checker struct {
@@ -80,7 +74,7 @@ func (c *checker) at(pointer string) object {
 }
 
 func (c *checker) validate(pointer string, value any) error {
-	return must(c.compiler.Compile("urn:openapi#" + strings.NewReplacer("{", "%7B", "}", "%7D").Replace(pointer))).Validate(value)
+	return check.Must(c.compiler.Compile("urn:openapi#" + strings.NewReplacer("{", "%7B", "}", "%7D").Replace(pointer))).Validate(value)
 }
 
 func (c *checker) expect(what, pointer string, value any) {
@@ -98,7 +92,7 @@ func (c *checker) RoundTrip(r *http.Request) (*http.Response, error) {
 func (c *checker) exchange(spec *route.Spec, w *httptest.ResponseRecorder, r *http.Request) {
 	var body bytes.Buffer
 	if r.Body != nil {
-		must(body.ReadFrom(r.Body))
+		check.Must(body.ReadFrom(r.Body))
 	}
 	inner := httptest.NewRequest(r.Method, r.URL.String(), bytes.NewReader(body.Bytes()))
 	inner.Header = r.Header
@@ -177,7 +171,7 @@ func (c *checker) checkBody(spec *route.Spec, operation string, r *http.Request,
 	}
 	mutate(body, "", func(field string, to any) {
 		in := reflect.New(spec.In).Interface()
-		refusal := cmp.Or(agora.DecodeJSON(must(json.Marshal(body)), in), spec.Bind(r, in))
+		refusal := cmp.Or(agora.DecodeJSON(check.Must(json.Marshal(body)), in), spec.Bind(r, in))
 		if p, checked := in.(interface{ Validate() error }); checked {
 			refusal = cmp.Or(refusal, p.Validate())
 		}
@@ -187,12 +181,12 @@ func (c *checker) checkBody(spec *route.Spec, operation string, r *http.Request,
 		_, isText := to.(string)
 		switch invalid := c.validate(pointer, body); {
 		case invalid != nil && refusal == nil:
-			c.t.Errorf("%s with %s = %v: only the document refuses it: %v", spec.Name, field, to, invalid)
+			c.t.Errorf("%s with %s = %.20v: only the document refuses it: %v", spec.Name, field, to, invalid)
 		case invalid != nil || refusal == nil:
 		case isText && !strings.Contains(refusal.Error(), "one of"): // the document has no patterns
 		case to == nil && (slices.Contains(requiredAtTimes, field) || slices.Contains(requiredAtTimesIn[spec.Name], field)):
 		default:
-			c.t.Errorf("%s with %s = %v: only the server refuses it: %v", spec.Name, field, to, refusal)
+			c.t.Errorf("%s with %s = %.20v: only the server refuses it: %v", spec.Name, field, to, refusal)
 		}
 	})
 }
@@ -207,30 +201,35 @@ var requiredAtTimesIn = map[string][]string{"OperationAssess": {".operation_id",
 var edges = strings.Fields(`-1 1 10 11 14 15 59 60 100 101 600 601 1000 1001 3600 3601 2592000 2592001
 	31536000 31536001 2147483647 2147483648 3153600000 3153600001`)
 
-// mutate calls check after each of many small changes to value, where nil is null or a removal.
-func mutate(value any, path string, check func(field string, to any)) {
+// texts are a value of no enum, and one past each common length.
+var texts = []string{"other", strings.Repeat("x", agora.MaxKeyChars+1), strings.Repeat("x", agora.MaxReasonChars+1)}
+
+// mutate calls judge after each of many small changes to value, where nil is null or a removal.
+func mutate(value any, path string, judge func(field string, to any)) {
 	items, _ := value.([]any)
 	for _, item := range items {
-		mutate(item, path, check)
+		mutate(item, path, judge)
 	}
 	members, _ := value.(object)
 	for _, key := range slices.Collect(maps.Keys(members)) {
 		field, original := path+"."+key, members[key]
 		delete(members, key)
-		check(field, nil)
+		judge(field, nil)
 		members[key] = nil
-		check(field, nil)
+		judge(field, nil)
 		switch original.(type) {
 		case string:
-			members[key] = "other"
-			check(field, "other")
+			for _, text := range texts {
+				members[key] = text
+				judge(field, text)
+			}
 		case json.Number:
 			for _, edge := range edges {
 				members[key] = json.Number(edge)
-				check(field, members[key])
+				judge(field, members[key])
 			}
 		}
 		members[key] = original
-		mutate(original, field, check)
+		mutate(original, field, judge)
 	}
 }

@@ -6,31 +6,32 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // governTask takes a task with designers as far as publishing, and cancels it there.
 func governTask(t *testing.T, s, human agora.Service) {
 	ctx, beat, commit := t.Context(), testkit.Heartbeat("g", "a"), strings.Repeat("a", 40)
 	beat.Agents[0].Features = []agora.Feature{agora.FeatureGoverned, agora.FeatureToolLimits, agora.FeatureTimeLimit}
-	must(s.NodeHeartbeat(ctx, beat))
-	o := must(s.OperationAssess(ctx, agora.OperationAssessParams{
+	check.Must(s.NodeHeartbeat(ctx, beat))
+	o := check.Must(s.OperationAssess(ctx, agora.OperationAssessParams{
 		MainAgent: agora.MainAgent{Checkout: agora.Checkout{NodeID: "g", Root: "/tasks"}, ProjectFile: []byte(
 			`{"project": {"id": "p"}, "tests": {"command": ["go", "test", "-json", "-run", "{test}"], "format": "go-json"}}`)},
 		Assessment: agora.Assessment{ChangeKind: "behavior", BehaviorSummary: "s", TargetPaths: []string{"a"}, ComplexityReasons: []agora.Ground{{Kind: "cross_module", Basis: "b"}}},
 	}))
 	allow := func(id string) {
-		must(human.ConsentDecide(ctx, agora.ConsentDecideParams{ID: id, Verdict: agora.Allow}))
+		check.Must(human.ConsentDecide(ctx, agora.ConsentDecideParams{ID: id, Verdict: agora.Allow}))
 	}
-	allow(must(s.ConsentRequest(ctx, agora.ConsentRequestParams{OperationID: o.ID})).ID)
-	task := must(s.GovernedCreate(ctx, agora.GovernedCreateParams{
+	allow(check.Must(s.ConsentRequest(ctx, agora.ConsentRequestParams{OperationID: o.ID})).ID)
+	task := check.Must(s.GovernedCreate(ctx, agora.GovernedCreateParams{
 		OperationID: o.ID, Requirement: agora.Requirement{Text: "r", Criteria: []agora.Criterion{{ID: "A", Text: "a"}}},
 		Plan: agora.StepGraph{Nodes: []agora.StepSpec{{ID: "b", Objective: "o", WriteScope: []string{"a"}}, {ID: "d", Objective: "o", Role: agora.RoleTestDesign}}},
 	}))
-	must(s.GovernedReopen(ctx, agora.GovernedReopenParams{ID: task.ID, StepID: "b", Reason: "r"}))
-	must(s.GovernedRevise(ctx, agora.GovernedReviseParams{ID: task.ID, Plan: true, Reason: "r"}))
+	check.Must(s.GovernedReopen(ctx, agora.GovernedReopenParams{ID: task.ID, StepID: "b", Reason: "r"}))
+	check.Must(s.GovernedRevise(ctx, agora.GovernedReviseParams{ID: task.ID, Plan: true, Reason: "r"}))
 	allow(task.Consent.ID)
 	claim := func() *agora.Dispatch {
-		return must(s.DispatchClaim(ctx, agora.DispatchClaimParams{NodeID: "g", InstanceID: beat.InstanceID})).Dispatch
+		return check.Must(s.DispatchClaim(ctx, agora.DispatchClaimParams{NodeID: "g", InstanceID: beat.InstanceID})).Dispatch
 	}
 	finish := func(d *agora.Dispatch) {
 		var parts []agora.DesignPart
@@ -44,7 +45,7 @@ func governTask(t *testing.T, s, human agora.Service) {
 			Report: agora.ObjectOf(map[string]any{"status": "completed", "summary": "s", "blocking_issues": []string{}, "parts": parts,
 				"plan": agora.Plan{Cases: []agora.Case{{ID: "c", Covers: []string{"A"}, Type: agora.Positive, Test: "TestA", Expect: "e"}}}}),
 		}})
-		must(s.DispatchComplete(ctx, agora.DispatchCompleteParams{Fence: d.Fence(), Outcome: outcome}))
+		check.Must(s.DispatchComplete(ctx, agora.DispatchCompleteParams{Fence: d.Fence(), Outcome: outcome}))
 	}
 	finishAll := func() {
 		for d := claim(); d != nil; d = claim() {
@@ -53,15 +54,15 @@ func governTask(t *testing.T, s, human agora.Service) {
 	}
 	finish(claim())
 	designer := claim()
-	helper := must(s.ExpertStart(ctx, agora.ExpertStartParams{ParentID: designer.ID, Question: "q"}))
-	must(s.ExpertGet(ctx, agora.ExpertGetParams{ID: helper.ID, ParentID: designer.ID}))
+	helper := check.Must(s.ExpertStart(ctx, agora.ExpertStartParams{ParentID: designer.ID, Question: "q"}))
+	check.Must(s.ExpertGet(ctx, agora.ExpertGetParams{ID: helper.ID, ParentID: designer.ID}))
 	finish(designer)
 	finishAll()
-	task = must(s.GovernedGet(ctx, agora.GovernedGetParams{ID: task.ID, AfterVersion: 1, WaitMS: 1}))
-	must(s.GovernedDesign(ctx, agora.GovernedDesignParams{ID: task.ID, DesignID: task.Design.ID, Action: agora.ApproveDesign, Reason: "r"}))
+	task = check.Must(s.GovernedGet(ctx, agora.GovernedGetParams{ID: task.ID, AfterVersion: 1, WaitMS: 1}))
+	check.Must(s.GovernedDesign(ctx, agora.GovernedDesignParams{ID: task.ID, DesignID: task.Design.ID, Action: agora.ApproveDesign, Reason: "r"}))
 	finishAll()
-	must(s.GovernedComplete(ctx, agora.GovernedCompleteParams{ID: task.ID, WaitMS: 1}))
-	must(s.GovernedList(ctx, agora.GovernedListParams{Status: agora.GovernedRunning}))
-	must(s.GovernedCancel(ctx, agora.GovernedCancelParams{ID: task.ID, Reason: "r"}))
-	must(s.NodeRemove(ctx, agora.NodeRemoveParams{NodeID: "g"}))
+	check.Must(s.GovernedComplete(ctx, agora.GovernedCompleteParams{ID: task.ID, WaitMS: 1}))
+	check.Must(s.GovernedList(ctx, agora.GovernedListParams{Status: agora.GovernedRunning}))
+	check.Must(s.GovernedCancel(ctx, agora.GovernedCancelParams{ID: task.ID, Reason: "r"}))
+	check.Must(s.NodeRemove(ctx, agora.NodeRemoveParams{NodeID: "g"}))
 }

@@ -23,3 +23,11 @@ var (
 	GovernedCancel = define("POST "+governed+"/{id}/cancel", service.GovernedCancel,
 		Spec{Name: "GovernedCancel", Scope: agora.ScopeClient, Summary: "Cancel a governed task"})
 )
+
+// The helpers of a design step.
+var (
+	ExpertStart = define("POST "+dispatch+"/experts", service.ExpertStart,
+		Spec{Name: "ExpertStart", Scope: agora.ScopeClient, Status: created, Summary: "Start a helper for a design step"})
+	ExpertGet = define("GET "+dispatch+"/experts/{helper_id}", service.ExpertGet,
+		Spec{Name: "ExpertGet", Scope: agora.ScopeClient, Summary: "Show a helper, or wait for its answer"})
+)

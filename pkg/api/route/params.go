@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/agora/agora/pkg/agora"
 )
@@ -19,23 +18,16 @@ type Param struct {
 	Field  reflect.StructField
 }
 
-var paramCache sync.Map // *Spec to []Param
-
-// Params returns the route's URL parameters. A field with both tags is in the
-// path where the route has a place for it.
-func (s *Spec) Params() []Param {
-	if cached, ok := paramCache.Load(s); ok {
-		return cached.([]Param)
-	}
-	var params []Param
-	for _, f := range reflect.VisibleFields(s.In) {
-		if name := f.Tag.Get("path"); name != "" && strings.Contains(s.Path, "{"+name+"}") {
+// paramsOf finds a route's URL parameters. A field with both tags is in the path
+// where the route has a place for it.
+func paramsOf(in reflect.Type, path string) (params []Param) {
+	for _, f := range reflect.VisibleFields(in) {
+		if name := f.Tag.Get("path"); name != "" && strings.Contains(path, "{"+name+"}") {
 			params = append(params, Param{name, true, f})
 		} else if name := f.Tag.Get("query"); name != "" {
 			params = append(params, Param{name, false, f})
 		}
 	}
-	paramCache.Store(s, params)
 	return params
 }
 
@@ -58,7 +50,10 @@ func (s *Spec) URL(in any) string {
 
 // Bind sets the URL parameters of *in from r. It is the inverse of URL.
 func (s *Spec) Bind(r *http.Request, in any) error {
-	query := r.URL.Query()
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil { // to skip the bad part would drop a filter
+		return agora.Invalidf("query", "is not well formed: %v; write %% as %%25 and ; as %%3B", err)
+	}
 	for _, p := range s.Params() {
 		text := query.Get(p.Name)
 		if p.InPath {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
+	"sync"
 
 	"github.com/agora/agora/pkg/agora"
 )
@@ -45,6 +46,8 @@ type Spec struct {
 	// NeverShed routes keep leases and results alive, and are served at any load.
 	NeverShed bool
 	In, Out   reflect.Type
+	// Params returns the route's URL parameters.
+	Params func() []Param
 	// Call runs the operation on an input that fill has completed. It is nil for a
 	// route that is not one call of [agora.Service].
 	Call func(ctx context.Context, s agora.Service, fill func(in any) error) (any, error)
@@ -73,6 +76,7 @@ func All() []*Spec { return all }
 func declare[In, Out any](pattern string, spec Spec) *Spec {
 	spec.Method, spec.Path, _ = strings.Cut(pattern, " ")
 	spec.In, spec.Out = reflect.TypeFor[In](), reflect.TypeFor[Out]()
+	spec.Params = sync.OnceValue(func() []Param { return paramsOf(spec.In, spec.Path) })
 	spec.Status = cmp.Or(spec.Status, http.StatusOK)
 	spec.Media = cmp.Or(spec.Media, JSON)
 	spec.MaxBody = cmp.Or(spec.MaxBody, agora.MaxBodyBytes)

@@ -17,3 +17,7 @@ var (
 	RunCancel = define("POST "+runs+"/{id}/cancel", service.RunCancel,
 		Spec{Name: "RunCancel", Scope: agora.ScopeClient, Summary: "Cancel a run and its members"})
 )
+
+// ScorecardList is the route of scorecards.
+var ScorecardList = define("GET /api/agent-scorecards", service.ScorecardList,
+	Spec{Name: "ScorecardList", Scope: agora.ScopeClient, Summary: "List how agents have done in runs, best first"})

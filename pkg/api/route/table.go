@@ -25,12 +25,15 @@ var (
 		Spec{Name: "Handshake", Scope: agora.ScopeHeartbeat, NeverShed: true, Summary: "Check that a worker speaks this protocol"})
 )
 
+// maxLoginBytes bounds the bodies that anyone may send.
+const maxLoginBytes = 16 << 10
+
 // People's sessions.
 var (
 	SignIn = declare[agora.SignInParams, agora.SignedIn]("POST "+session+"/login",
-		Spec{Name: "SignIn", Scope: Anyone, MaxBody: 16 << 10, Summary: "Sign in with a password, and get a cookie"})
+		Spec{Name: "SignIn", Scope: Anyone, MaxBody: maxLoginBytes, Summary: "Sign in with a password, and get a cookie"})
 	Setup = declare[agora.SetupParams, agora.SignedIn]("POST /api/dashboard/setup",
-		Spec{Name: "Setup", Scope: Anyone, MaxBody: 16 << 10, Summary: "Make the first admin with the first-run code, and sign in"})
+		Spec{Name: "Setup", Scope: Anyone, MaxBody: maxLoginBytes, Summary: "Make the first admin with the first-run code, and sign in"})
 	SignOut = declare[agora.None, agora.SignedOut]("POST "+session+"/logout",
 		Spec{Name: "SignOut", Scope: Anyone, Summary: "End the cookie's session"})
 	SignInState = declare[agora.None, agora.SignInState]("GET "+session,
@@ -161,7 +164,7 @@ var (
 		Spec{Name: "Changes", Scope: agora.ScopeClient, Summary: "Learn what to fetch again, or wait for a change"})
 )
 
-// Operation.
+// Upkeep.
 var (
 	Stats = define("GET /api/stats", service.Stats,
 		Spec{Name: "Stats", Scope: agora.ScopeAdmin, Summary: "Show the size and age of the queues"})

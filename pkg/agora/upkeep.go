@@ -19,18 +19,6 @@ type AuditList struct {
 	NextCursor Optional     `json:"next_cursor"`
 }
 
-// IDParams names a dispatch, a delivery or an ask.
-type IDParams struct {
-	ID string `json:"-" path:"id"`
-}
-
-// Validate reports the first bad field.
-func (p IDParams) Validate() error {
-	var c checker
-	c.id("id", p.ID)
-	return c.err
-}
-
 // PruneParams deletes the dispatches that ended long enough ago, with their
 // logs, deliveries and idempotency keys. Unfinished work stays, and so does a
 // dispatch whose delivery is still being tried.
