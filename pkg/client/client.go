@@ -9,12 +9,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/api/route"
@@ -112,10 +110,6 @@ func (c *Client) failed(err error) error {
 	return err
 }
 
-// silenceLimit is how long a server may say nothing before it counts as gone.
-// It outlasts any held request and several keep-alives.
-const silenceLimit = agora.MaxWait + 15*time.Second
-
 // send returns the body of a successful response, which the caller must close.
 func (c *Client) send(ctx context.Context, spec *route.Spec, in any) (*liveBody, error) {
 	if v, ok := in.(interface{ Validate() error }); ok {
@@ -152,10 +146,13 @@ func (c *Client) send(ctx context.Context, spec *route.Spec, in any) (*liveBody,
 	}
 	if body.response.StatusCode/100 != 2 {
 		defer body.Close()
-		return nil, c.failed(refusal(endpoint.URL, body.response))
+		return nil, c.failed(body.refusal())
 	}
 	return body, nil
 }
+
+// maxAnswerBytes holds the largest answer, which is a run with the results of all its members.
+const maxAnswerBytes = 256 << 20
 
 func call[In, Out any](ctx context.Context, c *Client, r route.Route[In, Out], in In) (out Out, err error) {
 	body, err := c.send(ctx, r.Spec, &in)
@@ -163,12 +160,12 @@ func call[In, Out any](ctx context.Context, c *Client, r route.Route[In, Out], i
 		return out, err
 	}
 	defer body.Close()
-	data, err := io.ReadAll(body)
+	data, err := body.readAll(maxAnswerBytes)
 	if err != nil {
-		return out, c.failed(unreachable(body.serverURL, err))
+		return out, c.failed(err)
 	}
 	if err := agora.DecodeJSON(data, &out); err != nil {
-		return out, c.failed(notAgora(body.serverURL, body.response))
+		return out, c.failed(body.notAgora())
 	}
 	return out, nil
 }

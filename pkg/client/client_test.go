@@ -13,6 +13,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/client"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // The hub's behaviour suite covers the client against a real server. These
@@ -54,6 +55,29 @@ func TestAProxysAnswerIsNeverFinal(t *testing.T) {
 			t.Errorf("HTTP %d gave %v, want unavailable", status, err)
 		}
 	}
+}
+
+func TestAGatewaysJSONErrorIsNeverFinal(t *testing.T) {
+	c := clientOf(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusBadGateway)
+		fmt.Fprint(w, `{"code":"BadGateway","message":"no healthy upstream"}`)
+	})
+	check.Fails(t, check.Err(c.Whoami(t.Context(), agora.None{})), agora.ErrUnavailable, "HTTP 502")
+}
+
+func TestAnAnswerIsBounded(t *testing.T) {
+	c := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/api/whoami":
+			w.Header().Set("Content-Length", "1000000000000")
+		case "/api/artifacts/a":
+			fmt.Fprint(w, `{"size_bytes":1000000000000}`)
+		default: // with no length
+			_, _ = w.Write(make([]byte, agora.MaxArtifactBytes+1))
+		}
+	})
+	check.Fails(t, check.Err(c.Whoami(t.Context(), agora.None{})), agora.ErrUnavailable, "larger than")
+	check.Fails(t, check.Err(c.ArtifactContent(t.Context(), agora.IDParams{ID: "a"})), agora.ErrUnavailable, "larger than")
 }
 
 func TestABrokenFeedYieldsOnlyWholeEventsInOrder(t *testing.T) {

@@ -1,14 +1,15 @@
 package client
 
 import (
-	"cmp"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/agora/agora/pkg/agora"
 )
+
+const checkTheWay = "check the server URL, and any proxy in front of it"
 
 func unreachable(serverURL string, cause error) error {
 	if wrapped, ok := errors.AsType[*url.Error](cause); ok {
@@ -21,24 +22,25 @@ func unreachable(serverURL string, cause error) error {
 // retryable whatever the status, because proxies and tunnels answer with
 // anything while their upstream is away, and a worker must not drop a result
 // on their word.
-func notAgora(serverURL string, response *http.Response) error {
-	hint := "check the server URL, and any proxy in front of it"
-	if location := response.Header.Get("Location"); location != "" {
+func (b *liveBody) notAgora() error {
+	hint := checkTheWay
+	if location := b.response.Header.Get("Location"); location != "" {
 		hint = "it redirects to " + agora.Clip(location, 200)
 	}
-	return agora.Errorf(agora.ErrUnavailable, "%s answered HTTP %d, but not as an Agora server; %s", serverURL, response.StatusCode, hint)
+	return agora.Errorf(agora.ErrUnavailable, "%s answered HTTP %d, but not as an Agora server; %s", b.serverURL, b.response.StatusCode, hint)
 }
 
-// refusal returns the error in a response that is not a success.
-func refusal(serverURL string, response *http.Response) error {
+// refusal returns the error in a response that is not a success. Gateways have
+// errors of the same shape as ours, so the code must be one of ours too.
+func (b *liveBody) refusal() error {
 	var e agora.Error
-	data, err := io.ReadAll(io.LimitReader(response.Body, 64<<10))
+	data, err := b.readAll(1 << 20)
 	switch {
-	case cmp.Or(err, agora.DecodeJSON(data, &e)) == nil && e.Code != "" && e.Message != "":
+	case err == nil && agora.DecodeJSON(data, &e) == nil && slices.Contains(agora.Codes(), e.Code) && e.Message != "":
 		return &e
-	case response.StatusCode == http.StatusRequestEntityTooLarge:
+	case b.response.StatusCode == http.StatusRequestEntityTooLarge:
 		return agora.Errorf(agora.ErrTooLarge, "a proxy in front of %s refused the request as too large; raise its body limit to %d MiB",
-			serverURL, agora.MaxWorkerBodyBytes>>20)
+			b.serverURL, agora.MaxWorkerBodyBytes>>20)
 	}
-	return notAgora(serverURL, response)
+	return b.notAgora()
 }

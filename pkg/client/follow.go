@@ -49,7 +49,7 @@ func (c *Client) readFeed(ctx context.Context, f *feed) error {
 		return nil
 	}
 	if !strings.HasPrefix(body.response.Header.Get("Content-Type"), "text/event-stream") {
-		return c.failed(notAgora(body.serverURL, body.response))
+		return c.failed(body.notAgora())
 	}
 	f.body = body
 	frames := sse.NewEventStreamReader(f, maxFrameBytes)

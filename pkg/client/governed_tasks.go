@@ -46,3 +46,13 @@ func (c *Client) GovernedComplete(ctx context.Context, p agora.GovernedCompleteP
 func (c *Client) GovernedCancel(ctx context.Context, p agora.GovernedCancelParams) (agora.GovernedTask, error) {
 	return call(ctx, c, route.GovernedCancel, p)
 }
+
+// ExpertStart implements [agora.Service].
+func (c *Client) ExpertStart(ctx context.Context, p agora.ExpertStartParams) (agora.Expert, error) {
+	return call(ctx, c, route.ExpertStart, p)
+}
+
+// ExpertGet implements [agora.Service].
+func (c *Client) ExpertGet(ctx context.Context, p agora.ExpertGetParams) (agora.Expert, error) {
+	return call(ctx, c, route.ExpertGet, p)
+}

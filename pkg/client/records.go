@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"io"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/api/route"
@@ -20,9 +19,9 @@ func (c *Client) ArtifactContent(ctx context.Context, p agora.IDParams) (agora.A
 		return agora.ArtifactContent{}, err
 	}
 	defer body.Close()
-	content, err := io.ReadAll(io.LimitReader(body, a.SizeBytes+1))
+	content, err := body.readAll(agora.MaxArtifactBytes)
 	if err != nil {
-		return agora.ArtifactContent{}, c.failed(unreachable(body.serverURL, err))
+		return agora.ArtifactContent{}, c.failed(err)
 	}
 	if agora.ContentHash(content) != a.SHA256 {
 		return agora.ArtifactContent{}, agora.Errorf(agora.ErrUnavailable,

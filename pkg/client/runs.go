@@ -31,3 +31,8 @@ func (c *Client) RunReconcile(ctx context.Context, p agora.IDParams) (agora.Run,
 func (c *Client) RunCancel(ctx context.Context, p agora.RunCancelParams) (agora.Run, error) {
 	return call(ctx, c, route.RunCancel, p)
 }
+
+// ScorecardList implements [agora.Service].
+func (c *Client) ScorecardList(ctx context.Context, p agora.ScorecardListParams) (agora.ScorecardList, error) {
+	return call(ctx, c, route.ScorecardList, p)
+}

@@ -7,10 +7,10 @@ import (
 	"github.com/agora/agora/pkg/api/route"
 )
 
-// byNode picks the route under the node if one is named.
-func byNode[R any](nodeID string, withNode, without R) R {
-	if nodeID != "" {
-		return withNode
+// under picks the route that has id in its path, if there is an id.
+func under[R any](id string, with, without R) R {
+	if id != "" {
+		return with
 	}
 	return without
 }
@@ -57,7 +57,7 @@ func (c *Client) TargetList(ctx context.Context, p agora.Page) (agora.TargetList
 
 // DispatchCreate implements [agora.Service].
 func (c *Client) DispatchCreate(ctx context.Context, p agora.DispatchCreateParams) (agora.Dispatch, error) {
-	return call(ctx, c, byNode(p.NodeID, route.NodeDispatchCreate, route.DispatchCreate), p)
+	return call(ctx, c, under(p.NodeID, route.NodeDispatchCreate, route.DispatchCreate), p)
 }
 
 // DispatchGet implements [agora.Service].
@@ -152,22 +152,22 @@ func (c *Client) DeliveryList(ctx context.Context, p agora.DeliveryListParams) (
 
 // CredentialIssue implements [agora.Service].
 func (c *Client) CredentialIssue(ctx context.Context, p agora.CredentialIssueParams) (agora.IssuedCredential, error) {
-	return call(ctx, c, byNode(p.NodeID, route.NodeCredentialIssue, route.ClientTokenIssue), p)
+	return call(ctx, c, under(p.NodeID, route.NodeCredentialIssue, route.ClientTokenIssue), p)
 }
 
 // CredentialList implements [agora.Service].
 func (c *Client) CredentialList(ctx context.Context, p agora.CredentialListParams) (agora.CredentialList, error) {
-	return call(ctx, c, byNode(p.NodeID, route.NodeCredentialList, route.ClientTokenList), p)
+	return call(ctx, c, under(p.NodeID, route.NodeCredentialList, route.ClientTokenList), p)
 }
 
 // CredentialRotate implements [agora.Service].
 func (c *Client) CredentialRotate(ctx context.Context, p agora.CredentialRotateParams) (agora.IssuedCredential, error) {
-	return call(ctx, c, byNode(p.NodeID, route.NodeCredentialRotate, route.ClientTokenRotate), p)
+	return call(ctx, c, under(p.NodeID, route.NodeCredentialRotate, route.ClientTokenRotate), p)
 }
 
 // CredentialRevoke implements [agora.Service].
 func (c *Client) CredentialRevoke(ctx context.Context, p agora.CredentialParams) (agora.Credential, error) {
-	return call(ctx, c, byNode(p.NodeID, route.NodeCredentialRevoke, route.ClientTokenRevoke), p)
+	return call(ctx, c, under(p.NodeID, route.NodeCredentialRevoke, route.ClientTokenRevoke), p)
 }
 
 // DispatchRetry implements [agora.Service].

@@ -29,10 +29,7 @@ func (c *Client) TaskStatus(ctx context.Context, p agora.IDParams) (agora.TaskSt
 
 // TaskLog implements [agora.Service].
 func (c *Client) TaskLog(ctx context.Context, p agora.TaskLogParams) (agora.TaskLog, error) {
-	if p.ID == "" {
-		return call(ctx, c, route.TaskDecisions, p)
-	}
-	return call(ctx, c, route.TaskLog, p)
+	return call(ctx, c, under(p.ID, route.TaskLog, route.TaskDecisions), p)
 }
 
 // TaskAdvance implements [agora.Service].

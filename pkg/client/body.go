@@ -3,9 +3,16 @@ package client
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"time"
+
+	"github.com/agora/agora/pkg/agora"
 )
+
+// silenceLimit is how long a server may say nothing before it counts as gone.
+// It outlasts any held request and several keep-alives.
+const silenceLimit = agora.MaxWait + 15*time.Second
 
 var errSilent = errors.New("it has stopped answering")
 
@@ -29,6 +36,20 @@ func (b *liveBody) Read(p []byte) (int, error) {
 	b.timer.Reset(silenceLimit)
 	defer b.timer.Stop()
 	return b.response.Body.Read(p)
+}
+
+// readAll returns the whole body. Past maxBytes it is retryable, like all that
+// cannot have come from the store.
+func (b *liveBody) readAll(maxBytes int64) ([]byte, error) {
+	if b.response.ContentLength <= maxBytes {
+		data, err := io.ReadAll(io.LimitReader(b, maxBytes+1))
+		if err != nil {
+			return nil, unreachable(b.serverURL, err)
+		} else if int64(len(data)) <= maxBytes {
+			return data, nil
+		}
+	}
+	return nil, agora.Errorf(agora.ErrUnavailable, "the answer of %s is larger than %d bytes; %s", b.serverURL, maxBytes, checkTheWay)
 }
 
 func (b *liveBody) Close() {
