@@ -2,6 +2,7 @@ package httpx
 
 import (
 	"encoding/json"
+	"net/http"
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -36,6 +37,23 @@ func FuzzItems(f *testing.F) {
 		}
 		if n := itemsIn(v); hasMoreItems(body, n) || n > 0 && !hasMoreItems(body, n-1) {
 			t.Fatalf("the count is not %d", n)
+		}
+	})
+}
+
+// Only a proxy on this machine chooses a request's source, and only by the last hop.
+func FuzzSource(f *testing.F) {
+	for _, seed := range []string{"", "192.0.2.7", "a, 2001:db8::1", "::ffff:192.0.2.7", "fe80::1%eth0,"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, hops string) {
+		for _, c := range []struct{ peer, forwarded, want string }{
+			{"192.0.2.1:9", hops, "192.0.2.1"},
+			{"127.0.0.1:9", hops + ", 2001:db8::7", "2001:db8::/64"},
+		} {
+			if got := Source(&http.Request{RemoteAddr: c.peer, Header: http.Header{"X-Forwarded-For": {c.forwarded}}}); got != c.want {
+				t.Errorf("from %s the source is %q", c.peer, got)
+			}
 		}
 	})
 }

@@ -57,3 +57,26 @@ func TestBaseURLBelievesOnlyALocalProxy(t *testing.T) {
 		}
 	}
 }
+
+type deadlineRecorder struct {
+	*httptest.ResponseRecorder
+	deadline time.Time
+}
+
+func (w *deadlineRecorder) SetWriteDeadline(at time.Time) error {
+	w.deadline = at
+	return nil
+}
+
+// A reader that was dropped would resume at the same event, and be dropped again.
+func TestASlowLinkHasTimeForALargeEvent(t *testing.T) {
+	w, start := &deadlineRecorder{ResponseRecorder: httptest.NewRecorder()}, time.Now()
+	s := NewStream(w)
+	defer s.Close()
+	if err := errors.Join(s.Add(nil, strings.Repeat("x", agora.MaxAnswerBytes)), s.Flush()); err != nil {
+		t.Fatal(err)
+	}
+	if got, needed := w.deadline.Sub(start), agora.TransferTime(agora.MaxAnswerBytes); got < needed {
+		t.Errorf("the reader has %s, and needs %s", got, needed)
+	}
+}

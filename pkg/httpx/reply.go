@@ -3,54 +3,12 @@
 package httpx
 
 import (
-	"bytes"
-	"errors"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
 )
-
-// Bearer returns the request's bearer token, or "".
-func Bearer(r *http.Request) string {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return ""
-	}
-	return strings.TrimSpace(token)
-}
-
-// bodyTimeout is how long a peer may take over a body, on top of its [agora.TransferTime].
-const bodyTimeout = 30 * time.Second
-
-// ReadBody returns the request's JSON body. Past maxBytes or
-// [agora.MaxBodyItems] it is [agora.ErrTooLarge].
-func ReadBody(w http.ResponseWriter, r *http.Request, maxBytes int64) ([]byte, error) {
-	tooLarge := func() error {
-		return &agora.Error{Code: agora.ErrTooLarge, Field: "body", Message: "body is larger than " + strconv.FormatInt(maxBytes, 10) + " bytes"}
-	}
-	if r.ContentLength > maxBytes {
-		return nil, tooLarge()
-	}
-	// The deadline is lifted after a good read, or it would end held requests.
-	control := http.NewResponseController(w)
-	expected := r.ContentLength
-	if expected < 0 {
-		expected = maxBytes
-	}
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout + agora.TransferTime(int(expected))))
-	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 1<<20)+bytes.MinRead))
-	if _, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, maxBytes)); err != nil {
-		if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-			return nil, tooLarge()
-		}
-		return nil, agora.Invalidf("body", "could not be read: %v", err)
-	}
-	_ = control.SetReadDeadline(time.Time{})
-	return body.Bytes(), checkItems(body.Bytes())
-}
 
 // WriteJSON sends v as the whole reply, with the headers that its status calls for.
 func WriteJSON(w http.ResponseWriter, status int, v any) {
@@ -82,6 +40,9 @@ func WriteJSONAs(w http.ResponseWriter, mediaType string, status int, v any) {
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // a peer that has gone needs no answer
 }
+
+// writeTimeout is how long a peer may refuse bytes, on top of their [agora.TransferTime].
+const writeTimeout = time.Minute
 
 // LimitWrite drops the peer unless it takes the next size bytes in good time.
 func LimitWrite(w http.ResponseWriter, size int) {

@@ -12,10 +12,6 @@ import (
 // KeepAlive is the longest that an open [Stream] stays silent.
 const KeepAlive = 10 * time.Second
 
-// writeTimeout is how long a reader may refuse bytes before it is dropped. It
-// can resume from its last event id.
-const writeTimeout = time.Minute
-
 // Stream writes server-sent events. One goroutine adds and flushes them, and
 // must call Close before its handler returns.
 type Stream struct {
@@ -87,12 +83,11 @@ func (s *Stream) write(data []byte) error {
 	if len(data) > 0 {
 		s.keepAlive.Reset(KeepAlive)
 	}
-	control := http.NewResponseController(s.w)
-	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
+	LimitWrite(s.w, len(data)) // a reader that is dropped can resume from its last event id
 	if _, err := s.w.Write(data); err != nil {
 		return err
 	}
-	return control.Flush()
+	return http.NewResponseController(s.w).Flush()
 }
 
 // Close stops the keep-alives. It does not flush.

@@ -24,9 +24,12 @@ func (s *Server) every(ctx context.Context, period time.Duration, task string, p
 		case <-ticker.C:
 		}
 		err := pass(ctx)
-		if err != nil && !failing {
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err != nil && !failing:
 			s.logger.Error("a background task is failing", "task", task, "error", err, "cause", agora.Public(err).Cause)
-		} else if err == nil && failing {
+		case err == nil && failing:
 			s.logger.Info("a background task works again", "task", task)
 		}
 		failing = err != nil

@@ -15,6 +15,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/postgres"
 )
 
@@ -23,16 +24,6 @@ func get(s *testkit.Store, url, token string) *httptest.ResponseRecorder {
 	r.Header.Set("Authorization", "Bearer "+token)
 	s.Server.Handler().ServeHTTP(w, r)
 	return w
-}
-
-// eventually waits out the short time for which a probe's answer is reused.
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
 }
 
 type scraped struct {
@@ -65,35 +56,28 @@ func (s scraped) expect(want map[string]float64) {
 	}
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func TestMetricsFollowTheWork(t *testing.T) {
 	s, ctx := testkit.StartStore(t), t.Context()
 	w, caller := s.Worker("private-node", "private-agent"), s.Client("private-caller")
 	send := func() agora.Dispatch {
-		return must(caller.DispatchCreate(ctx, agora.DispatchCreateParams{Request: agora.Request{Prompt: "private prompt"}}))
+		return check.Must(caller.DispatchCreate(ctx, agora.DispatchCreateParams{Request: agora.Request{Prompt: "private prompt"}}))
 	}
 	completeWithDelivery := func() {
 		send()
-		must(w.Service.DispatchComplete(ctx, agora.DispatchCompleteParams{
+		check.Must(w.Service.DispatchComplete(ctx, agora.DispatchCompleteParams{
 			Fence: w.Claim().Fence(), Outcome: testkit.Answer("private answer"), DeliveryPayload: agora.Object(`{}`),
 		}))
 	}
 	claimDelivery := func() agora.Fence {
-		return must(w.Service.DeliveryClaim(ctx, agora.DeliveryClaimParams{NodeID: w.Beat.NodeID, InstanceID: w.Beat.InstanceID})).Delivery.Fence()
+		return check.Must(w.Service.DeliveryClaim(ctx, agora.DeliveryClaimParams{NodeID: w.Beat.NodeID, InstanceID: w.Beat.InstanceID})).Delivery.Fence()
 	}
 	for range 3 {
 		completeWithDelivery()
 	}
-	must(w.Service.DeliveryComplete(ctx, agora.DeliveryCompleteParams{Fence: claimDelivery(), Status: agora.DeliveryFailed, Error: "private error"}))
+	check.Must(w.Service.DeliveryComplete(ctx, agora.DeliveryCompleteParams{Fence: claimDelivery(), Status: agora.DeliveryFailed, Error: "private error"}))
 	claimDelivery()
 	for range 2 {
-		must(caller.DispatchCancel(ctx, agora.DispatchCancelParams{ID: send().ID}))
+		check.Must(caller.DispatchCancel(ctx, agora.DispatchCancelParams{ID: send().ID}))
 	}
 	send()
 	w.Fail(w.Claim(), "private reason")
@@ -136,7 +120,7 @@ func TestMetricsFollowTheWork(t *testing.T) {
 	if got.series["go_goroutines"] == 0 || got.series["process_start_time_seconds"] == 0 || strings.Contains(got.text, "private") {
 		t.Errorf("the scrape lacks the runtime's metrics, or names something:\n%s", got.text)
 	}
-	manual := string(must(os.ReadFile("../../docs/operations.md")))
+	manual := string(check.Must(os.ReadFile("../../docs/operations.md")))
 	for _, name := range regexp.MustCompile(`# TYPE (agora_\w+)`).FindAllStringSubmatch(got.text, -1) {
 		if !strings.Contains(manual, "| `"+name[1]+"` |") {
 			t.Errorf("docs/operations.md has no row for %s", name[1])
@@ -155,12 +139,12 @@ func TestReadinessAndMetricsThroughAnOutage(t *testing.T) {
 	scrape(t, s, regular).expect(map[string]float64{"agora_store_up": 1, "agora_oldest_pending_dispatch_age_seconds": 0})
 
 	cluster.Crash()
-	eventually(t, "/ready fails", func() bool { return ready().Code == http.StatusServiceUnavailable })
+	check.Eventually(t, "/ready fails", func() bool { return ready().Code == http.StatusServiceUnavailable })
 	const notReady = `{"code":"unavailable","message":"the server cannot use its database; its log has the cause"}`
 	if got := ready(); got.Body.String() != notReady || got.Header().Get("Retry-After") == "" {
 		t.Errorf("/ready = %v %s", got.Header(), got.Body)
 	}
-	eventually(t, "the queue's gauges are left out", func() bool { return !strings.Contains(scrape(t, s, regular).text, "agora_nodes") })
+	check.Eventually(t, "the queue's gauges are left out", func() bool { return !strings.Contains(scrape(t, s, regular).text, "agora_nodes") })
 	for _, token := range []string{regular, s.AdminToken} {
 		scrape(t, s, token).expect(map[string]float64{"agora_store_up": 0, "agora_claim_latency_seconds_count": 0})
 	}
@@ -175,6 +159,6 @@ func TestReadinessAndMetricsThroughAnOutage(t *testing.T) {
 	if err := cluster.Start(); err != nil {
 		t.Fatal(err)
 	}
-	eventually(t, "/ready passes", func() bool { return ready().Code == http.StatusOK })
-	eventually(t, "the store is up", func() bool { return scrape(t, s, newcomer).series["agora_store_up"] == 1 })
+	check.Eventually(t, "/ready passes", func() bool { return ready().Code == http.StatusOK })
+	check.Eventually(t, "the store is up", func() bool { return scrape(t, s, newcomer).series["agora_store_up"] == 1 })
 }

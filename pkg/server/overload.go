@@ -2,11 +2,8 @@ package server
 
 import (
 	"context"
-	"errors"
-	"io"
 	"net/http"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
@@ -14,9 +11,6 @@ import (
 	"github.com/agora/agora/pkg/hub"
 	"github.com/agora/agora/pkg/metrics"
 )
-
-// maxCallerBytes bounds the request bodies that one caller has in the server's memory.
-const maxCallerBytes = 256 << 20
 
 // admission is the verdict on a request: who sent it, or why it is refused. A
 // route learns it when it authenticates, so each protocol words a refusal for
@@ -37,23 +31,44 @@ func (s *Server) serveAdmitted(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Connection", "close")
 		if !s.matches(r, func(spec *route.Spec) bool { return spec.NeverShed || spec == route.Metrics }) {
 			verdict.over = metrics.Connections
-			s.mux.ServeHTTP(w, r)
-			return
 		}
 	}
-	if verdict.caller, verdict.err = s.identify(r); verdict.err == nil {
+	if verdict.over == "" {
+		verdict.caller, verdict.err = s.identify(r)
+	}
+	identified := verdict.over == "" && verdict.err == nil
+	if identified {
 		held := &share{load: &s.load, caller: verdict.caller.Name()}
 		defer held.set(usage{})
-		over := held.take(r).over(s.settings.MaxStreams)
-		if over != "" && !s.matches(r, func(spec *route.Spec) bool { return spec.NeverShed }) {
-			verdict.over = over
-		}
+		verdict.over = s.charge(held, r)
 	}
 	s.mux.ServeHTTP(w, r)
-	if verdict.err != nil && r.ContentLength != 0 {
+	if !identified && r.ContentLength != 0 {
 		// net/http waits for the rest of a body. A stranger must not hold a connection in use that way.
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(silencePatience))
 	}
+}
+
+// charge adds r to its caller's usage, and returns the limit that it is shed for, if any.
+func (s *Server) charge(held *share, r *http.Request) metrics.Limit {
+	size := min(r.ContentLength, agora.MaxWorkerBodyBytes)
+	if size < 0 {
+		size = agora.MaxBodyBytes
+		r.Body = &meteredBody{ReadCloser: r.Body, share: held, outgrown: func() error {
+			if s.neverShed(r) {
+				return nil
+			}
+			return s.shed(metrics.Bytes, held.caller)
+		}}
+	}
+	if over := held.set(usage{1, size}).over(s.settings.MaxStreams); over != "" && !s.neverShed(r) {
+		return over
+	}
+	return ""
+}
+
+func (s *Server) neverShed(r *http.Request) bool {
+	return s.matches(r, func(spec *route.Spec) bool { return spec.NeverShed })
 }
 
 // matches reports whether r is for a REST route that passes the test.
@@ -68,93 +83,25 @@ func (s *Server) authenticate(r *http.Request) (*hub.Caller, error) {
 	switch {
 	case !served:
 		return s.identify(r)
+	case verdict.over == metrics.Connections:
+		s.metrics.Shed(verdict.over)
+		s.logger.Warn("refusing requests at the connection limit", "limit", s.connections.limit)
+		return nil, errTooManyConnections
 	case verdict.over != "":
-		return nil, s.shed(verdict)
+		return nil, s.shed(verdict.over, verdict.caller.Name())
 	}
 	return verdict.caller, verdict.err
 }
 
-func errTooManyConnections() error {
-	return agora.Errorf(agora.ErrUnavailable, "the server is at its --max-connections; try again")
-}
+var errTooManyConnections error = agora.Errorf(agora.ErrUnavailable, "the server is at its --max-connections; try again")
 
-// shed records a refusal for load, and returns its error.
-func (s *Server) shed(verdict *admission) error {
-	s.metrics.Shed(verdict.over)
-	if verdict.over == metrics.Connections {
-		s.logger.Warn("refusing requests at the connection limit", "limit", s.connections.limit)
-		return errTooManyConnections()
-	}
-	s.logger.Warn("refusing a caller that has too much open", "caller", verdict.caller.Name(), "limit", verdict.over)
-	if verdict.over == metrics.Bytes {
+// shed records the refusal of a caller that has too much open, and returns its error.
+func (s *Server) shed(over metrics.Limit, caller string) error {
+	s.metrics.Shed(over)
+	s.logger.Warn("refusing a caller that has too much open", "caller", caller, "limit", over)
+	if over == metrics.Bytes {
 		return agora.Errorf(agora.ErrOverloaded, "your open requests hold more than %d MiB together; try again when some have ended", maxCallerBytes>>20)
 	}
 	return agora.Errorf(agora.ErrOverloaded,
 		"you have %d requests and streams open, which is the server's --max-streams; close some or try again", s.settings.MaxStreams)
-}
-
-// usage is what a caller has open on this server.
-type usage struct {
-	requests int
-	bytes    int64
-}
-
-func (u usage) over(maxRequests int) metrics.Limit {
-	switch {
-	case u.requests > maxRequests:
-		return metrics.Streams
-	case u.bytes > maxCallerBytes:
-		return metrics.Bytes
-	}
-	return ""
-}
-
-type callerLoad struct {
-	mu     sync.Mutex
-	byName map[string]usage
-}
-
-// share is one request's part of its caller's usage.
-type share struct {
-	load   *callerLoad
-	caller string
-	usage
-}
-
-// take charges for r, and returns the caller's total.
-func (s *share) take(r *http.Request) usage {
-	if r.ContentLength >= 0 {
-		return s.set(usage{1, min(r.ContentLength, agora.MaxWorkerBodyBytes)})
-	}
-	r.Body = &meteredBody{ReadCloser: r.Body, share: s}
-	return s.set(usage{1, agora.MaxBodyBytes})
-}
-
-// set changes the share, and returns the caller's total.
-func (s *share) set(to usage) usage {
-	s.load.mu.Lock()
-	defer s.load.mu.Unlock()
-	total := s.load.byName[s.caller]
-	total = usage{total.requests + to.requests - s.requests, total.bytes + to.bytes - s.bytes}
-	s.load.byName[s.caller], s.usage = total, to
-	if total.requests == 0 {
-		delete(s.load.byName, s.caller)
-	}
-	return total
-}
-
-// meteredBody replaces the guess at a chunked body's size with the real one.
-// Otherwise a stream that a few bytes opened would hold megabytes for its whole life.
-type meteredBody struct {
-	io.ReadCloser
-	share *share
-	size  int64
-}
-
-func (b *meteredBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	if b.size += int64(n); errors.Is(err, io.EOF) || b.size > b.share.bytes {
-		b.share.set(usage{1, b.size})
-	}
-	return n, err
 }

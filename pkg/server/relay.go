@@ -38,7 +38,7 @@ func OpenRelay(settings config.Server, logger *slog.Logger) (*Relay, error) {
 func (r *Relay) Bearer(request *http.Request) (string, error) {
 	switch token := httpx.Bearer(request); {
 	case r.connections.overLimit():
-		return "", errTooManyConnections()
+		return "", errTooManyConnections
 	case token == "":
 		return "", agora.Errorf(agora.ErrNoToken, "send a client token in the header Authorization, as Bearer TOKEN")
 	default:

@@ -36,7 +36,8 @@ type Server struct {
 	metrics    *metrics.Metrics
 	load       callerLoad
 	root       http.Handler // of paths that no route has
-	door       *Door        // nil unless dedicated
+	mounted    []string
+	door       *Door // nil unless dedicated
 }
 
 // Open checks the settings, opens the database and binds the port. The caller
@@ -88,10 +89,10 @@ func (s *Server) SetContextTTL(ttl time.Duration) { s.hub.SetContextTTL(ttl) }
 
 // Handler returns everything that Serve serves.
 func (s *Server) Handler() http.Handler {
-	guarded := httpx.Guard(allowedHosts(s.settings), http.HandlerFunc(s.serveAdmitted))
 	if s.door != nil {
-		guarded = s.door.Guard(http.HandlerFunc(s.serveAdmitted))
+		return s.door.Guard(http.HandlerFunc(s.serveAdmitted))
 	}
+	guarded := httpx.Guard(allowedHosts(s.settings), http.HandlerFunc(s.serveAdmitted))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == route.Ready.Path {
 			s.mux.ServeHTTP(w, r) // load balancers send any Host, or none
@@ -104,12 +105,17 @@ func (s *Server) Handler() http.Handler {
 // Handle adds a route, as [http.ServeMux.Handle] does, before Serve is called.
 // Host and Origin are checked for it; h calls [Server.Authenticate] for the rest.
 func (s *Server) Handle(pattern string, h http.Handler) {
+	s.mounted = append(s.mounted, pattern)
 	if pattern == "/" {
 		s.root = h
 	} else {
 		s.mux.Handle(pattern, h)
 	}
 }
+
+// Mounted returns the patterns given to Handle, which is all that is served beside
+// REST. A program's test of who may call what starts from them.
+func (s *Server) Mounted() []string { return s.mounted }
 
 // Authenticate returns the store as the request's sender may use it. Past a
 // bound on load it is [agora.ErrOverloaded] or [agora.ErrUnavailable].

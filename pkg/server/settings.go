@@ -21,11 +21,11 @@ var placeholderTokens = []string{"change-me", "replace-with-a-long-random-token"
 // MinExposedToken is the shortest chosen token for a server that other machines reach.
 const MinExposedToken = 16
 
-// TokenIsTooShort reports whether other machines can reach a server with this
-// address and public URL, and token is below [MinExposedToken].
-func TokenIsTooShort(token, listen, publicURL string) bool {
-	exposed := !httpx.IsLoopback(listen) || publicURL != ""
-	return exposed && len(token) < MinExposedToken
+// TokenIsTooShort reports whether the settings let other machines in, by the port
+// or under a name, with an admin token below [MinExposedToken].
+func TokenIsTooShort(s config.Server) bool {
+	exposed := !httpx.IsLoopback(s.Listen) || s.PublicURL != "" || len(s.AllowedHosts) > 0
+	return exposed && len(s.AdminToken) < MinExposedToken
 }
 
 const tokenAdvice = "unset AGORA_API_TOKEN and api_auth.token to have one generated"
@@ -44,12 +44,13 @@ func checkAddresses(s config.Server) error {
 		return fmt.Errorf("--listen must be HOST:PORT, such as %s, not %q", config.DefaultListen, s.Listen)
 	}
 	if s.PublicURL != "" {
-		if u, err := url.Parse(s.PublicURL); err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || u.User != nil {
+		u, err := url.Parse(s.PublicURL)
+		if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" || u.User != nil || strings.ContainsAny(s.PublicURL, "?#") {
 			return errors.New("--public-url must look like https://agora.example.com")
 		}
 	}
 	for _, host := range s.AllowedHosts {
-		if host == "" || strings.ContainsAny(host, "/* ") {
+		if (&url.URL{Host: host}).Hostname() == "" || strings.ContainsAny(host, "/* ") {
 			return fmt.Errorf("--allowed-host must be one host name, such as agora.example.com, not %q", host)
 		}
 	}
@@ -75,7 +76,7 @@ func check(s config.Server) error {
 		return errors.New("the admin token is empty; " + tokenAdvice)
 	case slices.Contains(placeholderTokens, s.AdminToken):
 		return fmt.Errorf("the admin token is the placeholder %q, which anyone can guess; %s", s.AdminToken, tokenAdvice)
-	case TokenIsTooShort(s.AdminToken, s.Listen, s.PublicURL):
+	case TokenIsTooShort(s):
 		return fmt.Errorf("a server that other machines can reach needs an admin token of at least %d characters; %s", MinExposedToken, tokenAdvice)
 	}
 	if ref := s.DefaultTarget; ref != "" {
@@ -97,12 +98,4 @@ func allowedHosts(s config.Server) []string {
 		hosts = append(hosts, host)
 	}
 	return hosts
-}
-
-func listen(address string) (net.Listener, error) {
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("%w; stop what is using the address, or choose another with --listen", err)
-	}
-	return listener, nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/agora/agora/bridge"
 	"github.com/agora/agora/bridge/agoraplugin/dshruntime"
+	"github.com/agora/agora/pkg/config"
 	central "github.com/agora/agora/pkg/server"
 )
 
@@ -59,7 +60,7 @@ func (s settings) Validate() error {
 
 // checkStrength refuses a chosen token that is too short for the address in s.
 func (s settings) checkStrength(token string) error {
-	if token != "" && central.TokenIsTooShort(token, net.JoinHostPort(s.host(), "0"), s.PublicURL) {
+	if token != "" && central.TokenIsTooShort(config.Server{AdminToken: token, Listen: net.JoinHostPort(s.host(), "0"), PublicURL: s.PublicURL}) {
 		return fmt.Errorf("authToken needs at least %d characters, since host or publicUrl lets other machines in; choose a longer one, or unset it to have one generated", central.MinExposedToken)
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"path/filepath"
@@ -243,6 +244,21 @@ func TestBounds(t *testing.T) {
 		s.send(request("POST /api/prune", admin, "Content-Length: 2") + "{}").answer(429)
 		s.send(request("POST /api/runtime-handshake", admin, "Content-Length: 2") + "{}").answer(200)
 	})
+	runPiped(t, "AChunkedBodyIsRefusedAsItGrows", config.Server{}, func(s piped) {
+		const events, room = "POST /api/runtime-nodes/n/dispatches/d/events", agora.MaxBodyBytes + 1
+		for left := maxCallerBytes - room; left > 0; left -= agora.MaxWorkerBodyBytes {
+			s.send(request(events, admin, fmt.Sprint("Content-Length: ", min(left, agora.MaxWorkerBodyBytes))))
+		}
+		chunks := fmt.Sprintf("%x\r\n%s\r\n0\r\n\r\n", room+1, strings.Repeat(" ", room+1))
+		s.send(request(events, admin, "Transfer-Encoding: chunked") + chunks).answer(429)
+		s.send(request("POST /api/runtime-nodes/n/dispatches/d/complete", admin, "Transfer-Encoding: chunked") + chunks).answer(400)
+	})
+	runPiped(t, "AShedRequestDoesNotHoldItsConnection", config.Server{MaxConnections: 1}, func(s piped) {
+		s.send(request(s.feed(), admin)).readOn()
+		s.send(request("POST /api/runtime-dispatches", "Content-Length: 100") + "{").readOn()
+		time.Sleep(2 * silencePatience)
+		s.hasOpen(1)
+	})
 	runPiped(t, "AChunkedBodyCountsAsItsRealSize", config.Server{}, func(s piped) {
 		s.feed()
 		const body = `{"prompt":"p","wait_ms":1000}`
@@ -260,5 +276,18 @@ func TestTheConnectionLimitLeavesFilesFree(t *testing.T) {
 		if got := connectionLimit(32768, files); got != want {
 			t.Errorf("with %d files the limit is %d, want %d", files, got, want)
 		}
+	}
+}
+
+func TestATaskThatAShutdownInterruptsHasNotFailed(t *testing.T) {
+	var log strings.Builder
+	s := &Server{edge: &edge{logger: slog.New(slog.NewTextHandler(&log, nil))}}
+	ctx, stop := context.WithCancel(t.Context())
+	s.every(ctx, time.Millisecond, "sweep", func(context.Context) error {
+		stop()
+		return ctx.Err()
+	})
+	if log.Len() > 0 {
+		t.Error(log.String())
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"log"
 	"log/slog"
 	"net"
@@ -54,6 +55,14 @@ func newEdge(settings config.Server, logger *slog.Logger) (*edge, error) {
 			"max_connections", e.connections.limit)
 	}
 	return e, nil
+}
+
+func listen(address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; stop what is using the address, or choose another with --listen", err)
+	}
+	return listener, nil
 }
 
 // URL returns the address at which this machine reaches the server.
