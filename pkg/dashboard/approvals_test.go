@@ -13,15 +13,6 @@ import (
 	"github.com/agora/agora/pkg/testkit/check"
 )
 
-// markup is text that a careless page would turn into elements.
-const markup = `<img src=x><a href="javascript:void 0">x</a>`
-
-// showsAsText fails unless the element has markup in its text, and the page has made nothing of it.
-func (p tab) showsAsText(xpath string) {
-	p.Await(fmt.Sprintf(`%s[contains(., '%s')]`, xpath, markup))
-	p.Gone(`//main//img | //main//a[starts-with(@href, "javascript:")]`)
-}
-
 // statusOfPost sends a request with the page's own session, as its buttons do.
 func (p tab) statusOfPost(path, body string) int {
 	return browser.Eval[int](p.Page, fmt.Sprintf(`fetch(%q, {method: 'POST', body: %q, headers: {
@@ -108,13 +99,17 @@ func TestOnlyAnAdminDecidesAReviewAndAMerge(t *testing.T) {
 		TaskID: task.ID, BaseRevision: strings.Repeat("3f2a9", 8), HeadRevision: strings.Repeat("c41d7", 8), WorktreePath: "/src/shop-export", BaseBranch: "main",
 		DiffSummary: "Export orders as CSV\n\nRows are streamed. " + markup, ValidationArtifactIDs: []string{tests.ID},
 	}))
+	w := s.Worker("laptop", "coder")
+	s.queue("p")
+	question := w.Ask(w.Claim(), testkit.Question("Only its sender or an admin may answer"), "")
 	const gateCard, mergeCard = `//article[.//h2="Add the export command"]`, `//article[.//h2="Export orders as CSV"]`
 
 	member := s.open(agora.RoleMember, "approvals")
 	member.Await(gateCard + `[contains(., "Only an admin can decide")][not(.//form)]`)
 	member.Await(mergeCard + `[contains(., "Only an admin can decide")][not(.//form)]`)
 	member.show("")
-	member.Await(`//body[.//p="No decision is waiting"][not(.//*[@class="count"])]`)
+	member.Await(`//body[.//p="No decision is waiting"][not(.//*[@class="count"])][.//div[@class="stack overview-needs"][not(*)]]`)
+	check.Must(s.Admin().DispatchCancel(ctx, agora.DispatchCancelParams{ID: question.DispatchID}))
 	member.show("tasks/" + task.ID)
 	member.Await(`//main[contains(., "Only client:editor or an admin can advance")][not(.//button[.="Pause"])]`)
 	member.show("nodes")

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/dashboard"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func serveGet(path string, header http.Header) *httptest.ResponseRecorder {
@@ -42,11 +43,7 @@ func TestAssetsArePreloadedCompressedAndKeptByVersion(t *testing.T) {
 		t.Fatal("the page does not preload the overview")
 	}
 	got := serveGet(link[1], http.Header{"Accept-Encoding": {"gzip, br"}})
-	unzipped, err := gzip.NewReader(got.Body)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if body, _ := io.ReadAll(unzipped); string(body) != string(dashboard.Assets()["pages/overview.js"]) || !strings.Contains(got.Header().Get("Cache-Control"), "immutable") {
+	if body := check.Must(io.ReadAll(check.Must(gzip.NewReader(got.Body)))); string(body) != string(dashboard.Assets()["pages/overview.js"]) || !strings.Contains(got.Header().Get("Cache-Control"), "immutable") {
 		t.Errorf("%s = %v\n%s", link[1], got.Header(), body)
 	}
 	if again := serveGet(link[1], http.Header{"If-None-Match": {got.Header().Get("ETag")}}); again.Code != http.StatusNotModified {

@@ -20,27 +20,6 @@ func toolReturns(id, output string) agora.Event {
 	return agora.Event{Type: agora.EventToolResult, CallID: id, Text: output}
 }
 
-// queue sends work to the default agent.
-func (s site) queue(prompt string) agora.Dispatch {
-	s.t.Helper()
-	d, err := s.Admin().DispatchCreate(s.t.Context(), agora.DispatchCreateParams{Request: agora.Request{Prompt: prompt}})
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	return d
-}
-
-// loseNextAnswer lets the page's next POST reach the server, and keeps its answer from the page.
-const loseNextAnswer = `(real => {
-	window.fetch = async (url, options) => {
-		const answer = await real(url, options)
-		if (options?.method !== 'POST') return answer
-		window.fetch = real
-		throw new TypeError('Failed to fetch')
-	}
-	return true
-})(window.fetch.bind(window))`
-
 const uploadAnswer = "## Cause\n\nThe test **sleeps** for 50 ms and then reads `queue.Len()`, so it fails on a loaded machine.\n\n" +
 	"1. Wait on the worker's signal\n2. Drop the sleep\n\n```go\n<-worker.Drained()\nif n := queue.Len(); n != 0 {\n\tt.Fatalf(\"%d uploads left\", n)\n}\n```\n\n" +
 	"| Runs | Before | After |\n|---|--:|--:|\n| 500 | 14 failed | 0 failed |\n\n> See [the testing guide](https://example.com/testing)."

@@ -78,9 +78,10 @@ func TestAPersonFollowsAGovernedChangeFromConsentToItsProposal(t *testing.T) {
 		ChangeKind: "behavior", BehaviorSummary: "Allow partial refunds", TargetPaths: []string{"src/", "test/"},
 		CoreImpacts: []agora.Ground{{Kind: "persistence_format", Basis: "the ledger gains an entry type"}},
 	}}))
-	check.Must(main.ConsentRequest(ctx, agora.ConsentRequestParams{OperationID: operation.ID}))
 	page.show("")
-	page.Await(`//a[.//strong="Start a governed task"]`)
+	page.Await(`//p[.="No decision is waiting"]`)
+	check.Must(main.ConsentRequest(ctx, agora.ConsentRequestParams{OperationID: operation.ID}))
+	page.Await(`//main[.//p="1 decision is waiting"]//a[.//strong="Start a governed task"]`)
 	page.show("approvals")
 	page.Await(`//article[contains(., "go test -json")]//button[.="Agree"][not(@disabled)]`)
 	page.Await(`//tr[contains(., "src/version.go")][td="Denied"]`)

@@ -8,6 +8,7 @@ import (
 	"github.com/agora/agora/pkg/dashboard"
 	"github.com/agora/agora/pkg/testkit"
 	"github.com/agora/agora/pkg/testkit/browser"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // A journey through the dashboard reads:
@@ -47,6 +48,11 @@ func (s site) Start() {
 	s.t.Helper()
 	s.Store.Start()
 	s.Server.Handle(dashboard.Path, dashboard.Handler())
+}
+
+// queue sends work to the default agent.
+func (s site) queue(prompt string) {
+	check.Must(s.Admin().DispatchCreate(s.t.Context(), agora.DispatchCreateParams{Request: agora.Request{Prompt: prompt}}))
 }
 
 // tab is a browser on a site. A place is an address below the dashboard's, such as "nodes/laptop".
@@ -89,3 +95,23 @@ func (p tab) at(place string) { p.Until(fmt.Sprintf("location.href === %q", p.ho
 
 // switchLanguage goes from English to Chinese or back, which draws the page anew.
 func (p tab) switchLanguage() { p.Click(`//button[@name="language"]`) }
+
+// markup is text that a careless page would turn into elements.
+const markup = `<img src=x><a href="javascript:void 0">x</a>`
+
+// showsAsText fails unless the element has markup in its text, and the page has made nothing of it.
+func (p tab) showsAsText(xpath string) {
+	p.Await(fmt.Sprintf(`%s[contains(., '%s')]`, xpath, markup))
+	p.Gone(`//main//img | //main//a[starts-with(@href, "javascript:")]`)
+}
+
+// loseNextAnswer lets the page's next POST reach the server, and keeps its answer from the page.
+const loseNextAnswer = `(real => {
+	window.fetch = async (url, options) => {
+		const answer = await real(url, options)
+		if (options?.method !== 'POST') return answer
+		window.fetch = real
+		throw new TypeError('Failed to fetch')
+	}
+	return true
+})(window.fetch.bind(window))`

@@ -2,11 +2,13 @@ package dashboard_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit/browser"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // markdownHelpers gives the page drawn(text), which is the whole of a text, and shape(element), its HTML without wrappers.
@@ -36,11 +38,7 @@ func TestMarkdown(t *testing.T) {
 	browser.Eval[bool](page.Page, fmt.Sprintf(markdownHelpers, page.home+"assets/"))
 	eval := func(expression, text string) string {
 		t.Helper()
-		quoted, err := agora.EncodeJSON(text)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return browser.Eval[string](page.Page, fmt.Sprintf(`String((text => %s)(%s))`, expression, quoted))
+		return browser.Eval[string](page.Page, fmt.Sprintf(`String((text => %s)(%s))`, expression, check.Must(agora.EncodeJSON(text))))
 	}
 
 	for text, want := range map[string]string{
@@ -86,6 +84,21 @@ func TestMarkdown(t *testing.T) {
 		if eval(measure, strings.Repeat(unit, 20_000/len(unit))+strings.Repeat("a* ", 500)) != "true" {
 			t.Errorf("a text of %q makes a large piece, or a deep tree", unit)
 		}
+	}
+
+	// Whatever the marks, no letter is lost, and streaming changes nothing but that it may leave a blank listing.
+	random := rand.New(rand.NewPCG(1, 2))
+	marks := []string{"q", "q", " ", "\n", "\n", "\r\n", "\t", "*", "**", "_", "~~", "`", "\n```\n", "# ", "> ", "- ", "1. ", "|", "|-|", "[", "![", "]", "(", ")", "<", `\`, "😀"}
+	texts := make([]string, 500)
+	for i := range texts {
+		for range 40 {
+			texts[i] += marks[random.IntN(len(marks))]
+		}
+	}
+	const firstSpoilt = `text.split('\0').find((each) => drawn(each).textContent.split('q').length !== each.split('q').length ||
+		new Set([drawn(each), drawn(each, 1)].map((it) => shape(it).replace(/<pre><code>\s*<.code><.pre>/g, ''))).size > 1) ?? ''`
+	if got := eval(firstSpoilt, strings.Join(texts, "\x00")); got != "" {
+		t.Errorf("%q loses a letter, or is drawn differently as it streams", got)
 	}
 
 	listing := strings.Repeat("a line of code\n", 4000) + "the last"

@@ -7,6 +7,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestTheOverviewShowsWhatNeedsMeAndHowWorkHasGone(t *testing.T) {
@@ -20,9 +21,7 @@ func TestTheOverviewShowsWhatNeedsMeAndHowWorkHasGone(t *testing.T) {
 	builder.Beat.Bots = []agora.Bot{{Provider: "discord", BotRef: "builds", Connected: true}}
 	send := func(w *testkit.Worker, prompt string) {
 		target := agora.TargetRef(w.Beat.NodeID, w.Beat.Agents[0].AgentRef)
-		if _, err := sender.DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: agora.Request{Prompt: prompt, RuntimeTargetRef: target}}); err != nil {
-			t.Fatal(err)
-		}
+		check.Must(sender.DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: agora.Request{Prompt: prompt, RuntimeTargetRef: target}}))
 	}
 	start := func(w *testkit.Worker, prompt string) agora.Dispatch {
 		w.Heartbeat()
@@ -36,9 +35,7 @@ func TestTheOverviewShowsWhatNeedsMeAndHowWorkHasGone(t *testing.T) {
 		for range arrivals - '0' {
 			send(builder, "Review the latest commit")
 		}
-		if err := s.Server.Sample(t.Context()); err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, s.Server.Sample(t.Context()))
 		s.Advance(time.Minute)
 		for range arrivals - '0' {
 			if ended++; ended%11 == 0 {
@@ -47,6 +44,7 @@ func TestTheOverviewShowsWhatNeedsMeAndHowWorkHasGone(t *testing.T) {
 				builder.Complete(builder.Claim(), "Done")
 			}
 		}
+		check.OK(t, s.Server.Sample(t.Context()))
 		s.Advance(4 * time.Minute)
 	}
 	builder.Fail(start(builder, "Upgrade the PostgreSQL driver and run the tests"), "the tests failed")
@@ -63,13 +61,8 @@ func TestTheOverviewShowsWhatNeedsMeAndHowWorkHasGone(t *testing.T) {
 
 	page := s.open(agora.RoleAdmin, "?step=5")
 	page.Await(`//p[.="No decision is waiting"]`)
-	ask := func(w *testkit.Worker, d agora.Dispatch, inquiry agora.Inquiry) {
-		if _, err := w.Service.AskOpen(t.Context(), agora.AskOpenParams{Fence: d.Fence(), AskID: "ask-" + w.Beat.NodeID, Inquiry: inquiry}); err != nil {
-			t.Fatal(err)
-		}
-	}
-	ask(builder, asking, agora.Inquiry{Questions: []agora.Question{{ID: "by", Text: "Should the limit be per user or per API key?"}}})
-	ask(laptop, pushing, agora.Inquiry{Call: &agora.ToolCall{Tool: "bash", Title: "git push origin fix/redirect-loop", Input: `{"command":"git push origin fix/redirect-loop"}`}})
+	builder.Ask(asking, testkit.Question("Should the limit be per user or per API key?"), "")
+	push := laptop.Ask(pushing, agora.Inquiry{Call: &agora.ToolCall{Tool: "bash", Title: "git push origin fix/redirect-loop", Input: `{"command":"git push origin fix/redirect-loop"}`}}, "")
 	page.Await(`//nav//a[span="Approvals"]/span[.="2"]`)
 	page.Until(`document.title === '(2) Overview · Agora'`)
 	page.Await(`//section[header/h2="Needs you"][.//strong="Should the limit be per user or per API key?"][.//strong="bash: git push origin fix/redirect-loop"]`)
@@ -84,5 +77,5 @@ func TestTheOverviewShowsWhatNeedsMeAndHowWorkHasGone(t *testing.T) {
 	page.Await(`//h2[.="等你处理"]`)
 	page.Shot("overview-zh")
 	page.Click(`//a[contains(., "git push origin")]`)
-	page.at("approvals/ask-laptop")
+	page.at("approvals/" + push.ID)
 }

@@ -8,14 +8,12 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit/browser"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestTheFirstRunLinkMakesAnAdminWhoFindsTheirWayAround(t *testing.T) {
 	s := startSite(t)
-	code, err := s.Server.SetupCode(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
+	code := check.Must(s.Server.SetupCode(t.Context()))
 	page := s.visit("")
 	page.Await(`//code[starts-with(., "agora dashboard users add NAME --db ")]`)
 	page.Shot("no-users")
@@ -70,17 +68,12 @@ func TestAPageCatchesUpAfterAnOutageAHiddenSpellAndAnExpiredSession(t *testing.T
 	page.Audit()
 	page.signIn(agora.RoleMember)
 	page.Await(`//button[@aria-pressed="true"][.="4 h"]`)
-	send := func(prompt string) {
-		if _, err := s.Admin().DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: agora.Request{Prompt: prompt}}); err != nil {
-			t.Fatal(err)
-		}
-	}
 
 	s.Stop()
 	page.Await(`//*[@role="status"][starts-with(., "Connection lost")]`)
 	page.Shot("offline")
 	s.Start()
-	send("after the restart")
+	s.queue("after the restart")
 	page.Await(`//a[.="after the restart"]`)
 	page.Gone(`//*[starts-with(., "Connection lost")]`)
 
@@ -93,7 +86,7 @@ func TestAPageCatchesUpAfterAnOutageAHiddenSpellAndAnExpiredSession(t *testing.T
 		t.Error("a hidden tab kept its long request")
 	}
 	page.Until("polls === 0")
-	send("while hidden")
+	s.queue("while hidden")
 	browser.Eval[bool](page.Page, `hiding = false, document.dispatchEvent(new Event('visibilitychange'))`)
 	page.Await(`//a[.="while hidden"]`)
 

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/browser"
 	"github.com/agora/agora/pkg/testkit/check"
 )
 
@@ -21,10 +22,17 @@ func TestAMemberTakesATaskThroughItsStages(t *testing.T) {
 	page.Click(`//button[.="New task"]`)
 	page.Type(`//input[@name="title"]`, "Export orders")
 	page.Type(`//select[@name="type"]`, "impl")
+	browser.Eval[bool](page.Page, loseNextAnswer)
+	page.Click(`//button[.="Create"]`)
+	page.Await(`//form[not(@aria-busy)]/*[@role="alert"][text()]`)
 	page.Click(`//button[.="Create"]`)
 	page.Await(`//h1[.="Export orders"]`)
 
-	task := check.Must(s.Admin().TaskList(ctx, agora.TaskListParams{}))[0]
+	tasks := check.Must(s.Admin().TaskList(ctx, agora.TaskListParams{}))
+	if len(tasks) != 1 {
+		t.Fatalf("sending the form again made %d tasks", len(tasks))
+	}
+	task := tasks[0]
 	check.Must(s.Admin().DispatchCreate(ctx, agora.DispatchCreateParams{Request: agora.Request{Prompt: "p", TaskID: agora.Optional(task.ID)}}))
 	page.Await(`//main[contains(., "once 1 subtask has ended")][not(.//button[.="Advance"])]`)
 	w.Fail(w.Claim(), "the tests fail")

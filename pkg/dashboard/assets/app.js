@@ -6,10 +6,10 @@ import { startFeed } from './feed.js'
 import { navigation } from './navigation.js'
 import { applyPreferences } from './preferences.js'
 import { routeOf } from './routes.js'
+import { tick } from './ui/format.js'
 import { button } from './ui/forms.js'
 import { failure, notFound } from './ui/notices.js'
 import { overlays } from './ui/overlays.js'
-import { tick } from './ui/format.js'
 
 export { Refusal } from './refusal.js'
 
@@ -33,7 +33,8 @@ export function mount(root, host) {
   const shell = { host, feed, go, overlays: overlays(frame) }
   let page = new AbortController()
   let waiting = 0
-  const nav = navigation(contextFor(shell, '', life.signal), host, {
+  const lasting = contextFor(shell, '', life.signal)
+  const nav = navigation(lasting, host, {
     onpreference: (redraw) => (redraw ? void show() : applyPreferences(frame, host)),
     onwaiting(count) {
       waiting = count
@@ -76,7 +77,7 @@ export function mount(root, host) {
 
   const headings = new MutationObserver(retitle)
   headings.observe(main, { childList: true, subtree: true })
-  const clock = setInterval(() => document.hidden || tick(frame), 1000)
+  lasting.every(1000, () => tick(frame))
   frame.prepend(el('div', { className: 'layout' }, skip, nav.element, el('div', { className: 'content' }, banner, main)))
   root.append(frame)
   void show()
@@ -96,7 +97,6 @@ export function mount(root, host) {
     unmount() {
       life.abort()
       headings.disconnect()
-      clearInterval(clock)
       frame.remove()
     },
   }

@@ -120,7 +120,6 @@ export function contextFor({ host, feed, go, overlays }, id, signal) {
     chat: host.chat,
     confirm: overlays.confirm,
     toast: overlays.toast,
-    storage: host.storage,
     /** The absolute URL of a place in the dashboard, for what the panel may not do. */
     dashboardURL: host.href,
     /** Reads a file from below /api/. The panel cannot. */
@@ -130,13 +129,17 @@ export function contextFor({ host, feed, go, overlays }, id, signal) {
     /** Shows another page. */
     go,
 
+    /** Calls run this often while the page is shown and its tab is not hidden. @param {number} ms @param {() => unknown} run */
+    every(ms, run) {
+      const timer = setInterval(() => document.hidden || run(), ms)
+      signal.addEventListener('abort', () => clearInterval(timer))
+    },
+
     /** Paths are below /api/. A failure is a Refusal. */
     api: {
       /** @param {string} from @param {Query} [query] */
       get: (from, query) => host.request('GET', withQuery(from, query), undefined, signal),
       post: write('POST'),
-      put: write('PUT'),
-      patch: write('PATCH'),
       delete: write('DELETE'),
     },
 

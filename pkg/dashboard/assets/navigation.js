@@ -1,7 +1,7 @@
 // A sidebar where there is room, and otherwise a bar whose sections scroll sideways.
 import t from './app.strings.js'
 import { el, patch } from './dom.js'
-import { decisionsFor } from './needs.js'
+import { decisionsFor, decisionTopics } from './needs.js'
 import { preferenceSwitches } from './preferences.js'
 import { icon } from './ui/icons.js'
 
@@ -39,10 +39,12 @@ export function navigation(app, host, { onpreference, onwaiting }) {
   }
   new ResizeObserver(centre).observe(element)
 
-  app.live(['asks', 'tasks', 'merges', 'govern'], async () => decisionsFor(app, (await app.api.get('overview')).needs), (count) => {
+  app.live(decisionTopics, async () => decisionsFor(app, (await app.api.get('overview')).needs), (count) => {
+    if (count === waiting) return null
     waiting = count
     onwaiting(waiting)
     draw()
+    centre()
     return null
   })
 

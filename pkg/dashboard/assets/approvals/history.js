@@ -1,6 +1,7 @@
 // Who decided what, when and why.
-import { ago, card, el, empty, icon, none, pager, path, status, table, tabs } from '../ui.js'
+import { ago, card, clip, el, empty, icon, none, pager, path, status, table, tabs } from '../ui.js'
 import g from '../governed/governed.strings.js'
+import { decisionTopics } from '../needs.js'
 import { readable, visible } from '../text.js'
 import t from './approvals.strings.js'
 import { decider } from './decision.js'
@@ -28,7 +29,7 @@ const ofAsk = (ask) => ({
   key: ask.id,
   icon: ask.call ? 'terminal' : 'question',
   place: path`approvals/${ask.id}`,
-  title: () => visible((ask.call ? `${ask.call.tool} ${ask.call.input}` : ask.questions?.[0]?.text ?? '').slice(0, 200)),
+  title: () => visible(clip(ask.call ? `${ask.call.tool} ${ask.call.input}` : ask.questions?.[0]?.text ?? '', 200)),
   status: () => status(ask.status),
   who: decider(ask.decided_by, ask.delegated && !!ask.call),
   when: ask.decided_at ?? '',
@@ -64,7 +65,7 @@ const ofConsent = (consent) => ({
   key: consent.id,
   icon: 'governed',
   place: path`consents/${consent.id}`,
-  title: () => [g.of('kind_', consent.kind), ' · ', visible(consent.paths.join(' ').slice(0, 200) || consent.root)],
+  title: () => [g.of('kind_', consent.kind), ' · ', visible(clip(consent.paths.join(' '), 200) || consent.root)],
   status: () => status(consent.status),
   who: decider(consent.decided_by),
   when: consent.decided_at ?? '',
@@ -93,7 +94,7 @@ async function load(app) {
 }
 
 /** @param {App} app */
-export const decisionHistory = (app) => app.live(['asks', 'tasks', 'merges', 'govern'], () => load(app), ({ rows, next }) => card({
+export const decisionHistory = (app) => app.live(decisionTopics, () => load(app), ({ rows, next }) => card({
   title: t('history'),
   flush: true,
   actions: tabs(app, 'history', t('history'), [['', t('latest')], ['calls', t('calls')], ['questions', t('questions')], ['consents', g('consents')], ['gates', t('gates')], ['merges', t('merges')]]),
@@ -108,7 +109,7 @@ export const decisionHistory = (app) => app.live(['asks', 'tasks', 'merges', 'go
       main: true,
       cell: (row) => [
         app.link(row.place, [icon(row.icon), ' ', row.title()], { className: 'truncate' }),
-        row.why && el('span', { className: 'quiet small clamp' }, readable(row.why.slice(0, 400))),
+        row.why && el('span', { className: 'quiet small clamp' }, readable(clip(row.why, 400))),
       ],
     },
     { label: t('outcome'), cell: (row) => row.status() },

@@ -1,5 +1,5 @@
 // A merge proposal: what would be merged, what vouches for it, and the decision.
-import { ago, button, command, el, facts, field, input, notice, path, principal, shortID, status } from '../ui.js'
+import { ago, button, command, el, facts, field, firstLine, input, notice, path, principal, shortID, status } from '../ui.js'
 import { commandLine } from '../shellwords.js'
 import { readable, visible } from '../text.js'
 import t from './approvals.strings.js'
@@ -30,13 +30,11 @@ import { decidedElsewhere, decider, decisionCard, decisionForm, outcome } from '
  * @property {string | null} decided_at
  */
 
-const maxTitle = 120
-
 /** The start of its summary, and the rest. @param {Merge} merge */
 function summaryOf(merge) {
   const whole = merge.diff_summary.trim()
-  const first = whole.split('\n', 1)[0] ?? ''
-  return first.length > maxTitle ? { title: `${first.slice(0, maxTitle)}…`, rest: whole } : { title: first.trim(), rest: whole.slice(first.length).trim() }
+  const title = firstLine(whole, 120)
+  return { title, rest: whole.startsWith(title) ? whole.slice(title.length).trim() : whole }
 }
 
 /** @param {Merge} merge */

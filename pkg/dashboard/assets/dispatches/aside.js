@@ -1,6 +1,6 @@
 // The cards beside a transcript.
 import { usage } from '../envelope.js'
-import { ago, card, copyButton, duration, el, elapsed, facts, meter, number, path, percent, principal, shortID, target } from '../ui.js'
+import { ago, card, copyableID, duration, el, elapsed, facts, meter, number, path, percent, principal, shortID, target } from '../ui.js'
 import t from './dispatches.strings.js'
 import { hasEnded } from './state.js'
 
@@ -35,7 +35,7 @@ function details(app, d) {
   const { environment } = d.result_envelope ?? {}
   const { max_seconds: seconds, max_tokens: tokens, max_tool_calls: calls } = d.limits ?? {}
   return facts([
-    [t('id'), el('span', { className: 'row' }, shortID(d.id), copyButton(d.id))],
+    [t('id'), copyableID(d.id)],
     [t('agent'), d.node_id ? app.link(path`nodes/${d.node_id}`, target(d.runtime_target_ref)) : d.runtime_target_ref],
     [t('fromPool'), d.node_id && d.pool],
     [t('model'), environment?.model],

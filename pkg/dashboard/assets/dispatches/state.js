@@ -18,10 +18,3 @@ export function remedyOf({ remedy }) {
   const [reason] = Object.entries(remedies.table).find(([, [english]]) => english === remedy) ?? []
   return reason ? remedies.of('', reason) : remedy
 }
-
-/** The start of a prompt, to name its dispatch by. @param {any} dispatch */
-export function headline({ prompt }) {
-  const [line = ''] = prompt.trim().slice(0, 1000).split('\n', 1)
-  const characters = [...line]
-  return characters.length > 110 ? `${characters.slice(0, 100).join('')}…` : line
-}

@@ -35,7 +35,7 @@ function caseEvidence({ plan, verification }, { case_id: id, passed, reason }) {
   const planned = plan?.cases.find((each) => each.id === id)
   const run = verification?.runs.find((each) => each.case_id === id)
   const cause = verification?.findings?.failures?.[id]
-  return el('div', { key: id },
+  return el('div', { className: 'stack tight', key: id },
     disclosure(
       el('span', { className: 'row' },
         verdict(passed, !!run, t('counts'), t('noPass')),

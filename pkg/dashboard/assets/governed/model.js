@@ -1,5 +1,5 @@
 // What the server says of a governed task.
-import { badge, el, status } from '../ui.js'
+import { badge, el, firstLine, status } from '../ui.js'
 import ui from '../ui/ui.strings.js'
 import t from './governed.strings.js'
 
@@ -57,7 +57,7 @@ import t from './governed.strings.js'
  */
 
 /** @param {Task} task */
-export const titleOf = (task) => task.name || task.requirement.text.trim().slice(0, 120).replace(/\r?\n.*/s, '')
+export const titleOf = (task) => task.name || firstLine(task.requirement.text)
 
 /** The name that the shared badges have for a status. @param {string} name */
 export const commonStatus = (name) => (name === 'in_progress' ? 'running' : name)

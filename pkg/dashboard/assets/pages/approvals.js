@@ -7,11 +7,10 @@ import { consentCard } from '../approvals/consent.js'
 import { gateCard } from '../approvals/gate.js'
 import { decisionHistory } from '../approvals/history.js'
 import { mergeCard, mergeTitle, nextStep } from '../approvals/merge.js'
+import { decisionTopics, mostShown as limit } from '../needs.js'
 
 /** @typedef {import('../ui.js').App} App */
 /** @typedef {import('../approvals/merge.js').Merge} Merge */
-
-const limit = 50
 
 /**
  * @param {App} app
@@ -26,13 +25,13 @@ async function load(app) {
     app.api.get('merge-proposals', { status: 'approved', limit: 10 }),
   ])
   await loadArtifacts(app, proposed.proposals)
-  const more = Boolean(asks.next_cursor || consents.next_cursor || tasks.at(-1)?.next_cursor || proposed.next_cursor)
+  const more = Boolean(asks.next_cursor || consents.next_cursor || tasks.at(-1)?.next_cursor || proposed.next_cursor || approved.next_cursor)
   return { asks: asks.asks, consents: consents.consents, tasks, proposed: proposed.proposals, approved: approved.proposals, more }
 }
 
 /** @param {App} app */
 export default function approvalsPage(app) {
-  const waiting = app.live(['asks', 'tasks', 'merges', 'govern'], () => load(app), ({ asks, consents, tasks, proposed, approved, more }) => {
+  const waiting = app.live(decisionTopics, () => load(app), ({ asks, consents, tasks, proposed, approved, more }) => {
     // Asks come first, since an agent stands still for each.
     const cards = [
       ...asks.toReversed().map((each) => ask(app, each)),

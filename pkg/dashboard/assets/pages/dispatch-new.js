@@ -1,9 +1,8 @@
 // The form that sends a dispatch. The query may name its target, workspace, session and task.
 import t from '../dispatches/dispatches.strings.js'
-import { headline } from '../dispatches/state.js'
 import { destinations, loadTargets } from '../dispatches/targets.js'
 import { postOnce } from '../once.js'
-import { button, card, disclosure, el, empty, field, form, input, keep, pageHeader, path, select, textarea } from '../ui.js'
+import { button, card, choices, disclosure, el, empty, field, firstLine, form, input, keep, pageHeader, path, select, textarea } from '../ui.js'
 
 /** The choice of a session that is not listed. No session's id has a space at its start. */
 const typedSession = ' other'
@@ -32,12 +31,12 @@ export default function newDispatchPage(app) {
     const usual = targets.find((agent) => agent.default || agent.default_pool) ?? targets[0]
     chosen.target ||= usual.default_pool ?? usual.runtime_target_ref
     const agents = all.find(({ ref }) => ref === chosen.target)?.agents ?? []
-    /** @param {string} list @returns {[string, string][]} */
-    const offered = (list) => [...new Set(agents.flatMap((agent) => agent[list]))].map((name) => [name, name])
+    /** @param {string} list */
+    const offered = (list) => choices([...new Set(agents.flatMap((agent) => agent[list]))])
     const sessions = recent.filter((d) => d.session_id && d.runtime_target_ref === chosen.target)
 
-    /** What was chosen stays on offer, though its node has gone. @param {keyof chosen} name @param {[string, string][]} choices */
-    const choice = (name, choices) => select(name, choices.some(([value]) => value === chosen[name]) ? choices : [...choices, [chosen[name], chosen[name]]], {
+    /** What was chosen stays on offer, though its node has gone. @param {keyof chosen} name @param {[string, string][]} options */
+    const choice = (name, options) => select(name, options.some(([value]) => value === chosen[name]) ? options : [...options, [chosen[name], chosen[name]]], {
       value: chosen[name],
       onchange({ currentTarget }) {
         const { value } = /** @type {HTMLSelectElement} */ (currentTarget)
@@ -52,7 +51,7 @@ export default function newDispatchPage(app) {
     const presentations = [['silent', t('silent')]]
     if (chats.some(([provider]) => provider === app.chat?.presentation_target.provider)) presentations.push(['here', t('inThisChat')])
     if (chats.length > 0) presentations.push(['destination_bot', t('inChat')])
-    const firstTurns = new Map(sessions.map((d) => [d.session_id, t('continueSession', { prompt: headline(d) })]))
+    const firstTurns = new Map(sessions.map((d) => [d.session_id, t('continueSession', { prompt: firstLine(d.prompt) })]))
 
     return card({}, form({ submit, actions: [button(t('send'), null, { kind: 'primary', icon: 'dispatches' }), el('span', { className: 'quiet small' }, t('sendHint'))] },
       field(t('prompt'), textarea('prompt', { required: true, rows: 6, placeholder: t('promptHint') })),

@@ -3,12 +3,12 @@ import { ask } from '../approvals/ask.js'
 import { controls } from '../approvals/decision.js'
 import { aside } from '../dispatches/aside.js'
 import t from '../dispatches/dispatches.strings.js'
-import { hasEnded, headline, remedyOf, stateBadge, whyItWaits } from '../dispatches/state.js'
+import { hasEnded, remedyOf, stateBadge, whyItWaits } from '../dispatches/state.js'
 import { claims, hasClaims } from '../envelope.js'
 import { code, markdown } from '../markdown.js'
 import { postOnce } from '../once.js'
 import { transcript } from '../transcript.js'
-import { button, card, disclosure, el, field, form, icon, input, keep, notice, pageHeader, path, textarea, withQuery } from '../ui.js'
+import { button, card, disclosure, el, field, firstLine, form, icon, input, keep, notice, pageHeader, path, textarea, withQuery } from '../ui.js'
 
 /** A lease is renewed without an event, so a running dispatch is read this often. */
 const leaseCheckMs = 5000
@@ -37,12 +37,12 @@ export default function dispatchPage(app) {
     log ??= transcript(app, d.id, () => view.refresh())
     const own = controls(app, d.owner)
     return [
-      pageHeader({ title: el('span', { className: 'dispatch-title' }, headline(d)), back: app.link('dispatches', t('title')), badge: stateBadge(d), actions: own && actions(app, d) }),
+      pageHeader({ title: el('span', { className: 'dispatch-title' }, firstLine(d.prompt)), back: app.link('dispatches', t('title')), badge: stateBadge(d), actions: own && actions(app, d) }),
       el('div', { className: 'split', key: 'body' },
         el('div', { className: 'stack' },
           standing(d),
           asks.map((open) => ask(app, open)),
-          headline(d) !== d.prompt.trim() && card({ key: 'prompt' }, disclosure(t('wholePrompt'), markdown(d.prompt))),
+          firstLine(d.prompt) !== d.prompt.trim() && card({ key: 'prompt' }, disclosure(t('wholePrompt'), markdown(d.prompt))),
           card({ title: t('transcript'), flush: true }, keep(log),
             own && steering?.can && d.status === 'claimed' && steerForm(d, post)),
           hasClaims(d.result_envelope) && card({ title: t('claims') }, claims(d.result_envelope))),
@@ -50,8 +50,7 @@ export default function dispatchPage(app) {
     ]
   })
 
-  const timer = setInterval(() => dispatch?.status === 'claimed' && !document.hidden && view.refresh(), leaseCheckMs)
-  app.signal.addEventListener('abort', () => clearInterval(timer))
+  app.every(leaseCheckMs, () => dispatch?.status === 'claimed' && view.refresh())
   return view
 }
 

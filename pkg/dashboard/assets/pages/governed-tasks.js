@@ -1,5 +1,5 @@
 // The list of governed tasks.
-import { ago, card, el, empty, filters, meter, pageHeader, pager, path, principal, table, tabs } from '../ui.js'
+import { ago, card, choices, el, empty, filters, meter, pageHeader, pager, path, principal, table, tabs } from '../ui.js'
 import t from '../governed/governed.strings.js'
 import { modeBadge, taskStatus, titleOf } from '../governed/model.js'
 import { readable, visible } from '../text.js'
@@ -14,7 +14,7 @@ const load = (app) => app.api.get('governed-tasks', { status: app.query.status, 
 /** @param {App} app */
 export default (app) => app.live(['govern'], () => load(app), ({ tasks, next_cursor: next }) => [
   pageHeader({ title: t('title') }),
-  filters(tabs(app, 'status', t('state'), [['', t('all')], ...states.map((state) => /** @type {[string, string]} */ ([state, t.of('state_', state)]))])),
+  filters(tabs(app, 'status', t('state'), [['', t('all')], ...choices(states, (state) => t.of('state_', state))])),
   card({ flush: true }, table({
     rows: tasks,
     key: (task) => task.task_id,

@@ -1,5 +1,5 @@
 // The messages that nodes send about results.
-import { ago, button, card, el, empty, filters, pageHeader, pager, path, shortID, status, table, tabs } from '../ui.js'
+import { ago, button, card, choices, clip, el, empty, filters, pageHeader, pager, path, shortID, status, table, tabs } from '../ui.js'
 import { dashboardLink } from '../approvals/decision.js'
 import t from './outbox.strings.js'
 
@@ -28,7 +28,7 @@ export default function outboxPage(app) {
   }
   const load = () => app.api.get('runtime-deliveries', { status: app.query.status, cursor: app.query.cursor, limit: 50 })
   return [header, app.live(['deliveries'], load, (page) => [
-    filters(tabs(app, 'status', t('status'), [['', t('all')], ...statuses.map((name) => /** @type {[string, string]} */ ([name, t.of('status_', name)]))])),
+    filters(tabs(app, 'status', t('status'), [['', t('all')], ...choices(statuses, (name) => t.of('status_', name))])),
     card({ flush: true }, deliveries(app, page.deliveries), pager(app, page.next_cursor)),
   ])]
 }
@@ -59,7 +59,7 @@ const deliveries = (app, rows) => table({
 
 /** @param {App} app @param {Delivery} delivery */
 function message(app, { dispatch_id: dispatch, payload, error, status: state, attempt, next_attempt_at: next }) {
-  const text = typeof payload?.text === 'string' && payload.text.trim().slice(0, 200)
+  const text = typeof payload?.text === 'string' && clip(payload.text.trim(), 200)
   return [
     app.link(path`dispatches/${dispatch}`, text || shortID(dispatch), { className: 'truncate' }),
     error && state !== 'delivered' && el('p', { className: 'small prose tinted tone-bad' }, error),

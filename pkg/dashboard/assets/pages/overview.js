@@ -1,5 +1,5 @@
 // What needs the viewer now, and the state of the work and the machines.
-import { decisionsFor } from '../needs.js'
+import { decisionsFor, decisionTopics } from '../needs.js'
 import { ago, card, el, empty, icon, keep, meter, number, pageHeader, path, stat, status, table, tabs, target } from '../ui.js'
 import { activityChart } from './overview-chart.js'
 import { needsCard } from './overview-needs.js'
@@ -17,7 +17,7 @@ export default function overviewPage(app) {
   const needs = needsCard(app)
   const work = app.live(['dispatches'], () => app.api.get('runtime-dispatches', { brief: true, limit: rows }), (list) => workCard(app, list.dispatches))
   const nodes = app.live(['nodes', 'dispatches'], () => app.api.get('runtime-nodes', { limit: rows }), (list) => nodesCard(app, list.nodes))
-  const page = app.live(['dispatches', 'nodes', 'asks', 'tasks', 'merges', 'runs'],
+  const page = app.live([...decisionTopics, 'dispatches', 'nodes', 'runs'],
     async () => {
       const overview = await app.api.get('overview', { step_minutes: app.query.step })
       return { overview, decisions: await decisionsFor(app, overview.needs) }
@@ -34,8 +34,7 @@ export default function overviewPage(app) {
         activityChart(overview.step_minutes === 1 ? overview.series.slice(-shortestMinutes) : overview.series)),
       el('div', { className: 'split' }, keep(work), keep(nodes)),
     ])
-  const timer = setInterval(() => document.hidden || page.refresh(), chartRefreshMs)
-  app.signal.addEventListener('abort', () => clearInterval(timer))
+  app.every(chartRefreshMs, page.refresh)
   return page
 }
 
@@ -63,16 +62,7 @@ const workCard = (app, dispatches) => card({ title: t('latest'), flush: true, ac
   empty: empty({ icon: 'dispatches', title: t('noWork'), command: app.command('agora run "hello"', 'dispatch "hello"') }),
 }))
 
-/**
- * @typedef {object} Node
- * @property {string} node_id
- * @property {string} presence
- * @property {{agent_ref: string}[]} agents
- * @property {{provider: string}[]} bots
- * @property {{active: number, max_concurrent: number}} capacity
- */
-
-/** @param {App} app @param {Node[]} nodes */
+/** @param {App} app @param {import('../nodes/model.js').Node[]} nodes */
 const nodesCard = (app, nodes) => card({ title: t('nodes'), flush: true, actions: app.link('nodes', t('allNodes')) },
   nodes.length === 0
     ? empty({ icon: 'nodes', title: t('noNodes'), command: 'agora node --server URL --id NAME' })

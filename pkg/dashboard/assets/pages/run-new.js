@@ -1,7 +1,7 @@
 import { postOnce } from '../once.js'
 import { everyPage } from '../paging.js'
 import words from '../runs/runs.strings.js'
-import { badge, button, card, checkbox, disclosure, el, empty, field, form, input, messageOf, pageHeader, path, Refusal, select, status, target, textarea } from '../ui.js'
+import { badge, button, card, checkbox, choices, disclosure, el, empty, field, form, input, messageOf, pageHeader, path, Refusal, select, status, target, textarea } from '../ui.js'
 import t from './run-new.strings.js'
 
 /** @typedef {{runtime_target_ref: string, presence: string, diagnostic: boolean, workspaces: string[]}} Agent */
@@ -114,6 +114,3 @@ export default function newRunPage(app) {
   })
   return [pageHeader({ title: words('create'), back: app.link('runs', words('runs')) }), page]
 }
-
-/** @param {string[]} values @returns {[string, string][]} */
-const choices = (values) => values.map((value) => [value, value])

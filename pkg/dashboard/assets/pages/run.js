@@ -1,6 +1,5 @@
 import { ask } from '../approvals/ask.js'
 import { controls } from '../approvals/decision.js'
-import { headline } from '../dispatches/state.js'
 import { budget } from '../runs/budget.js'
 import { agreements, answer, conflicts } from '../runs/findings.js'
 import { folds } from '../runs/folds.js'
@@ -8,14 +7,14 @@ import { runReader } from '../runs/read.js'
 import t from '../runs/runs.strings.js'
 import { runStatus } from '../runs/status.js'
 import { timeline } from '../runs/timeline.js'
-import { ago, button, card, copyButton, el, facts, field, input, messageOf, notice, pageHeader, path, percent, principal, toneOf, withQuery } from '../ui.js'
+import { ago, button, card, copyableID, el, facts, field, firstLine, input, messageOf, notice, pageHeader, path, percent, principal, toneOf, withQuery } from '../ui.js'
 
 /** @typedef {import('../runs/types.js').Run} Run */
 
 /** For these codes the store's reason only says again, in English, what the code does. */
 const selfExplaining = ['member_failed', 'all_failed', 'deadline', 'max_tokens', 'max_tool_calls', 'max_cost']
 
-/** @param {import('../runs/types.js').Run} run */
+/** @param {Run} run */
 const stopDetail = ({ stop_code: code, stop_reason: reason }) =>
   !selfExplaining.includes(code ?? '') && reason !== 'cancelled by caller' && messageOf(reason)
 
@@ -27,8 +26,8 @@ export default function runPage(app) {
     const findings = synthesis && [answer(run, synthesis, fold), conflicts(run, synthesis, fold), agreements(synthesis, fold)]
     const members = run.members.length > 0 && timeline(app, run, asks, fold)
     return [
-      pageHeader({ title: headline(run), back: app.link('runs', t('runs')), badge: runStatus(run), actions: cancelButton(app, run) }),
-      headline(run) !== run.prompt.trim() && fold('prompt', t('wholePrompt'), () => el('pre', {}, run.prompt)),
+      pageHeader({ title: firstLine(run.prompt), back: app.link('runs', t('runs')), badge: runStatus(run), actions: cancelButton(app, run) }),
+      firstLine(run.prompt) !== run.prompt.trim() && fold('prompt', t('wholePrompt'), () => el('pre', {}, run.prompt)),
       run.completed_at && run.status !== 'completed' && notice(run.status === 'budget_exhausted' ? 'warn' : toneOf(run.status),
         el('strong', {}, t.of('stop_', run.stop_code ?? '')), ' ', stopDetail(run)),
       el('div', { className: 'split', key: 'split' },
@@ -40,8 +39,7 @@ export default function runPage(app) {
   })
 
   // The bars of members at work grow between changes too.
-  const clock = setInterval(() => page.querySelector('time.elapsed') && page.redraw(), 2000)
-  app.signal.addEventListener('abort', () => clearInterval(clock))
+  app.every(2000, () => page.querySelector('time.elapsed') && page.redraw())
   return page
 }
 
@@ -66,5 +64,5 @@ const details = (app, run) => card({ title: t('details') }, facts([
   [t('task'), run.task_id && app.link(path`tasks/${run.task_id}`, run.task_id)],
   [t('workspace'), run.workspace_alias],
   [t('gain'), run.synthesis?.information_gain ? percent(run.synthesis.information_gain) : null],
-  ['ID', el('span', { className: 'row' }, el('span', { className: 'mono' }, run.id.slice(0, 12)), copyButton(run.id))],
+  ['ID', copyableID(run.id)],
 ]))

@@ -1,6 +1,6 @@
 import t from '../runs/runs.strings.js'
 import { createCommand, runStatus, verdict } from '../runs/status.js'
-import { ago, card, el, elapsed, empty, filters, icon, pageHeader, pager, path, principal, table, tabs } from '../ui.js'
+import { ago, card, choices, el, elapsed, empty, filters, icon, pageHeader, pager, path, principal, table, tabs } from '../ui.js'
 
 const statuses = ['running', 'verifying', 'completed', 'partial', 'budget_exhausted', 'failed', 'cancelled']
 
@@ -11,7 +11,7 @@ export default function runsPage(app) {
     pageHeader({ title: t('runs'), subtitle: t('about'), actions: app.link('runs/new', [icon('plus'), t('create')], { className: 'button primary' }) }),
     app.live(['runs'], load, (/** @type {{runs: import('../runs/types.js').Run[], next_cursor: string | null}} */ { runs, next_cursor: next }) => [
       (runs.length > 0 || app.query.status) && filters(tabs(app, 'status', t('status'),
-        [['', t('all')], ...statuses.map((name) => /** @type {[string, string]} */ ([name, t.of('status_', name)]))])),
+        [['', t('all')], ...choices(statuses, (name) => t.of('status_', name))])),
       card({ flush: true }, table({
         label: t('runs'),
         rows: runs,

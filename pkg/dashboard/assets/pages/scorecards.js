@@ -1,7 +1,7 @@
 import { everyPage } from '../paging.js'
 import { folds } from '../runs/folds.js'
 import { createCommand } from '../runs/status.js'
-import { card, duration, el, empty, facts, filters, meter, money, number, pageHeader, percent, select, target } from '../ui.js'
+import { card, choices, duration, el, empty, facts, filters, meter, money, number, pageHeader, percent, select, target } from '../ui.js'
 import t from './scorecards.strings.js'
 
 /** @typedef {import('../runs/types.js').Scorecard} Scorecard */
@@ -64,7 +64,7 @@ export default function scorecardsPage(app) {
 
     const rows = sorted(cards.filter((card) => !taskType || card.task_type === taskType), by, ascending)
     return [
-      filters(select('task_type', [['', t('allTypes')], ...types.map((type) => /** @type {[string, string]} */ ([type, type]))], {
+      filters(select('task_type', [['', t('allTypes')], ...choices(types)], {
         value: taskType, ariaLabel: t('taskType'), onchange: ({ target }) => app.setQuery({ task_type: /** @type {HTMLSelectElement} */ (target).value }),
       })),
       card({ flush: true }, rows.length === 0 ? none() : el('div', { className: 'scores' },

@@ -1,5 +1,5 @@
 // One task: its stages, what its gate waits for, its work and its history.
-import { ago, card, el, elapsed, empty, facts, notice, pageHeader, pager, path, principal, shortID, status, table, target, toneOf } from '../ui.js'
+import { ago, card, copyableID, el, elapsed, empty, facts, notice, pageHeader, pager, path, principal, shortID, status, table, target, toneOf } from '../ui.js'
 import { controls } from '../approvals/decision.js'
 import { gateDecision } from '../approvals/gate.js'
 import { mergeStatus, mergeTitle } from '../approvals/merge.js'
@@ -80,7 +80,7 @@ const logCard = (app, { entries, next_cursor: next }) => card({ title: t('log') 
 
 /** @param {Task} task */
 const detailsCard = (task) => card({ title: t('details') }, facts([
-  ['ID', el('span', { className: 'mono' }, task.id)],
+  ['ID', copyableID(task.id)],
   [t('type'), t.of('type_', task.type)],
   [t('priority'), t.of('priority_', task.priority)],
   [t('project'), task.project_id],

@@ -1,5 +1,5 @@
 // The list of tasks.
-import { ago, badge, button, card, el, empty, filters, pageHeader, pager, path, principal, search, table, tabs } from '../ui.js'
+import { ago, badge, button, card, choices, el, empty, filters, pageHeader, pager, path, principal, search, table, tabs } from '../ui.js'
 import { createTask } from '../tasks/create.js'
 import { stageName, stageOf } from '../tasks/model.js'
 import { stagesPassed, taskStatus } from '../tasks/stages.js'
@@ -21,7 +21,7 @@ function load(app) {
 export default (app) => app.live(['tasks'], () => load(app), (tasks) => [
   pageHeader({ title: t('title'), actions: button(t('new'), () => createTask(app), { kind: 'primary', icon: 'plus' }) }),
   filters(
-    tabs(app, 'state', t('state'), [['', t('all')], ['waiting', t('needsPerson')], ...states.map((state) => /** @type {[string, string]} */ ([state, t.of('state_', state)]))]),
+    tabs(app, 'state', t('state'), [['', t('all')], ['waiting', t('needsPerson')], ...choices(states, (state) => t.of('state_', state))]),
     search(app, 'project', t('projectFilter'))),
   card({ flush: true }, table({
     rows: tasks,

@@ -12,8 +12,7 @@ export const runStatus = (run) => status(run.status, { label: t.of('status_', ru
 /** @param {import('./types.js').Synthesis} synthesis */
 export const verdict = ({ verified }) => (verified ? badge(t('verified'), 'good') : badge(t('unverified')))
 
-/** What an empty page of runs or scorecards tells its viewer to run. */
-/** @param {import('../ui.js').App} app */
+/** What an empty page of runs or scorecards tells its viewer to run. @param {import('../ui.js').App} app */
 export const createCommand = (app) => app.command(
   'agora coordination create --mode council --agent dsh:NODE:AGENT --agent dsh:NODE:OTHER "Your question"',
   'run --mode council --agents dsh:NODE:AGENT,dsh:NODE:OTHER "Your question"')

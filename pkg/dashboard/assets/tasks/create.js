@@ -1,4 +1,5 @@
 import { language } from '../language.js'
+import { postOnce } from '../once.js'
 import { el, field, input, path, select, textarea } from '../ui.js'
 import t from './tasks.strings.js'
 
@@ -6,7 +7,7 @@ const types = ['general', 'implementation', 'quick', 'coding', 'coding_heavy', '
 
 /** Asks for a new task, and opens it. @param {import('../ui.js').App} app */
 export async function createTask(app) {
-  const key = crypto.getRandomValues(new Uint32Array(4)).join('-')
+  const post = postOnce(app)
   let id = ''
   const created = await app.confirm({
     title: t('new'),
@@ -20,7 +21,7 @@ export async function createTask(app) {
       field(t('optional', { label: t('project') }), input('project_id', { value: app.query.project })),
     ],
     async submit(values) {
-      const task = await app.api.post('tasks', { ...values, project_id: values.project_id?.trim() || undefined, locale: language === 'zh' ? 'zh-CN' : 'en-US', idempotency_key: key })
+      const task = await post('tasks', { ...values, project_id: values.project_id?.trim() || undefined, locale: language === 'zh' ? 'zh-CN' : 'en-US' })
       id = task.id
     },
   })

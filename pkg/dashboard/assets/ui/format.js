@@ -59,6 +59,15 @@ export function tick(root) {
   }
 }
 
+/** Cuts a text to so many characters, and never inside one. @param {string} text @param {number} most */
+export function clip(text, most) {
+  const characters = [...text.slice(0, 2 * most + 2)]
+  return characters.length > most ? `${characters.slice(0, most).join('')}…` : text
+}
+
+/** The start of a text, to name it by. @param {string} text */
+export const firstLine = (text, most = 100) => clip(text.trim().split(/\r?\n/, 1)[0] ?? '', most)
+
 /** The start of an id's UUID, which the CLI also accepts. Any other id is shown whole. @param {string} id */
 export const shortID = (id) => el('span', { className: 'mono nowrap', title: id }, id.length > 16 ? id.replace(/^[a-z]+-(?=[0-9a-f]{8})/, '').slice(0, 8) : id)
 

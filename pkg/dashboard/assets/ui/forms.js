@@ -82,9 +82,16 @@ export const input = (name, properties) => el('input', { name, autocomplete: 'of
 /** It grows with its text. @param {string} name @param {Partial<HTMLTextAreaElement>} [properties] */
 export const textarea = (name, properties) => el('textarea', { name, css: { '--rows': properties?.rows ?? 3 }, ...properties })
 
-/** @param {string} name @param {[value: string, label: string][]} choices @param {Partial<HTMLSelectElement>} [properties] */
-export const select = (name, choices, properties) =>
-  el('select', { name, ...properties }, choices.map(([value, label]) => el('option', { value, key: value }, label)))
+/**
+ * Pairs values with their labels, for select() and tabs().
+ * @param {string[]} values @param {(value: string) => string} [label] by default, the value itself
+ * @returns {[value: string, label: string][]}
+ */
+export const choices = (values, label = String) => values.map((value) => [value, label(value)])
+
+/** @param {string} name @param {[value: string, label: string][]} offered @param {Partial<HTMLSelectElement>} [properties] */
+export const select = (name, offered, properties) =>
+  el('select', { name, ...properties }, offered.map(([value, label]) => el('option', { value, key: value }, label)))
 
 /** With the type "radio", it is one. @param {string} name @param {Child} label @param {Partial<HTMLInputElement>} [properties] */
 export const checkbox = (name, label, properties) => el('label', { className: 'checkbox', key: `${name} ${properties?.value}` },

@@ -46,7 +46,7 @@ function followRow({ target, currentTarget }) {
 export function pager(app, next) {
   /** @param {string} cursor */
   const turn = (cursor) => /** @param {Event} event */ (event) => {
-    if (event.target instanceof Element) event.target.closest('main')?.scrollIntoView()
+    if (event.target instanceof Element) event.target.closest('.card')?.scrollIntoView()
     app.setQuery({ cursor })
   }
   return (next || app.query.cursor) && el('nav', { className: 'pager', ariaLabel: t('pages') },

@@ -1,6 +1,7 @@
 // What stands in for content: loading, nothing yet, and failure.
 import { el, patch } from '../dom.js'
 import { messageOf, Refusal } from '../refusal.js'
+import { shortID } from './format.js'
 import { button } from './forms.js'
 import { icon } from './icons.js'
 import t from './ui.strings.js'
@@ -35,6 +36,9 @@ export const empty = (parts) => el('div', { className: 'empty', key: 'empty' },
 
 /** A command to copy. @param {string} text */
 export const command = (text) => el('div', { className: 'command' }, el('code', {}, text), copyButton(text))
+
+/** The start of an id, with a button that copies all of it. @param {string} id */
+export const copyableID = (id) => el('span', { className: 'row' }, shortID(id), copyButton(id))
 
 /** It is left out where the browser has no clipboard, as on plain HTTP from another machine. @param {string | (() => string)} text */
 export const copyButton = (text) => isSecureContext && button(icon('copy'), async ({ currentTarget }) => {
