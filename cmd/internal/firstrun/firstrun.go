@@ -9,10 +9,7 @@ import (
 	"os"
 	"strings"
 
-	"golang.org/x/term"
-
 	"github.com/agora/agora/cmd/internal/cli"
-	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/dashboard"
 	"github.com/agora/agora/pkg/hub"
 )
@@ -29,43 +26,48 @@ type Banner struct {
 	Agora                cli.Invocation
 }
 
-// Announce prints the banner, and while the server has no user the link that makes one.
+// Announce prints the banner, and while the server has no user the link that makes
+// one. The server is of use without that link, so only printing can fail.
 //
 // Whoever reads the link can become the admin, so it goes only to a terminal or a
 // pipe: stdout, or else stderr unless that is a JSON log.
 func Announce(ctx context.Context, g *cli.Globals, server Server, b Banner) error {
+	data, onStdout := map[string]string{"url": b.URL}, watched(os.Stdout)
+	link, note := b.offer(ctx, server, onStdout || !g.JSONLogs && watched(os.Stderr))
+	switch {
+	case link == "":
+	case onStdout:
+		data["setup_url"] = link
+	default:
+		fmt.Fprint(os.Stderr, note)
+		note = ""
+	}
+	return g.Print(data, b.Text+note)
+}
+
+// offer says how to make the first admin, if there may be none.
+func (b Banner) offer(ctx context.Context, server Server, mayLink bool) (link, note string) {
+	byCommand := " one with:\n  " + b.Agora.Line("dashboard", "users", "add", "NAME") + "\n"
+	var code string
 	has, err := server.HasUser(ctx)
-	if err != nil {
-		return err
+	if err == nil && !has && mayLink {
+		code, err = server.SetupCode(ctx)
 	}
-	if has {
-		return g.Announce(b.URL, b.Text)
+	switch {
+	case err != nil:
+		cli.Logger().Warn("cannot make a set-up link", "error", err)
+		return "", "\nNo set-up link could be made. If the dashboard has no admin, add" + byCommand
+	case has:
+		return "", ""
+	case !mayLink:
+		return "", "\nThe dashboard has no admin, and its set-up link is not written to a log. Add" + byCommand
 	}
-	withoutLink := func(why string) error {
-		return g.Announce(b.URL, b.Text+"\nThe dashboard has no admin, and "+why+". Add one with:\n  "+b.Agora.Line("dashboard", "users", "add", "NAME")+"\n")
-	}
-	onStdout := watched(os.Stdout)
-	if !onStdout && (g.JSONLogs || !watched(os.Stderr)) {
-		return withoutLink("its set-up link is not written to a log")
-	}
-	code, err := server.SetupCode(ctx)
-	if agora.Retryable(err) { // a server on a full disk must still serve reads
-		return withoutLink("no set-up link could be stored")
-	}
-	if err != nil {
-		return err
-	}
-	link := strings.TrimSuffix(cmp.Or(b.PublicURL, b.URL), "/") + dashboard.Path + "setup#" + code
-	note := fmt.Sprintf("\nSet up the dashboard's first admin. This link works once, for %.0f minutes:\n  %s\n", hub.SetupLife.Minutes(), link)
-	if onStdout {
-		return g.Print(map[string]string{"url": b.URL, "setup_url": link}, b.Text+note)
-	}
-	fmt.Fprint(os.Stderr, note)
-	return g.Announce(b.URL, b.Text)
+	link = strings.TrimSuffix(cmp.Or(b.PublicURL, b.URL), "/") + dashboard.Path + "setup#" + code
+	return link, fmt.Sprintf("\nSet up the dashboard's first admin. This link works once, for %.0f minutes:\n  %s\n", hub.SetupLife.Minutes(), link)
 }
 
 // watched reports whether f is a terminal or a pipe, and not a file, a service manager's socket or the null device.
 func watched(f *os.File) bool {
 	info, err := f.Stat()
-	return err == nil && info.Mode()&fs.ModeNamedPipe != 0 || term.IsTerminal(int(f.Fd()))
+	return err == nil && info.Mode()&fs.ModeNamedPipe != 0 || cli.IsTerminal(f)
 }
