@@ -24,7 +24,7 @@ func (p *program) conformanceCommand() *cobra.Command {
 		Long: `Run an extension, and check that it behaves. This runs its code as you, and checks
 no signature: verify a package that is not your own first.`,
 		Example: "  agora-manifest conformance hello-0.1.0.tgz",
-		Args:    cobra.ExactArgs(1),
+		Args:    cli.Exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if _, missing := os.Stat(extension.ManifestPath(args[0])); manifestPath == "" && missing == nil {
 				manifestPath = extension.ManifestPath(args[0])

@@ -38,6 +38,7 @@ func replaceFile(path string, data []byte) error {
 			return err
 		}
 	}
+	defer textfile.SyncFolder(filepath.Dir(path)) // so that a crash cannot undo a revocation
 	return atomicwriter.WriteFile(path, data, mode)
 }
 

@@ -39,7 +39,7 @@ out comes from the package's entry file, or else from its name.
 Given a folder that is new or empty, write a small working extension there.`,
 		Example: `  agora-manifest init hello
   agora-manifest init --publisher acme --resource 'dsh:*:hello' hello-0.1.0.tgz`,
-		Args: cobra.ExactArgs(1),
+		Args: cli.Exactly(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			// A missing package is a mistake, not the name of a new folder.
 			if info, err := os.Stat(args[0]); (err == nil && !info.IsDir()) || archiveSuffix.MatchString(args[0]) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/manifest"
 	"github.com/agora/agora/signing"
 )
@@ -27,7 +28,7 @@ func (p *program) inspectCommand() *cobra.Command {
 		Long: `Say who signed a manifest and what its extension may do. Anyone can write any
 name into a manifest, so the signer is known only with --key or --trust.`,
 		Example: "  agora-manifest inspect --key acme.pub hello-0.1.0.manifest.json",
-		Args:    cobra.ExactArgs(1),
+		Args:    cli.Exactly(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			m, err := manifest.Read(args[0])
 			if err == nil {
@@ -80,13 +81,15 @@ func describe(m *manifest.Manifest) string {
 	if len(m.Capabilities) == 0 {
 		b.WriteString("It declares no capabilities.\n")
 	}
-	for _, capability := range manifest.CapabilitySet(m.Capabilities) {
+	for _, permission := range m.Permissions {
+		capability := strings.TrimSpace(permission.Capability)
 		if capability == manifest.Execute {
 			b.WriteString("It may run work that is sent to:\n")
 		} else {
 			fmt.Fprintf(&b, "It declares %s, which Agora lists but does not enforce, for:\n", shown(capability))
 		}
-		for _, pattern := range m.Resources(capability) {
+		for _, pattern := range permission.Resources {
+			pattern = strings.TrimSpace(pattern)
 			fmt.Fprintf(&b, "  %s%s\n", shown(pattern), gloss(capability, pattern))
 		}
 	}

@@ -39,7 +39,7 @@ func (p *program) keygenCommand() *cobra.Command {
 	cmd.Flags().StringVar(&name, "out", "", "write `NAME`.key and NAME.pub")
 	cmd.Flags().BoolVar(&ask, "ask-passphrase", false, "encrypt the key with a passphrase typed on the terminal")
 	source.bind(cmd)
-	require(cmd, "out")
+	cli.Require(cmd, "out")
 	cmd.MarkFlagsMutuallyExclusive("ask-passphrase", "passphrase-file")
 	return cmd
 }

@@ -15,7 +15,7 @@ import (
 func main() {
 	var failure error
 	p := new(program)
-	code := cli.Execute(p.rootCommand(), func(err error) string {
+	code := cli.Execute(p.rootCommand(), func(_ *cobra.Command, err error) string {
 		failure = err
 		return action.Sanitize(err.Error())
 	})
@@ -59,13 +59,6 @@ Exit code 0 means valid, 1 rejected, and 2 a mistake in the command or a file th
 func (p *program) print(data any, text string) error {
 	p.printed = true
 	return p.Print(data, action.Sanitize(text))
-}
-
-// require marks flags that must be given.
-func require(cmd *cobra.Command, names ...string) {
-	for _, name := range names {
-		_ = cmd.MarkFlagRequired(name) // fails only for a flag that does not exist
-	}
 }
 
 // suggest spells a command of this program for pasting.

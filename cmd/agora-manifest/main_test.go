@@ -33,6 +33,10 @@ func TestPassphraseOnATerminal(t *testing.T) {
 		}
 		return cmd.Run()
 	}
+	asking := proc.StartOnTerminal(t, m.Command("agora-manifest", "keygen", "--out", "k", "--ask-passphrase"))
+	asking.Stdout.Await("New passphrase: ")
+	asking.Type("\x03")
+	asking.Exits(130) // and not by the signal, which would leave the terminal without its echo
 	if typed("one\ntwo\n", "agora-manifest", "keygen", "--out", "k", "--ask-passphrase") == nil {
 		t.Error("two different passphrases made a key")
 	}

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/manifest"
 	"github.com/agora/agora/pkg/runtime/extension"
 )
@@ -22,7 +24,7 @@ func (p *program) packCommand() *cobra.Command {
 		Long: `Pack an extension's folder into a .tgz. The same files give the same bytes.
 It leaves out .git, .npmrc and .env files, and refuses links and private keys.`,
 		Example: "  agora-manifest pack hello",
-		Args:    cobra.ExactArgs(1),
+		Args:    cli.Exactly(1),
 		RunE:    func(_ *cobra.Command, args []string) error { return p.pack(args[0], out) },
 	}
 	cmd.Flags().StringVar(&out, "out", "", "write the package to `FILE` (default ID-VERSION.tgz)")
@@ -39,11 +41,11 @@ func packTemporary(folder, dir string) (*os.File, error) {
 		return nil, err
 	}
 	err = extension.Pack(f, os.DirFS(folder))
-	if _, io := errors.AsType[*fs.PathError](err); err != nil && !io {
+	if _, unreadable := errors.AsType[*fs.PathError](err); err != nil && !unreadable {
 		err = rejection{err}
 	}
 	if err == nil {
-		_, err = f.Seek(0, 0)
+		_, err = f.Seek(0, io.SeekStart)
 	}
 	if err != nil {
 		discard(f)

@@ -2,13 +2,15 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
+	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/textfile"
 )
 
@@ -39,13 +41,15 @@ func (s *passphraseSource) given() ([]byte, error) {
 }
 
 func askPassphrase(prompt string) ([]byte, error) {
-	terminal := int(os.Stdin.Fd())
-	if !term.IsTerminal(terminal) {
+	if !cli.IsTerminal(os.Stdin) {
 		return nil, errors.New("there is no terminal to ask for the passphrase on; use --passphrase-file or " + passphraseVariable)
 	}
-	fmt.Fprint(os.Stderr, prompt)
-	defer fmt.Fprintln(os.Stderr)
-	passphrase, err := term.ReadPassword(terminal)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	passphrase, err := cli.AskSecret(ctx, prompt)
+	if ctx.Err() != nil {
+		return nil, cli.ErrInterrupted
+	}
 	if err == nil && len(passphrase) == 0 {
 		err = errors.New("the passphrase is empty")
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/manifest"
 	"github.com/agora/agora/pkg/runtime/extension"
 	"github.com/agora/agora/pkg/textfile"
@@ -23,7 +24,7 @@ func (p *program) signCommand() *cobra.Command {
 		Use:     "sign --key KEY --package PACKAGE MANIFEST",
 		Short:   "Check a manifest, fill in the package's digest, and sign it in place",
 		Example: "  agora-manifest sign --key acme.key --package hello-0.1.0.tgz hello-0.1.0.manifest.json",
-		Args:    cobra.ExactArgs(1),
+		Args:    cli.Exactly(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			m, err := manifest.Read(args[0])
 			if err != nil {
@@ -39,7 +40,7 @@ func (p *program) signCommand() *cobra.Command {
 	cmd.Flags().StringVar(&keyPath, "key", "", "the private key, a PEM `FILE`")
 	cmd.Flags().StringVar(&packagePath, "package", "", "the package, which may be any `FILE`")
 	source.bind(cmd)
-	require(cmd, "key", "package")
+	cli.Require(cmd, "key", "package")
 	return cmd
 }
 

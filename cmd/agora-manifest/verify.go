@@ -57,7 +57,7 @@ func (p *program) verifyCommand() *cobra.Command {
 		Use:     "verify (--key PUB | --trust FILE) --package PACKAGE MANIFEST",
 		Short:   "Check a manifest's rules, its signature and its package, and list every problem",
 		Example: "  agora-manifest verify --key acme.pub --package hello-0.1.0.tgz hello-0.1.0.manifest.json",
-		Args:    cobra.ExactArgs(1),
+		Args:    cli.Exactly(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			keys, err := source.keys()
 			if err != nil {
@@ -81,6 +81,6 @@ func (p *program) verifyCommand() *cobra.Command {
 	source.bind(cmd)
 	cmd.Flags().StringVar(&packagePath, "package", "", "the package `FILE`")
 	cmd.MarkFlagsOneRequired("key", "trust")
-	require(cmd, "package")
+	cli.Require(cmd, "package")
 	return cmd
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/postgres"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
@@ -24,13 +25,6 @@ import (
 func TestMain(m *testing.M) { os.Exit(proc.Main(m)) }
 
 const password = "hunter2"
-
-func ok[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
@@ -57,20 +51,20 @@ func newTarget(t *testing.T) string {
 
 // readAll returns all that the service shows of a store with the node "box".
 func readAll(ctx context.Context, admin agora.Service) []any {
-	dispatches := ok(admin.DispatchList(ctx, agora.DispatchListParams{}))
+	dispatches := check.Must(admin.DispatchList(ctx, agora.DispatchListParams{}))
 	all := []any{
-		dispatches, ok(admin.NodeList(ctx, agora.Page{})), ok(admin.TargetList(ctx, agora.Page{})),
-		ok(admin.DeliveryList(ctx, agora.DeliveryListParams{})), ok(admin.AuditList(ctx, agora.Page{})),
-		ok(admin.AskList(ctx, agora.AskListParams{})),
-		ok(admin.CredentialList(ctx, agora.CredentialListParams{})), ok(admin.CredentialList(ctx, agora.CredentialListParams{NodeID: "box"})),
+		dispatches, check.Must(admin.NodeList(ctx, agora.Page{})), check.Must(admin.TargetList(ctx, agora.Page{})),
+		check.Must(admin.DeliveryList(ctx, agora.DeliveryListParams{})), check.Must(admin.AuditList(ctx, agora.Page{})),
+		check.Must(admin.AskList(ctx, agora.AskListParams{})),
+		check.Must(admin.CredentialList(ctx, agora.CredentialListParams{})), check.Must(admin.CredentialList(ctx, agora.CredentialListParams{NodeID: "box"})),
 	}
 	for _, d := range dispatches.Dispatches {
-		all = append(all, ok(admin.ProgressList(ctx, agora.ProgressListParams{ID: d.ID})))
+		all = append(all, check.Must(admin.ProgressList(ctx, agora.ProgressListParams{ID: d.ID})))
 		if d.LastEvent == 0 {
 			continue
 		}
 		for batch, err := range admin.DispatchFollow(ctx, agora.DispatchFollowParams{ID: d.ID}) {
-			for _, e := range ok(batch, err) {
+			for _, e := range check.Must(batch, err) {
 				all = append(all, e)
 			}
 			if batch[len(batch)-1].Seq == d.LastEvent {
@@ -88,31 +82,31 @@ func TestACopyCarriesEverythingOver(t *testing.T) {
 	})
 	source, admin, client, revoked, w := s.Settings.DB, s.Admin(), s.Client("me"), s.Client("gone"), s.Worker("box")
 	send := func(prompt string) agora.Dispatch {
-		return ok(client.DispatchCreate(ctx, agora.DispatchCreateParams{Request: agora.Request{
+		return check.Must(client.DispatchCreate(ctx, agora.DispatchCreateParams{Request: agora.Request{
 			Prompt: prompt + " 数据\x00\\N", IdempotencyKey: agora.Optional(prompt), Metadata: agora.Object(`{"n":12345678901234567890}`),
 		}}))
 	}
-	ok(admin.DispatchCancel(ctx, agora.DispatchCancelParams{ID: send("pruned, to leave a gap").ID}))
+	check.Must(admin.DispatchCancel(ctx, agora.DispatchCancelParams{ID: send("pruned, to leave a gap").ID}))
 	s.Advance(2 * time.Second)
-	equal(t, "pruned", ok(admin.Prune(ctx, agora.PruneParams{OlderThanSeconds: 1})).Dispatches, 1)
-	for _, c := range ok(admin.CredentialList(ctx, agora.CredentialListParams{})).Credentials {
+	equal(t, "pruned", check.Must(admin.Prune(ctx, agora.PruneParams{OlderThanSeconds: 1})).Dispatches, 1)
+	for _, c := range check.Must(admin.CredentialList(ctx, agora.CredentialListParams{})).Credentials {
 		if c.Client == "gone" {
-			ok(admin.CredentialRevoke(ctx, agora.CredentialParams{ID: c.ID}))
+			check.Must(admin.CredentialRevoke(ctx, agora.CredentialParams{ID: c.ID}))
 		}
 	}
 	completed, outcome := send("completed"), testkit.Answer(strings.Repeat("long\x00", 100_000))
 	outcome.SessionID = "session"
-	ok(w.Service.DispatchComplete(ctx, agora.DispatchCompleteParams{Fence: w.Claim().Fence(), Outcome: outcome, DeliveryPayload: agora.Object(`{}`)}))
+	check.Must(w.Service.DispatchComplete(ctx, agora.DispatchCompleteParams{Fence: w.Claim().Fence(), Outcome: outcome, DeliveryPayload: agora.Object(`{}`)}))
 	send("failed")
 	w.Fail(w.Claim(), "no luck")
-	ok(admin.DispatchCancel(ctx, agora.DispatchCancelParams{ID: send("cancelled").ID}))
+	check.Must(admin.DispatchCancel(ctx, agora.DispatchCancelParams{ID: send("cancelled").ID}))
 	send("running")
 	running := w.Claim()
 	w.Report(running, agora.Event{Type: agora.EventText, Text: "before"})
-	ok(w.Service.ProgressAdd(ctx, agora.ProgressAddParams{Fence: running.Fence(), Sequence: 1, ProgressNote: agora.ProgressNote{Phase: "working"}}))
+	check.Must(w.Service.ProgressAdd(ctx, agora.ProgressAddParams{Fence: running.Fence(), Sequence: 1, ProgressNote: agora.ProgressNote{Phase: "working"}}))
 	w.Ask(running, testkit.Question("Which colour?"), "")
 	reply := agora.DispatchReplyParams{ID: running.ID, Text: "blue", IdempotencyKey: "reply"}
-	replied := ok(client.DispatchReply(ctx, reply))
+	replied := check.Must(client.DispatchReply(ctx, reply))
 	permission := w.Ask(running, testkit.Permission("bash", `{"command":"ls"}`), "")
 	s.AddUser(agora.RoleMember)
 	session := testkit.SignIn(t, s.URL, agora.RoleMember)
@@ -124,36 +118,36 @@ func TestACopyCarriesEverythingOver(t *testing.T) {
 	m := proc.NewMachine(t).With("AGORA_DB=" + target)
 	says(t, m.Start("agora-store", "copy", "--from", source), 1, "store.db is in use by a server")
 	s.Stop()
-	file := ok(os.ReadFile(source))
+	file := check.Must(os.ReadFile(source))
 	says(t, m.Start("agora-store", "copy", "--from", source), 0, "dispatches       5 of 5 rows", "tables match", "AGORA_DB")
-	equal(t, "the source is unchanged", bytes.Equal(ok(os.ReadFile(source)), file), true)
+	equal(t, "the source is unchanged", bytes.Equal(check.Must(os.ReadFile(source)), file), true)
 	says(t, m.Start("agora-store", "copy", "--from", source), 1, "is not empty", "createdb")
 
 	s.Settings.DB = target
 	s.Start()
-	equal(t, "the database", ok(admin.Stats(ctx, agora.None{})).Database, "postgres")
+	equal(t, "the database", check.Must(admin.Stats(ctx, agora.None{})).Database, "postgres")
 	equal(t, "the store", readAll(ctx, admin), want)
 	_, err := revoked.Whoami(ctx, agora.None{})
 	equal(t, "a revoked token", agora.Public(err).Code, agora.ErrBadToken)
 	equal(t, "an idempotency key", send("completed").ID, completed.ID)
-	equal(t, "a reply's key", ok(client.DispatchReply(ctx, reply)).Event, replied.Event)
-	equal(t, "who decided", ok(session.AskDecide(ctx, agora.AskDecideParams{ID: permission.ID, Verdict: agora.Allow})).DecidedBy, "user:member")
+	equal(t, "a reply's key", check.Must(client.DispatchReply(ctx, reply)).Event, replied.Event)
+	equal(t, "who decided", check.Must(session.AskDecide(ctx, agora.AskDecideParams{ID: permission.ID, Verdict: agora.Allow})).DecidedBy, "user:member")
 	testkit.SignIn(t, s.URL, agora.RoleAdmin)
 	w.Ask(running, testkit.Question("Which shade?"), "")
-	ok(client.DispatchReply(ctx, agora.DispatchReplyParams{ID: running.ID, Text: "navy"}))
+	check.Must(client.DispatchReply(ctx, agora.DispatchReplyParams{ID: running.ID, Text: "navy"}))
 
-	ok(w.Service.DispatchRenew(ctx, agora.DispatchRenewParams{Fence: running.Fence()}))
+	check.Must(w.Service.DispatchRenew(ctx, agora.DispatchRenewParams{Fence: running.Fence()}))
 	w.Report(running, agora.Event{Type: agora.EventText, Text: "after"})
-	ok(w.Service.DispatchComplete(ctx, agora.DispatchCompleteParams{Fence: running.Fence(), Outcome: testkit.Answer("done"), DeliveryPayload: agora.Object(`{}`)}))
-	ended := ok(client.DispatchGet(ctx, agora.DispatchGetParams{ID: running.ID}))
+	check.Must(w.Service.DispatchComplete(ctx, agora.DispatchCompleteParams{Fence: running.Fence(), Outcome: testkit.Answer("done"), DeliveryPayload: agora.Object(`{}`)}))
+	ended := check.Must(client.DispatchGet(ctx, agora.DispatchGetParams{ID: running.ID}))
 	equal(t, "the live claim", []any{ended.Answer(), ended.Attempt}, []any{"done", 1})
 
 	fresh := send("new")
 	equal(t, "the order of claims", []string{w.Claim().ID, w.Claim().ID}, []string{pending.ID, fresh.ID})
-	equal(t, "the newest delivery", ok(admin.DeliveryList(ctx, agora.DeliveryListParams{})).Deliveries[0].DispatchID, running.ID)
-	entries := len(ok(admin.AuditList(ctx, agora.Page{})).Entries)
+	equal(t, "the newest delivery", check.Must(admin.DeliveryList(ctx, agora.DeliveryListParams{})).Deliveries[0].DispatchID, running.ID)
+	entries := len(check.Must(admin.AuditList(ctx, agora.Page{})).Entries)
 	s.ClientToken("new")
-	equal(t, "the newest audit entry", ok(admin.AuditList(ctx, agora.Page{})).Entries[0].Seq, int64(entries+1))
+	equal(t, "the newest audit entry", check.Must(admin.AuditList(ctx, agora.Page{})).Entries[0].Seq, int64(entries+1))
 }
 
 func TestAHomeMovesToPostgreSQL(t *testing.T) {
@@ -179,7 +173,7 @@ func TestAHomeMovesToPostgreSQL(t *testing.T) {
 	equal(t, "old work", m.Run("agora", "follow", id), "on SQLite\n")
 	equal(t, "new work", m.Run("agora", "run", "on PostgreSQL"), "on PostgreSQL\n")
 	says(t, m.Start("agora", "backup", "saved.db"), 1, "pg_dump")
-	equal(t, "the password is in the home", bytes.Contains(ok(os.ReadFile(filepath.Join(m.Home, "server.json"))), []byte(password)), false)
+	equal(t, "the password is in the home", bytes.Contains(check.Must(os.ReadFile(filepath.Join(m.Home, "server.json"))), []byte(password)), false)
 }
 
 func TestCopyNamesAMistakeWithoutThePassword(t *testing.T) {

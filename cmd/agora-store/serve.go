@@ -40,6 +40,7 @@ The agora command manages it from the same home, and issues its tokens.`,
 			if err != nil {
 				return err
 			}
+			cli.WarnOfRisks(&settings)
 			store.Handle(dashboard.Path, dashboard.Handler())
 			agora := cli.Invocation{Program: []string{"agora"}, Home: home}
 			if err = tenancy.Publish(store.URL()); err == nil {

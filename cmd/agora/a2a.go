@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"net/http"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -40,10 +39,10 @@ each caller's own bearer is passed on to the store.`,
 			if err != nil {
 				return err
 			}
-			logger, err := logs.New(os.Stderr, settings.LogFormat, settings.LogLevel)
-			if err != nil {
+			if err := cli.SetLogger(settings.LogFormat, settings.LogLevel); err != nil {
 				return err
 			}
+			logger := cli.Logger()
 			relay, err := server.OpenRelay(config.Server{
 				Listen: settings.Listen, PublicURL: settings.PublicURL, AllowedHosts: settings.AllowedHosts,
 				TLSCert: settings.TLSCert, TLSKey: settings.TLSKey, MaxConnections: settings.MaxConnections,
@@ -51,6 +50,7 @@ each caller's own bearer is passed on to the store.`,
 			if err != nil {
 				return err
 			}
+			cli.WarnOfRisks(&settings)
 			connect := func(r *http.Request) (a2a.Store, error) {
 				token, err := relay.Bearer(r)
 				if err != nil {

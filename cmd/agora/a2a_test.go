@@ -6,15 +6,13 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/tidwall/gjson"
 
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/peers"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
@@ -31,7 +29,7 @@ func TestA2AForARemoteStoreKeepsCallersApart(t *testing.T) {
 	alice, bob := dialA2A(t, front.URL, clientToken(c.central, "alice")), dialA2A(t, front.URL, clientToken(c.central, "bob"))
 	task := alice.stream("moody", "hello")
 	equal(t, "answer", artifact(task, "Result"), "You said: hello")
-	contains(t, c.central.Run("agora", "dispatches", "--json"), `"owner":"client:alice"`)
+	check.Contains(t, c.central.Run("agora", "dispatches", "--json"), `"owner":"client:alice"`)
 
 	get := &a2a.GetTaskRequest{ID: task.ID}
 	if _, err := bob.GetTask(t.Context(), get); !errors.Is(err, a2a.ErrTaskNotFound) {
@@ -42,23 +40,22 @@ func TestA2AForARemoteStoreKeepsCallersApart(t *testing.T) {
 		t.Errorf("with no store, GetTask = %v", err)
 	}
 	refusal, err := (&http.Client{Transport: bearer("nope")}).Get(front.URL + "/a2a/tasks/" + string(task.ID))
-	must(t, err)
+	check.OK(t, err)
 	defer refusal.Body.Close()
 	body, err := io.ReadAll(refusal.Body)
-	must(t, err)
+	check.OK(t, err)
 	equal(t, "what a stranger is told", gjson.GetBytes(body, "error.message").Str, "the store cannot be reached; try again")
 	front.Stderr.Await("cannot reach the store.*" + c.relay.URL)
 	c.restartServer()
 	kept, err := alice.GetTask(t.Context(), get)
-	must(t, err)
+	check.OK(t, err)
 	equal(t, "answer after the store was killed", artifact(kept, "Result"), "You said: hello")
 }
 
 func TestA2AForARemoteStoreLendsNobodyItsMachinesRights(t *testing.T) {
 	t.Parallel()
 	m := proc.NewMachine(t)
-	m.Run("agora", "init")
-	must(t, os.WriteFile(filepath.Join(m.Home, "agora.json"), []byte(`{"api_auth": {"enabled": false}}`), 0o600))
+	writeSettings(t, m, authOff)
 	store := m.Serve("agora", "start")
 	equal(t, "answer with no token, at the store", artifact(dialA2A(t, store.URL, "").stream("echo", "hi"), "Result"), "hi")
 
@@ -68,7 +65,7 @@ func TestA2AForARemoteStoreLendsNobodyItsMachinesRights(t *testing.T) {
 		if err == nil {
 			t.Fatalf("the token %q was admitted", token)
 		}
-		contains(t, err.Error(), "401")
+		check.Contains(t, err.Error(), "401")
 	}
 }
 
@@ -91,13 +88,10 @@ func TestJavaScriptA2AClients(t *testing.T) {
 
 func TestHermesGetsItsAnswer(t *testing.T) {
 	t.Parallel()
-	if _, err := exec.LookPath("python3"); err != nil {
-		t.Skip("needs python3 on PATH")
-	}
+	script := hermes(t)
 	m := proc.NewMachine(t)
 	url := m.Serve("agora", "start", scriptAgent(t, "moody")).URL
 	m = m.With("TOKEN=" + clientToken(m, "hermes"))
-	script := filepath.Join(proc.Root(t), "cmd", "agora", "testdata", "hermes.py")
 	// The timeout is the shortest that leaves room between two keep-alives.
 	ask := func(client, url, prompt string) *proc.Process {
 		return m.Start("python3", script, client, url, "15", prompt)
@@ -109,7 +103,7 @@ func TestHermesGetsItsAnswer(t *testing.T) {
 		for _, address := range []string{url + "/", url + "/agents/local/moody"} {
 			equal(t, client+"'s answer", reply(ask(client, address, "hello"), "[state,answer]"), `["TASK_STATE_COMPLETED","You said: hello"]`)
 		}
-		contains(t, reply(ask(client, url, "fail"), "[state,answer]"), `["TASK_STATE_FAILED",`, "out of order")
+		check.Contains(t, reply(ask(client, url, "fail"), "[state,answer]"), `["TASK_STATE_FAILED",`, "out of order")
 	}
 	for _, p := range slow {
 		equal(t, "a long job", reply(p, "[answer,outlasted]"), `["You said: slow 16",true]`)

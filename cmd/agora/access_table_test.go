@@ -16,6 +16,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
@@ -71,10 +72,10 @@ var a2aOperations = map[string]accessRow{
 func inSource(t *testing.T, pattern string, folders ...string) (found []string) {
 	for _, folder := range folders {
 		files, err := filepath.Glob(filepath.Join(proc.Root(t), folder, "*.go"))
-		must(t, err)
+		check.OK(t, err)
 		for _, file := range slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
 			code, err := os.ReadFile(file)
-			must(t, err)
+			check.OK(t, err)
 			for _, match := range regexp.MustCompile(pattern).FindAllSubmatch(code, -1) {
 				found = append(found, string(match[1]))
 			}
@@ -112,12 +113,12 @@ func TestEveryRouteBesideRESTWithEveryCaller(t *testing.T) {
 		for name, caller := range callers {
 			method, path, _ := strings.Cut(row.request, " ")
 			r, err := http.NewRequestWithContext(t.Context(), method, server.URL+path, strings.NewReader(row.body))
-			must(t, err)
+			check.OK(t, err)
 			r.Header.Set("Content-Type", "application/json")
 			response, err := caller.Do(r)
-			must(t, err)
+			check.OK(t, err)
 			answer, err := io.ReadAll(response.Body)
-			must(t, cmp.Or(err, response.Body.Close()))
+			check.OK(t, cmp.Or(err, response.Body.Close()))
 			status := response.StatusCode
 			refused := status == http.StatusUnauthorized || status == http.StatusForbidden || strings.Contains(string(answer), `"isError":true`)
 			noRoute := status == http.StatusMethodNotAllowed || status == http.StatusNotFound && !strings.Contains(path, "/tasks/x")

@@ -8,19 +8,19 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
-	"github.com/agora/agora/pkg/runtime/proctree/treetest"
 	"github.com/agora/agora/pkg/testkit/acp"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
 // peakMemory returns the most that a process has had resident, in bytes.
 func peakMemory(t *testing.T, p *proc.Process) int {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Pid()))
-	must(t, err)
+	check.OK(t, err)
 	_, figure, _ := strings.Cut(string(status), "VmHWM:")
 	var kib int
 	_, err = fmt.Sscan(figure, &kib)
-	must(t, err)
+	check.OK(t, err)
 	return kib << 10
 }
 
@@ -28,10 +28,9 @@ func peakMemory(t *testing.T, p *proc.Process) int {
 func TestAFloodOfUpdatesLosesNoneAndGoesToTheSpool(t *testing.T) {
 	t.Parallel()
 	const updates = 100_000
-	puppet := acp.Puppet()
-	c := startCluster(t, "--agent=flood=acp:"+treetest.Quote(puppet[0])+" "+puppet[1])
+	c := startCluster(t, puppetAgent("flood"))
 	awaitFile := func(name string) {
-		eventually(t, "the agent is "+name, func() bool {
+		check.Eventually(t, "the agent is "+name, func() bool {
 			_, err := os.Stat(filepath.Join(c.far.Dir, name))
 			return err == nil
 		})
@@ -53,7 +52,7 @@ func TestAFloodOfUpdatesLosesNoneAndGoesToTheSpool(t *testing.T) {
 		want.WriteString(acp.FloodLine(i))
 	}
 	pages, err := filepath.Glob(filepath.Join(c.far.Home, "nodes", "far", "spool", "*"))
-	must(t, err)
+	check.OK(t, err)
 	var spooled int
 	for _, page := range pages {
 		if info, err := os.Stat(page); err == nil { // a temporary file may be gone
@@ -68,14 +67,8 @@ func TestAFloodOfUpdatesLosesNoneAndGoesToTheSpool(t *testing.T) {
 	c.relay.Point(c.server.URL)
 	c.far.WriteFile("mended", "")
 	log := events(t, c.central.Run("agora", "follow", "--json", id))
-	var got strings.Builder
-	for _, e := range log {
-		if e.Type == agora.EventText {
-			got.WriteString(e.Text)
-		}
-	}
-	if got.String() != want.String() {
-		t.Errorf("the log has %d bytes of text, which are not the %d that were sent", got.Len(), want.Len())
+	if got := streamedText(log); got != want.String() {
+		t.Errorf("the log has %d bytes of text, which are not the %d that were sent", len(got), want.Len())
 	}
 	equal(t, "attempts", count(log, agora.EventStarted), 1)
 	equal(t, "status", log[len(log)-1].Outcome.Status, agora.Completed)

@@ -19,7 +19,7 @@ import (
 )
 
 func (p *program) artifactsCommand() *cobra.Command {
-	return parentCommand(&cobra.Command{
+	return cli.Parent(&cobra.Command{
 		Use:   "artifacts",
 		Short: "Store files by their SHA-256, and get them back",
 		Example: `  agora artifacts put --file tests.json --kind validation --owner-kind task --owner-ref TASK
@@ -46,7 +46,7 @@ func (p *program) artifactsPutCommand() *cobra.Command {
 			}
 			params.MediaType = cmp.Or(params.MediaType, mime.TypeByExtension(filepath.Ext(params.Name)), "application/octet-stream")
 			params.ContentBase64 = base64.StdEncoding.EncodeToString(content)
-			return blameFlag(cmd, perform(p, cmd, store, action.ArtifactPut, params))
+			return perform(p, cmd, store, action.ArtifactPut, params)
 		}),
 	}
 	flags := cmd.Flags()
@@ -96,7 +96,7 @@ func (p *program) artifactsListCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: p.connected(func(cmd *cobra.Command, store connection, _ []string) error {
 			res, err := action.Artifacts.Run(cmd.Context(), action.Env{Store: store}, in)
-			return blameFlag(cmd, showArray(p, res, res.Data.Artifacts, res.Data.NextCursor, err))
+			return showArray(p, res, res.Data.Artifacts, res.Data.NextCursor, err)
 		}),
 	}
 	ownerFlags(cmd, &in.OwnerKind, &in.OwnerRef)
@@ -111,7 +111,7 @@ func (p *program) artifactsContentCommand() *cobra.Command {
 		Short: "Write an artifact's bytes to stdout, once their hash is checked",
 		Long: `Write an artifact's bytes to stdout, once their hash is checked. A file or a pipe gets
 them exactly. A terminal gets only text, without its control characters.`,
-		Args:              exactly(1),
+		Args:              cli.Exactly(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) error {
 			content, err := store.ArtifactContent(cmd.Context(), agora.IDParams{ID: args[0]})
@@ -122,7 +122,7 @@ them exactly. A terminal gets only text, without its control characters.`,
 			case p.JSON || encode:
 				encoded := base64.StdEncoding.EncodeToString(content.Bytes)
 				return p.Print(map[string]any{"artifact": content.Artifact, "content_base64": encoded}, encoded)
-			case !isTerminal(os.Stdout):
+			case !cli.IsTerminal(os.Stdout):
 				_, err = os.Stdout.Write(content.Bytes)
 				return err
 			case !utf8.Valid(content.Bytes):

@@ -3,39 +3,17 @@
 package main
 
 import (
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/peers"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
-
-// ask opens an ask. The function that it returns waits until that is settled.
-func (n *handNode) ask(fence agora.Fence, q agora.Inquiry, policy agora.Policy) (settled func() agora.Ask) {
-	n.t.Helper()
-	p := agora.AskOpenParams{Fence: fence, AskID: agora.AskIDPrefix + uuid.NewString(), Inquiry: q, Policy: policy}
-	must(n.t, second(n.AskOpen(n.t.Context(), p)))
-	return func() agora.Ask {
-		p.WaitMS = 20_000
-		a, err := n.AskOpen(n.t.Context(), p)
-		must(n.t, err)
-		return a
-	}
-}
-
-func startByHand(t *testing.T) (m proc.Machine, url string, n *handNode) {
-	t.Helper()
-	m = proc.NewMachine(t)
-	url = m.Serve("agora", "start", "--no-node").URL
-	return m, url, registerByHand(t, m, url, "a")
-}
 
 func TestRunAsksOnTheTerminal(t *testing.T) {
 	t.Parallel()
@@ -64,14 +42,14 @@ func TestRunAsksOnTheTerminal(t *testing.T) {
 
 	n.ask(fence, testkit.Permission("write", `{}`), agora.PolicyHuman)
 	run.Stdout.Await(`/dashboard/approvals/ask-`)
-	must(t, n.complete(fence, "painted"))
+	check.OK(t, n.complete(fence, "painted"))
 	if screen := run.Exits(0).Stdout.String(); strings.Contains(screen, "\x1b") {
 		t.Errorf("an escape reached the terminal: %q", screen)
 	}
 	equal(t, "the answer", m.Run(shell("cat answer")...), "painted\n")
 
 	follow := proc.StartOnTerminal(t, m.Command("agora", "follow", fence.ID)).Exits(0).Stdout.String()
-	contains(t, follow, "Which colour?", "): blue]", "remove", "is denied", "Which shade?", "is void", "painted")
+	check.Contains(t, follow, "Which colour?", "): blue]", "remove", "is denied", "Which shade?", "is void", "painted")
 	if strings.Contains(follow, "Your answer") {
 		t.Errorf("follow asked an old question again:\n%s", follow)
 	}
@@ -87,7 +65,7 @@ func TestCtrlCAtAQuestionOffersToCancel(t *testing.T) {
 	run.Stdout.Await(`\[y/N\]`)
 	run.Type("y\n")
 	run.Exits(130)
-	equal(t, "status", proc.RunJSON[agora.DispatchList](m, "agora", "dispatches", "--json").Dispatches[0].Status, agora.Cancelled)
+	equal(t, "status", dispatches(m)[0].Status, agora.Cancelled)
 }
 
 func TestRunWithoutATerminalSaysHowToReply(t *testing.T) {
@@ -102,11 +80,11 @@ func TestRunWithoutATerminalSaysHowToReply(t *testing.T) {
 	shade := n.ask(fence, testkit.Question("Which shade?"), "")
 	m.Run(shell("echo dark | agora reply --context chat")...)
 	equal(t, "by context", shade().Answers[0].Text, "dark")
-	contains(t, m.Start("agora", "reply", fence.ID, "faster").Exits(1).Stderr.String(), "cannot be steered")
+	check.Contains(t, m.Start("agora", "reply", fence.ID, "faster").Exits(1).Stderr.String(), "cannot be steered")
 	beat := testkit.Heartbeat(n.id, "hand")
 	beat.InstanceID, beat.Boot, beat.Agents[0].Features = "instance", n.boot, []agora.Feature{agora.FeatureSteer}
-	must(t, second(n.NodeHeartbeat(t.Context(), beat)))
-	contains(t, m.Run("agora", "reply", fence.ID, "use \x1b[1mtabs"), "steers the agent")
+	check.OK(t, check.Err(n.NodeHeartbeat(t.Context(), beat)))
+	check.Contains(t, m.Run("agora", "reply", fence.ID, "use \x1b[1mtabs"), "steers the agent")
 	run.Stderr.Await(`the caller said: use tabs`)
 
 	child := detach(m.With("AGORA_DISPATCH_ID="+fence.ID), "child")
@@ -116,20 +94,17 @@ func TestRunWithoutATerminalSaysHowToReply(t *testing.T) {
 
 	failure := agora.FailLoginRequired.Failure()
 	outcome := agora.Outcome{Status: agora.Failed, Error: "signed out", Failure: failure}
-	must(t, second(n.DispatchComplete(t.Context(), agora.DispatchCompleteParams{Fence: fence, Outcome: outcome})))
-	contains(t, run.Exits(1).Stderr.String(), "signed out", "login_required", failure.Remedy)
+	check.OK(t, check.Err(n.DispatchComplete(t.Context(), agora.DispatchCompleteParams{Fence: fence, Outcome: outcome})))
+	check.Contains(t, run.Exits(1).Stderr.String(), "signed out", "login_required", failure.Remedy)
 	equal(t, "stdout", run.Stdout.String(), "")
-	contains(t, m.Start("agora", "run", "--max-tokens=-1", "x").Exits(1).Stderr.String(), "--max-tokens must")
+	check.Contains(t, m.Start("agora", "run", "--max-tokens=-1", "x").Exits(1).Stderr.String(), "--max-tokens must")
 }
 
 func TestHermesAnswersAQuestionByContextAlone(t *testing.T) {
 	t.Parallel()
-	if _, err := exec.LookPath("python3"); err != nil {
-		t.Skip("needs python3 on PATH")
-	}
+	script := hermes(t)
 	m, url, n := startByHand(t)
 	m = m.With("TOKEN=" + clientToken(m, "hermes")).With("CONTEXT=discord/general")
-	script := filepath.Join(proc.Root(t), "cmd", "agora", "testdata", "hermes.py")
 	shown := func(p *proc.Process) string { return gjson.Get(p.Exits(0).Stdout.String(), "[state,answer]").Raw }
 	for _, client := range []string{"plugin", "bridge"} {
 		first := m.Start("python3", script, client, url, "15", "paint it")
@@ -138,7 +113,7 @@ func TestHermesAnswersAQuestionByContextAlone(t *testing.T) {
 		equal(t, client+"'s question", shown(first), `["TASK_STATE_INPUT_REQUIRED","Which colour?"]`)
 
 		answer := m.Start("python3", script, client, url, "15", "green")
-		must(t, n.complete(fence, "It is "+colour().Answers[0].Text))
+		check.OK(t, n.complete(fence, "It is "+colour().Answers[0].Text))
 		equal(t, client+"'s answer", shown(answer), `["TASK_STATE_COMPLETED","It is green"]`)
 	}
 }
@@ -151,7 +126,7 @@ func TestJavaScriptA2AClientAnswersAQuestion(t *testing.T) {
 	for _, binding := range []string{"JSONRPC", "HTTP+JSON"} {
 		client := peers.Node(t, "testdata/a2a-question.mjs", url, token, binding)
 		fence := n.claim()
-		must(t, n.complete(fence, "It is "+n.ask(fence, testkit.Question("Which colour?"), "")().Answers[0].Text))
+		check.OK(t, n.complete(fence, "It is "+n.ask(fence, testkit.Question("Which colour?"), "")().Answers[0].Text))
 		equal(t, binding, client.Exits(0).Stdout.String(), "It is green\n")
 	}
 }
@@ -166,5 +141,5 @@ func TestMCPClientAnswersAQuestion(t *testing.T) {
 	equal(t, "the question", ask.Questions[0].Text, "Which colour?")
 	client.dispatch(args{"action": "reply", "dispatch_id": id, "ask_id": ask.ID, "text": "green"})
 	equal(t, "the answer", colour().Answers[0].Text, "green")
-	contains(t, client.refusal(args{"action": "reply", "dispatch_id": id, "ask_id": ask.ID, "text": "red"}), "has been answered")
+	check.Contains(t, client.refusal(args{"action": "reply", "dispatch_id": id, "ask_id": ask.ID, "text": "red"}), "has been answered")
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
@@ -50,13 +51,9 @@ func checkHistory(t *testing.T, store agora.Service) map[string]agora.Dispatch {
 	all := map[string]agora.Dispatch{}
 	for page := (agora.Page{}); ; {
 		list, err := store.DispatchList(t.Context(), agora.DispatchListParams{Page: page})
-		must(t, err)
+		check.OK(t, err)
 		for _, d := range list.Dispatches {
-			var log []agora.Event
-			for batch, err := range store.DispatchFollow(t.Context(), agora.DispatchFollowParams{ID: d.ID}) {
-				must(t, err)
-				log = append(log, batch...)
-			}
+			log := logOf(t, store, d.ID)
 			last := log[len(log)-1]
 			equal(t, "events, results and the answer", []any{len(log), count(log, agora.EventFinished), last.Outcome.Answer()}, []any{int(last.Seq), 1, d.Prompt})
 			all[d.ID] = d
@@ -74,16 +71,16 @@ func TestABackupUnderLoadRestoresAllThatWasAcknowledged(t *testing.T) {
 	server := m.Serve("agora", "start", "--db", db)
 	token := clientToken(m, "load")
 	answered := keepBusy(t, rest(t, server.URL, token))
-	eventually(t, "work is answered", func() bool { return len(answered()) > 100 })
+	check.Eventually(t, "work is answered", func() bool { return len(answered()) > 100 })
 
 	before := answered()
-	contains(t, m.Run("agora", "backup", "saved.db"), db)
+	check.Contains(t, m.Run("agora", "backup", "saved.db"), db)
 	equal(t, "the backup's mode", mode(t, filepath.Join(m.Dir, "saved.db")), 0o600)
 	during := len(answered())
-	eventually(t, "the load goes on", func() bool { return len(answered()) > during+10 })
+	check.Eventually(t, "the load goes on", func() bool { return len(answered()) > during+10 })
 	after := detach(m, "after the backup")
 	m.Run("agora", "tokens", "revoke", "load")
-	contains(t, m.Start("agora", "restore", "saved.db").Exits(1).Stderr.String(), "in use by a server", "agora restore saved.db --db "+db)
+	check.Contains(t, m.Start("agora", "restore", "saved.db").Exits(1).Stderr.String(), "in use by a server", "agora restore saved.db --db "+db)
 	server.Kill()
 	if len(read(t, db+"-wal")) == 0 {
 		t.Fatal("the killed server left no log")
@@ -107,7 +104,7 @@ func TestABackupKeepsAsksUsersAndSessions(t *testing.T) {
 	ctx, m, s := t.Context(), proc.NewMachine(t), testkit.StartStore(t)
 	w := s.Worker("box")
 	_, err := s.Admin().DispatchCreate(ctx, agora.DispatchCreateParams{Request: agora.Request{Prompt: "x"}})
-	must(t, err)
+	check.OK(t, err)
 	ask := w.Ask(w.Claim(), testkit.Permission("bash", `{"command":"ls"}`), "")
 	s.AddUser(agora.RoleAdmin)
 	session := testkit.SignIn(t, s.URL, agora.RoleAdmin)
@@ -118,7 +115,7 @@ func TestABackupKeepsAsksUsersAndSessions(t *testing.T) {
 	m.Run("agora", "restore", "saved.db", "--db", s.Settings.DB)
 	s.Start()
 	decided, err := session.AskDecide(ctx, agora.AskDecideParams{ID: ask.ID, Verdict: agora.Allow})
-	must(t, err)
+	check.OK(t, err)
 	equal(t, "the ask", []any{decided.Status, decided.Call}, []any{agora.AskAllowed, ask.Call})
 	testkit.SignIn(t, s.URL, agora.RoleAdmin)
 }
@@ -129,8 +126,8 @@ func TestABackupThatRunsOutOfSpaceLeavesNothing(t *testing.T) {
 	m.Serve("agora", "start")
 	m.Run("agora", "run", strings.Repeat("long ", 20_000))
 	stderr := m.Start("sh", "-c", "ulimit -f 100; exec agora backup saved.db").Exits(1).Stderr.String()
-	contains(t, stderr, "No backup was made")
+	check.Contains(t, stderr, "No backup was made")
 	left, err := os.ReadDir(m.Dir)
-	must(t, err)
+	check.OK(t, err)
 	equal(t, "files left", len(left), 0)
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/agora/agora/pkg/app"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/dashboard"
-	"github.com/agora/agora/pkg/httpx"
 	"github.com/agora/agora/pkg/node"
 )
 
@@ -41,12 +40,6 @@ func banner(home config.Home, url string, settings config.Server, worker *node.O
 		for _, w := range worker.Workspaces {
 			row("Workspace", w.Name+" = "+w.Dir)
 		}
-	}
-	if settings.OpenLoopback {
-		row("Warning", "api_auth.enabled is false, so any user of this machine is the admin")
-	}
-	if !httpx.IsLoopback(settings.Listen) && settings.TLSCert == "" && !strings.HasPrefix(public, "https://") {
-		row("Warning", "it listens on "+settings.Listen+" without TLS, so tokens cross the network in the clear; see --tls-cert")
 	}
 	if config.Env(config.EnvAPIToken) != "" {
 		row("Note", "the admin token is "+config.EnvAPIToken+"; the commands below need it set too")

@@ -114,7 +114,7 @@ func recordedHome(target profile.Profile, plugin profile.Plugin) string {
 
 func (p *program) bridgeCommand() *cobra.Command {
 	f := new(flavors[0])
-	cmd := parentCommand(&cobra.Command{
+	cmd := cli.Parent(&cobra.Command{
 		Use:   "bridge",
 		Short: "Install Agora's plugin into DeepSeek Harness (DSH)",
 		Long: `Install Agora's plugin into DeepSeek Harness (DSH). The plugin runs this program.
@@ -128,7 +128,7 @@ DSH's home is $DSH_HOME, else ~/.dsh.`,
   agora bridge install --profile web --flavor a2a-server`,
 	}, p.bridgeInstallCommand(f), p.bridgeUninstallCommand(f), p.bridgeGenerateCommand(f), bridgeServeCommand(f))
 	cmd.PersistentFlags().Var(f, "flavor", "`NAME` of the plugin: "+strings.Join(flavorNames(), ", "))
-	_ = cmd.RegisterFlagCompletionFunc("flavor", cobra.FixedCompletions(flavorNames(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	completeFlag(cmd, "flavor", oneOf(flavorNames()...))
 	return cmd
 }
 

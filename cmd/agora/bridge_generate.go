@@ -8,6 +8,7 @@ import (
 
 	"github.com/agora/agora/bridge/profile"
 	"github.com/agora/agora/cmd/internal/cli"
+	"github.com/agora/agora/pkg/textfile"
 )
 
 func (p *program) bridgeGenerateCommand(f *flavor) *cobra.Command {
@@ -53,7 +54,7 @@ func (p *program) generate(cmd *cobra.Command, f *flavor, out string) error {
 		Out     string `json:"out"`
 		Program string `json:"program"`
 	}{plugin.Package, out, server.Path}, fmt.Sprintf("Wrote %s to %s. It runs %s.\nNext: dsh plugin --profile web add %s",
-		plugin.Package, out, server.Path, cli.Quote(out)))
+		plugin.Package, out, server.Path, textfile.Quote(out)))
 }
 
 // keepInHome copies a program that go run is about to delete.

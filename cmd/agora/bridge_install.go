@@ -11,6 +11,7 @@ import (
 	"github.com/agora/agora/bridge/profile"
 	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/action"
+	"github.com/agora/agora/pkg/textfile"
 )
 
 // onProfile makes cmd run on the profile that its --profile names.
@@ -95,7 +96,7 @@ func (p *program) install(cmd *cobra.Command, f *flavor, target profile.Profile)
 	for _, problem := range done.Problems {
 		lines = append(lines, fmt.Sprintf("Warning: %s; %s.", problem.Message, problem.Fix))
 	}
-	lines = append(lines, fmt.Sprintf("Next: start or restart `dsh --profile %s`, and %s.", cli.Quote(target.Name), f.firstStep))
+	lines = append(lines, fmt.Sprintf("Next: start or restart `dsh --profile %s`, and %s.", textfile.Quote(target.Name), f.firstStep))
 	return p.Print(struct {
 		placement
 		profile.Installation

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/agora/agora/bridge/profile"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
@@ -16,7 +17,7 @@ import (
 func withDSH(t *testing.T, folder string) (m proc.Machine, program string) {
 	m = proc.NewMachine(t).With("DSH_HOME=" + t.TempDir())
 	program, err := profile.CopyProgram(filepath.Join(proc.Bin(t), "agora"), filepath.Join(m.Dir, folder))
-	must(t, err)
+	check.OK(t, err)
 	t.Parallel() // only now: a fork during the copy would hold it open, and it could not be run
 	return m, program
 }
@@ -26,10 +27,10 @@ func complaints(m proc.Machine) string { return m.Start("agora", "doctor").Exits
 
 func TestThePluginOutlivesGoRun(t *testing.T) {
 	m, temporary := withDSH(t, "go-build123/b001/exe")
-	contains(t, m.Run(temporary, "bridge", "install"), "a copy")
+	check.Contains(t, m.Run(temporary, "bridge", "install"), "a copy")
 	generated := proc.RunJSON[map[string]string](m, temporary, "bridge", "generate", "--out", "plugin", "--json")
-	must(t, os.Remove(temporary))
-	contains(t, complaints(m), "ok    dsh", "fail  server")
+	check.OK(t, os.Remove(temporary))
+	check.Contains(t, complaints(m), "ok    dsh", "fail  server")
 	m.Run(generated["program"], "--version")
 }
 
@@ -47,20 +48,20 @@ func TestThePluginUsesTheHomeOfInstall(t *testing.T) {
 func TestThePluginFollowsALinkThroughUpgrades(t *testing.T) {
 	m, first := withDSH(t, "1.0")
 	link := filepath.Join(m.Dir, "agora")
-	must(t, os.Symlink(first, link))
+	check.OK(t, os.Symlink(first, link))
 	m.Run("./agora", "bridge", "install", "--flavor", "a2a-server")
 
 	const fix = "Fix: run `agora bridge install --profile web --flavor a2a-server`"
 	second := filepath.Join(m.Dir, "2.0")
-	must(t, os.Rename(first, second))
-	contains(t, complaints(m), "agora is missing", fix)
+	check.OK(t, os.Rename(first, second))
+	check.Contains(t, complaints(m), "agora is missing", fix)
 
-	must(t, os.Remove(link))
-	must(t, os.Symlink(second, link))
-	contains(t, m.Run("agora", "doctor"), "ok    dsh", "needs none")
+	check.OK(t, os.Remove(link))
+	check.OK(t, os.Symlink(second, link))
+	check.Contains(t, m.Run("agora", "doctor"), "ok    dsh", "needs none")
 
 	// A version that serves another package.
-	must(t, os.Remove(second))
-	must(t, os.WriteFile(second, []byte("#!/bin/sh\necho another-digest\n"), 0o700))
-	contains(t, complaints(m), "is another version", fix)
+	check.OK(t, os.Remove(second))
+	check.OK(t, os.WriteFile(second, []byte("#!/bin/sh\necho another-digest\n"), 0o700))
+	check.Contains(t, complaints(m), "is another version", fix)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 )
@@ -16,7 +17,7 @@ func (p *program) cancelCommand() *cobra.Command {
 		Short:             "Cancel a dispatch or a task, and stop its agents",
 		Long:              "Cancel a dispatch, and stop its agent. Any unique start of the id will do.\nA dispatch that has ended stays as it is.\n\nAn id that starts with task- cancels that task, and its unfinished dispatches and runs.",
 		Example:           "  agora cancel 3f2a --reason 'wrong branch'",
-		Args:              exactly(1),
+		Args:              cli.Exactly(1),
 		ValidArgsFunction: firstArgument(p.complete(dispatchChoices(agora.Claimed, agora.Pending))),
 		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) error {
 			if strings.HasPrefix(args[0], agora.TaskIDPrefix) {

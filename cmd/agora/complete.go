@@ -19,6 +19,11 @@ const completionTimeout = 2 * time.Second
 // tab and its description.
 type choices func(ctx context.Context, store connection, typed string) ([]cobra.Completion, error)
 
+// choice makes a value and its description safe for a shell's menu.
+func choice(value, description string) cobra.Completion {
+	return cobra.CompletionWithDesc(oneLine(value), agora.Clip(oneLine(description), 60))
+}
+
 // complete offers the choices that start with what is typed, and none if the
 // server cannot be asked.
 func (p *program) complete(ask choices) cobra.CompletionFunc {
@@ -64,7 +69,7 @@ func oneOf[S ~string](values ...S) cobra.CompletionFunc {
 func targetChoices(ctx context.Context, store connection, _ string) (all []cobra.Completion, err error) {
 	agents, err := action.Agents.Run(ctx, action.Env{Store: store}, action.ReadOn{})
 	for _, t := range agents.Data {
-		all = append(all, cobra.CompletionWithDesc(oneLine(t.RuntimeTargetRef), oneLine(t.Presence)))
+		all = append(all, choice(t.RuntimeTargetRef, string(t.Presence)))
 	}
 	return all, err
 }
@@ -82,7 +87,7 @@ func workspaceChoices(ctx context.Context, store connection, _ string) (all []co
 func nodeChoices(ctx context.Context, store connection, _ string) (all []cobra.Completion, err error) {
 	nodes, err := action.Nodes.Run(ctx, action.Env{Store: store}, action.ReadOn{})
 	for _, n := range nodes.Data {
-		all = append(all, cobra.CompletionWithDesc(oneLine(n.NodeID), oneLine(n.Presence)))
+		all = append(all, choice(n.NodeID, string(n.Presence)))
 	}
 	return all, err
 }
@@ -102,7 +107,7 @@ func dispatchChoices(states ...agora.Status) choices {
 				if strings.HasPrefix(typed, agora.DispatchIDPrefix) {
 					id = d.ID
 				}
-				all = append(all, cobra.CompletionWithDesc(oneLine(id), agora.Clip(oneLine(string(d.Status)+": "+d.Prompt), 60)))
+				all = append(all, choice(id, string(d.Status)+": "+d.Prompt))
 			}
 		}
 		return all, nil

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/action"
 )
 
@@ -15,7 +16,7 @@ func (p *program) contextResetCommand() *cobra.Command {
 Its dispatches stay, and so does the old session. The admin resets every caller's
 context of that name, unless --owner picks one.`,
 		Example: "  agora context-reset review-42 --to claude",
-		Args:    exactly(1),
+		Args:    cli.Exactly(1),
 		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) error {
 			in.ContextID = args[0]
 			return perform(p, cmd, store, action.ContextReset, in)

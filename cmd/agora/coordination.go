@@ -13,7 +13,7 @@ import (
 )
 
 func (p *program) coordinationCommand() *cobra.Command {
-	return parentCommand(&cobra.Command{Use: "coordination", Short: "Put one prompt to several agents, and compare their answers"},
+	return cli.Parent(&cobra.Command{Use: "coordination", Short: "Put one prompt to several agents, and compare their answers"},
 		p.coordinationCreateCommand(), p.coordinationListCommand(), p.coordinationShowCommand(),
 		p.coordinationReconcileCommand(), p.coordinationCancelCommand(), p.scorecardsCommand())
 }
@@ -31,7 +31,7 @@ func reportWidth() int {
 // runReport runs an action on one run, and prints the report.
 func runReport[In any](p *program, cmd *cobra.Command, store connection, a *action.Action[In, action.RunState], in In) error {
 	res, err := a.Run(cmd.Context(), action.Env{Store: store, Width: reportWidth()}, in)
-	return show(p, res, action.RenameField(err, map[string]string{"run_id": "ID"}))
+	return show(p, res, err)
 }
 
 func (p *program) coordinationListCommand() *cobra.Command {
@@ -59,7 +59,7 @@ func (p *program) coordinationShowCommand() *cobra.Command {
 		Short:             "Show a run's members, or its report once it has ended",
 		Long:              "Show a run's members, or its report once it has ended. Any unique start of the id will do.",
 		Example:           "  agora coordination show --follow 3f2a",
-		Args:              exactly(1),
+		Args:              cli.Exactly(1),
 		ValidArgsFunction: firstArgument(p.complete(runChoices)),
 		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) error {
 			in := action.RunStatusInput{RunRef: action.RunRef{RunID: args[0]}}
@@ -86,7 +86,7 @@ func (p *program) coordinationReconcileCommand() *cobra.Command {
 		Short:             "Take any step of a run that is due, and show it",
 		Long:              "Take any step of a run that is due, and show it. A run goes on without this.",
 		Example:           "  agora coordination reconcile 3f2a",
-		Args:              exactly(1),
+		Args:              cli.Exactly(1),
 		ValidArgsFunction: firstArgument(p.complete(runChoices)),
 		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) error {
 			return runReport(p, cmd, store, action.RunReconcile, action.RunRef{RunID: args[0]})
@@ -100,7 +100,7 @@ func (p *program) coordinationCancelCommand() *cobra.Command {
 		Use:               "cancel ID",
 		Short:             "Cancel a run, and stop its members",
 		Example:           "  agora coordination cancel 3f2a --reason 'wrong branch'",
-		Args:              exactly(1),
+		Args:              cli.Exactly(1),
 		ValidArgsFunction: firstArgument(p.complete(runChoices)),
 		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) error {
 			in.RunID = args[0]
@@ -119,8 +119,7 @@ func (p *program) scorecardsCommand() *cobra.Command {
 		Example: "  agora coordination scorecards --task-type general",
 		Args:    cobra.NoArgs,
 		RunE: p.connected(func(cmd *cobra.Command, store connection, _ []string) error {
-			err := perform(p, cmd, store, action.Scorecards, in)
-			return action.RenameField(err, map[string]string{"runtime_target_ref": "--target", "task_type": "--task-type"})
+			return perform(p, cmd, store, action.Scorecards, in)
 		}),
 	}
 	cmd.Flags().StringVar(&in.RuntimeTargetRef, "target", "", "only the agent with this `REF`")
@@ -133,7 +132,7 @@ func (p *program) scorecardsCommand() *cobra.Command {
 func runChoices(ctx context.Context, store connection, _ string) (all []cobra.Completion, err error) {
 	runs, err := action.Runs.Run(ctx, action.Env{Store: store}, action.RunsInput{Brief: true})
 	for _, r := range runs.Data {
-		all = append(all, cobra.CompletionWithDesc(oneLine(action.ShortRunID(r.ID)), agora.Clip(oneLine(string(r.Status)+": "+r.Prompt), 60)))
+		all = append(all, choice(action.ShortRunID(r.ID), string(r.Status)+": "+r.Prompt))
 	}
 	return all, err
 }

@@ -12,24 +12,6 @@ import (
 	"github.com/agora/agora/pkg/config"
 )
 
-// runFlags gives the flag behind each field of a run that may be refused.
-var runFlags = map[string]string{
-	"mode":                          "--mode",
-	"candidates":                    "--agent",
-	"runtime_target_ref":            "--agent",
-	"verifier_target_ref":           "--verifier",
-	"task_id":                       "--task-id",
-	"task_type":                     "--task-type",
-	"memory_scopes":                 "--memory-scope",
-	"metadata":                      "--metadata-json",
-	"budget.max_agents":             "--max-agents",
-	"budget.max_dispatches":         "--max-dispatches",
-	"budget.max_wall_clock_seconds": "--max-seconds",
-	"budget.max_tokens":             "--max-tokens",
-	"budget.max_tool_calls":         "--max-tool-calls",
-	"budget.max_cost_usd":           "--max-cost-usd",
-}
-
 func (p *program) coordinationCreateCommand() *cobra.Command {
 	var (
 		request agora.RunRequest
@@ -91,7 +73,7 @@ exit code is 0 only if the run completed; the report says whether it is verified
 		if request.Prompt, err = readText("prompt", args); err != nil {
 			return err
 		}
-		return action.RenameField(p.coordinate(cmd.Context(), store, request, detach), runFlags)
+		return p.coordinate(cmd.Context(), store, request, detach)
 	})
 	return cmd
 }
@@ -117,7 +99,7 @@ func (p *program) coordinate(ctx context.Context, store connection, request agor
 	ctx, _ = cli.Shutdown(ctx)
 	out := newScreen(true)
 	defer out.close()
-	run, err := create(ctx, "run", &params.IdempotencyKey, out, func(ctx context.Context) (agora.Run, error) { return store.RunCreate(ctx, params) })
+	run, err := submit(ctx, "run", &params.IdempotencyKey, out, func(ctx context.Context) (agora.Run, error) { return store.RunCreate(ctx, params) })
 	switch {
 	case err != nil:
 		return err

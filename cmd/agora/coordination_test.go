@@ -8,6 +8,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
@@ -44,7 +45,7 @@ func TestCoordination(t *testing.T) {
 		judge.Finish(judge.Claim(), claiming("the latency is 12ms"))
 
 		shown := onScreen(run.Exits(0).Stdout.String())
-		contains(t, shown, "dsh:c:default (arbitrator): completed\n", "Answer:\n  I found that the latency is 12ms\n", "(settled)", "| the latency is 15 ms\n",
+		check.Contains(t, shown, "dsh:c:default (arbitrator): completed\n", "Answer:\n  I found that the latency is 12ms\n", "(settled)", "| the latency is 15 ms\n",
 			"tokens unknown", "Verified:   yes: dsh:c:default (arbitrator)")
 		if strings.Contains(shown, " ended") || strings.Contains(shown, "\x1b") {
 			t.Errorf("a status line or an escape is left on the screen:\n%s", shown)
@@ -56,9 +57,9 @@ func TestCoordination(t *testing.T) {
 		d := a.Claim()
 		run.Stderr.Await(`dsh:a:default \(primary\): running\n`)
 		a.Fail(d, "out of credit")
-		contains(t, run.Exits(1).Stdout.String(), "out of credit", "Status:     failed")
-		contains(t, run.Stderr.String(), "(primary): failed: out of credit\n", "ended as failed")
-		contains(t, m.Start(words("create --detach --mode single --agent dsh:a:nobody work")...).Exits(1).Stderr.String(), "dsh:a:nobody")
+		check.Contains(t, run.Exits(1).Stdout.String(), "out of credit", "Status:     failed")
+		check.Contains(t, run.Stderr.String(), "(primary): failed: out of credit\n", "ended as failed")
+		check.Contains(t, m.Start(words("create --detach --mode single --agent dsh:a:nobody work")...).Exits(1).Stderr.String(), "dsh:a:nobody")
 	})
 
 	t.Run("CtrlC", func(t *testing.T) {
@@ -83,7 +84,7 @@ func TestCoordination(t *testing.T) {
 		equal(t, "request", []any{*run.Budget.MaxCostUSD, string(run.Metadata), run.MemoryScopes}, []any{0.5, `{"k":1}`, []string{"task"}})
 		short := run.ID[len(agora.RunIDPrefix):][:8]
 		equal(t, "reconciled", proc.RunJSON[agora.Run](m, words("reconcile --json "+short)...).Status, agora.RunRunning)
-		contains(t, m.Run(words("cancel --reason enough "+short)...), "Stopped:    enough")
+		check.Contains(t, m.Run(words("cancel --reason enough "+short)...), "Stopped:    enough")
 		equal(t, "shown", proc.RunJSON[agora.Run](m, words("show --json "+short)...).Status, agora.RunCancelled)
 		equal(t, "scorecards", len(proc.RunJSON[[]agora.Scorecard](m, words("scorecards --json --target dsh:b:default")...)), 1)
 	})
@@ -95,7 +96,7 @@ func TestCoordination(t *testing.T) {
 			single + "--max-agents 0 work":      "--max-agents must be positive",
 			single + "--metadata-json [1] work": "must be a JSON object",
 		} {
-			contains(t, m.Start(words(line)...).Stderr.Await(`agora: .*\n`)[0], want)
+			check.Contains(t, m.Start(words(line)...).Stderr.Await(`agora: .*\n`)[0], want)
 		}
 	})
 }

@@ -11,19 +11,14 @@ import (
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
 // ranOnce checks a whole log: one attempt, whose text and only result are the answer.
 func ranOnce(t *testing.T, log []agora.Event, j job, answer string) {
 	t.Helper()
-	var text strings.Builder
-	for _, e := range log {
-		if e.Type == agora.EventText {
-			text.WriteString(e.Text)
-		}
-	}
-	equal(t, "streamed text", text.String(), answer)
+	equal(t, "streamed text", streamedText(log), answer)
 	equal(t, "runs of the agent", j.attempts(), []string{"1"})
 	equal(t, "starts, results and late results",
 		[]int{count(log, agora.EventStarted), count(log, agora.EventFinished), count(log, agora.EventLateResult)}, []int{1, 1, 0})
@@ -53,7 +48,7 @@ func flood(t *testing.T, store agora.Service, target string) (acknowledged func(
 			}
 		})
 	}
-	eventually(t, "dispatches are acknowledged", func() bool { return n.Load() > 50 })
+	check.Eventually(t, "dispatches are acknowledged", func() bool { return n.Load() > 50 })
 	return func() map[string]string {
 		callers.Wait()
 		return prompts
@@ -86,7 +81,7 @@ func TestServerKilledInMidStream(t *testing.T) {
 	store := rest(t, c.server.URL, token)
 	for id, prompt := range prompts {
 		d, err := store.DispatchGet(t.Context(), agora.DispatchGetParams{ID: id})
-		must(t, err)
+		check.OK(t, err)
 		equal(t, "an acknowledged prompt", d.Prompt, prompt)
 	}
 }
@@ -132,7 +127,7 @@ func TestWorkOfTheLocalNodeIsRetriedAfterACrash(t *testing.T) {
 	server.Kill()
 	run.Stderr.Await("the server is unreachable")
 	m.Serve("agora", "start", scriptAgent(t, "agent"))
-	eventually(t, "the agent starts again", func() bool { return len(j.attempts()) == 2 })
+	check.Eventually(t, "the agent starts again", func() bool { return len(j.attempts()) == 2 })
 	j.finish()
 
 	answer := run.Exits(0).Stdout.String()

@@ -19,7 +19,7 @@ import (
 )
 
 func (p *program) dashboardCommand() *cobra.Command {
-	users := parentCommand(&cobra.Command{
+	users := cli.Parent(&cobra.Command{
 		Use:   "users",
 		Short: "Manage the people who can sign in",
 		Long: `Manage the people who can sign in. These commands open the store's database, so run
@@ -30,7 +30,7 @@ read stdin, one password to a line: the admin's, then the new one.`,
 		Example: `  agora dashboard users add me
   agora dashboard users add colleague --role member --admin me`,
 	}, p.userAddCommand(), p.userListCommand(), p.userPasswdCommand(), p.userRemoveCommand())
-	return parentCommand(&cobra.Command{Use: "dashboard", Short: "Manage the dashboard, where people approve tool calls"}, users)
+	return cli.Parent(&cobra.Command{Use: "dashboard", Short: "Manage the dashboard, where people approve tool calls"}, users)
 }
 
 func (p *program) userAddCommand() *cobra.Command {
@@ -104,9 +104,9 @@ func (p *program) onUsers(cmd *cobra.Command, needs userInput, operation userOpe
 			return errors.New("--password would show the password to other programs and leave it in the shell's history; leave it out to be asked, or pipe the password to stdin")
 		}
 		if needs == needsNothing || login.Username != "" {
-			return exactly(0)(cmd, args)
+			return cli.Exactly(0)(cmd, args)
 		}
-		return exactly(1)(cmd, args)
+		return cli.Exactly(1)(cmd, args)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if needs >= needsName {

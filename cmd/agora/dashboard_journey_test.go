@@ -7,9 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/agora/agora/pkg/runtime/proctree/treetest"
 	"github.com/agora/agora/pkg/testkit"
-	"github.com/agora/agora/pkg/testkit/acp"
 	"github.com/agora/agora/pkg/testkit/browser"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
@@ -29,9 +27,9 @@ func TestAFirstDayInTheDashboard(t *testing.T) {
 	var chromium browser.Chromium
 	t.Cleanup(chromium.Close)
 	page := chromium.Tab(t)
-	m, puppet := proc.NewMachine(t), acp.Puppet()
+	m := proc.NewMachine(t)
 	m.WriteFile("timer.sh", timer)
-	server := m.Start("agora", "start", "--agent=coder=acp:"+treetest.Quote(puppet[0])+" "+puppet[1], "--default-target=dsh:local:coder",
+	server := m.Start("agora", "start", puppetAgent("coder"), "--default-target=dsh:local:coder",
 		"--agent=quick=exec:sh timer.sh 12ms 3", "--agent=slow=exec:sh timer.sh 15ms 2", "--agent=judge=exec:sh timer.sh 12ms 20")
 	link := server.Stdout.Await(`(http\S+/dashboard/setup#\S+)\n`)[1]
 

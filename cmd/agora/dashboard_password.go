@@ -6,53 +6,35 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
-	"golang.org/x/term"
-
+	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/textfile"
 )
 
 // passwordSource is the terminal, or else the lines of stdin.
 type passwordSource struct{ lines *bufio.Scanner }
 
 func newPasswordSource() passwordSource {
-	if term.IsTerminal(int(os.Stdin.Fd())) {
+	if cli.IsTerminal(os.Stdin) {
 		return passwordSource{}
 	}
-	return passwordSource{bufio.NewScanner(os.Stdin)}
+	return passwordSource{bufio.NewScanner(textfile.Decode(os.Stdin))}
 }
 
-// ask returns the password that what describes. An interrupt leaves the terminal as it was.
+// ask returns the password that what describes.
 func (s passwordSource) ask(ctx context.Context, what string) (string, error) {
-	read := s.nextLine
-	if s.lines == nil {
-		terminal := int(os.Stdin.Fd())
-		state, err := term.GetState(terminal)
-		if err != nil {
-			return "", err
-		}
-		fmt.Fprintf(os.Stderr, "Type the %s: ", what)
-		defer fmt.Fprintln(os.Stderr)
-		defer func() { _ = term.Restore(terminal, state) }()
-		read = func() ([]byte, error) { return term.ReadPassword(terminal) }
-	}
 	var password []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		password, err = read()
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case err := <-done:
-		if err != nil {
-			return "", fmt.Errorf("read the %s: %w", what, err)
-		}
-		return strings.TrimPrefix(string(password), "\ufeff"), nil // PowerShell starts a pipe with that mark
+	var err error
+	if s.lines == nil {
+		password, err = cli.AskSecret(ctx, "Type the "+what+": ")
+	} else {
+		password, err = cli.Await(ctx, s.nextLine)
 	}
+	if err != nil {
+		return "", fmt.Errorf("read the %s: %w", what, err)
+	}
+	return string(password), nil
 }
 
 func (s passwordSource) nextLine() ([]byte, error) {

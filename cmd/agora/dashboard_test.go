@@ -11,6 +11,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/postgres"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
@@ -33,26 +34,26 @@ func TestUsersAreManagedBesideTheServer(t *testing.T) {
 			if database == "PostgreSQL" {
 				m = m.With("AGORA_DB=" + postgres.Database(t))
 			}
-			contains(t, users(t, m, 1, "add admin", password), "Start the server first")
+			check.Contains(t, users(t, m, 1, "add admin", password), "Start the server first")
 			if _, err := os.Stat(m.Home); err == nil {
 				t.Error("a home was created")
 			}
 			server := m.Serve("agora-store")
 			m.AddUser(agora.RoleAdmin)
-			contains(t, users(t, m, 1, "add member", "not the password", password), "not an admin's password")
-			contains(t, users(t, m, 0, "add --username member", password, password), "Added the member member")
-			contains(t, users(t, m, 0, "list", password), "admin   admin\nmember  member\n")
+			check.Contains(t, users(t, m, 1, "add member", "not the password", password), "not an admin's password")
+			check.Contains(t, users(t, m, 0, "add --username member", password, password), "Added the member member")
+			check.Contains(t, users(t, m, 0, "list", password), "admin   admin\nmember  member\n")
 
 			session := testkit.SignIn(t, server.URL, agora.RoleMember)
 			page, err := session.HTTP.Get(server.URL + "/dashboard")
-			must(t, err)
-			must(t, page.Body.Close())
+			check.OK(t, err)
+			check.OK(t, page.Body.Close())
 			equal(t, "the dashboard's status", page.StatusCode, http.StatusOK)
 			users(t, m, 0, "passwd member", password, "another password")
 			if _, err := session.Whoami(t.Context(), agora.None{}); !errors.Is(err, agora.ErrNoToken) {
 				t.Errorf("the old session got %v", err)
 			}
-			contains(t, users(t, m, 0, "remove member --json", password), `"username":"member"`)
+			check.Contains(t, users(t, m, 0, "remove member --json", password), `"username":"member"`)
 		})
 	}
 }
@@ -64,9 +65,9 @@ func TestPasswordsComeFromTheTerminalOrStdin(t *testing.T) {
 	if out := users(t, m, 2, "add --username admin --password hunter22"); !strings.Contains(out, "pipe the password to stdin") || strings.Contains(out, "hunter22") {
 		t.Errorf("--password got: %s", out)
 	}
-	contains(t, users(t, m, 1, "add admin"), "stdin has ended")
+	check.Contains(t, users(t, m, 1, "add admin"), "stdin has ended")
 	remote := m.With("AGORA_SERVER_URL=https://agora.invalid", "AGORA_API_TOKEN=token")
-	contains(t, users(t, remote, 1, "add admin", testkit.Password), "works only on this machine's files")
+	check.Contains(t, users(t, remote, 1, "add admin", testkit.Password), "works only on this machine's files")
 
 	for _, c := range []struct {
 		again string

@@ -8,6 +8,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
@@ -17,10 +18,10 @@ func TestRemovingANodeRevokesItsTokensUnlessTheyAreKept(t *testing.T) {
 	server := m.Serve("agora-store")
 	n, other := registerByHand(t, m, server.URL, "a"), registerByHand(t, m, server.URL, "b")
 	m.Run("agora", "nodes", "remove", "a", "--keep-tokens")
-	must(t, n.heartbeat("a"))
+	check.OK(t, n.heartbeat("a"))
 	m.Run("agora", "nodes", "remove", "a")
 	refused(t, "its heartbeat", n.heartbeat("a"), agora.ErrBadToken)
-	must(t, other.heartbeat("b"))
+	check.OK(t, other.heartbeat("b"))
 }
 
 func TestASessionLastsAsLongAsTheOriginalsSettingSays(t *testing.T) {
@@ -32,7 +33,7 @@ func TestASessionLastsAsLongAsTheOriginalsSettingSays(t *testing.T) {
 	before := agora.TimeOf(time.Now())
 	_, header, answer := post(t, server.URL+"/api/dashboard/session/login", "", string(agora.ObjectOf(testkit.Login(agora.RoleAdmin))))
 	var in agora.SignedIn
-	must(t, agora.DecodeJSON([]byte(answer), &in))
-	contains(t, header.Get("Set-Cookie"), "Max-Age=7200")
+	check.OK(t, agora.DecodeJSON([]byte(answer), &in))
+	check.Contains(t, header.Get("Set-Cookie"), "Max-Age=7200")
 	equal(t, "its life", in.ExpiresAt.Sub(before).Round(time.Hour), 2*time.Hour)
 }

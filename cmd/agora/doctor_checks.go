@@ -77,7 +77,10 @@ func (e *examination) checkSettings() {
 	for _, key := range settings.IgnoredKeys() {
 		e.report(warn, "settings", fmt.Sprintf("%q is not a setting%s", key.Path, key.Hint), "correct or remove it in "+path)
 	}
-	if enabled := settings.APIAuth.Enabled; enabled != nil && !*enabled {
+	for _, key := range settings.RetiredKeys() {
+		e.report(warn, "settings", key.Path+" is not enforced, so "+key.Effect, key.Remedy+"; then remove the key from "+path)
+	}
+	if settings.APIAuth.Off() {
 		e.report(warn, "settings", "auth is off, so any user of this machine is the admin", "remove api_auth.enabled from "+path)
 	}
 	for _, w := range settings.Workspaces {

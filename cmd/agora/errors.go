@@ -4,52 +4,67 @@ import (
 	"cmp"
 	"crypto/tls"
 	"errors"
+	"slices"
 	"strings"
+
+	"github.com/spf13/cobra"
 
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
 )
 
-// typedAs gives the flag or argument behind each field that the server may refuse.
-var typedAs = map[string]string{
-	"runtime_target_ref":      "--to",
-	"workspace_alias":         "--workspace",
-	"context_id":              "--context",
-	"idempotency_key":         "--idempotency-key",
-	"max_attempts":            "--max-attempts",
-	"priority":                "--priority",
-	"queue_seconds":           "--queue-seconds",
-	"limits.max_seconds":      "--max-seconds",
-	"limits.max_tokens":       "--max-tokens",
-	"limits.max_tool_calls":   "--max-tool-calls",
-	"next_stage_id":           "--next-stage",
-	"ask_id":                  "--ask",
-	"status":                  "--status",
-	"limit":                   "--limit",
-	"cursor":                  "--cursor",
-	"reason":                  "--reason",
-	"label":                   "--label",
-	"targets":                 "--target",
-	"scopes":                  "--scope",
-	"expires_in_seconds":      "--expires-seconds",
-	"overlap_seconds":         "--overlap-seconds",
-	"client":                  "NAME",
-	"dispatch_id":             "ID",
-	"base_revision":           "--base",
-	"head_revision":           "--head",
-	"diff_summary":            "--summary",
-	"validation_artifact_ids": "--validation-artifact",
+// flagsOf gives the flags that may fill a field, where they are not named after it.
+var flagsOf = map[string][]string{
+	"runtime_target_ref":            {"to", "target", "agent"},
+	"agent_ref":                     {"agent"},
+	"candidates":                    {"agent"},
+	"verifier_target_ref":           {"verifier"},
+	"targets":                       {"target"},
+	"workspace_alias":               {"workspace"},
+	"context_id":                    {"context"},
+	"task_id":                       {"task"},
+	"task_type":                     {"type"},
+	"participant_binding_id":        {"participant"},
+	"node_id":                       {"node"},
+	"next_stage_id":                 {"next-stage"},
+	"ask_id":                        {"ask"},
+	"owner_ref":                     {"owner"},
+	"scopes":                        {"scope"},
+	"memory_scopes":                 {"memory-scope"},
+	"artifact_ids":                  {"artifact"},
+	"metadata":                      {"metadata-json"},
+	"expires_in_seconds":            {"expires-seconds"},
+	"base_revision":                 {"base"},
+	"head_revision":                 {"head"},
+	"worktree_path":                 {"worktree"},
+	"diff_summary":                  {"summary"},
+	"validation_artifact_ids":       {"validation-artifact"},
+	"budget.max_wall_clock_seconds": {"max-seconds"},
 }
 
-// describeError words an error for a terminal, and adds the next step.
-func describeError(err error) string {
+// argumentOf gives the argument that fills a field.
+var argumentOf = map[string]string{"client": "NAME", "dispatch_id": "ID", "run_id": "ID"}
+
+var flagSpelling = strings.NewReplacer("budget.", "", "limits.", "", "_", "-", ".", "-")
+
+// typedAs returns the flag or the argument of cmd that fills a field, or "".
+func typedAs(cmd *cobra.Command, field string) string {
+	whole, _, _ := strings.Cut(field, ".")
+	for _, flag := range slices.Concat([]string{flagSpelling.Replace(field)}, flagsOf[field], flagsOf[whole]) {
+		if cmd.Flags().Lookup(flag) != nil {
+			return "--" + flag
+		}
+	}
+	return argumentOf[field]
+}
+
+// describeError words an error of cmd for a terminal, and adds the next step.
+func describeError(cmd *cobra.Command, err error) string {
 	text := err.Error()
 	if refused, ok := errors.AsType[*agora.Error](err); ok {
-		field, _, _ := strings.Cut(refused.Field, ".")
-		name := cmp.Or(typedAs[refused.Field], typedAs[field])
-		if rest, named := strings.CutPrefix(text, refused.Field+" "); named && name != "" {
-			text = name + " " + rest
+		if rest, named := strings.CutPrefix(text, refused.Field+" "); named {
+			text = cmp.Or(typedAs(cmd, refused.Field), refused.Field) + " " + rest
 		}
 	}
 	if next := nextStep(err); next != "" {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/api/route"
@@ -25,15 +24,15 @@ func TestFirstRunLink(t *testing.T) {
 	logged := m.Command(start...)
 	logged.Stdout = check.Must(os.OpenFile(log, os.O_WRONLY, 0))
 	logged.Stderr = logged.Stdout
-	if err := logged.Start(); err != nil {
-		t.Fatal(err)
-	}
-	banner := ""
-	for deadline := time.Now().Add(time.Minute); !strings.Contains(banner, "admin,") && time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		banner = string(check.Must(os.ReadFile(log)))
-	}
-	_ = logged.Process.Kill()
-	_ = logged.Wait()
+	check.OK(t, logged.Start())
+	stop := func() { _, _ = logged.Process.Kill(), logged.Wait() }
+	t.Cleanup(stop)
+	var banner string
+	check.Eventually(t, "the banner is in the log", func() bool {
+		banner = string(read(t, log))
+		return strings.Contains(banner, "admin,")
+	})
+	stop()
 	if check.Contains(t, banner, "dashboard users add NAME"); strings.Contains(banner, "setup#") {
 		t.Errorf("the link went to a file:\n%s", banner)
 	}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/action"
-	"github.com/agora/agora/pkg/agora"
 )
 
 func (p *program) followCommand() *cobra.Command {
@@ -15,7 +14,7 @@ func (p *program) followCommand() *cobra.Command {
 		Long: `Show a dispatch from its start, as agora run does, and wait for it to end. Any
 unique start of the id will do. With --json, print each event on a line.`,
 		Example:           "  agora follow 3f2a > answer.md",
-		Args:              exactly(1),
+		Args:              cli.Exactly(1),
 		ValidArgsFunction: firstArgument(p.complete(dispatchChoices(""))),
 		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) error {
 			found, err := action.DispatchStatus.Run(cmd.Context(), action.Env{Store: store}, action.DispatchStatusInput{DispatchRef: action.DispatchRef{DispatchID: args[0]}})
@@ -32,10 +31,3 @@ unique start of the id will do. With --json, print each event on a line.`,
 		}),
 	}
 }
-
-// eventLines prints each event as a line of JSON.
-type eventLines struct{ out *screen }
-
-func (v eventLines) show(e agora.Event) error { return v.out.write(string(agora.ObjectOf(e)) + "\n") }
-
-func (eventLines) finish(agora.Outcome) error { return nil }

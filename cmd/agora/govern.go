@@ -1,9 +1,13 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/agora/agora/cmd/internal/cli"
+)
 
 func (p *program) governCommand() *cobra.Command {
-	return parentCommand(&cobra.Command{
+	return cli.Parent(&cobra.Command{
 		Use:   "govern",
 		Short: "Govern a project's changes: write scopes, consent and test evidence",
 	}, p.governInitCommand(), p.governCheckCommand(), p.orGacStore(p.governStatusCommand()), p.orGacStore(p.governAuditCommand()))

@@ -24,7 +24,7 @@ func (p *program) governCheckCommand() *cobra.Command {
 to the project, and need not exist. The exit status is 0 if it is allowed, and 1
 if it is denied.`,
 		Example: `  agora govern check --scope src/ --scope '*.md' src/main.c`,
-		Args:    exactly(1),
+		Args:    cli.Exactly(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if info, err := os.Stat(root); err != nil || !info.IsDir() {
 				return cli.Usagef("--project %s is not a folder", root)
@@ -42,7 +42,7 @@ if it is denied.`,
 	}
 	projectFlag(cmd, &root)
 	cmd.Flags().StringArrayVar(&entries, "scope", nil, "an `ENTRY` of the scope: a file, a folder/ or a glob; repeatable")
-	_ = cmd.MarkFlagRequired("scope") // fails only for a flag that does not exist
+	cli.Require(cmd, "scope")
 	return cmd
 }
 

@@ -35,6 +35,6 @@ No key that is already there is changed.`,
 	}
 	projectFlag(cmd, &root)
 	cmd.Flags().StringVar(&runner, "runner", "", "set up the test runner `NAME`: "+strings.Join(scaffold.Runners(), ", ")+" (default: detect it)")
-	_ = cmd.RegisterFlagCompletionFunc("runner", cobra.FixedCompletions(scaffold.Runners(), cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "runner", oneOf(scaffold.Runners()...))
 	return cmd
 }

@@ -26,7 +26,7 @@ func callGac[T any](p mcpPeer, tool string, arguments args) (T, string) {
 		Data    T      `json:"data"`
 		Message string `json:"message"`
 	}
-	must(p.t, agora.DecodeJSON(agora.ObjectOf(result.StructuredContent), &reply))
+	check.OK(p.t, agora.DecodeJSON(agora.ObjectOf(result.StructuredContent), &reply))
 	equal(p.t, "the structured part's message", reply.Message, text)
 	return reply.Data, text
 }
@@ -34,7 +34,7 @@ func callGac[T any](p mcpPeer, tool string, arguments args) (T, string) {
 func (p mcpPeer) gacRefuses(tool string, arguments args, parts ...string) {
 	p.t.Helper()
 	_, text := p.callTool(tool, arguments, true)
-	contains(p.t, text, parts...)
+	check.Contains(p.t, text, parts...)
 }
 
 func (p mcpPeer) toolNames() (names []string) {
@@ -87,9 +87,9 @@ func TestAStandardTaskWithACommandAgentOverMCP(t *testing.T) {
 	}}))
 
 	op, text := callGac[agora.Operation](peer, "gac_project", onOperation("request_upgrade", nil))
-	contains(t, text, server.URL+"/dashboard/", op.Consent.URL)
-	contains(t, op.Consent.Text, "sub_test.go", "go test")
-	contains(t, m.Run("agora", "govern", "status"), op.Consent.URL)
+	check.Contains(t, text, server.URL+"/dashboard/", op.Consent.URL)
+	check.Contains(t, op.Consent.Text, "sub_test.go", "go test")
+	check.Contains(t, m.Run("agora", "govern", "status"), op.Consent.URL)
 	peer.gacRefuses("gac_task", create, "GAC_TASK_UPGRADE_APPROVAL_REQUIRED")
 	check.Fails(t, check.Err(rest(t, server.URL, clientToken(m, "mcp")).ConsentDecide(ctx, allow(op.Consent.ID))), agora.ErrForbidden)
 	check.Must(admin.ConsentDecide(ctx, allow(op.Consent.ID)))
@@ -97,7 +97,7 @@ func TestAStandardTaskWithACommandAgentOverMCP(t *testing.T) {
 	equal(t, "the mode", op.Mode, agora.StandardTask)
 
 	task, text := callGac[action.GovernedOutline](peer, "gac_task", create)
-	contains(t, text, task.ID, task.ConsentID, `"advance"`)
+	check.Contains(t, text, task.ID, task.ConsentID, `"advance"`)
 	check.Must(admin.ConsentDecide(ctx, allow(task.ConsentID)))
 	onTask := func(action string) args { return args{"action": action, "task_id": "add-sub"} }
 	for task.Due == "" || task.ConsentID != "" {
@@ -108,35 +108,35 @@ func TestAStandardTaskWithACommandAgentOverMCP(t *testing.T) {
 	}
 	equal(t, "lines that give a status", strings.Count(text, "\nStatus:"), 1)
 	_, text = callGac[action.GovernedOutline](peer, "gac_evidence", args{"task_id": task.ID})
-	contains(t, text, "AC1 met", "C1 passed", "go test")
+	check.Contains(t, text, "AC1 met", "C1 passed", "go test")
 	_, text = callGac[action.GovernedOutline](peer, "gac_evidence", args{"task_id": task.ID, "case_id": "C1"})
-	contains(t, text, "passed, exit code 0", "PASS: TestSub", "undefined: Sub")
+	check.Contains(t, text, "passed, exit code 0", "PASS: TestSub", "undefined: Sub")
 	_, text = callGac[action.GovernedOutline](peer, "gac_task", onTask("review"))
-	contains(t, text, "the test checks its case")
+	check.Contains(t, text, "the test checks its case")
 
 	task, text = callGac[action.GovernedOutline](peer, "gac_task", onTask("complete"))
 	equal(t, "the status", task.Status, agora.GovernedCompleted)
-	contains(t, text, task.Branch, server.URL+"/dashboard/merges/"+task.ProposalID, "agora merge execute "+task.ProposalID)
+	check.Contains(t, text, task.Branch, server.URL+"/dashboard/merges/"+task.ProposalID, "agora merge execute "+task.ProposalID)
 	equal(t, "the branch's changes", project.Git("diff", "--name-only", "main", task.Branch), "calc.go\nsub_test.go")
-	contains(t, m.Start("agora", "merge", "execute", task.ProposalID).Exits(1).Stderr.String(), "is not approved")
+	check.Contains(t, m.Start("agora", "merge", "execute", task.ProposalID).Exits(1).Stderr.String(), "is not approved")
 	equal(t, "the project before the merge", project.Files()["calc.go"], calc)
 
-	contains(t, check.Must(admin.MergeGet(ctx, agora.IDParams{ID: task.ProposalID})).DiffSummary, "while code ran: refs/heads/stray")
+	check.Contains(t, check.Must(admin.MergeGet(ctx, agora.IDParams{ID: task.ProposalID})).DiffSummary, "while code ran: refs/heads/stray")
 	check.Must(admin.MergeDecide(ctx, agora.MergeDecideParams{ID: task.ProposalID, Decision: agora.ApproveMerge, Reason: "verified"}))
 	m.Run("agora", "merge", "execute", task.ProposalID)
 	files := project.Files()
-	contains(t, files["calc.go"]+files["sub_test.go"], "func Sub", "func TestSub")
+	check.Contains(t, files["calc.go"]+files["sub_test.go"], "func Sub", "func TestSub")
 	equal(t, "the user's edit", []string{files["NOTES"], project.Git("status", "--short")}, []string{"the user's own edit\n", "M NOTES"})
 
 	status, trail := m.Run("agora", "govern", "status", "add-sub"), m.Run("agora", "govern", "audit", "add-sub")
-	contains(t, status, "completed", "added Sub", "met: AC1", task.Branch)
+	check.Contains(t, status, "completed", "added Sub", "met: AC1", task.Branch)
 	equal(t, "an escape reaches the terminal", strings.Contains(status+trail, "\x1b"), false)
 	var deciders []string
 	lines := slices.Collect(strings.Lines(m.Run("agora", "govern", "audit", "--project", ".", "--json")))
 	for _, line := range lines {
 		var event agora.GovernEvent
-		must(t, agora.DecodeJSON([]byte(line), &event))
-		contains(t, trail, event.Type)
+		check.OK(t, agora.DecodeJSON([]byte(line), &event))
+		check.Contains(t, trail, event.Type)
 		if event.Type == "gac/consent-decided" {
 			deciders = append(deciders, event.By)
 		}
@@ -171,7 +171,7 @@ func TestOverHTTPAProjectIsOnlyAWorkspace(t *testing.T) {
 	equal(t, "the checkout", op.Checkout, agora.Checkout{NodeID: "local", Root: offered.Dir})
 	assess := args{"action": "assess", "operation_id": op.ID, "assessment": args{"change_kind": "document", "behavior_summary": "s", "target_paths": []string{"a"}}}
 	_, text := callGac[agora.Operation](peer, "gac_project", assess)
-	contains(t, text, "direct_edit", "unguarded")
+	check.Contains(t, text, "direct_edit", "unguarded")
 
 	for _, path := range []string{other.Dir, offered.Dir, "../" + other.Dir} {
 		peer.gacRefuses("gac_project", args{"project": path}, "is not offered", "one of: app")
@@ -187,7 +187,7 @@ func TestOverHTTPAProjectIsOnlyAWorkspace(t *testing.T) {
 
 	named := launchMCP(t, m, `{"mcpServers": {"agora": {"command": "agora", "args": ["mcp", "--project", "."]}}}`)
 	_, text = callGac[action.Inspection](named, "gac_project", nil)
-	contains(t, text, "not governed", "agora govern init")
+	check.Contains(t, text, "not governed", "agora govern init")
 	_, text = callGac[action.Inspection](named, "gac_project", args{"project": other.Dir})
-	contains(t, text, "private-name", "no test command", "node local has no agent")
+	check.Contains(t, text, "private-name", "no test command", "node local has no agent")
 }

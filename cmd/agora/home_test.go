@@ -6,41 +6,21 @@ import (
 	"bytes"
 	"database/sql"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
-
-func writeSettings(t *testing.T, m proc.Machine, settings string) {
-	t.Helper()
-	must(t, os.MkdirAll(m.Home, 0o755))
-	must(t, os.WriteFile(filepath.Join(m.Home, "agora.json"), []byte(settings), 0o600))
-}
-
-func mode(t *testing.T, path string) fs.FileMode {
-	t.Helper()
-	info, err := os.Stat(path)
-	must(t, err)
-	return info.Mode().Perm()
-}
-
-func read(t *testing.T, path string) []byte {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	must(t, err)
-	return data
-}
 
 func execSQL(t *testing.T, path, statement string) {
 	t.Helper()
 	db, err := sql.Open("sqlite", path)
-	must(t, err)
-	must(t, second(db.Exec(statement)))
-	must(t, db.Close())
+	check.OK(t, err)
+	check.OK(t, check.Err(db.Exec(statement)))
+	check.OK(t, db.Close())
 }
 
 func TestHomeOfTheOriginalIsAdopted(t *testing.T) {
@@ -60,8 +40,12 @@ func TestHomeOfTheOriginalIsAdopted(t *testing.T) {
 	equal(t, "agora.json", string(read(t, filepath.Join(m.Home, "agora.json"))), settings)
 	equal(t, "agora.db", read(t, oldDB), before)
 	equal(t, "the home's mode", mode(t, m.Home), 0o700)
-	if log := server.Stderr.String(); strings.Contains(log, "warning") {
-		t.Errorf("the original's keys were warned of: %s", log)
+
+	// Of its keys, only those that leave something open are warned of, and once.
+	server.Kill()
+	for _, started := range []proc.Server{server, m.Serve("agora-store")} {
+		started.Stderr.Await(`any user of this machine is the admin.*\n.*not enforced" key=permissions `)
+		equal(t, "warnings", strings.Count(strings.ToLower(started.Stderr.String()), "warn"), 2)
 	}
 }
 
@@ -73,13 +57,13 @@ func TestHomeIsPrivateAndKeepsNoGivenToken(t *testing.T) {
 	server := m.Serve("agora", "start")
 	m.Run("agora", "run", "hello")
 	secrets := []string{adminToken, clientToken(m, "a"), nodeToken(m, "b")}
-	contains(t, plain.Start("agora", "agents").Exits(1).Stderr.String(), "Set AGORA_API_TOKEN")
-	contains(t, launchMCP(t, plain, plainMCPSettings).refusal(args{"action": "agents"}), "agora tokens issue mcp")
+	check.Contains(t, plain.Start("agora", "agents").Exits(1).Stderr.String(), "Set AGORA_API_TOKEN")
+	check.Contains(t, launchMCP(t, plain, plainMCPSettings).refusal(args{"action": "agents"}), "agora tokens issue mcp")
 
 	written := []byte(server.Stdout.String() + server.Stderr.String())
 	server.Kill()
-	must(t, filepath.WalkDir(m.Home, func(path string, entry fs.DirEntry, err error) error {
-		must(t, err)
+	check.OK(t, filepath.WalkDir(m.Home, func(path string, entry fs.DirEntry, err error) error {
+		check.OK(t, err)
 		equal(t, "others' access to "+path, mode(t, path)&0o077, 0)
 		if !entry.IsDir() {
 			written = append(written, read(t, path)...)
@@ -119,7 +103,7 @@ func TestDatabaseThatCannotBeUsedIsLeftUntouched(t *testing.T) {
 			tc.prepare(t, m, path)
 			before := read(t, path)
 			for _, program := range [][]string{{"agora", "start"}, {"agora-store"}} {
-				contains(t, m.Start(append(program, "--db", path)...).Exits(1).Stderr.String(), path, tc.want, "--db NEW_FILE")
+				check.Contains(t, m.Start(append(program, "--db", path)...).Exits(1).Stderr.String(), path, tc.want, "--db NEW_FILE")
 				equal(t, "the file", read(t, path), before)
 			}
 			m.Serve("agora", "start", "--db", "new.db")

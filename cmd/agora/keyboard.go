@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/agora/agora/cmd/internal/cli"
 )
 
 // typedLines reads the terminal, which stdin need not be, from its first use on.
@@ -45,7 +47,7 @@ const typeAheadGap = 50 * time.Millisecond
 // there is no terminal. What was typed before must not answer a question that
 // nobody had seen, and is dropped.
 func askLine(ctx context.Context, out *screen, label string) (string, error) {
-	if !isTerminal(os.Stderr) {
+	if !cli.IsTerminal(os.Stderr) {
 		return "", io.EOF
 	}
 	for asked := false; ; {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
@@ -44,7 +45,7 @@ func TestInputFarPastTheLimitsIsRefusedUnderAMemoryCap(t *testing.T) {
 	refuses := func(path, what string, body io.Reader, length int64, mentions string) {
 		t.Helper()
 		r, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url+path, body)
-		must(t, err)
+		check.OK(t, err)
 		r.ContentLength = length
 		r.Header.Set("Content-Type", "application/json")
 		response, err := bearer(token).RoundTrip(r)
@@ -95,5 +96,5 @@ func TestInputFarPastTheLimitsIsRefusedUnderAMemoryCap(t *testing.T) {
 
 	stdio := m.Command(capped("agora mcp")...)
 	stdio.Stdin = endless{}
-	contains(t, proc.Start(t, stdio).Exits(1).Stderr.String(), "larger than 32 MiB")
+	check.Contains(t, proc.Start(t, stdio).Exits(1).Stderr.String(), "larger than 32 MiB")
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/postgres"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
@@ -20,13 +21,13 @@ import (
 func post(t *testing.T, url, token, body string) (status int, header http.Header, answer string) {
 	t.Helper()
 	r, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(body))
-	must(t, err)
+	check.OK(t, err)
 	r.Header.Set("Content-Type", "application/json")
 	response, err := bearer(token).RoundTrip(r)
-	must(t, err)
+	check.OK(t, err)
 	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)
-	must(t, err)
+	check.OK(t, err)
 	return response.StatusCode, response.Header, string(data)
 }
 
@@ -59,10 +60,10 @@ func TestLogsKeepSecretsAndSurviveAnOutage(t *testing.T) {
 		Start("agora", "node", "--id", "far", "--server", replica.URL, "--log-level", "debug", "--agent", "upper=exec:tr a-z A-Z")
 	node.Stdout.Await("is online")
 
-	contains(t, m.Run("agora", "run", prompt), "ZEBRA")
-	contains(t, m.Start("agora", "run", "--to", "fails", prompt).Exits(1).Stderr.String(), marker)
-	contains(t, artifact(dialA2A(t, server.URL, token).stream("dsh:far:upper", prompt), "StreamText"), "ZEBRA")
-	contains(t, dialMCP(t, server.URL+"/mcp", token).ask("dsh:far:upper", prompt).Answer(), "ZEBRA")
+	check.Contains(t, m.Run("agora", "run", prompt), "ZEBRA")
+	check.Contains(t, m.Start("agora", "run", "--to", "fails", prompt).Exits(1).Stderr.String(), marker)
+	check.Contains(t, artifact(dialA2A(t, server.URL, token).stream("dsh:far:upper", prompt), "StreamText"), "ZEBRA")
+	check.Contains(t, dialMCP(t, server.URL+"/mcp", token).ask("dsh:far:upper", prompt).Answer(), "ZEBRA")
 	hanging := detach(m, "--to", "hangs", prompt)
 	m.Start("agora", "follow", "--json", hanging).Stdout.Await(marker)
 	m.Run("agora", "cancel", hanging, "--reason", "a zebra's reason")
@@ -80,12 +81,12 @@ func TestLogsKeepSecretsAndSurviveAnOutage(t *testing.T) {
 	for range 50 {
 		for path, body := range promptRequests(prompt) {
 			_, _, answer := post(t, server.URL+path, token, body)
-			contains(t, answer, "unavailable")
+			check.Contains(t, answer, "unavailable")
 		}
 		post(t, replica.URL+"/api/runtime-dispatches", adminToken, `{"prompt":"zebra"}`)
 	}
 	server.Stderr.Await(`failing","task":"check the store"`)
-	must(t, cluster.Start())
+	check.OK(t, cluster.Start())
 	server.Stderr.Await(`works again","task":"check the store"`)
 
 	for p, events := range map[*proc.Process][]string{
@@ -102,7 +103,7 @@ func TestLogsKeepSecretsAndSurviveAnOutage(t *testing.T) {
 		seen := map[string]int{}
 		for line := range strings.Lines(log) {
 			var entry struct{ Level, Msg string }
-			must(t, json.Unmarshal([]byte(line), &entry))
+			check.OK(t, json.Unmarshal([]byte(line), &entry))
 			// Five a minute, and a slow run may see a second minute.
 			if seen[entry.Msg]++; seen[entry.Msg] == 12 && entry.Level != "DEBUG" {
 				t.Errorf("%s flooded its log with %q", p, entry.Msg)
@@ -123,7 +124,7 @@ func TestWorkThatGoesWellLogsNothing(t *testing.T) {
 	store := rest(t, server.URL, clientToken(m, "caller"))
 	for range 20 {
 		d, err := store.DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: agora.Request{Prompt: "p"}, WaitMS: 20_000})
-		must(t, err)
+		check.OK(t, err)
 		equal(t, "the status", d.Status, agora.Completed)
 	}
 	post(t, server.URL+"/api/runtime-dispatches", "wrong", "{}")
@@ -134,6 +135,6 @@ func TestWorkThatGoesWellLogsNothing(t *testing.T) {
 func TestBadLogSettings(t *testing.T) {
 	t.Parallel()
 	m := proc.NewMachine(t)
-	contains(t, m.Start("agora", "start", "--log-level", "loud").Exits(1).Stderr.String(), "--log-level must be debug, info, warn or error")
-	contains(t, m.With("AGORA_LOG_FORMAT=xml").Start("agora-store").Exits(1).Stderr.String(), "--log-format must be text or json")
+	check.Contains(t, m.Start("agora", "start", "--log-level", "loud").Exits(1).Stderr.String(), "--log-level must be debug, info, warn or error")
+	check.Contains(t, m.With("AGORA_LOG_FORMAT=xml").Start("agora-store").Exits(1).Stderr.String(), "--log-format must be text or json")
 }

@@ -3,21 +3,24 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/client"
 	"github.com/agora/agora/pkg/testkit/acp"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
+	"github.com/agora/agora/pkg/textfile"
 )
 
 func TestMain(m *testing.M) {
@@ -29,12 +32,7 @@ func TestMain(m *testing.M) {
 	os.Exit(proc.Main(m))
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+func TestScripts(t *testing.T) { proc.RunScripts(t, "testdata/script") }
 
 func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
@@ -43,28 +41,9 @@ func equal[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("%q is missing from:\n%s", part, text)
-		}
-	}
-}
-
-// eventually waits for what gives no signal, such as a file that an agent writes.
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(proc.Patience); !done(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
 // scriptAgent returns the --agent flag for a script in testdata.
 func scriptAgent(t *testing.T, name string) string {
-	return fmt.Sprintf("--agent=%s=exec:sh %s", name, cli.Quote(filepath.Join(proc.Root(t), "cmd", "agora", "testdata", name+".sh")))
+	return fmt.Sprintf("--agent=%s=exec:sh %s", name, textfile.Quote(filepath.Join(proc.Root(t), "cmd", "agora", "testdata", name+".sh")))
 }
 
 func detach(m proc.Machine, args ...string) string {
@@ -82,7 +61,7 @@ func nodeToken(m proc.Machine, id string) string {
 func rest(t *testing.T, url, token string) *client.Client {
 	t.Helper()
 	c, err := client.New(url, token, nil)
-	must(t, err)
+	check.OK(t, err)
 	return c
 }
 
@@ -91,7 +70,7 @@ func events(t *testing.T, lines string) (all []agora.Event) {
 	t.Helper()
 	for line := range strings.Lines(lines) {
 		var e agora.Event
-		must(t, agora.DecodeJSON([]byte(line), &e))
+		check.OK(t, agora.DecodeJSON([]byte(line), &e))
 		equal(t, "event number", e.Seq, int64(len(all)+1))
 		all = append(all, e)
 	}
@@ -107,71 +86,76 @@ func count(all []agora.Event, kind agora.EventType) (n int) {
 	return n
 }
 
-// job is the files through which a test paces testdata/agent.sh.
-type job struct {
-	t    *testing.T
-	path string
-}
-
-func jobOn(t *testing.T, m proc.Machine, prompt string) job {
-	return job{t, filepath.Join(m.Dir, prompt)}
-}
-
-func (j job) read(suffix string) string {
-	data, _ := os.ReadFile(j.path + suffix) // missing until the agent writes it
-	return string(data)
-}
-
-// awaitMore waits until the agent has said a few more lines.
-func (j job) awaitMore() {
-	j.t.Helper()
-	lines := func() int { return strings.Count(j.read(".said"), "\n") }
-	before := lines()
-	eventually(j.t, "the agent says more", func() bool { return lines() >= before+3 })
-}
-
-// finish lets the agent end, and returns the answer that it gave.
-func (j job) finish() string {
-	j.t.Helper()
-	must(j.t, os.WriteFile(j.path+".go", nil, 0o600))
-	eventually(j.t, "the agent is done", func() bool {
-		_, err := os.Stat(j.path + ".done")
-		return err == nil
-	})
-	return j.read(".said") + "done"
-}
-
-// attempts lists the attempts that started the agent.
-func (j job) attempts() []string { return strings.Fields(j.read(".runs")) }
-
-// cluster is a server, and a node "far" in another process that reaches it through a relay.
-type cluster struct {
-	central, far proc.Machine
-	server       proc.Server
-	relay        *proc.Relay
-	node         *proc.Process
-	nodeCommand  []string
-}
-
-func startCluster(t *testing.T, nodeFlags ...string) *cluster {
+func refused(t *testing.T, what string, err error, code agora.Code) {
 	t.Helper()
-	c := &cluster{central: proc.NewMachine(t)}
-	c.server = c.central.Serve("agora", "start", "--no-node")
-	c.relay = proc.NewRelay(t, c.server.URL)
-	c.far = proc.NewMachine(t).With("AGORA_NODE_API_TOKEN=" + nodeToken(c.central, "far"))
-	c.nodeCommand = append([]string{"agora", "node", "--id", "far", "--server", c.relay.URL}, nodeFlags...)
-	c.startNode()
-	return c
+	if !errors.Is(err, code) {
+		t.Errorf("%s: error is %v, want %s", what, err, code)
+	}
 }
 
-func (c *cluster) startNode() {
-	c.node = c.far.Start(c.nodeCommand...)
-	c.node.Stdout.Await("Node far is online")
+func writeSettings(t *testing.T, m proc.Machine, settings string) {
+	t.Helper()
+	check.OK(t, os.MkdirAll(m.Home, 0o755))
+	check.OK(t, os.WriteFile(filepath.Join(m.Home, "agora.json"), []byte(settings), 0o600))
 }
 
-func (c *cluster) killServer() { c.relay.Kill(c.server) }
-
-func (c *cluster) restartServer() {
-	c.server = c.central.Serve("agora", "start", "--no-node")
-	c.relay.Point(c.server.URL)
+func mode(t *testing.T, path string) fs.FileMode {
+	t.Helper()
+	info, err := os.Stat(path)
+	check.OK(t, err)
+	return info.Mode().Perm()
 }
+
+func read(t *testing.T, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	check.OK(t, err)
+	return data
+}
+
+func shell(script string) []string { return []string{"sh", "-ec", script} }
+
+func tokenCount(m proc.Machine) int {
+	return len(proc.RunJSON[[]agora.Credential](m, "agora", "tokens", "list", "--json"))
+}
+
+// dispatches lists those that the machine's token sees, newest first.
+func dispatches(m proc.Machine) []agora.Dispatch {
+	return proc.RunJSON[agora.DispatchList](m, "agora", "dispatches", "--json").Dispatches
+}
+
+// logOf waits for a dispatch to end, and returns its log.
+func logOf(t *testing.T, store agora.Service, id string) (log []agora.Event) {
+	t.Helper()
+	for batch, err := range store.DispatchFollow(t.Context(), agora.DispatchFollowParams{ID: id}) {
+		check.OK(t, err)
+		log = append(log, batch...)
+	}
+	return log
+}
+
+func streamedText(log []agora.Event) string {
+	var text strings.Builder
+	for _, e := range log {
+		if e.Type == agora.EventText {
+			text.WriteString(e.Text)
+		}
+	}
+	return text.String()
+}
+
+// hermes returns the script that asks as Hermes does, and skips the test if it cannot run.
+func hermes(t *testing.T) string {
+	if _, err := exec.LookPath("python3"); err != nil {
+		t.Skip("needs python3 on PATH")
+	}
+	return filepath.Join(proc.Root(t), "cmd", "agora", "testdata", "hermes.py")
+}
+
+// puppetAgent returns the --agent flag for [acp.Puppet].
+func puppetAgent(name string) string {
+	puppet := acp.Puppet()
+	return "--agent=" + name + "=acp:" + textfile.Quote(puppet[0]) + " " + puppet[1]
+}
+
+const authOff = `{"api_auth": {"enabled": false}}`

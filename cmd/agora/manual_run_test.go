@@ -11,13 +11,13 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
 	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/manual"
 	"github.com/agora/agora/pkg/testkit/proc"
 	"github.com/agora/agora/pkg/testkit/repo"
+	"github.com/agora/agora/pkg/textfile"
 )
 
 // onlyParsed holds words of the statements that cannot be run here. TestManualMatchesTheCommands parses them.
@@ -49,7 +49,7 @@ var givens = map[string]func(*reader){
 	"'Upgrade the":          func(r *reader) { r.m.Run("agora", "nodes", "remove", "laptop") },
 	"agora retry":           (*reader).failDispatch,
 	"any:coder":             func(r *reader) { r.addNode("a", "--agent=coder=exec:cat") },
-	"--workspace \"web=":    func(r *reader) { must(r.t, os.MkdirAll(filepath.Join(r.m.Dir, "src", "web"), 0o700)) },
+	"--workspace \"web=":    func(r *reader) { check.OK(r.t, os.MkdirAll(filepath.Join(r.m.Dir, "src", "web"), 0o700)) },
 	"agora backup":          func(r *reader) { r.set("/backups/", "", "$(date +%F)", "2027-01-31") },
 	"agora restore":         (*reader).stopServer,
 	"agora-store --home":    func(r *reader) { r.set("/var/lib/agora", "store-home") },
@@ -162,7 +162,7 @@ func (r *reader) workInWorktree() {
 	_, work := repo.New(r.t, "parser", "old")
 	work.Commit("parser", "fixed")
 	r.createTask()
-	r.set("../fix", cli.Quote(work.Dir), "/tmp/tests.txt", cli.Quote(r.m.WriteFile("tests.txt", "passed")))
+	r.set("../fix", textfile.Quote(work.Dir), "/tmp/tests.txt", textfile.Quote(r.m.WriteFile("tests.txt", "passed")))
 }
 
 func (r *reader) approveMerge() {

@@ -110,9 +110,6 @@ func (p *program) mcpSettings(ctx context.Context, client mcp.Client, overHTTP b
 // shell's variables nor its folder.
 func stdioLink(client mcp.Client, grant attach.Grant, opts attach.Options) (mcp.Link, error) {
 	self := cli.Self(programName)
-	if path, temporary, err := cli.Executable(); err == nil && !temporary {
-		self = []string{path}
-	}
 	link := mcp.Link{Command: self[0], Args: slices.Concat(self[1:], []string{"mcp"})}
 	if grant.InHome {
 		link.Args = append(link.Args, "--client", client.Name, "--home", opts.Home.Dir)

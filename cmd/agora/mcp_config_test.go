@@ -10,13 +10,14 @@ import (
 	"github.com/agora/agora/mcp"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
 func linkIn(t *testing.T, snippet string) mcp.Link {
 	t.Helper()
 	var parsed map[string]map[string]mcp.Link
-	must(t, agora.DecodeJSON([]byte(snippet), &parsed))
+	check.OK(t, agora.DecodeJSON([]byte(snippet), &parsed))
 	return parsed["mcpServers"]["agora"]
 }
 
@@ -33,19 +34,15 @@ func launchSnippet(t *testing.T, snippet string) mcpPeer {
 func adminVariable(t *testing.T, m proc.Machine) string {
 	t.Helper()
 	token, err := config.Home{Dir: m.Home}.StoredAdminToken()
-	must(t, err)
+	check.OK(t, err)
 	return "AGORA_API_TOKEN=" + token
-}
-
-func tokenCount(m proc.Machine) int {
-	return len(proc.RunJSON[[]agora.Credential](m, "agora", "tokens", "list", "--json"))
 }
 
 func TestMCPConfigGivesEachClientOneToken(t *testing.T) {
 	t.Parallel()
 	m := proc.NewMachine(t)
 	early := m.Run("agora", "mcp", "config", "cursor")
-	contains(t, m.Start("agora", "mcp", "config", "cursor", "--http").Exits(3).Stderr.String(), "agora start")
+	check.Contains(t, m.Start("agora", "mcp", "config", "cursor", "--http").Exits(3).Stderr.String(), "agora start")
 	m.Serve("agora", "start")
 	equal(t, "the command is absolute", filepath.IsAbs(linkIn(t, early).Command), true)
 	d := launchSnippet(t, early).ask("", "hello")
@@ -64,7 +61,7 @@ func TestMCPConfigGivesEachClientOneToken(t *testing.T) {
 	equal(t, "tokens", tokenCount(m), 2)
 
 	m.Run("agora", "tokens", "revoke", "mcp-cursor")
-	contains(t, m.Start("agora", "mcp", "config", "cursor").Exits(1).Stderr.String(), "revoked", "delete "+filepath.Join(m.Home, "mcp-cursor.token"))
+	check.Contains(t, m.Start("agora", "mcp", "config", "cursor").Exits(1).Stderr.String(), "revoked", "delete "+filepath.Join(m.Home, "mcp-cursor.token"))
 }
 
 func TestMCPAgainstARemoteStore(t *testing.T) {
@@ -74,7 +71,7 @@ func TestMCPAgainstARemoteStore(t *testing.T) {
 	nodeSecret := nodeToken(central, "far")
 	proc.NewMachine(t).With("AGORA_NODE_API_TOKEN="+nodeSecret).Start("agora", "node", "--id", "far", "--server", url).Stdout.Await("Node far is online")
 	laptop := proc.NewMachine(t).With("AGORA_SERVER_URL=" + url)
-	contains(t, laptop.Start("agora", "mcp", "config", "cursor").Exits(1).Stderr.String(), "agora tokens issue mcp-cursor")
+	check.Contains(t, laptop.Start("agora", "mcp", "config", "cursor").Exits(1).Stderr.String(), "agora tokens issue mcp-cursor")
 
 	asAdmin := laptop.With(adminVariable(t, central))
 	snippet := asAdmin.Run("agora", "mcp", "config", "cursor")
@@ -88,8 +85,8 @@ func TestMCPAgainstARemoteStore(t *testing.T) {
 	equal(t, "the owner with a given token", other.ask("", "hi").Owner, "client:given")
 	other.refusal(args{"action": "dispatch_status", "dispatch_id": d.ID})
 
-	contains(t, asAdmin.Start("agora", "mcp", "config", "cursor", "--http").Exits(1).Stderr.String(), "leave out --http")
-	contains(t, laptop.With("AGORA_API_TOKEN="+nodeSecret).Start("agora", "mcp", "config", "cursor").Exits(1).Stderr.String(), "node:far")
+	check.Contains(t, asAdmin.Start("agora", "mcp", "config", "cursor", "--http").Exits(1).Stderr.String(), "leave out --http")
+	check.Contains(t, laptop.With("AGORA_API_TOKEN="+nodeSecret).Start("agora", "mcp", "config", "cursor").Exits(1).Stderr.String(), "node:far")
 }
 
 func TestMCPConfigShowsNoOtherServerAHomesTokens(t *testing.T) {
@@ -99,7 +96,7 @@ func TestMCPConfigShowsNoOtherServerAHomesTokens(t *testing.T) {
 	m.Run("agora", "mcp", "config", "cursor")
 	// It would accept the home's admin token, if it were sent that.
 	url := proc.NewMachine(t).With(adminVariable(t, m)).Serve("agora-store").URL
-	contains(t, m.With("AGORA_SERVER_URL="+url).Start("agora", "mcp", "config", "cursor").Exits(1).Stderr.String(), "does not hold this server's admin token")
+	check.Contains(t, m.With("AGORA_SERVER_URL="+url).Start("agora", "mcp", "config", "cursor").Exits(1).Stderr.String(), "does not hold this server's admin token")
 }
 
 func TestMCPRefusesBadCommandLines(t *testing.T) {
@@ -111,6 +108,6 @@ func TestMCPRefusesBadCommandLines(t *testing.T) {
 		"config claude-desktop --http": "leave out --http",
 		"--client a/b":                 "--client must be",
 	} {
-		contains(t, m.Start(strings.Fields("agora mcp "+line)...).Exits(2).Stderr.String(), want)
+		check.Contains(t, m.Start(strings.Fields("agora mcp "+line)...).Exits(2).Stderr.String(), want)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 	"github.com/agora/agora/pkg/testkit/peers"
 	"github.com/agora/agora/pkg/testkit/proc"
@@ -46,13 +47,13 @@ func TestMCPWithTheTypeScriptClient(t *testing.T) {
 			Timeout string           `json:"timeout"`
 			Slow    agora.Dispatch   `json:"slow"`
 		}
-		must(t, agora.DecodeJSON([]byte(out), &saw))
+		check.OK(t, agora.DecodeJSON([]byte(out), &saw))
 		equal(t, "the tools", saw.Tools, []string{"agora_task"})
 		equal(t, "an empty list", saw.None, []agora.Dispatch{})
 		equal(t, "the answer and its owner", []string{saw.Quick.Answer(), saw.Quick.Owner}, []string{"hello", "client:mcp-claude-code"})
-		contains(t, saw.Text, saw.Quick.ID, "hello")
+		check.Contains(t, saw.Text, saw.Quick.ID, "hello")
 		equal(t, "refused, and gave up", []bool{saw.Refused, saw.GaveUp}, []bool{true, true})
-		contains(t, saw.Timeout, "timed out")
+		check.Contains(t, saw.Timeout, "timed out")
 		equal(t, "the answer that it gave up on", saw.Slow.Answer(), slow.finish())
 		equal(t, "its attempts", slow.attempts(), []string{"1"})
 	})
@@ -65,10 +66,10 @@ func TestMCPWithDSHsOwnClient(t *testing.T) {
 		call := dsh.Call("mcp__agora__agora_task", args{"action": "dispatch", "runtime_target_ref": "cat", "prompt": "from DSH", "wait_seconds": 50})
 		host.Headless("delegate " + dsh.Script(call, dsh.Say("done"))).Exits(0)
 
-		sent := proc.RunJSON[agora.DispatchList](m, "agora", "dispatches", "--json").Dispatches
+		sent := dispatches(m)
 		equal(t, "dispatches", len(sent), 1)
 		equal(t, "the owner", sent[0].Owner, "client:mcp-dsh")
-		contains(t, strings.Join(host.Model.LastRequest(t, "delegate").Texts("tool"), "\n"), sent[0].ID, "Answer:\nfrom DSH")
+		check.Contains(t, strings.Join(host.Model.LastRequest(t, "delegate").Texts("tool"), "\n"), sent[0].ID, "Answer:\nfrom DSH")
 	})
 }
 
@@ -82,8 +83,7 @@ func TestMCPConformance(t *testing.T) {
 	}
 	// The suite cannot send a token.
 	m := proc.NewMachine(t)
-	must(t, os.Mkdir(m.Home, 0o700))
-	must(t, os.WriteFile(filepath.Join(m.Home, "agora.json"), []byte(`{"api_auth": {"enabled": false}}`), 0o600))
+	writeSettings(t, m, authOff)
 	url := m.Serve("agora", "start", "--no-node").URL + "/mcp"
 
 	applicable := []string{"server-initialize", "ping", "tools-list", "server-sse-multiple-streams", "dns-rebinding-protection"}
@@ -95,7 +95,7 @@ func TestMCPConformance(t *testing.T) {
 	}
 
 	manual, err := os.ReadFile(filepath.Join(proc.Root(t), "docs", "mcp.md"))
-	must(t, err)
+	check.OK(t, err)
 	listed := regexp.MustCompile(`(?m)^  - (\S+)`).FindAllStringSubmatch(conformance("list", "--server"), -1)
 	equal(t, "the suite lists more scenarios", len(listed) > len(applicable), true)
 	for _, match := range listed {
@@ -113,10 +113,10 @@ func TestMCPChecksOriginByItself(t *testing.T) {
 	web := &http.Client{Transport: bearer(clientToken(m, "page"))}
 	for origin, want := range map[string]int{url: 200, "https://page.example": 403, "http://localhost:3000": 403, "null": 403} {
 		req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url+"/mcp", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`))
-		must(t, err)
+		check.OK(t, err)
 		req.Header = http.Header{"Origin": {origin}, "Content-Type": {"application/json"}}
 		res, err := web.Do(req)
-		must(t, err)
+		check.OK(t, err)
 		res.Body.Close()
 		equal(t, "the status for "+origin, res.StatusCode, want)
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
@@ -19,17 +19,17 @@ func TestMCPStartsFirstAndOutlivesServers(t *testing.T) {
 	m := proc.NewMachine(t)
 	peer := launchMCP(t, m, plainMCPSettings)
 	tools, err := peer.ListTools(t.Context(), mcp.ListToolsRequest{})
-	must(t, err)
+	check.OK(t, err)
 	equal(t, "the tool", tools.Tools[0].Name, "agora_task")
 	startCommand := "agora start --home '" + m.Home + "'"
-	contains(t, peer.refusal(args{"action": "dispatch", "prompt": "hello"}), startCommand)
+	check.Contains(t, peer.refusal(args{"action": "dispatch", "prompt": "hello"}), startCommand)
 
 	server := m.Serve("agora", "start")
 	d := peer.ask("", "hello")
 	equal(t, "the answer and its owner", []string{d.Answer(), d.Owner}, []string{"hello", "client:mcp"})
 
 	server.Kill()
-	contains(t, peer.refusal(args{"action": "agents"}), startCommand)
+	check.Contains(t, peer.refusal(args{"action": "agents"}), startCommand)
 	m.Serve("agora", "start")
 	equal(t, "after the restart", peer.dispatch(args{"action": "dispatch_status", "dispatch_id": d.ID}).Answer(), "hello")
 }
@@ -38,22 +38,21 @@ func TestMCPHasATokenOfItsOwn(t *testing.T) {
 	t.Parallel()
 	m := proc.NewMachine(t)
 	server := m.Serve("agora", "start")
-	tokens := func() int { return len(proc.RunJSON[[]agora.Credential](m, "agora", "tokens", "list", "--json")) }
 	adminsWork := detach(m, "private")
 	peer := launchMCP(t, m, plainMCPSettings)
 	peer.refusal(args{"action": "dispatch_status", "dispatch_id": adminsWork})
 	launchMCP(t, m, plainMCPSettings).ask("", "hello")
-	equal(t, "tokens after two launches", tokens(), 1)
+	equal(t, "tokens after two launches", tokenCount(m), 1)
 	file := filepath.Join(m.Home, "mcp.token")
 	equal(t, "the file's mode", mode(t, file), 0o600)
 
 	m.Run("agora", "tokens", "revoke", "mcp")
 	peer.refusal(args{"action": "agents"})
 	for _, p := range []mcpPeer{peer, launchMCP(t, m, plainMCPSettings)} {
-		contains(t, p.refusal(args{"action": "agents"}), "revoked", "delete "+file)
+		check.Contains(t, p.refusal(args{"action": "agents"}), "revoked", "delete "+file)
 	}
-	equal(t, "tokens after the revocation", tokens(), 1)
-	must(t, os.Remove(file))
+	equal(t, "tokens after the revocation", tokenCount(m), 1)
+	check.OK(t, os.Remove(file))
 	equal(t, "after the fix", peer.ask("", "hello").Answer(), "hello")
 
 	server.Signal(syscall.SIGTERM)

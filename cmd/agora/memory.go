@@ -1,10 +1,9 @@
 package main
 
 import (
-	"strings"
-
 	"github.com/spf13/cobra"
 
+	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 )
@@ -12,7 +11,7 @@ import (
 const memoryScopeNames = "task, agent_private, project_shared, decision or episodic"
 
 func (p *program) memoryCommand() *cobra.Command {
-	return parentCommand(&cobra.Command{
+	return cli.Parent(&cobra.Command{
 		Use:   "memory",
 		Short: "Keep notes that later runs can be given",
 		Example: `  agora memory add --scope project_shared --owner human --visibility project --project-id shop 'Amounts are in cents'
@@ -28,14 +27,15 @@ func (p *program) memoryAddCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "add --scope SCOPE --owner REF --visibility WHO CONTENT...",
 		Short:             "Store an entry",
+		Long:              "Store an entry. With - for CONTENT, it is read from stdin.",
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) error {
-			params.Content = strings.Join(args, " ")
-			if cmd.Flags().Changed("ttl-seconds") {
-				params.TTLSeconds = &ttl
+		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) (err error) {
+			if params.Content, err = readText("note", args); err != nil {
+				return err
 			}
-			return blameFlag(cmd, perform(p, cmd, store, action.MemoryAdd, params))
+			params.TTLSeconds = ifGiven(cmd, "ttl-seconds", &ttl)
+			return perform(p, cmd, store, action.MemoryAdd, params)
 		}),
 	}
 	flags := cmd.Flags()
@@ -63,7 +63,7 @@ filed under the task, the project, the agent or the owner that you give.`,
 		Args: cobra.NoArgs,
 		RunE: p.connected(func(cmd *cobra.Command, store connection, _ []string) error {
 			res, err := action.Memories.Run(cmd.Context(), action.Env{Store: store}, in)
-			return blameFlag(cmd, showArray(p, res, res.Data.Entries, res.Data.NextCursor, err))
+			return showArray(p, res, res.Data.Entries, res.Data.NextCursor, err)
 		}),
 	}
 	cmd.Flags().StringSliceVar(&in.Scopes, "scope", nil, "look in this `SCOPE`: "+memoryScopeNames+"; repeatable")

@@ -11,7 +11,7 @@ import (
 )
 
 func (p *program) mergeCommand() *cobra.Command {
-	return parentCommand(&cobra.Command{
+	return cli.Parent(&cobra.Command{
 		Use:   "merge",
 		Short: "Propose a merge, and execute it once an admin has approved",
 		Long: `An agent proposes the work in a git worktree, an admin who is signed in to the
@@ -27,7 +27,7 @@ func (p *program) mergeProposeCommand() *cobra.Command {
 		Example: `  agora merge propose --task-id TASK --worktree ../fix --summary "Fix the parser" --validation-artifact ARTIFACT`,
 		Args:    cobra.NoArgs,
 		RunE: p.connected(func(cmd *cobra.Command, store connection, _ []string) error {
-			return blameFlag(cmd, perform(p, cmd, store, action.MergePropose, request))
+			return perform(p, cmd, store, action.MergePropose, request)
 		}),
 	}
 	flags := cmd.Flags()
@@ -40,9 +40,7 @@ func (p *program) mergeProposeCommand() *cobra.Command {
 	flags.StringArrayVar(&request.ValidationArtifactIDs, "validation-artifact", nil, "the `ID` of an artifact of the kind validation; repeatable")
 	flags.StringVar(&request.RequestedBy, "requested-by", "", "the `AGENT` that asks (default the caller)")
 	metadataFlag(cmd, &request.Metadata)
-	for _, name := range []string{"task-id", "summary", "validation-artifact"} {
-		cobra.CheckErr(cmd.MarkFlagRequired(name))
-	}
+	cli.Require(cmd, "task-id", "summary", "validation-artifact")
 	return cmd
 }
 
@@ -55,7 +53,7 @@ func (p *program) mergeListCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: p.connected(func(cmd *cobra.Command, store connection, _ []string) error {
 			res, err := action.Merges.Run(cmd.Context(), action.Env{Store: store}, in)
-			return showArray(p, res, res.Data.Proposals, res.Data.NextCursor, blameFlag(cmd, err))
+			return showArray(p, res, res.Data.Proposals, res.Data.NextCursor, err)
 		}),
 	}
 	cmd.Flags().StringVar((*string)(&in.Status), "status", "", "only those in this `STATE`: proposed, approved, rejected, merging, merged or conflicted")
@@ -72,7 +70,7 @@ func (p *program) mergeExecuteCommand() *cobra.Command {
 		Short: "Merge an approved proposal, on the machine that has the repository",
 		Long: `Merge an approved proposal, if both trees are clean, both revisions are unmoved and
 its artifacts are unchanged. After a refusal or a crash, run it again: it merges once.`,
-		Args:              exactly(1),
+		Args:              cli.Exactly(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) error {
 			ctx, _ := cli.Shutdown(cmd.Context())

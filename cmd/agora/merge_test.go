@@ -73,7 +73,7 @@ func (c *mergeCase) refuses(m agora.Merge, status agora.MergeStatus, parts ...st
 	}
 	before := state()
 	p := c.m.Start("agora", "merge", "execute", m.ID).Exits(1)
-	contains(c.t, p.Stdout.String()+p.Stderr.String(), parts...)
+	check.Contains(c.t, p.Stdout.String()+p.Stderr.String(), parts...)
 	equal(c.t, "repository", state(), before)
 	equal(c.t, "status", c.current(m).Status, status)
 }
@@ -121,7 +121,7 @@ func TestAMergeNeedsAnAdminAndNothingToHaveChanged(t *testing.T) {
 	db := check.Must(store.Open(ctx, s.Settings.DB, &store.Options{Beside: true}))
 	defer db.Close()
 	setContent := func(content string) {
-		must(t, db.Write(store.Cost{}, func(tx *store.Tx) error {
+		check.OK(t, db.Write(store.Cost{}, func(tx *store.Tx) error {
 			tx.Exec(store.SQL(`UPDATE artifact_contents SET content = ?`), []byte(content))
 			return nil
 		}))
@@ -132,10 +132,10 @@ func TestAMergeNeedsAnAdminAndNothingToHaveChanged(t *testing.T) {
 
 	first, second := c.m.Start("agora", "merge", "execute", m.ID), c.m.Start("agora", "merge", "execute", m.ID)
 	for _, p := range []*proc.Process{first.Exits(0), second.Exits(0)} {
-		contains(t, p.Stdout.String(), "merged", c.main.Head(), "user:admin: tests pass", "--amend 修复")
+		check.Contains(t, p.Stdout.String(), "merged", c.main.Head(), "user:admin: tests pass", "--amend 修复")
 	}
 	c.isMergedOnce(m)
-	contains(t, c.main.Git("log", "-1", "--format=%an <%ae>%n%B"), "Agora <", "Merge: --amend [2J修复", "Agora-Proposal: "+m.ID, "Approved-by: user:admin")
+	check.Contains(t, c.main.Git("log", "-1", "--format=%an <%ae>%n%B"), "Agora <", "Merge: --amend [2J修复", "Agora-Proposal: "+m.ID, "Approved-by: user:admin")
 	equal(t, "list", proc.RunJSON[[]agora.Merge](c.m, "agora", "merge", "list", "--json", "--project-id=p", "--status=merged"), []agora.Merge{c.current(m)})
 }
 
@@ -144,7 +144,7 @@ func TestWhatCouldNeverMergeIsRefused(t *testing.T) {
 	c := newMergeCase(t, testkit.StartStore(t))
 	refused := func(want string, flags ...string) {
 		t.Helper()
-		contains(t, c.m.Start(c.propose(flags...)...).Exits(1).Stderr.String(), want)
+		check.Contains(t, c.m.Start(c.propose(flags...)...).Exits(1).Stderr.String(), want)
 	}
 	refused(`--head "--all" is not a commit`, "--head=--all")
 	refused("not at the head", "--head=main")
@@ -170,7 +170,7 @@ func (c *mergeCase) crash(m agora.Merge, pattern, script string) *proc.Process {
 	c.t.Helper()
 	bin := c.t.TempDir()
 	shim := "#!/bin/sh\nrun() { '" + check.Must(exec.LookPath("git")) + "' \"$@\"; }\ncase \"$*\" in " + pattern + ") " + script + ";; *) run \"$@\";; esac\n"
-	must(c.t, os.WriteFile(filepath.Join(bin, "git"), []byte(shim), 0o755))
+	check.OK(c.t, os.WriteFile(filepath.Join(bin, "git"), []byte(shim), 0o755))
 	path := strings.Join([]string{bin, proc.Bin(c.t), os.Getenv("PATH")}, ":")
 	return c.m.With("PATH="+path).Start("agora", "merge", "execute", m.ID)
 }
@@ -214,14 +214,14 @@ func TestAGitThatOutlivesItsExecutorKeepsTheLock(t *testing.T) {
 	t.Parallel()
 	c := newMergeCase(t, testkit.StartStore(t))
 	m, gate := c.approved(), filepath.Join(t.TempDir(), "gate")
-	must(t, syscall.Mkfifo(gate, 0o600))
+	check.OK(t, syscall.Mkfifo(gate, 0o600))
 	c.crash(m, "update-ref*", "kill -9 $PPID; read _ < '"+gate+`'; run "$@"`)
 	release := check.Must(os.OpenFile(gate, os.O_WRONLY, 0)) // once the executor is dead
 	defer release.Close()
 	tree := check.Must(git.Open(t.Context(), c.main.Dir))
 	check.Fails(t, check.Err(tree.Lock(t.Context(), 100*time.Millisecond)), git.ErrBusy)
 	next := c.m.Start("agora", "merge", "execute", m.ID)
-	must(t, release.Close())
+	check.OK(t, release.Close())
 	next.Exits(0)
 	c.isMergedOnce(m)
 }

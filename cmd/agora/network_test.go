@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
@@ -26,12 +26,12 @@ import (
 func selfSigned(t *testing.T, m proc.Machine, template *x509.Certificate) (certPath string, flags []string) {
 	t.Helper()
 	public, private, err := ed25519.GenerateKey(nil)
-	must(t, err)
+	check.OK(t, err)
 	template.NotAfter = time.Now().Add(time.Hour)
 	cert, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	must(t, err)
+	check.OK(t, err)
 	key, err := x509.MarshalPKCS8PrivateKey(private)
-	must(t, err)
+	check.OK(t, err)
 	certPath = m.WriteFile("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert})))
 	m.WriteFile("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
 	return certPath, []string{"agora", "start", "--tls-cert", "cert.pem", "--tls-key", "key.pem"}
@@ -42,12 +42,12 @@ func TestTLSForOtherMachines(t *testing.T) {
 	m := proc.NewMachine(t)
 	cert, start := selfSigned(t, m, &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}})
 	server := m.Serve(start...)
-	contains(t, server.URL, "https://")
+	check.Contains(t, server.URL, "https://")
 	far := proc.NewMachine(t).With("AGORA_SERVER_URL="+server.URL,
 		"AGORA_API_TOKEN="+clientToken(m, "far"), "AGORA_NODE_API_TOKEN="+nodeToken(m, "far"))
 
 	for _, command := range [][]string{{"agora", "run", "hello"}, {"agora", "node", "--id", "far"}} {
-		contains(t, far.Start(command...).Exits(3).Stderr.String(), "certificate", "--ca-cert")
+		check.Contains(t, far.Start(command...).Exits(3).Stderr.String(), "certificate", "--ca-cert")
 	}
 	far.Start("agora", "node", "--id", "far", "--agent", "upper=exec:tr a-z A-Z", "--ca-cert", cert).Stdout.Await("is online")
 	equal(t, "the answer", far.With("AGORA_CA_CERT="+cert).Run("agora", "run", "hello"), "HELLO\n")
@@ -65,7 +65,7 @@ func TestTLSForTheServersOwnHome(t *testing.T) {
 // reverseProxy forwards to a server as a proxy for agora.example does.
 func reverseProxy(t *testing.T, serverURL string) *httputil.ReverseProxy {
 	target, err := url.Parse(serverURL)
-	must(t, err)
+	check.OK(t, err)
 	return &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(target)
@@ -94,7 +94,7 @@ func TestBehindAReverseProxy(t *testing.T) {
 	t.Run("RefusedHostNamesTheFlag", func(t *testing.T) {
 		central, far, _ := behind(t, "{}")
 		run := far.With("AGORA_API_TOKEN="+clientToken(central, "far")).Start("agora", "run", "hello")
-		contains(t, run.Exits(1).Stderr.String(), `--allowed-host "agora.example"`)
+		check.Contains(t, run.Exits(1).Stderr.String(), `--allowed-host "agora.example"`)
 	})
 	for _, flag := range []string{"--allowed-host=agora.example", "--public-url=https://agora.example"} {
 		t.Run(flag, func(t *testing.T) {
@@ -106,8 +106,8 @@ func TestBehindAReverseProxy(t *testing.T) {
 		})
 	}
 	t.Run("AuthOffIsNotForProxiedCallers", func(t *testing.T) {
-		_, far, _ := behind(t, `{"api_auth": {"enabled": false}}`, "--allowed-host=agora.example")
-		contains(t, far.Start("agora", "run", "hello").Exits(1).Stderr.String(), "Set AGORA_API_TOKEN")
+		_, far, _ := behind(t, authOff, "--allowed-host=agora.example")
+		check.Contains(t, far.Start("agora", "run", "hello").Exits(1).Stderr.String(), "Set AGORA_API_TOKEN")
 	})
 }
 
@@ -126,7 +126,7 @@ func TestRunWhoseAnswerIsLostIsStoredOnce(t *testing.T) {
 
 	equal(t, "the answer", far.Run("agora", "run", "hello"), "hello\n")
 	equal(t, "requests", creates.Load(), 3)
-	equal(t, "dispatches", len(proc.RunJSON[agora.DispatchList](m, "agora", "dispatches", "--json").Dispatches), 1)
+	equal(t, "dispatches", len(dispatches(m)), 1)
 }
 
 func TestHomesTokenStaysWithItsServer(t *testing.T) {
@@ -139,7 +139,7 @@ func TestHomesTokenStaysWithItsServer(t *testing.T) {
 		http.NotFound(w, r)
 	})))
 
-	contains(t, other.Start("agora", "agents").Exits(3).Stderr.String(), "AGORA_SERVER_URL")
+	check.Contains(t, other.Start("agora", "agents").Exits(3).Stderr.String(), "AGORA_SERVER_URL")
 	equal(t, "the CLI's token", <-seen, "")
 	launchMCP(t, other, plainMCPSettings).refusal(args{"action": "agents"})
 	equal(t, "agora mcp's token", <-seen, "")
@@ -147,7 +147,7 @@ func TestHomesTokenStaysWithItsServer(t *testing.T) {
 
 	own.Kill()
 	refusal := m.Start("agora", "run", "hello").Exits(3).Stderr.String()
-	contains(t, refusal, "no Agora server is running", "agora start --home '"+m.Home+"'")
+	check.Contains(t, refusal, "no Agora server is running", "agora start --home '"+m.Home+"'")
 	if strings.Contains(refusal, own.URL) {
 		t.Errorf("the dead server's address was tried: %s", refusal)
 	}

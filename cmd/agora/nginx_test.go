@@ -23,6 +23,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/client"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
@@ -42,21 +43,21 @@ http {
 func startNginx(t *testing.T, m proc.Machine, nginx, site, serverURL string) *http.Transport {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "agora-nginx") //nolint:usetesting // a socket's path must be short
-	must(t, err)
+	check.OK(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	socket := filepath.Join(dir, "socket")
 	cert, _ := selfSigned(t, m, &x509.Certificate{DNSNames: []string{publicHost}})
 	for written, actual := range map[string]string{
 		"listen 443": "listen unix:" + socket, "127.0.0.1:18008": strings.TrimPrefix(serverURL, "http://"), "/etc/ssl/agora": m.Dir,
 	} {
-		contains(t, site, written)
+		check.Contains(t, site, written)
 		site = strings.ReplaceAll(site, written, actual)
 	}
 	running := m.Start(nginx, "-p", dir, "-e", "stderr", "-c", m.WriteFile("nginx.conf", fmt.Sprintf(nginxMain, site)))
 	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", socket)
 	}
-	eventually(t, "nginx listens", func() bool {
+	check.Eventually(t, "nginx listens", func() bool {
 		conn, err := dial(t.Context(), "", "")
 		return !running.Running() || (err == nil && conn.Close() == nil)
 	})
@@ -88,19 +89,19 @@ func TestTheManualsNginxSite(t *testing.T) {
 			web := &http.Client{Transport: transport}
 			connect := func(token string) *client.Client {
 				c, err := client.New(url, token, &client.Options{HTTPClient: web})
-				must(t, err)
+				check.OK(t, err)
 				return c
 			}
 
 			ready, err := web.Get(url + "/ready")
-			must(t, err)
+			check.OK(t, err)
 			ready.Body.Close()
 			if ready.StatusCode != http.StatusOK || (ready.ProtoMajor == 2) != http2 {
 				t.Fatalf("/ready = %s over %s", ready.Status, ready.Proto)
 			}
 			card, err := agentcard.NewResolver(web).Resolve(t.Context(), url)
-			must(t, err)
-			contains(t, card.SupportedInterfaces[0].URL, url)
+			check.OK(t, err)
+			check.Contains(t, card.SupportedInterfaces[0].URL, url)
 			workThrough(t, connect(clientToken(m, "caller")), connect(nodeToken(m, "far")))
 		})
 	}
@@ -111,7 +112,7 @@ func workThrough(t *testing.T, caller, node agora.Service) {
 	ctx, cancel := context.WithTimeout(t.Context(), proc.Patience)
 	defer cancel()
 	beat := testkit.Heartbeat("far")
-	must(t, second(node.NodeHeartbeat(ctx, beat)))
+	check.OK(t, check.Err(node.NodeHeartbeat(ctx, beat)))
 
 	claim := agora.DispatchClaimParams{NodeID: "far", InstanceID: beat.InstanceID, WaitMS: 500}
 	asked := time.Now()
@@ -120,26 +121,26 @@ func workThrough(t *testing.T, caller, node agora.Service) {
 	}
 	sent := make(chan error, 1)
 	go func() {
-		sent <- second(caller.DispatchCreate(ctx, agora.DispatchCreateParams{Request: agora.Request{Prompt: "p"}}))
+		sent <- check.Err(caller.DispatchCreate(ctx, agora.DispatchCreateParams{Request: agora.Request{Prompt: "p"}}))
 	}()
 	claim.WaitMS = int(agora.MaxWait.Milliseconds())
 	claims, err := node.DispatchClaim(ctx, claim)
-	must(t, errors.Join(err, <-sent))
+	check.OK(t, errors.Join(err, <-sent))
 	fence := claims.Dispatch.Fence()
 
 	// The node takes each step only once the reader has the last, so any buffering stalls them both.
 	outcome := testkit.Answer(strings.Repeat("\x01", agora.MaxAnswerBytes)) // 12 MiB as JSON
 	var got string
 	for events, err := range caller.DispatchFollow(ctx, agora.DispatchFollowParams{ID: fence.ID}) {
-		must(t, err)
+		check.OK(t, err)
 		switch last := events[len(events)-1]; {
 		case last.Outcome != nil:
 			got = last.Outcome.Answer()
 		case last.Seq < 4:
 			report := agora.Report{Offset: last.Seq - 1, Events: []agora.Event{{Type: agora.EventText, Text: "word"}}}
-			must(t, second(node.DispatchReport(ctx, agora.DispatchReportParams{Fence: fence, Report: report})))
+			check.OK(t, check.Err(node.DispatchReport(ctx, agora.DispatchReportParams{Fence: fence, Report: report})))
 		default:
-			must(t, second(node.DispatchComplete(ctx, agora.DispatchCompleteParams{Fence: fence, Outcome: outcome, Brief: true})))
+			check.OK(t, check.Err(node.DispatchComplete(ctx, agora.DispatchCompleteParams{Fence: fence, Outcome: outcome, Brief: true})))
 		}
 	}
 	if got != outcome.Answer() {

@@ -69,7 +69,7 @@ Ctrl-C or SIGTERM lets running jobs finish; a second one stops them.`,
 	}
 	cmd.Flags().StringVar(&id, "id", "", "the node's `ID`, which its token was issued for")
 	cmd.Flags().StringVar(&serverURL, "server", "", "`URL` of the server (default $AGORA_SERVER_URL, else the home's server)")
-	_ = cmd.MarkFlagRequired("id") // fails only for a flag that does not exist
+	cli.Require(cmd, "id")
 	settings.NodeFlags(cmd.Flags())
 	return cmd
 }

@@ -7,12 +7,13 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/app/attach"
 )
 
 func (p *program) nodeCredentialsCommand() *cobra.Command {
-	return parentCommand(&cobra.Command{
+	return cli.Parent(&cobra.Command{
 		Use:   "node-credentials",
 		Short: "Manage the tokens of nodes",
 		Long:  "Manage the tokens of nodes. A node's token reaches only that node's routes.\nThe output is indented JSON.",
@@ -57,7 +58,7 @@ func (p *program) credentialIssueCommand() *cobra.Command {
 	cmd := p.credentialCommand(&cobra.Command{
 		Use:   "issue NODE",
 		Short: "Make a token for a node, and print it once",
-		Args:  exactly(1),
+		Args:  cli.Exactly(1),
 	}, func(cmd *cobra.Command, store connection, args []string) (any, error) {
 		params.NodeID = args[0]
 		for _, scope := range scopes {
@@ -79,7 +80,7 @@ func (p *program) credentialListCommand() *cobra.Command {
 	return p.credentialCommand(&cobra.Command{
 		Use:   "list NODE",
 		Short: "List a node's credentials, without their secrets",
-		Args:  exactly(1),
+		Args:  cli.Exactly(1),
 	}, func(cmd *cobra.Command, store connection, args []string) (any, error) {
 		return attach.Credentials(cmd.Context(), store, args[0])
 	})
@@ -90,7 +91,7 @@ func (p *program) credentialRotateCommand() *cobra.Command {
 	cmd := p.credentialCommand(&cobra.Command{
 		Use:   "rotate NODE ID",
 		Short: "Replace a credential with a new one that has the same rights",
-		Args:  exactly(2),
+		Args:  cli.Exactly(2),
 	}, func(cmd *cobra.Command, store connection, args []string) (any, error) {
 		params.NodeID, params.ID = args[0], args[1]
 		return store.CredentialRotate(cmd.Context(), params)
@@ -104,7 +105,7 @@ func (p *program) credentialRevokeCommand() *cobra.Command {
 	return p.credentialCommand(&cobra.Command{
 		Use:   "revoke NODE ID",
 		Short: "End a credential at once",
-		Args:  exactly(2),
+		Args:  cli.Exactly(2),
 	}, func(cmd *cobra.Command, store connection, args []string) (any, error) {
 		return store.CredentialRevoke(cmd.Context(), agora.CredentialParams{NodeID: args[0], ID: args[1]})
 	})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 )
@@ -29,7 +30,7 @@ func (p *program) nodesRemoveCommand() *cobra.Command {
 		Use:               "remove ID",
 		Short:             "Revoke a node's tokens, forget it, and cancel its unfinished work",
 		Long:              "Revoke a node's tokens, forget it, and cancel its unfinished work. Its history stays.",
-		Args:              exactly(1),
+		Args:              cli.Exactly(1),
 		ValidArgsFunction: firstArgument(p.complete(nodeChoices)),
 		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) error {
 			ctx, node := cmd.Context(), agora.NodeParams{NodeID: args[0]}

@@ -17,6 +17,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
@@ -37,9 +38,9 @@ type a2aPeer struct {
 func dialA2A(t *testing.T, url, token string) a2aPeer {
 	t.Helper()
 	card, err := agentcard.DefaultResolver.Resolve(t.Context(), url)
-	must(t, err)
+	check.OK(t, err)
 	c, err := a2aclient.NewFromCard(t.Context(), card, a2aclient.WithJSONRPCTransport(&http.Client{Transport: bearer(token)}))
-	must(t, err)
+	check.OK(t, err)
 	return a2aPeer{t, c}
 }
 
@@ -51,13 +52,13 @@ func (p a2aPeer) stream(target, prompt string) (task *a2a.Task) {
 		Metadata: map[string]any{"runtimeTargetRef": target},
 	}
 	for event, err := range p.SendStreamingMessage(p.t.Context(), request) {
-		must(p.t, err)
+		check.OK(p.t, err)
 		if task == nil {
 			task = event.(*a2a.Task)
 			continue
 		}
 		task, err = a2aevent.ApplyShallowUpdate(task, event)
-		must(p.t, err)
+		check.OK(p.t, err)
 	}
 	return task
 }
@@ -84,7 +85,7 @@ type args = map[string]any
 func dialMCP(t *testing.T, url, token string) mcpPeer {
 	t.Helper()
 	link, err := transport.NewStreamableHTTP(url, transport.WithHTTPBasicClient(&http.Client{Transport: bearer(token)}))
-	must(t, err)
+	check.OK(t, err)
 	return startMCP(t, link)
 }
 
@@ -97,7 +98,7 @@ func launchMCP(t *testing.T, m proc.Machine, settings string) mcpPeer {
 			Args    []string `json:"args"`
 		} `json:"mcpServers"`
 	}
-	must(t, agora.DecodeJSON([]byte(settings), &parsed))
+	check.OK(t, agora.DecodeJSON([]byte(settings), &parsed))
 	entry := parsed.Servers["agora"]
 	return startMCP(t, transport.NewStdioWithOptions(entry.Command, nil, entry.Args, transport.WithCommandFunc(
 		func(_ context.Context, command string, _, args []string) (*exec.Cmd, error) {
@@ -110,10 +111,10 @@ const plainMCPSettings = `{"mcpServers": {"agora": {"command": "agora", "args": 
 func startMCP(t *testing.T, link transport.Interface) mcpPeer {
 	t.Helper()
 	c := mcpclient.NewClient(link)
-	must(t, c.Start(t.Context()))
+	check.OK(t, c.Start(t.Context()))
 	t.Cleanup(func() { c.Close() })
 	_, err := c.Initialize(t.Context(), mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: mcp.Implementation{Name: "test", Version: "1"}}})
-	must(t, err)
+	check.OK(t, err)
 	return mcpPeer{t, c}
 }
 
@@ -125,7 +126,7 @@ func (p mcpPeer) call(arguments args, wantError bool) (result *mcp.CallToolResul
 func (p mcpPeer) callTool(name string, arguments args, wantError bool) (result *mcp.CallToolResult, text string) {
 	p.t.Helper()
 	result, err := p.CallTool(p.t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: name, Arguments: arguments}})
-	must(p.t, err)
+	check.OK(p.t, err)
 	text = mcp.GetTextFromContent(result.Content[0])
 	if result.IsError != wantError {
 		p.t.Fatalf("%s %v: isError is %t: %s", name, arguments, result.IsError, text)
@@ -140,8 +141,8 @@ func (p mcpPeer) dispatch(arguments args) agora.Dispatch {
 	var reply struct {
 		Data agora.Dispatch `json:"data"`
 	}
-	must(p.t, agora.DecodeJSON(agora.ObjectOf(result.StructuredContent), &reply))
-	contains(p.t, text, reply.Data.Answer())
+	check.OK(p.t, agora.DecodeJSON(agora.ObjectOf(result.StructuredContent), &reply))
+	check.Contains(p.t, text, reply.Data.Answer())
 	return reply.Data
 }
 

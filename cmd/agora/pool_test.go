@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
@@ -33,40 +34,33 @@ func TestPoolOutlivesAKilledNode(t *testing.T) {
 		for len(sent) < n {
 			request := agora.Request{RuntimeTargetRef: "any:coder", Prompt: fmt.Sprint("job ", len(sent))}
 			d, err := store.DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: request})
-			must(t, err)
+			check.OK(t, err)
 			sent = append(sent, d)
 		}
 	}
-	logOf := func(d agora.Dispatch) (log []agora.Event) {
-		for events, err := range store.DispatchFollow(t.Context(), agora.DispatchFollowParams{ID: d.ID}) {
-			must(t, err)
-			log = append(log, events...)
-		}
-		return log
-	}
 
 	sendUpTo(total / 3)
-	logOf(sent[len(sent)-1])
+	logOf(t, store, sent[len(sent)-1].ID)
 	// With all agents stalled the queue builds up, and the doomed node is sure to be at work.
 	var stalls []string
 	for _, m := range machines {
 		stalls = append(stalls, m.WriteFile("stall", ""))
 	}
 	sendUpTo(total)
-	eventually(t, "the doomed node's slots are full", func() bool {
+	check.Eventually(t, "the doomed node's slots are full", func() bool {
 		stalled, _ := filepath.Glob(filepath.Join(machines["doomed"].Dir, "stalled.*"))
 		return len(stalled) == slots
 	})
 	nodes["doomed"].Kill()
 	for _, path := range stalls {
-		must(t, os.Remove(path))
+		check.OK(t, os.Remove(path))
 	}
 
 	moved, byNode := 0, map[string]int{}
 	for _, d := range sent {
-		log := logOf(d)
+		log := logOf(t, store, d.ID)
 		got, err := store.DispatchGet(t.Context(), agora.DispatchGetParams{ID: d.ID})
-		must(t, err)
+		check.OK(t, err)
 		equal(t, "status, answer, results and late results",
 			[]any{got.Status, got.Answer(), count(log, agora.EventFinished), count(log, agora.EventLateResult)}, []any{agora.Completed, d.Prompt, 1, 0})
 		byNode[got.NodeID]++
@@ -81,18 +75,16 @@ func TestPoolOutlivesAKilledNode(t *testing.T) {
 func TestExclusiveWorkspaceInTheSettings(t *testing.T) {
 	t.Parallel()
 	m := proc.NewMachine(t)
-	m.Run("agora", "init")
-	settings := agora.ObjectOf(map[string]any{"workspaces": []any{map[string]any{"name": "app", "dir": m.Dir, "exclusive": true}}})
-	must(t, os.WriteFile(filepath.Join(m.Home, "agora.json"), settings, 0o600))
+	writeSettings(t, m, string(agora.ObjectOf(args{"workspaces": []args{{"name": "app", "dir": m.Dir, "exclusive": true}}})))
 	server := m.Serve("agora", "start", "--agent=agent=exec:sh -c 'while [ ! -e go ]; do sleep 1; done; echo done'")
 	store := rest(t, server.URL, clientToken(m, "caller"))
 	var last agora.Dispatch
 	for range 2 {
 		var err error
 		last, err = store.DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: agora.Request{Prompt: "x"}})
-		must(t, err)
+		check.OK(t, err)
 	}
-	eventually(t, "the second waits for the workspace", func() bool {
+	check.Eventually(t, "the second waits for the workspace", func() bool {
 		d, err := store.DispatchGet(t.Context(), agora.DispatchGetParams{ID: last.ID})
 		return err == nil && d.Waiting == agora.WaitWorkspaceBusy
 	})

@@ -16,6 +16,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/manual"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
@@ -46,15 +47,13 @@ func (r readme) block(words string) string {
 	return found[0]
 }
 
-func shell(script string) []string { return []string{"sh", "-ec", script} }
-
 // newUser returns a machine in the clone, where Agora is not installed, go
 // install puts programs on the PATH, and claude and codex are stand-ins.
 func newUser(t *testing.T) proc.Machine {
 	bin := t.TempDir()
 	for _, name := range []string{"claude", "codex"} {
 		script := "#!/bin/sh\nprintf '" + name + " %s answers: ' \"$*\"\ncat\n"
-		must(t, os.WriteFile(filepath.Join(bin, name), []byte(script), 0o700))
+		check.OK(t, os.WriteFile(filepath.Join(bin, name), []byte(script), 0o700))
 	}
 	m := proc.NewMachine(t).With("GOBIN="+bin, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 	m.Dir = proc.Root(t)
@@ -78,13 +77,13 @@ func TestReadmeAsWritten(t *testing.T) {
 		return server.Stdout.Await(`running at (\S+)\n`)[1]
 	}
 	url := start()
-	contains(t, m.Run(shell(doc.block("agora follow"))...),
+	check.Contains(t, m.Run(shell(doc.block("agora follow"))...),
 		"claude -p answers: What does this repository do?\n", "dsh:local:claude", "claude -p answers: Which tests are missing?\n")
 
 	m.Start(shell(doc.block("agora node --id"))...).Stdout.Await("is online")
-	contains(t, m.Run(shell(doc.block("agora agents"))...), "dsh:local:claude", "codex exec - answers: Review the last commit\n")
+	check.Contains(t, m.Run(shell(doc.block("agora agents"))...), "dsh:local:claude", "codex exec - answers: Review the last commit\n")
 
-	contains(t, m.Run(shell(doc.block("agora coordination create"))...), "dsh:local:claude", "dsh:laptop:codex", "arbitrator", "Verified:   no")
+	check.Contains(t, m.Run(shell(doc.block("agora coordination create"))...), "dsh:local:claude", "dsh:laptop:codex", "arbitrator", "Verified:   no")
 
 	// Each kind of caller asks the agent of the node in the second process.
 	const target, answer = "dsh:laptop:codex", "codex exec - answers: "
@@ -106,7 +105,7 @@ func TestReadmeAsWritten(t *testing.T) {
 
 	equal(t, "CLI again", m.Run("agora", "follow", byCLI.ID), answer+"by CLI\n")
 	task, err := dialA2A(t, url, token).GetTask(t.Context(), &a2a.GetTaskRequest{ID: byA2A.ID})
-	must(t, err)
+	check.OK(t, err)
 	equal(t, "A2A again", artifact(task, "Result"), answer+"by A2A")
 	status := func(d agora.Dispatch) args { return args{"action": "dispatch_status", "dispatch_id": d.ID} }
 	equal(t, "the same stdio session again", stdio.dispatch(status(byStdio)).Answer(), answer+"by stdio")
@@ -133,7 +132,7 @@ func tryBanner(t *testing.T, m proc.Machine, banner string) {
 		return match[1]
 	}
 	adminToken, err := config.Home{Dir: m.Home}.StoredAdminToken()
-	must(t, err)
+	check.OK(t, err)
 	if strings.Contains(banner, adminToken) {
 		t.Fatalf("the banner shows the admin token %q", adminToken)
 	}

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 )
@@ -15,7 +15,7 @@ import (
 // recordCommand runs an action on the record that its argument names.
 func recordCommand[Out any](p *program, use, short string, a *action.Action[agora.IDParams, Out]) *cobra.Command {
 	return &cobra.Command{
-		Use: use, Short: short, Args: exactly(1), ValidArgsFunction: cobra.NoFileCompletions,
+		Use: use, Short: short, Args: cli.Exactly(1), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) error {
 			return perform(p, cmd, store, a, agora.IDParams{ID: args[0]})
 		}),
@@ -42,20 +42,4 @@ func metadataFlag(cmd *cobra.Command, metadata *agora.Object) {
 		}
 		return nil
 	})
-}
-
-// blameFlag makes the refusal of a field name the flag of cmd that fills it.
-func blameFlag(cmd *cobra.Command, err error) error {
-	refused, ok := errors.AsType[*agora.Error](err)
-	if !ok {
-		return err
-	}
-	rest, named := strings.CutPrefix(refused.Message, refused.Field+" ")
-	dashed := strings.NewReplacer("_", "-", ".", "-").Replace(refused.Field)
-	for _, flag := range []string{dashed, strings.TrimSuffix(dashed, "-ref"), dashed + "-json"} {
-		if named && cmd.Flags().Lookup(flag) != nil {
-			return agora.Invalidf("--"+flag, "%s", rest)
-		}
-	}
-	return err
 }

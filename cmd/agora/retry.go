@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 )
@@ -20,7 +21,7 @@ the id will do.
 A dispatch is sent again as a new one, and the old one stays as it is. Repeating
 the command gives that same new dispatch.`,
 		Example:           "  agora retry 3f2a",
-		Args:              exactly(1),
+		Args:              cli.Exactly(1),
 		ValidArgsFunction: firstArgument(p.complete(retryChoices)),
 		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) error {
 			res, err := action.Retry(cmd.Context(), store, args[0])
@@ -40,7 +41,7 @@ func retryChoices(ctx context.Context, store connection, typed string) ([]cobra.
 		if strings.HasPrefix(typed, action.DeliveryIDPrefix) {
 			id = d.ID
 		}
-		all = append(all, cobra.CompletionWithDesc(oneLine(id), agora.Clip(oneLine("delivery: "+d.Error), 60)))
+		all = append(all, choice(id, "delivery: "+string(d.Error)))
 	}
 	return all, err
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/agora/agora/cmd/internal/cli"
@@ -51,24 +49,6 @@ AGORA_SERVER_URL and AGORA_API_TOKEN.`,
 	group("DeepSeek Harness", p.bridgeCommand())
 	group("Look after the data", p.backupCommand(), p.restoreCommand(), p.pruneCommand())
 	return root
-}
-
-// parentCommand returns a command that only holds others, and refuses a misspelt one.
-func parentCommand(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
-	cmd.Args = cobra.NoArgs
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-	cmd.AddCommand(children...)
-	return cmd
-}
-
-// exactly accepts just the arguments that the command's usage line names.
-func exactly(n int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) != n {
-			return fmt.Errorf("usage: %s", cmd.UseLine())
-		}
-		return nil
-	}
 }
 
 // invocation spells the commands that messages suggest.

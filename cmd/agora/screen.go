@@ -9,11 +9,10 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 )
-
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 // oneLine makes untrusted text safe to print within a line.
 func oneLine[S ~string](s S) string {
@@ -38,7 +37,7 @@ type screen struct {
 }
 
 func newScreen(wantStatus bool) *screen {
-	s := &screen{stdoutIsTerminal: isTerminal(os.Stdout), animated: wantStatus && isTerminal(os.Stderr), began: time.Now()}
+	s := &screen{stdoutIsTerminal: cli.IsTerminal(os.Stdout), animated: wantStatus && cli.IsTerminal(os.Stderr), began: time.Now()}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.tick = time.AfterFunc(time.Second, func() { s.change(func() {}) })

@@ -63,6 +63,7 @@ func (p *program) start(cmd *cobra.Command, settings *config.Settings) error {
 		return err
 	}
 	defer context.AfterFunc(abort, running.Abort)()
+	cli.WarnOfRisks(settings)
 	url := running.URL()
 	if config.IsPostgres(settings.DB) {
 		_ = os.Unsetenv("PGPASSWORD") // the store has read it, and agents must not inherit it

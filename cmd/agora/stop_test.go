@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
@@ -20,17 +21,17 @@ import (
 func startFamily(t *testing.T, caller proc.Machine, dir string, runFlags ...string) (id string, awaitGone func()) {
 	t.Helper()
 	path := filepath.Join(dir, "family")
-	must(t, syscall.Mkfifo(path, 0o600))
+	check.OK(t, syscall.Mkfifo(path, 0o600))
 	id = detach(caller, append(runFlags, "--to", "family", "grow")...)
 	pipe, err := os.Open(path)
-	must(t, err)
+	check.OK(t, err)
 	t.Cleanup(func() { pipe.Close() })
 	born, err := bufio.NewReader(pipe).ReadString('\n')
-	must(t, err)
+	check.OK(t, err)
 	equal(t, "the grandchild's word", born, "born\n")
 	return id, func() {
 		_, err := io.Copy(io.Discard, pipe)
-		must(t, err)
+		check.OK(t, err)
 	}
 }
 
@@ -50,10 +51,10 @@ func TestCancelEndsTheAgentAndItsGrandchildren(t *testing.T) {
 	cancel := func(t *testing.T, caller proc.Machine, dir string) {
 		id, awaitGone := startFamily(t, caller, dir)
 		within(t, time.Second, "ending the processes", func() {
-			contains(t, caller.Run("agora", "cancel", id[len(agora.DispatchIDPrefix):][:6], "--reason", "not needed"), "cancelled")
+			check.Contains(t, caller.Run("agora", "cancel", id[len(agora.DispatchIDPrefix):][:6], "--reason", "not needed"), "cancelled")
 			awaitGone()
 		})
-		contains(t, caller.Start("agora", "follow", id).Exits(1).Stderr.String(), "was cancelled: not needed")
+		check.Contains(t, caller.Start("agora", "follow", id).Exits(1).Stderr.String(), "was cancelled: not needed")
 	}
 	t.Run("LocalNode", func(t *testing.T) {
 		m := proc.NewMachine(t)
@@ -76,11 +77,11 @@ func TestNodeWorksAgainSoonAfterACrash(t *testing.T) {
 	within(t, 2*time.Second, "clearing up, retrying and doing new work", func() {
 		c.startNode()
 		awaitGone()
-		eventually(t, "the lost attempt is run again", func() bool { return len(j.attempts()) == 2 })
+		check.Eventually(t, "the lost attempt is run again", func() bool { return len(j.attempts()) == 2 })
 		equal(t, "new work", c.central.Run("agora", "run", "--to", "cat", "back"), "back\n")
 	})
 	j.finish()
-	contains(t, c.central.Run("agora", "follow", id), "done")
+	check.Contains(t, c.central.Run("agora", "follow", id), "done")
 }
 
 func TestStartDrainsBeforeItStops(t *testing.T) {
@@ -146,5 +147,5 @@ func TestRunTimeoutFailsTheWork(t *testing.T) {
 	t.Parallel()
 	m := proc.NewMachine(t)
 	m.Serve("agora", "start", scriptAgent(t, "agent"), "--run-timeout=200ms")
-	contains(t, m.Start("agora", "run", "long").Exits(1).Stderr.String(), "failed", "200ms")
+	check.Contains(t, m.Start("agora", "run", "long").Exits(1).Stderr.String(), "failed", "200ms")
 }

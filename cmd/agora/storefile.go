@@ -22,7 +22,7 @@ type storeFile struct {
 func (p *program) onStoreFile(cmd *cobra.Command, postgresTool string, run func(cmd *cobra.Command, db storeFile, file string) error) *cobra.Command {
 	var settings config.Settings
 	cmd.Flags().StringVar(&settings.DB, "db", "", "`PATH` of the store (default the running server's, else $AGORA_DB, agora.json's, or store.db in the home)")
-	cmd.Args = exactly(1)
+	cmd.Args = cli.Exactly(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if args[0] == "" || args[0] == "-" {
 			return cli.Usagef("FILE must be the name of a file")

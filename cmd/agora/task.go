@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 )
@@ -26,7 +27,7 @@ func (p *program) createCommand() *cobra.Command {
 		Use:     "create TITLE",
 		Short:   "Create a task",
 		Example: `  agora create --type implementation --priority high "Add the export command"`,
-		Args:    exactly(1),
+		Args:    cli.Exactly(1),
 		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) error {
 			in.Title = args[0]
 			return perform(p, cmd, store, action.TaskCreate, in)
@@ -71,7 +72,7 @@ func (p *program) onTask(name, description string, run func(*cobra.Command, conn
 		Short:             strings.TrimSuffix(summary, "."),
 		Long:              description + "\nAny unique start of the id will do.",
 		Example:           "  agora " + name + " task-3f2a",
-		Args:              exactly(1),
+		Args:              cli.Exactly(1),
 		ValidArgsFunction: firstArgument(p.complete(taskChoices)),
 		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) error {
 			return run(cmd, store, action.TaskRef{TaskID: args[0]})
@@ -82,7 +83,7 @@ func (p *program) onTask(name, description string, run func(*cobra.Command, conn
 func taskChoices(ctx context.Context, store connection, typed string) (all []cobra.Completion, err error) {
 	tasks, err := store.TaskList(ctx, agora.TaskListParams{IDPrefix: typed, Page: agora.Page{Limit: action.DefaultLimit}})
 	for _, t := range tasks {
-		all = append(all, cobra.CompletionWithDesc(oneLine(action.ShortTaskID(t.ID)), agora.Clip(oneLine(t.Title), 60)))
+		all = append(all, choice(action.ShortTaskID(t.ID), t.Title))
 	}
 	return all, err
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
@@ -53,7 +54,7 @@ func TestTerminalMarksARetryAndStripsEscapes(t *testing.T) {
 	n := registerByHand(t, m, m.Serve("agora-store").URL, "a")
 	say := func(fence agora.Fence, text string) {
 		report := agora.Report{Events: []agora.Event{{Type: agora.EventText, Text: text}}}
-		must(t, second(n.DispatchReport(t.Context(), agora.DispatchReportParams{Fence: fence, Report: report})))
+		check.OK(t, check.Err(n.DispatchReport(t.Context(), agora.DispatchReportParams{Fence: fence, Report: report})))
 	}
 
 	run := proc.StartOnTerminal(t, m.Command("agora", "run", "work"))
@@ -62,7 +63,7 @@ func TestTerminalMarksARetryAndStripsEscapes(t *testing.T) {
 	n.restart()
 	fence := n.claim()
 	const unstreamed = "a whole \x1b[2Janswer"
-	must(t, n.complete(fence, unstreamed))
+	check.OK(t, n.complete(fence, unstreamed))
 
 	const want = "lost words\n--- attempt 2: the one above was lost, and the answer starts again ---\na whole answer\n"
 	equal(t, "run", onScreen(run.Exits(0).Stdout.String()), want)
@@ -92,7 +93,7 @@ func TestCtrlC(t *testing.T) {
 			run.Type(tc.keys)
 			run.Exits(130)
 
-			equal(t, "status", proc.RunJSON[agora.DispatchList](m, "agora", "dispatches", "--json").Dispatches[0].Status, tc.want)
+			equal(t, "status", dispatches(m)[0].Status, tc.want)
 			if tc.want == agora.Claimed {
 				answer := jobOn(t, m, "long").finish()
 				equal(t, "the suggested command", m.Run(shell(run.Stdout.Await(`Follow it with: (.*)\r`)[1])...), answer+"\n")
@@ -120,5 +121,5 @@ func TestInterruptWithoutATerminalLeavesTheWork(t *testing.T) {
 func TestRunOnATerminalNeedsAPrompt(t *testing.T) {
 	t.Parallel()
 	run := proc.StartOnTerminal(t, proc.NewMachine(t).Command("agora", "run"))
-	contains(t, run.Exits(2).Stdout.String(), "give a prompt")
+	check.Contains(t, run.Exits(2).Stdout.String(), "give a prompt")
 }

@@ -10,14 +10,16 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/app/attach"
 )
 
 func (p *program) tokensCommand() *cobra.Command {
-	return parentCommand(&cobra.Command{
+	return cli.Parent(&cobra.Command{
 		Use:   "tokens",
 		Short: "Manage the tokens of clients, such as A2A agents",
 		Long: `Manage the tokens of clients. A client sends work and sees only its own.
@@ -32,7 +34,7 @@ func (p *program) tokensIssueCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "issue NAME",
 		Short:             "Make a token for a client, and print it once",
-		Args:              exactly(1),
+		Args:              cli.Exactly(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) error {
 			params.Client = args[0]
@@ -72,7 +74,7 @@ func (p *program) tokensRotateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "rotate ID|NAME",
 		Short:             "Replace a token with a new one that has the same rights",
-		Args:              exactly(1),
+		Args:              cli.Exactly(1),
 		ValidArgsFunction: firstArgument(p.complete(tokenChoices)),
 		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) error {
 			tokens, err := store.findTokens(cmd.Context(), args[0], agora.CredentialActive)
@@ -98,7 +100,7 @@ func (p *program) tokensRevokeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "revoke ID|NAME",
 		Short:             "End one token, or all of a client's, at once",
-		Args:              exactly(1),
+		Args:              cli.Exactly(1),
 		ValidArgsFunction: firstArgument(p.complete(tokenChoices)),
 		RunE: p.connected(func(cmd *cobra.Command, store connection, args []string) error {
 			tokens, err := store.findTokens(cmd.Context(), args[0], agora.CredentialActive, agora.CredentialRotated)
@@ -165,4 +167,15 @@ func tokenTable(tokens []agora.Credential) string {
 			cmp.Or(strings.Join(t.Targets, ", "), "all"), when(t.ExpiresAt), when(t.LastUsedAt), string(t.Label)})
 	}
 	return action.Table(rows)
+}
+
+// issueFlags adds the flags that issuing any token takes.
+func issueFlags(flags *pflag.FlagSet, params *agora.CredentialIssueParams) {
+	flags.IntVar(&params.ExpiresInSeconds, "expires-seconds", 0, "stop working after `N` seconds, from 60 to a year (default never)")
+	flags.StringVar((*string)(&params.Label), "label", "", "`TEXT` to recognise the token by")
+}
+
+// overlapFlag adds the flag that rotating any token takes.
+func overlapFlag(flags *pflag.FlagSet, params *agora.CredentialRotateParams) {
+	params.OverlapSeconds = flags.Int("overlap-seconds", agora.DefaultOverlapSeconds, "let the old token work for `N` more seconds")
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 )
@@ -19,7 +20,7 @@ type view interface {
 
 // answerView returns the view that suits stdout.
 func answerView(ctx context.Context, store agora.Follower, id string, out *screen) view {
-	if isTerminal(os.Stdout) {
+	if cli.IsTerminal(os.Stdout) {
 		return &liveText{out: out}
 	}
 	return &finalAnswer{ctx: ctx, store: store, log: agora.DispatchFollowParams{ID: id}, out: out}
@@ -110,3 +111,29 @@ func (v *liveText) finish(o agora.Outcome) error {
 	}
 	return v.out.write(action.Sanitize(o.Answer())) // not every worker streams
 }
+
+// finalDispatch prints the dispatch as JSON once it has ended.
+type finalDispatch struct {
+	ctx   context.Context
+	store connection
+	id    string
+}
+
+func (*finalDispatch) show(agora.Event) error { return nil }
+
+func (v *finalDispatch) finish(agora.Outcome) error {
+	d, err := agora.Resend(v.ctx, func() (agora.Dispatch, error) {
+		return v.store.DispatchGet(v.ctx, agora.DispatchGetParams{ID: v.id})
+	}, agora.Retryable)
+	if err != nil {
+		return err
+	}
+	return cli.PrintJSON(d)
+}
+
+// eventLines prints each event as a line of JSON.
+type eventLines struct{ out *screen }
+
+func (v eventLines) show(e agora.Event) error { return v.out.write(string(agora.ObjectOf(e)) + "\n") }
+
+func (eventLines) finish(agora.Outcome) error { return nil }

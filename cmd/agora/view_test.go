@@ -8,6 +8,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
@@ -16,7 +17,7 @@ func TestAnAnswerThatWasCutIsPrintedFromItsAttemptsLog(t *testing.T) {
 	s := testkit.StartStore(t)
 	w := s.Worker("box")
 	_, err := s.Admin().DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: agora.Request{Prompt: "x"}})
-	must(t, err)
+	check.OK(t, err)
 	w.Report(w.Claim(), agora.Event{Type: agora.EventText, Text: "of the lost attempt"})
 	s.Advance(time.Hour)
 	w = s.Worker("box")
@@ -26,7 +27,7 @@ func TestAnAnswerThatWasCutIsPrintedFromItsAttemptsLog(t *testing.T) {
 	outcome := testkit.Answer("the start")
 	outcome.ResultEnvelope.Truncated = true
 	_, err = w.Service.DispatchComplete(t.Context(), agora.DispatchCompleteParams{Fence: d.Fence(), Outcome: outcome})
-	must(t, err)
+	check.OK(t, err)
 
 	m := proc.NewMachine(t).With("AGORA_SERVER_URL="+s.URL, "AGORA_API_TOKEN="+s.AdminToken)
 	equal(t, "the answer", m.Run("agora", "follow", d.ID), "the start and the rest\n")

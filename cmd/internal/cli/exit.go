@@ -26,21 +26,23 @@ var ErrInterrupted = errors.New("interrupted")
 // ErrAnsweredNo ends a command that has printed its answer, which is no.
 var ErrAnsweredNo = errors.New("the answer is no")
 
-// UsageError is a mistake in the command line.
-type UsageError struct{ error }
+type usageError struct{ error }
 
-// Usagef returns a [UsageError].
-func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
+// Usagef returns the error for a mistake in the command line.
+func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // Execute runs a program, prints its error as describe words it, and returns
 // the exit code.
-func Execute(root *cobra.Command, describe func(error) string) int {
-	_ = setLogger("", "") // the defaults are valid
+func Execute(root *cobra.Command, describe func(*cobra.Command, error) string) int {
+	_ = SetLogger("", "") // the defaults are valid
 	root.Version = agora.Version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	// cobra's own errors have no type, but all come before a command runs.
 	started := false
-	onRun(root, func() { started = true })
+	beforeRun(root, func(cmd *cobra.Command) error {
+		started = true
+		return checkNotEmpty(cmd.Flags())
+	})
 
 	cmd, err := root.ExecuteContextC(context.Background())
 	switch {
@@ -51,8 +53,8 @@ func Execute(root *cobra.Command, describe func(error) string) int {
 	case errors.Is(err, ErrAnsweredNo):
 		return ExitFailure
 	}
-	fmt.Fprintf(os.Stderr, "%s: %s\n", root.Name(), describe(err))
-	switch _, usage := errors.AsType[UsageError](err); {
+	fmt.Fprintf(os.Stderr, "%s: %s\n", root.Name(), describe(cmd, err))
+	switch _, usage := errors.AsType[usageError](err); {
 	case usage || !started:
 		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())
 		return ExitUsage
@@ -63,15 +65,17 @@ func Execute(root *cobra.Command, describe func(error) string) int {
 	}
 }
 
-// onRun has notify called just before cmd or any command below it runs.
-func onRun(cmd *cobra.Command, notify func()) {
+// beforeRun has check called just before cmd or any command below it runs.
+func beforeRun(cmd *cobra.Command, check func(*cobra.Command) error) {
 	if run := cmd.RunE; run != nil {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
-			notify()
+			if err := check(cmd); err != nil {
+				return err
+			}
 			return run(cmd, args)
 		}
 	}
 	for _, sub := range cmd.Commands() {
-		onRun(sub, notify)
+		beforeRun(sub, check)
 	}
 }

@@ -40,7 +40,7 @@ func (g *Globals) Load(cmd *cobra.Command, settings *config.Settings) (config.Ho
 	if err := settings.Load(home, cmd.Flags()); err != nil {
 		return home, err
 	}
-	if err := setLogger(settings.LogFormat, settings.LogLevel); err != nil {
+	if err := SetLogger(settings.LogFormat, settings.LogLevel); err != nil {
 		return home, err
 	}
 	g.JSONLogs = settings.LogFormat == "json"
@@ -57,8 +57,8 @@ func (g *Globals) Load(cmd *cobra.Command, settings *config.Settings) (config.Ho
 // Logger returns the log of a program that keeps running. It goes to stderr.
 func Logger() *slog.Logger { return slog.Default() }
 
-// setLogger replaces the default logger, so that what libraries log has the same form.
-func setLogger(format, level string) error {
+// SetLogger replaces the default logger, so that what libraries log has the same form.
+func SetLogger(format, level string) error {
 	logger, err := logs.New(os.Stderr, format, level)
 	if err == nil {
 		slog.SetDefault(logger)
@@ -82,9 +82,4 @@ func (g *Globals) Print(data any, text string) error {
 	}
 	_, err := fmt.Println(text)
 	return err
-}
-
-// Announce says that a server is ready.
-func (g *Globals) Announce(url, text string) error {
-	return g.Print(map[string]string{"url": url}, text)
 }

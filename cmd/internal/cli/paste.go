@@ -34,13 +34,10 @@ func (in Invocation) Args(args ...string) []string {
 func (in Invocation) Line(args ...string) string {
 	words := in.Args(args...)
 	for i, word := range words {
-		words[i] = Quote(word)
+		words[i] = textfile.Quote(word)
 	}
 	return strings.Join(words, " ")
 }
-
-// Quote returns word as a shell must be given it.
-func Quote(word string) string { return textfile.Quote(word) }
 
 // goRunPath matches where go run keeps a program: its work folder or its cache.
 var goRunPath = regexp.MustCompile(`/(go-build\d+/b\d+/exe|[0-9a-f]{64}-d)/[^/]+$`)
@@ -48,13 +45,13 @@ var goRunPath = regexp.MustCompile(`/(go-build\d+/b\d+/exe|[0-9a-f]{64}-d)/[^/]+
 // Self returns the words that start this program from anywhere, with no help
 // from PATH. go run deletes what it built, so then they are a go run command.
 func Self(name string) []string {
-	exe, err := os.Executable()
+	exe, temporary, err := Executable()
 	if err != nil {
 		return []string{name}
 	}
 	_, source, _, _ := runtime.Caller(0)
 	goTool, err := exec.LookPath("go")
-	if err == nil && filepath.IsAbs(source) && goRunPath.MatchString(filepath.ToSlash(exe)) {
+	if err == nil && temporary && filepath.IsAbs(source) {
 		clone := filepath.Join(source, "..", "..", "..", "..")
 		return []string{goTool, "run", "-C", clone, "./cmd/" + name}
 	}
