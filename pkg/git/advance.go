@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,7 +30,7 @@ type Move struct {
 // start is what the files are moved from.
 func (m Move) start() string { return cmp.Or(m.Files, m.From) }
 
-// Reasons for a [PathsError].
+// The refusals that are followed by the paths that they are about.
 var (
 	ErrInTheWay = errors.New("untracked or ignored files would be overwritten")
 	ErrFiltered = errors.New("files need a filter that only the repository's own config names")
@@ -40,30 +38,11 @@ var (
 	ErrEdited   = errors.New("files were edited after a merge was cut short")
 )
 
-// PathsError is a refusal that is about some files.
-type PathsError struct {
-	Reason error
-	Paths  []string
-}
-
-func (e *PathsError) Error() string { return fmt.Sprintf("%v: %s", e.Reason, Some(e.Paths)) }
-
-func (e *PathsError) Unwrap() error { return e.Reason }
-
 func refuse(reason error, paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	return &PathsError{reason, paths}
-}
-
-// Some lists the first few paths, for a message.
-func Some(paths []string) string {
-	const most = 8
-	if len(paths) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
-	}
-	return strings.Join(paths, ", ")
+	return fmt.Errorf("%w: %s", reason, Some(paths))
 }
 
 // Advance moves the files, the index and at last the branch. It keeps uncommitted
@@ -95,7 +74,7 @@ func (l *Locked) advance(ctx context.Context, m Move, reflog string) error {
 	if err := draft.readTree(ctx, m.start(), m.To, withFiles, "--dry-run"); err != nil {
 		return err
 	}
-	if err := atomicwriter.WriteFile(l.gitFile(journalFile), fmt.Appendln(nil, m.Branch, m.From, m.To, m.start()), 0o644); err != nil {
+	if err := atomicwriter.WriteFile(l.gitFile(journalFile), m.journal(), 0o644); err != nil {
 		return err
 	}
 	if err := draft.readTree(ctx, m.start(), m.To, withFiles); err != nil {
@@ -161,14 +140,15 @@ func (l *Locked) checkUnchanged(ctx context.Context, m Move, paths []string) err
 // obstacles returns the files that are where an added one must go. Git itself
 // overwrites those that are ignored, such as a .env.
 func (t *Tree) obstacles(changes []Change) (found []string) {
-	leaving := map[string]bool{} // in lower case, for a rename that only changes case
+	leaving := map[string][]string{} // by their lower case, for a rename that only changes case
 	for _, c := range changes {
 		if c.deleted {
-			leaving[strings.ToLower(t.file(c.Path))] = true
+			key := strings.ToLower(t.file(c.Path))
+			leaving[key] = append(leaving[key], t.file(c.Path))
 		}
 	}
 	check := func(file string) {
-		if !leaving[strings.ToLower(file)] {
+		if !slices.ContainsFunc(leaving[strings.ToLower(file)], func(gone string) bool { return sameFile(gone, file) }) {
 			found = append(found, strings.TrimPrefix(file, t.Dir+string(filepath.Separator)))
 		}
 	}
@@ -190,16 +170,6 @@ func (t *Tree) obstacles(changes []Change) (found []string) {
 		})
 	}
 	return slices.Compact(found)
-}
-
-// fileAbove returns the file or link that is where one of a path's folders should be, or "".
-func (t *Tree) fileAbove(name string) (blocker string) {
-	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if info, err := os.Lstat(t.file(dir)); err == nil && !info.IsDir() {
-			blocker = t.file(dir)
-		}
-	}
-	return blocker
 }
 
 // tidy ends a move.

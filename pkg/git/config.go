@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
-	"strings"
 )
 
 var (
@@ -20,22 +18,18 @@ var (
 // distrustConfig overrides each setting by which the repository could have git
 // run a program, and supplies an identity if there is none.
 func (t *Tree) distrustConfig(ctx context.Context) error {
-	entries, err := t.list(ctx, "config", "--list", "--show-scope", "-z")
+	out, err := t.pipe(ctx, "", "config", "--list", "--show-scope", "-z")
 	if err != nil {
 		return err
 	}
-	user, repository := map[string]string{}, map[string]string{}
-	for entry := range slices.Chunk(entries, 2) {
-		key, value, _ := strings.Cut(entry[1], "\n")
-		if scope := entry[0]; scope == "local" || scope == "worktree" {
-			repository[key] = value
-		} else {
-			user[key] = value
-		}
+	user, repository, err := parseConfig(out)
+	if err != nil {
+		return err
 	}
 	overrides := map[string]string{
 		"core.hooksPath": os.DevNull, "core.fsmonitor": "false", "submodule.recurse": "false",
-		"core.fsync": "all", // a merge that was reported survives a power cut
+		"core.fsync":     "all",  // a merge that was reported survives a power cut
+		"core.longpaths": "true", // on Windows a checkout is deeper than its project
 	}
 	for key, value := range repository {
 		switch trusted := user[key]; {

@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -19,16 +18,11 @@ func (c Change) submodule() bool { return c.mode == "160000" }
 
 // Changes compares two commits or trees.
 func (t *Tree) Changes(ctx context.Context, from, to string) ([]Change, error) {
-	out, err := t.list(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", "--end-of-options", from, to)
+	out, err := t.pipe(ctx, "", "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", "--end-of-options", from, to)
 	if err != nil {
 		return nil, err
 	}
-	var all []Change
-	for entry := range slices.Chunk(out, 2) {
-		about := strings.Fields(entry[0]) // both modes, both ids, and a letter
-		all = append(all, Change{Path: entry[1], added: about[4] == "A", deleted: about[4] == "D", mode: about[1], id: about[3]})
-	}
-	return all, nil
+	return parseChanges(out)
 }
 
 // Paths returns the path of each change.

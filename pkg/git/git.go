@@ -12,11 +12,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // ErrNoTree says that a folder is not in a working tree.
@@ -26,6 +29,8 @@ var ErrNoTree = errors.New("not in a git working tree")
 type Tree struct {
 	// Dir is its top folder, with symbolic links resolved.
 	Dir string
+	// Prefix is git's path for the folder that was opened, or "." for the top.
+	Prefix string
 
 	gitDir, commonDir string
 	indexFile         string // if it is not the usual one
@@ -44,21 +49,23 @@ func Open(ctx context.Context, dir string) (*Tree, error) {
 		return nil, fmt.Errorf("%w: %w", ErrNoTree, err)
 	}
 	t := &Tree{Dir: dir, env: environment()}
-	out, err := t.run(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
+	out, err := t.run(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir", "--show-prefix", "--is-inside-work-tree")
 	if exitCode(err) > 0 {
 		return nil, fmt.Errorf("%w: %w", ErrNoTree, err)
 	} else if err != nil {
 		return nil, err
 	}
-	paths := strings.Split(filepath.FromSlash(out), "\n")
-	if len(paths) != 3 {
-		return nil, errors.New("git's answer has the wrong shape: it must be version 2.38 or later, and the path must have no line break")
+	lines := strings.Split(out, "\n")
+	if len(lines) != 5 {
+		return nil, fmt.Errorf("%w, and the path must have no line break", errShape)
 	}
-	// A repository's core.worktree can name any folder.
-	if below, err := filepath.Rel(paths[0], dir); err != nil || !filepath.IsLocal(below) {
-		return nil, fmt.Errorf("%w: core.worktree points to %s", ErrNoTree, paths[0])
+	// A repository's core.worktree can name any folder. Only git can tell, since
+	// on macOS and Windows it may spell dir in another way.
+	if lines[4] != "true" {
+		return nil, fmt.Errorf("%w: core.worktree points to %s", ErrNoTree, lines[0])
 	}
-	t.Dir, t.gitDir, t.commonDir = paths[0], paths[1], paths[2]
+	t.Dir, t.gitDir, t.commonDir = filepath.FromSlash(lines[0]), filepath.FromSlash(lines[1]), filepath.FromSlash(lines[2])
+	t.Prefix = path.Clean(lines[3])
 	t.env = append(t.env, "GIT_DIR="+t.gitDir, "GIT_WORK_TREE="+t.Dir)
 	return t, t.distrustConfig(ctx)
 }
@@ -66,10 +73,11 @@ func Open(ctx context.Context, dir string) (*Tree, error) {
 // SameRepository reports whether other is a working tree of t's repository.
 func (t *Tree) SameRepository(other *Tree) bool { return t.commonDir == other.commonDir }
 
-// redirections would aim git at another repository, as they do inside a hook.
+// redirections would aim git at another repository, as they do inside a hook, or at other paths.
 var redirections = []string{
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES",
 	"GIT_NAMESPACE", "GIT_PREFIX", "GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT",
+	"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS",
 }
 
 func environment() []string {
@@ -96,30 +104,40 @@ func (t *Tree) list(ctx context.Context, args ...string) ([]string, error) {
 	return items(out), err
 }
 
-func items(out string) []string {
-	all := strings.Split(out, "\x00")
-	return all[:len(all)-1]
-}
-
 // pipe returns git's output, also if it fails.
 func (t *Tree) pipe(ctx context.Context, input string, args ...string) (string, error) {
+	var stdin io.Reader
+	if input != "" {
+		stdin = strings.NewReader(input)
+	}
+	var out strings.Builder
+	err := t.stream(ctx, stdin, &out, args...)
+	return out.String(), err
+}
+
+const (
+	// pipePatience is how long a filter that outlives git can hold up a call.
+	pipePatience = 3 * time.Second
+	// causeBytes is how much of the end of stderr an error has. A warning for each file may come before.
+	causeBytes = 2000
+)
+
+func (t *Tree) stream(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Env, cmd.ExtraFiles, cmd.Stderr = t.Dir, t.env, t.inherited, &stderr
-	if input != "" {
-		cmd.Stdin = strings.NewReader(input)
-	}
-	out, err := cmd.Output()
-	switch {
+	cmd.Dir, cmd.Env, cmd.ExtraFiles, cmd.WaitDelay = t.Dir, t.env, t.inherited, pipePatience
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
+	switch err := cmd.Run(); {
 	case err == nil:
+		return nil
 	case ctx.Err() != nil:
-		err = context.Cause(ctx)
+		return context.Cause(ctx)
 	case errors.Is(err, exec.ErrNotFound):
-		err = fmt.Errorf("install git 2.38 or later: %w", err)
+		return fmt.Errorf("install git 2.38 or later: %w", err)
 	default:
-		err = fmt.Errorf("git %s: %s (%w)", args[0], strings.TrimSpace(stderr.String()), err)
+		stderr.Next(max(stderr.Len()-causeBytes, 0))
+		return fmt.Errorf("git %s: %s (%w)", args[0], strings.TrimSpace(strings.ToValidUTF8(stderr.String(), "")), err)
 	}
-	return string(out), err
 }
 
 // exitCode returns the status that git failed with, or else 0 or -1.

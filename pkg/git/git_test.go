@@ -3,9 +3,12 @@
 package git_test
 
 import (
+	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -24,6 +27,12 @@ func newRepo(t *testing.T, files ...string) (main, work repo.Tree) {
 	return repo.New(t, files...)
 }
 
+func globalConfig(t *testing.T, text string) {
+	file := filepath.Join(t.TempDir(), "config")
+	check.OK(t, os.WriteFile(file, []byte(text), 0o644))
+	t.Setenv("GIT_CONFIG_GLOBAL", file)
+}
+
 func same[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -34,7 +43,7 @@ func same[T any](t *testing.T, what string, got, want T) {
 func advance(t *testing.T, main repo.Tree, to string) error {
 	l := check.Must(check.Must(git.Open(t.Context(), main.Dir)).Lock(t.Context(), check.Patience))
 	defer l.Unlock()
-	return l.Advance(t.Context(), git.Move{Branch: "main", From: main.Head(), To: to}, "test")
+	return l.Advance(t.Context(), git.Move{Branch: main.Git("branch", "--show-current"), From: main.Head(), To: to}, "test")
 }
 
 func TestOnlyACommitResolves(t *testing.T) {
@@ -80,9 +89,8 @@ func TestAdvanceLosesNoUncommittedWork(t *testing.T) {
 func TestAFailedAdvanceIsUndone(t *testing.T) {
 	main, work := newRepo(t, "a", "1", "gone", "g", "grows", "file", "mine", "1")
 	work.Commit("a", "2", "gone", "", "grows", "", "grows/x", "x", "new/z", "z", ".gitattributes", "z filter=broken\n")
-	global := filepath.Join(t.TempDir(), "config")
-	check.OK(t, os.WriteFile(global, []byte("[filter \"broken\"]\nclean = cat\nsmudge = false\nrequired\n"), 0o644))
-	t.Setenv("GIT_CONFIG_GLOBAL", global)
+	globalConfig(t, "[filter \"broken\"]\nclean = cat\nsmudge = false\nrequired\n")
+	main.Git("branch", "--move", "主\u3000线") // git allows every space but the ASCII one
 	main.Write("mine", "2")
 	before := main.Files()
 	if err := advance(t, main, work.Head()); err == nil || !strings.Contains(err.Error(), "smudge filter broken failed") {
@@ -163,4 +171,53 @@ func TestMergedByFindsTheCommitUnderLaterOnes(t *testing.T) {
 	main.Git("reset", "--hard", head)
 	main.Commit("c", "1")
 	same(t, "after a fast-forward", mergedBy(), head)
+}
+
+func TestARenameThatChangesCaseOverwritesNoOtherFile(t *testing.T) {
+	main, work := newRepo(t, "ENV", "sample", ".gitignore", "env\n")
+	if _, err := os.Stat(main.Path("env")); err == nil {
+		t.Skip("this file system ignores case")
+	}
+	work.Commit("ENV", "", "env", "sample")
+	main.Write("env", "the user's")
+	check.Fails(t, advance(t, main, work.Head()), git.ErrInTheWay, "env")
+}
+
+func TestACancelDoesNotWaitForAFilter(t *testing.T) {
+	main, _ := newRepo(t, ".gitattributes", "a filter=stuck\n")
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	check.OK(t, syscall.Mkfifo(pipe, 0o600))
+	globalConfig(t, "[filter \"stuck\"]\nclean = cat '"+pipe+"'\n")
+	main.Write("a", "1")
+	tree := check.Must(git.Open(t.Context(), main.Dir))
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	ended := make(chan error, 1)
+	go func() { ended <- check.Err(tree.Contents(ctx)) }()
+	defer check.Must(os.OpenFile(pipe, os.O_WRONLY, 0)).Close() // opens once the filter reads it
+	cancel()
+	select {
+	case err := <-ended:
+		check.Fails(t, err, context.Canceled)
+	case <-time.After(check.Patience / 4):
+		t.Fatal("the call is still waiting")
+	}
+}
+
+func TestASnapshotLeavesOutWhatItIsToldTo(t *testing.T) {
+	main, _ := newRepo(t, "a", "1", "private/b", "1")
+	t.Setenv("GIT_LITERAL_PATHSPECS", "1") // as some editors set it
+	ctx := t.Context()
+	tree := check.Must(git.Open(ctx, main.Dir))
+	vault := check.Must(tree.NewVault(ctx, t.TempDir()))
+	snapshot := check.Must(vault.Snapshot(ctx, tree, []string{"private"}, 100))
+	same(t, "left out", check.Must(vault.ChangedPaths(ctx, main.Head(), snapshot)), []string{"private/b"})
+}
+
+func TestAnErrorKeepsItsCauseAfterManyWarnings(t *testing.T) {
+	main, _ := newRepo(t, ".gitattributes", "a filter=noisy\n")
+	globalConfig(t, "[filter \"noisy\"]\nclean = \"yes warning | head -n 9999 >&2; false\"\nrequired\n")
+	main.Write("a", "1")
+	err := check.Err(check.Must(git.Open(t.Context(), main.Dir)).Contents(t.Context()))
+	check.Contains(t, fmt.Sprintf("%.4000s", err), "clean filter 'noisy' failed")
 }

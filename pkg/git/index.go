@@ -87,13 +87,3 @@ func (t *Tree) readTree(ctx context.Context, from, to string, options ...string)
 	_, err := t.run(ctx, slices.Concat([]string{"read-tree", "-m"}, options, []string{"--end-of-options", from, to})...)
 	return err
 }
-
-// remove deletes those of the files that exist, in order.
-func remove(paths ...string) error {
-	for _, path := range paths {
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
-}

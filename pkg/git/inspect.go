@@ -47,37 +47,31 @@ type Checkout struct {
 
 // Checkouts returns the repository's working trees. A bare one has no main one.
 func (t *Tree) Checkouts(ctx context.Context) ([]Checkout, error) {
-	lines, err := t.list(ctx, "worktree", "list", "--porcelain", "-z")
-	var all []Checkout
-	for i, line := range lines {
-		switch key, value, _ := strings.Cut(line, " "); key {
-		case "worktree":
-			all = append(all, Checkout{Dir: filepath.FromSlash(value), Main: i == 0})
-		case "branch":
-			all[len(all)-1].Branch = strings.TrimPrefix(value, branchPrefix)
-		case "bare":
-			all = all[:len(all)-1]
-		}
-	}
-	return all, err
+	out, err := t.pipe(ctx, "", "worktree", "list", "--porcelain", "-z")
+	return parseCheckouts(out), err
 }
 
 // Uncommitted returns the paths that are changed or untracked. The repository's
 // other working trees do not count, nor do edits inside a submodule.
 func (t *Tree) Uncommitted(ctx context.Context) ([]string, error) {
-	entries, err := t.list(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
-	if err != nil || len(entries) == 0 {
+	out, err := t.pipe(ctx, "", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+	if err != nil || out == "" {
+		return nil, err
+	}
+	paths, err := parseStatus(out)
+	if err != nil {
 		return nil, err
 	}
 	checkouts, err := t.Checkouts(ctx)
-	var paths []string
-	for _, entry := range entries {
-		path := entry[len("XY "):]
-		if !slices.ContainsFunc(checkouts, func(c Checkout) bool { return c.Dir == t.file(path) }) {
-			paths = append(paths, path)
-		}
-	}
-	return paths, err
+	return slices.DeleteFunc(paths, func(path string) bool {
+		return strings.HasSuffix(path, "/") && slices.ContainsFunc(checkouts, func(c Checkout) bool { return c.Dir == t.file(path) })
+	}), err
+}
+
+// Ignores reports whether git says that it leaves a path of t untracked.
+func (t *Tree) Ignores(ctx context.Context, path string) bool {
+	_, err := t.run(ctx, "check-ignore", "--quiet", "--", path)
+	return err == nil
 }
 
 // Unfinished returns the git command, such as "merge", that has stopped halfway in t, or "".
@@ -89,6 +83,3 @@ func (t *Tree) Unfinished() string {
 	}
 	return ""
 }
-
-// file returns where one of git's paths is on disk.
-func (t *Tree) file(path string) string { return filepath.Join(t.Dir, filepath.FromSlash(path)) }

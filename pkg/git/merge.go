@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -19,10 +20,10 @@ func (t *Tree) MergeTree(ctx context.Context, base, head string) (tree string, c
 	}
 	out, err := t.list(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", "--end-of-options", base, head)
 	switch {
+	case len(out) == 0 || err != nil && exitCode(err) != 1:
+		return "", nil, cmp.Or(err, errShape)
 	case err == nil:
 		return out[0], nil, nil
-	case exitCode(err) != 1 || len(out) == 0:
-		return "", nil, err
 	case len(out) == 1: // such as a folder that was renamed to two places
 		return "", []string{"."}, nil
 	default:

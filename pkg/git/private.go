@@ -197,10 +197,11 @@ func (t *Tree) filtered(ctx context.Context, paths []string, matches func(filter
 	if err != nil {
 		return nil, err
 	}
-	for answer := range slices.Chunk(items(out), 3) { // a path, the attribute, and its value
+	answers, err := records(out, 3) // a path, the attribute, and its value
+	for _, answer := range answers {
 		if matches(answer[2]) {
 			found = append(found, answer[0])
 		}
 	}
-	return found, nil
+	return found, err
 }

@@ -20,9 +20,9 @@ func (l *Locked) Recover(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	var m Move
-	if _, err := fmt.Sscanln(string(journal), &m.Branch, &m.From, &m.To, &m.Files); err != nil {
-		return fmt.Errorf("%s is damaged; remove it, and check `git status`: %w", l.gitFile(journalFile), err)
+	m, ok := parseJournal(string(journal))
+	if !ok {
+		return fmt.Errorf("%s is damaged; remove it, and check `git status`", l.gitFile(journalFile))
 	}
 	if l.holdsIndex() {
 		if err := l.dropRefLocks(m); err != nil {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // ErrTooLarge says that files are over the limit that the caller gave.
@@ -78,8 +77,6 @@ func (t *Tree) feed(ctx context.Context, input []string, args ...string) error {
 	return err
 }
 
-func joinItems(input []string) string { return strings.Join(input, "\x00") + "\x00" }
-
 // Overlay returns the tree that is onto, but has these paths as they are in from.
 func (t *Tree) Overlay(ctx context.Context, onto, from string, paths []string) (string, error) {
 	changes, err := t.Changes(ctx, onto, from)
@@ -99,18 +96,4 @@ func (t *Tree) Overlay(ctx context.Context, onto, from string, paths []string) (
 		return "", err
 	}
 	return draft.run(ctx, "write-tree")
-}
-
-func setOf(paths []string) map[string]bool {
-	set := make(map[string]bool, len(paths))
-	for _, path := range paths {
-		set[path] = true
-	}
-	return set
-}
-
-// Common returns the paths of a that are in b too.
-func Common(a, b []string) []string {
-	inB := setOf(b)
-	return slices.DeleteFunc(slices.Clone(a), func(path string) bool { return !inB[path] })
 }

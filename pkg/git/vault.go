@@ -3,8 +3,7 @@ package git
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,7 +36,7 @@ func (t *Tree) NewVault(ctx context.Context, dir string) (*Vault, error) {
 	return OpenVault(ctx, dir)
 }
 
-// OpenVault returns the vault in dir, or [fs.ErrNotExist].
+// OpenVault returns the vault in dir, or [os.ErrNotExist].
 func OpenVault(ctx context.Context, dir string) (*Vault, error) {
 	if _, err := os.Stat(dir); err != nil {
 		return nil, err
@@ -47,7 +46,8 @@ func OpenVault(ctx context.Context, dir string) (*Vault, error) {
 }
 
 func bareEnvironment() []string {
-	return append(environment(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	// Git for Windows knows this name too, and refuses NUL.
+	return append(environment(), "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1")
 }
 
 // borrower makes an empty git folder that can read t's objects.
@@ -125,16 +125,29 @@ func (v *Vault) Publish(ctx context.Context, t *Tree, branch, base string, versi
 			return "", err
 		}
 	}
-	pack, err := v.pipe(ctx, head+"\n^"+base+"\n", "pack-objects", "--quiet", "--revs", "--stdout")
-	if err != nil {
-		return "", err
-	}
-	if _, err := t.pipe(ctx, pack, "unpack-objects", "-q"); err != nil {
+	if err := v.send(ctx, t, base, head); err != nil {
 		return "", err
 	}
 	// Interrupted, it would leave the branch locked.
-	_, err = t.run(context.WithoutCancel(ctx), "update-ref", "--end-of-options", ref, head, "")
+	_, err := t.run(context.WithoutCancel(ctx), "update-ref", "--end-of-options", ref, head, "")
 	return head, err
+}
+
+// send copies the objects that head has beyond base, by way of a file: they may not fit in memory.
+func (v *Vault) send(ctx context.Context, to *Tree, base, head string) error {
+	pack, err := os.CreateTemp(v.gitDir, "pack-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(pack.Name())
+	defer pack.Close()
+	if err := v.stream(ctx, strings.NewReader(head+"\n^"+base+"\n"), pack, "pack-objects", "--quiet", "--revs", "--stdout"); err != nil {
+		return err
+	}
+	if _, err := pack.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	return to.stream(ctx, pack, nil, "unpack-objects", "-q")
 }
 
 func (t *Tree) checkVersions(ctx context.Context, base, head string, versions []Version) error {
@@ -145,39 +158,9 @@ func (t *Tree) checkVersions(ctx context.Context, base, head string, versions []
 	return err
 }
 
-// Below reports whether path is one of folders, or in one.
-func Below(path string, folders ...string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") })
-}
-
 func literally(paths []string) (pathspecs []string) {
 	for _, path := range paths {
 		pathspecs = append(pathspecs, ":(literal)"+path)
 	}
 	return pathspecs
-}
-
-func writeFile(path string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(path, content, 0o600)
-}
-
-// copyIfPresent keeps the file's time: by an index's, git knows which files may have changed unseen.
-func copyIfPresent(from, to string) error {
-	info, err := os.Stat(from)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	content, err := os.ReadFile(from)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(os.WriteFile(to, content, info.Mode()), os.Chtimes(to, info.ModTime(), info.ModTime())); err != nil {
-		return fmt.Errorf("copy %s: %w", from, err)
-	}
-	return nil
 }

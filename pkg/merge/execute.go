@@ -189,7 +189,7 @@ func report(ctx context.Context, store Store, claim agora.MergeClaim, commit str
 	switch {
 	case failure == nil:
 		outcome.Status, outcome.MergeCommit = agora.MergeMerged, commit
-	case errors.Is(failure, ErrConflicts):
+	case errors.Is(failure, errConflicts):
 		outcome.Status, outcome.Error = agora.MergeConflicted, failure.Error()
 	default:
 		outcome.Status, outcome.Error = agora.MergeApproved, failure.Error()

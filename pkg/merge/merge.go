@@ -12,8 +12,8 @@ import (
 	"github.com/agora/agora/pkg/git"
 )
 
-// ErrConflicts says that the two revisions can never be merged as they are.
-var ErrConflicts = errors.New("the revisions conflict")
+// errConflicts says that the two revisions can never be merged as they are.
+var errConflicts = errors.New("the revisions conflict")
 
 func refusef(format string, args ...any) error {
 	return agora.Errorf(agora.ErrConflict, format, args...)
@@ -84,5 +84,5 @@ func mergedTree(ctx context.Context, target *git.Tree, base, head string) (strin
 	default:
 		return tree, err
 	}
-	return "", &agora.Error{Code: agora.ErrConflict, Cause: ErrConflicts, Message: problem + ", validate it, and propose again. The repository is as it was."}
+	return "", &agora.Error{Code: agora.ErrConflict, Cause: errConflicts, Message: problem + ", validate it, and propose again. The repository is as it was."}
 }
