@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/agora/agora/pkg/mend"
 )
 
 // replyStream gives each piece of a reply once, whether DSH sends its deltas in
@@ -12,16 +14,18 @@ import (
 type replyStream struct {
 	emit func(SessionEvent)
 
-	channel      string // the first to carry a delta; the other is ignored
-	open         bool
-	text         strings.Builder
-	thinking     strings.Builder // the block that is being written
-	thinkingAt   int64           // its index
-	sawReasoning bool
+	channel         string // the first to carry a delta; the other is ignored
+	open            bool
+	text            strings.Builder
+	thinking        strings.Builder // the block that is being written
+	thinkingAt      int64           // its index
+	sawReasoning    bool
+	words, thoughts mend.Stream // a delta may end inside a character
 }
 
 func (s *replyStream) begin() {
 	s.open, s.sawReasoning = true, false
+	s.words, s.thoughts = mend.Stream{}, mend.Stream{}
 	s.text.Reset()
 	s.thinking.Reset()
 }
@@ -35,8 +39,8 @@ func (s *replyStream) retry() {
 }
 
 func (s *replyStream) chunk(channel string, chunk gjson.Result) {
-	kind, text := chunk.Get("type").Str, chunk.Get("text").Str
-	if !s.open || text == "" {
+	kind, text := chunk.Get("type").Str, chunk.Get("text")
+	if !s.open || text.Str == "" {
 		return
 	}
 	if s.channel = cmp.Or(s.channel, channel); s.channel != channel {
@@ -49,11 +53,13 @@ func (s *replyStream) chunk(channel string, chunk gjson.Result) {
 			s.thinkingAt = at
 		}
 		s.sawReasoning = true
-		s.thinking.WriteString(text)
+		s.thinking.WriteString(s.thoughts.Next(text))
 	case "text-delta":
 		// DSH ends all blocks after the last delta, which would put the thought after the answer.
 		s.endThinking()
-		s.write(text)
+		if whole := s.words.Next(text); whole != "" {
+			s.write(whole)
+		}
 	}
 }
 
