@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 var (
@@ -44,7 +45,7 @@ func (r *rig) upTo(id string, last agora.EventType) []agora.Event {
 func (r *rig) reply(id, text string) {
 	r.Helper()
 	_, err := r.caller.DispatchReply(r.Context(), agora.DispatchReplyParams{ID: id, Text: text})
-	r.check(err)
+	check.OK(r, err)
 }
 
 func TestAnAskFollowsItsEventsAndOutlastsARestart(t *testing.T) {
@@ -85,7 +86,7 @@ func TestAnAskPausesTheClock(t *testing.T) {
 		}
 		r.failedFor(r.create(limited), agora.FailTimeLimit, "2s") // so the first has had more than its time
 		r.reply(id, "go on")
-		r.check(receive(r, answered).err)
+		check.OK(r, receive(r, answered).err)
 		receive(r, a.stopped)
 		r.failedFor(id, agora.FailTimeLimit, "2s")
 	})
@@ -97,7 +98,7 @@ func TestPermissionsFollowTheAgentsPolicy(t *testing.T) {
 		n := r.start(agent)
 		for policy, want := range map[agora.Policy]agora.AskStatus{agora.PolicyAllow: agora.AskAllowed, agora.PolicyDeny: agora.AskDenied} {
 			r.agent.Permissions, r.agent.Runtime = policy, agent
-			r.check(n.SetAgents(append(r.opts.Agents, r.agent)))
+			check.OK(r, n.SetAgents(append(r.opts.Agents, r.agent)))
 			r.send("x")
 			if got := receive(r, receive(r, agent).ask(r.Context(), permission)); got.err != nil || got.Status != want {
 				r.Errorf("under %s, Ask() = %+v", policy, got)
@@ -130,7 +131,7 @@ func TestAsksThatEndUnanswered(t *testing.T) {
 		}
 
 		cancelled := a.ask(r.Context(), permission)
-		r.until("it is asked", func() bool { return r.get(id).Waiting == agora.WaitNeedsApproval })
+		check.Eventually(r, "it is asked", func() bool { return r.get(id).Waiting == agora.WaitNeedsApproval })
 		r.cancel(id)
 		if got := receive(r, cancelled); got.err == nil && got.Status != agora.AskVoid {
 			r.Errorf("Ask() = %+v after a cancel", got)

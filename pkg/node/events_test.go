@@ -102,7 +102,7 @@ func TestOutputPastTheLimitStopsTheAgent(t *testing.T) {
 	}
 	queue.add(runtime.Text(strings.Repeat("x", 100)))
 	_, kept := queue.close()
-	if cause := context.Cause(ctx); failureOf(cause).Reason != agora.FailOutputLimit || len(kept.Events) != 1 || kept.Events[0].Text != "fits" {
+	if cause := context.Cause(ctx); runtime.ReasonOf(cause) != agora.FailOutputLimit || len(kept.Events) != 1 || kept.Events[0].Text != "fits" {
 		t.Errorf("stopped by %v, keeping %v", cause, kept.Events)
 	}
 }

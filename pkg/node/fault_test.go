@@ -13,6 +13,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/runtime/echo"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestWorkGoesOnThroughAnOutageLongerThanTheLease(t *testing.T) {
@@ -93,7 +94,7 @@ func TestLostAnswersRepeatNothing(t *testing.T) {
 		a.say("b")
 		r.streamed(id, "ab")
 		a.finish("c")
-		r.check(receive(r, repeated))
+		check.OK(r, receive(r, repeated))
 		r.completed(id, 1, "abc")
 		r.streamed(id, "abc")
 		r.spoolHolds(0)
@@ -155,7 +156,7 @@ func TestTheNextProcessSendsTheSpoolFirst(t *testing.T) {
 		a.finish(unsent)
 		r.spoolHolds(1)
 		r.abort(first)
-		r.check(os.WriteFile(filepath.Join(r.opts.StateDir, "spool", "damaged.json"), []byte(`{"node_id":`), 0o600))
+		check.OK(r, os.WriteFile(filepath.Join(r.opts.StateDir, "spool", "damaged.json"), []byte(`{"node_id":`), 0o600))
 
 		second := r.launch(agent)
 		r.store.Start()
@@ -175,9 +176,9 @@ func TestARevokedTokenLosesNoResult(t *testing.T) {
 		id := r.send("x")
 		a := receive(r, agent)
 		issued, err := r.store.Admin().CredentialList(r.Context(), agora.CredentialListParams{NodeID: nodeID})
-		r.check(err)
+		check.OK(r, err)
 		_, err = r.store.Admin().CredentialRevoke(r.Context(), agora.CredentialParams{NodeID: nodeID, ID: issued.Credentials[0].ID})
-		r.check(err)
+		check.OK(r, err)
 		r.logged("agora node-credentials issue n")
 		a.finish("kept")
 		r.spoolHolds(1)

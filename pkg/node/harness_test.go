@@ -15,6 +15,7 @@ import (
 	"github.com/agora/agora/pkg/node"
 	"github.com/agora/agora/pkg/runtime"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 const (
@@ -61,7 +62,7 @@ func (r *rig) launch(agent runtime.Runtime) *running {
 	opts.Agents = append(opts.Agents, r.agent)
 	opts.Agents[len(opts.Agents)-1].Runtime = agent
 	n, err := node.New(r.link, opts)
-	r.check(err)
+	check.OK(r, err)
 	ctx, cancel := context.WithCancel(context.Background())
 	run := &running{Node: n, drain: cancel, done: make(chan struct{})}
 	go func() {
@@ -86,13 +87,6 @@ func (r *rig) abort(n *running) {
 	receive(r, n.done)
 }
 
-func (r *rig) check(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
 func receive[T any](r *rig, c <-chan T) (v T) {
 	r.Helper()
 	select {
@@ -103,24 +97,14 @@ func receive[T any](r *rig, c <-chan T) (v T) {
 	return v
 }
 
-// until polls for what gives no signal.
-func (r *rig) until(what string, done func() bool) {
-	r.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.Fatalf("timed out waiting until %s", what)
-		}
-	}
-}
-
 func (r *rig) logged(text string) {
 	r.Helper()
-	r.until("the log says "+text, func() bool { return strings.Contains(r.log.String(), text) })
+	check.Eventually(r, "the log says "+text, func() bool { return strings.Contains(r.log.String(), text) })
 }
 
 func (r *rig) registered() {
 	r.Helper()
-	r.until("the store knows the node", func() bool {
+	check.Eventually(r, "the store knows the node", func() bool {
 		_, err := r.caller.NodeGet(r.Context(), agora.NodeParams{NodeID: nodeID})
 		return err == nil
 	})
@@ -134,20 +118,20 @@ func (r *rig) files(folder string) []string {
 
 func (r *rig) spoolHolds(n int) {
 	r.Helper()
-	r.until("the spool is as expected", func() bool { return len(r.files("spool")) == n })
+	check.Eventually(r, "the spool is as expected", func() bool { return len(r.files("spool")) == n })
 }
 
 func (r *rig) read(path string) string {
 	r.Helper()
 	data, err := os.ReadFile(path)
-	r.check(err)
+	check.OK(r, err)
 	return string(data)
 }
 
 func (r *rig) create(request agora.Request) string {
 	r.Helper()
 	d, err := r.caller.DispatchCreate(r.Context(), agora.DispatchCreateParams{Request: request})
-	r.check(err)
+	check.OK(r, err)
 	return d.ID
 }
 
@@ -159,14 +143,14 @@ func (r *rig) send(prompt string) string {
 func (r *rig) get(id string) agora.Dispatch {
 	r.Helper()
 	d, err := r.caller.DispatchGet(r.Context(), agora.DispatchGetParams{ID: id})
-	r.check(err)
+	check.OK(r, err)
 	return d
 }
 
 func (r *rig) cancel(id string) {
 	r.Helper()
 	_, err := r.caller.DispatchCancel(r.Context(), agora.DispatchCancelParams{ID: id})
-	r.check(err)
+	check.OK(r, err)
 }
 
 // follow returns a dispatch's events, up to its end or until enough is true of them.
@@ -175,7 +159,7 @@ func (r *rig) follow(id string, enough func([]agora.Event) bool) (all []agora.Ev
 	ctx, cancel := context.WithTimeout(r.Context(), patience)
 	defer cancel()
 	for events, err := range r.caller.DispatchFollow(ctx, agora.DispatchFollowParams{ID: id}) {
-		r.check(err)
+		check.OK(r, err)
 		if all = append(all, events...); enough != nil && enough(all) {
 			break
 		}
@@ -208,7 +192,7 @@ func liveText(events []agora.Event) string {
 func (r *rig) ended(id string) agora.Dispatch {
 	r.Helper()
 	d, err := r.caller.DispatchGet(r.Context(), agora.DispatchGetParams{ID: id, WaitMS: int(patience.Milliseconds())})
-	r.check(err)
+	check.OK(r, err)
 	return d
 }
 

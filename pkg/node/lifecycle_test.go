@@ -15,6 +15,7 @@ import (
 	"github.com/agora/agora/pkg/runtime"
 	"github.com/agora/agora/pkg/runtime/echo"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func echoOptions(t *testing.T) node.Options {
@@ -100,7 +101,7 @@ func TestARestoredStateFolderStillWorks(t *testing.T) {
 		backup := r.read(file)
 		r.abort(r.start(echo.New()))
 		r.abort(r.start(echo.New()))
-		r.check(os.WriteFile(file, []byte(backup), 0o600))
+		check.OK(r, os.WriteFile(file, []byte(backup), 0o600))
 		r.start(echo.New())
 		r.completed(r.send("x"), 1, "x")
 	})
@@ -113,8 +114,8 @@ func TestARemovedNodeRegistersAgain(t *testing.T) {
 		r.start(agent)
 		r.send("x")
 		a := receive(r, agent)
-		_, err := r.store.Admin().NodeRemove(r.Context(), agora.NodeParams{NodeID: nodeID})
-		r.check(err)
+		_, err := r.store.Admin().NodeRemove(r.Context(), agora.NodeRemoveParams{NodeID: nodeID, KeepTokens: true})
+		check.OK(r, err)
 		receive(r, a.stopped)
 		r.registered()
 	})
@@ -123,7 +124,7 @@ func TestARemovedNodeRegistersAgain(t *testing.T) {
 func (r *rig) node() agora.Node {
 	r.Helper()
 	n, err := r.caller.NodeGet(r.Context(), agora.NodeParams{NodeID: nodeID})
-	r.check(err)
+	check.OK(r, err)
 	return n
 }
 
@@ -139,13 +140,13 @@ func TestDrainFinishesWorkAndTakesNoMore(t *testing.T) {
 		later := r.send("x")
 
 		since := agora.TimeOf(time.Now().Add(time.Second))
-		r.until("the draining node has renewed and sent a heartbeat", func() bool {
+		check.Eventually(r, "the draining node has renewed and sent a heartbeat", func() bool {
 			time.Sleep(100 * time.Millisecond)
 			return r.get(id).ClaimRenewedAt > since && r.node().LastSeenAt > since
 		})
 		a.finish("done")
 		receive(r, n.done)
-		r.check(n.err)
+		check.OK(r, n.err)
 		r.completed(id, 1, "done")
 		if d := r.get(later); d.Attempt != 0 || r.node().Presence != agora.Stale {
 			r.Errorf("later work had %d attempts and the node is %s", d.Attempt, r.node().Presence)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/runtime"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func spent(input, output int64) agora.Event {
@@ -88,7 +89,7 @@ func TestEveryAgentHasATimeLimit(t *testing.T) {
 		r.agent.Features = []agora.Feature{agora.FeatureSteer}
 		r.start(newPuppet())
 		self, err := r.caller.NodeGet(r.Context(), agora.NodeParams{NodeID: nodeID})
-		r.check(err)
+		check.OK(r, err)
 		if got := slices.Sorted(slices.Values(self.Agents[0].Features)); !slices.Equal(got, []agora.Feature{agora.FeatureGoverned, agora.FeatureSteer, agora.FeatureTimeLimit}) {
 			r.Errorf("features = %v", got)
 		}

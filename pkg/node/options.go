@@ -23,11 +23,12 @@ const (
 	DefaultRunTimeout    = 4 * time.Hour
 	DefaultAskTimeout    = agora.DefaultAskTimeoutSeconds * time.Second
 	DefaultDrainTimeout  = time.Minute
-	DefaultMaxSpoolBytes = 2 << 30
 	DefaultLeaseSeconds  = 60
 	// DefaultWorkspace names the working directory of a node with no workspaces.
 	DefaultWorkspace = "default"
 )
+
+const defaultMaxSpoolBytes = 2 << 30
 
 // Agent is an agent as callers see it, and what runs it. Its WorkspaceAlias, if
 // set, names the workspace for dispatches that name none.
@@ -63,7 +64,7 @@ type Options struct {
 	RunTimeout time.Duration
 	// AskTimeout is how long a question or a tool permission stays open. It is rounded up to seconds.
 	AskTimeout time.Duration
-	// MaxSpoolBytes bounds the events that wait on disk for the store.
+	// MaxSpoolBytes bounds the events that wait on disk for the store. The default is 2 GiB.
 	MaxSpoolBytes int64
 	// DrainTimeout is how long a stopping node waits for its work.
 	DrainTimeout time.Duration
@@ -89,7 +90,7 @@ func (o Options) resolved() (Options, error) {
 	o.MaxConcurrent = cmp.Or(o.MaxConcurrent, DefaultMaxConcurrent)
 	o.RunTimeout = cmp.Or(o.RunTimeout, DefaultRunTimeout)
 	o.AskTimeout = cmp.Or(o.AskTimeout, DefaultAskTimeout)
-	o.MaxSpoolBytes = cmp.Or(o.MaxSpoolBytes, DefaultMaxSpoolBytes)
+	o.MaxSpoolBytes = cmp.Or(o.MaxSpoolBytes, defaultMaxSpoolBytes)
 	o.DrainTimeout = cmp.Or(o.DrainTimeout, DefaultDrainTimeout)
 	o.LeaseSeconds = cmp.Or(o.LeaseSeconds, DefaultLeaseSeconds)
 	o.ClaimLeaseSeconds = cmp.Or(o.ClaimLeaseSeconds, o.LeaseSeconds)

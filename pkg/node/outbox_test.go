@@ -13,6 +13,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/node"
 	"github.com/agora/agora/pkg/runtime"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // chat is a chat service whose every send the test answers.
@@ -79,13 +80,13 @@ func (r *rig) sendFromChat(prompt, mode string, at agora.ChatPlace) string {
 func (r *rig) deliveries() []agora.Delivery {
 	r.Helper()
 	list, err := r.store.Admin().DeliveryList(r.Context(), agora.DeliveryListParams{})
-	r.check(err)
+	check.OK(r, err)
 	return list.Deliveries
 }
 
 func (r *rig) newestDelivery(status agora.DeliveryStatus) agora.Delivery {
 	r.Helper()
-	r.until("the delivery is "+string(status), func() bool { return r.deliveries()[0].Status == status })
+	check.Eventually(r, "the delivery is "+string(status), func() bool { return r.deliveries()[0].Status == status })
 	return r.deliveries()[0]
 }
 
@@ -140,12 +141,12 @@ func TestChatReplyWaitsForAServiceAndOutlastsAnOutage(t *testing.T) {
 		receive(r, c.sent)
 		r.store.Stop()
 		c.verdict <- nil
-		r.until("the node knows of the outage", func() bool { return errors.Is(n.Status().Err, agora.ErrUnavailable) })
+		check.Eventually(r, "the node knows of the outage", func() bool { return errors.Is(n.Status().Err, agora.ErrUnavailable) })
 		r.store.Start()
 		if d := r.newestDelivery(agora.DeliveryDelivered); d.Attempt != 1 {
 			r.Errorf("delivered in attempt %d, want 1", d.Attempt)
 		}
-		r.until("the node is back", func() bool { return n.Status().Err == nil && n.Status().LastHeartbeat != 0 })
+		check.Eventually(r, "the node is back", func() bool { return n.Status().Err == nil && n.Status().LastHeartbeat != 0 })
 	})
 }
 
@@ -169,22 +170,22 @@ func TestHeartbeatCarriesMetadataAndCurrentBots(t *testing.T) {
 		r.start(parrot)
 		published := func() agora.Node {
 			self, err := r.store.Admin().NodeGet(r.Context(), agora.NodeParams{NodeID: nodeID})
-			r.check(err)
+			check.OK(r, err)
 			return self
 		}
 		if self := published(); len(self.Bots) != 4 || string(self.Metadata) != `{"rack":4}` {
 			r.Errorf("bots = %v, metadata = %s", self.Bots, self.Metadata)
 		}
 		c.bots.Store(&[]agora.Bot{{Provider: "nameless"}, {Provider: "slack", BotRef: "new"}})
-		r.until("only the good bot is listed", func() bool { return len(published().Bots) == 1 })
+		check.Eventually(r, "only the good bot is listed", func() bool { return len(published().Bots) == 1 })
 
 		c.bots.Store(nil)
 		before := c.listed.Load()
-		r.until("two more heartbeats have begun", func() bool { return c.listed.Load() > before+2 })
+		check.Eventually(r, "two more heartbeats have begun", func() bool { return c.listed.Load() > before+2 })
 		if bots := published().Bots; len(bots) != 1 || bots[0].BotRef != "new" {
 			r.Errorf("after a failed listing, bots = %v", bots)
 		}
 		c.present.Store(false)
-		r.until("no bot is listed", func() bool { return len(published().Bots) == 0 })
+		check.Eventually(r, "no bot is listed", func() bool { return len(published().Bots) == 0 })
 	})
 }

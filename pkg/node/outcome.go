@@ -2,7 +2,6 @@ package node
 
 import (
 	"cmp"
-	"errors"
 	"strings"
 	"time"
 	"unicode"
@@ -11,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/mend"
 	"github.com/agora/agora/pkg/runtime"
 )
 
@@ -70,7 +70,7 @@ func (r *finishedRun) outcome() agora.Outcome {
 
 	o := agora.Outcome{Status: agora.Completed, SessionID: storableSession(r.result.SessionID), ResultEnvelope: &envelope}
 	if r.err != nil {
-		o.Status, o.Error, o.Failure = agora.Failed, failureReason(r.err.Error()), failureOf(r.err)
+		o.Status, o.Error, o.Failure = agora.Failed, failureReason(r.err.Error()), runtime.ReasonOf(r.err).Failure()
 		if step := r.result.Step; step != nil && len(step.MainChanges) > 0 { // these outlast the attempt
 			o.Result = agora.ObjectOf(resultObject{AgentRef: r.job.AgentRef, Step: &agora.StepResult{MainChanges: step.MainChanges}, authoritativeIDs: ids})
 		}
@@ -92,15 +92,6 @@ func storableSession(id string) agora.Optional {
 	return agora.Optional(id)
 }
 
-func failureOf(err error) *agora.Failure {
-	if known, ok := errors.AsType[*runtime.Failure](err); ok {
-		return known.Reason.Failure()
-	}
-	return agora.FailAgentError.Failure()
-}
-
 func failureReason(text string) agora.Optional {
-	return agora.Optional(agora.Clip(validText(text), agora.MaxReasonChars))
+	return agora.Optional(agora.Clip(mend.Text(text), agora.MaxReasonChars))
 }
-
-func validText(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // update returns the ith of a stream that averages 400 bytes. No two texts are neighbours, so none are joined.
@@ -32,7 +33,7 @@ func (a *act) flood(from, to int) {
 func (r *rig) updatesLogged(id string) (n int) {
 	r.Helper()
 	for events, err := range r.caller.DispatchFollow(r.Context(), agora.DispatchFollowParams{ID: id}) {
-		r.check(err)
+		check.OK(r, err)
 		for _, e := range events {
 			if e.Text == "" {
 				continue
@@ -100,7 +101,7 @@ func TestAFloodLosesNothingAndStaysOutOfMemory(t *testing.T) {
 	if logged := r.updatesLogged(id); logged != updates || r.get(id).Status != agora.Completed {
 		r.Errorf("the log has %d updates, and the dispatch is %s", logged, r.get(id).Status)
 	}
-	r.until("the pages are gone", func() bool { return len(r.pages()) == 0 })
+	check.Eventually(r, "the pages are gone", func() bool { return len(r.pages()) == 0 })
 }
 
 // outage starts a job, and stops the store.
@@ -126,7 +127,7 @@ func TestSpooledEventsGoWithTheirResultToTheNextProcess(t *testing.T) {
 	if len(r.pages()) == 0 {
 		r.Fatal("nothing overflowed")
 	}
-	r.check(os.WriteFile(filepath.Join(r.opts.StateDir, "spool", "of-a-crashed-attempt.events"), nil, 0o600))
+	check.OK(r, os.WriteFile(filepath.Join(r.opts.StateDir, "spool", "of-a-crashed-attempt.events"), nil, 0o600))
 
 	r.store.Start()
 	r.start(newPuppet())

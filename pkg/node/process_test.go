@@ -19,12 +19,15 @@ import (
 	"github.com/agora/agora/pkg/runtime/command"
 	"github.com/agora/agora/pkg/runtime/proctree/treetest"
 	"github.com/agora/agora/pkg/testkit"
+	agents "github.com/agora/agora/pkg/testkit/acp"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 const nodeArgument = "-run-a-node"
 
 func TestMain(m *testing.M) {
 	treetest.Main()
+	agents.Main()
 	if len(os.Args) == 5 && os.Args[1] == nodeArgument {
 		log.Fatal(runNode(os.Args[2], os.Args[3], os.Args[4]))
 	}
@@ -51,7 +54,7 @@ func runNode(serverURL, stateDir, commandLine string) error {
 func (r *rig) command(line string) runtime.Runtime {
 	r.Helper()
 	agent, err := command.New(line)
-	r.check(err)
+	check.OK(r, err)
 	return agent
 }
 
@@ -122,17 +125,17 @@ func TestRestartAfterACrash(t *testing.T) {
 		crashing := exec.CommandContext(r.Context(), os.Args[0], nodeArgument, r.store.URL, r.opts.StateDir, line.Hold(family))
 		crashing.Env = append(os.Environ(), "AGORA_NODE_API_TOKEN="+r.store.NodeToken(nodeID))
 		crashing.Stderr = r.Output()
-		r.check(crashing.Start())
+		check.OK(r, crashing.Start())
 		r.registered()
 		id := r.send("x")
 		line.Started(3)
-		r.check(crashing.Process.Kill())
+		check.OK(r, crashing.Process.Kill())
 		_ = crashing.Wait()
 		if line.EndsWithin(50 * time.Millisecond) {
 			r.Fatal("the agent died with its node, which leaves nothing to test")
 		}
 
-		r.check(os.MkdirAll(r.opts.StateDir+"/governed/scratch/checkout", 0o700))
+		check.OK(r, os.MkdirAll(r.opts.StateDir+"/governed/scratch/checkout", 0o700))
 
 		// The old lease has a minute to run, which is longer than this test waits.
 		restarted := time.Now()

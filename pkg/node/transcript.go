@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/mend"
 	"github.com/agora/agora/pkg/runtime"
 )
 
@@ -26,7 +27,7 @@ func (t *transcript) Emit(e agora.Event) {
 	if t.closed {
 		return
 	}
-	e.Text = validText(e.Text)
+	e.Text = mend.Text(e.Text)
 	switch e.Type {
 	case agora.EventText:
 		t.write(e)
@@ -35,6 +36,8 @@ func (t *transcript) Emit(e agora.Event) {
 	default:
 		// Pieces of a tool call would read as so many calls.
 		e.Text = agora.Clip(e.Text, agora.MaxEventBytes)
+		// Mended only on the wire, they would outgrow the size that was counted.
+		e.Tool, e.CallID, e.Reason = mend.Text(e.Tool), mend.Text(e.CallID), mend.Text(e.Reason)
 		if e.Progress != nil {
 			e.Progress = new(e.Progress.Clipped())
 		}
@@ -71,7 +74,7 @@ func (t *transcript) close(final string) (answer, block string) {
 	defer t.mu.Unlock()
 	t.closed = true
 	t.queue.hold()
-	if final = validText(final); !t.streamed {
+	if final = mend.Text(final); !t.streamed {
 		t.write(runtime.Text(final))
 		final = ""
 	}

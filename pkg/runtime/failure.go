@@ -1,9 +1,12 @@
 package runtime
 
-import "github.com/agora/agora/pkg/agora"
+import (
+	"errors"
 
-// Failure is an error of a known kind. Any other error from a [Runtime] counts
-// as [agora.FailAgentError].
+	"github.com/agora/agora/pkg/agora"
+)
+
+// Failure is an error of a known kind.
 type Failure struct {
 	Reason agora.FailureReason
 	Err    error
@@ -15,3 +18,11 @@ func (f *Failure) Unwrap() error { return f.Err }
 
 // Fail returns err as a [Failure].
 func Fail(reason agora.FailureReason, err error) error { return &Failure{reason, err} }
+
+// ReasonOf returns the reason of a [Failure], and [agora.FailAgentError] for any other error.
+func ReasonOf(err error) agora.FailureReason {
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return failure.Reason
+	}
+	return agora.FailAgentError
+}

@@ -25,6 +25,14 @@ type Func func(context.Context, Job, Sink) (Result, error)
 // Run calls f.
 func (f Func) Run(ctx context.Context, job Job, sink Sink) (Result, error) { return f(ctx, job, sink) }
 
+// Sandbox is a [Runtime] that can run a command in its agent's sandbox.
+type Sandbox interface {
+	// Confine returns the arguments that run argv with no more rights than the
+	// agent's shell has in job.Dir, or nil if the agent has no sandbox. The caller
+	// starts and ends the process.
+	Confine(ctx context.Context, job Job, argv []string) ([]string, error)
+}
+
 // Sink links one job to those who watch it. Its methods are safe for concurrent use.
 type Sink interface {
 	// Emit adds an event to the dispatch's log. Its text may be of any length but

@@ -19,10 +19,9 @@ import (
 	"github.com/agora/agora/pkg/runtime/command"
 )
 
-// The defaults of [Options].
 const (
-	DefaultStartTimeout = 2 * time.Minute // room for npx to fetch the agent
-	DefaultIdleTimeout  = 10 * time.Minute
+	defaultStartTimeout = 2 * time.Minute // room for npx to fetch the agent
+	defaultIdleTimeout  = 10 * time.Minute
 )
 
 // Options adjust an agent.
@@ -31,10 +30,10 @@ type Options struct {
 	Model string
 	// Mode is one of the agent's session modes. The default is the one that asks.
 	Mode string
-	// StartTimeout is how long the agent may be silent before it has its prompt.
+	// StartTimeout is how long the agent may be silent before it has its prompt. The default is 2 minutes.
 	StartTimeout time.Duration
 	// IdleTimeout is how long it may be silent after that, with no tool running
-	// and no permission pending.
+	// and no permission pending. The default is 10 minutes.
 	IdleTimeout time.Duration
 }
 
@@ -46,8 +45,8 @@ type Runtime struct {
 
 // Of returns the runtime of the agent that a command from newCommand starts.
 func Of(newCommand func() *exec.Cmd, opts Options) *Runtime {
-	opts.StartTimeout = cmp.Or(opts.StartTimeout, DefaultStartTimeout)
-	opts.IdleTimeout = cmp.Or(opts.IdleTimeout, DefaultIdleTimeout)
+	opts.StartTimeout = cmp.Or(opts.StartTimeout, defaultStartTimeout)
+	opts.IdleTimeout = cmp.Or(opts.IdleTimeout, defaultIdleTimeout)
 	return &Runtime{newCommand, opts}
 }
 

@@ -42,22 +42,15 @@ func inWords(method string, err error) error {
 	return fmt.Errorf("the agent failed in %s: %s", method, words)
 }
 
-func reasonOf(err error) agora.FailureReason {
-	if failure, ok := errors.AsType[*runtime.Failure](err); ok {
-		return failure.Reason
-	}
-	return agora.FailAgentError
-}
-
 // isStuck reports whether an agent that failed so cannot be expected to leave by itself.
 func isStuck(err error) bool {
-	reason := reasonOf(err)
+	reason := runtime.ReasonOf(err)
 	return reason == agora.FailAgentHung || reason == agora.FailOutputLimit
 }
 
 // explain adds the last words of an agent that has been stopped to its error.
 func (l *link) explain(err error) error {
-	reason, stderr, stray := reasonOf(err), l.stderr.String(), l.stray.String()
+	reason, stderr, stray := runtime.ReasonOf(err), l.stderr.String(), l.stray.String()
 	if reason == agora.FailCallRefused {
 		return err
 	}

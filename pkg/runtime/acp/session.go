@@ -77,7 +77,7 @@ func (s *session) resume(ctx context.Context, job runtime.Job) (err error) {
 	// The two methods take the same fields.
 	s.offer, err = s.call(ctx, method, sdk.LoadSessionRequest{SessionId: s.id, Cwd: job.Dir, McpServers: []sdk.McpServer{}})
 	_, refused := rejection(err)
-	if err = inWords(method, err); refused && reasonOf(err) != agora.FailLoginRequired {
+	if err = inWords(method, err); refused && runtime.ReasonOf(err) != agora.FailLoginRequired {
 		return fmt.Errorf("%w: %w", errNotResumable, err)
 	}
 	if err == nil && method == sdk.AgentMethodSessionLoad {

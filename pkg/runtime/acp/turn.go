@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/mend"
 	"github.com/agora/agora/pkg/runtime"
 )
 
@@ -33,8 +34,8 @@ type turn struct {
 	spoke      bool // some text was passed on
 	midReply   bool // and no tool was called since
 	thought    strings.Builder
-	words      chunks
-	thoughts   chunks
+	words      mend.Stream
+	thoughts   mend.Stream
 	calls      calls
 	openAsks   int
 	refusal    error // the latest, unless the agent has spoken since
@@ -93,9 +94,9 @@ func (t *turn) update(u gjson.Result) {
 	own := meta.Get("parentToolCallId").Str == "" && meta.Get("claudeCode.parentToolUseId").Str == ""
 	switch {
 	case kind == "agent_message_chunk" && own:
-		t.say(t.words.next(u.Get("content")))
+		t.say(nextText(&t.words, u.Get("content")))
 	case kind == "agent_thought_chunk" && own:
-		t.think(t.thoughts.next(u.Get("content")))
+		t.think(nextText(&t.thoughts, u.Get("content")))
 	case kind == "tool_call", kind == "tool_call_update":
 		t.track(u, kind == "tool_call")
 	}
@@ -146,6 +147,14 @@ func (t *turn) endThought() {
 		t.emit(agora.Event{Type: agora.EventThinking, Text: t.thought.String()})
 		t.thought.Reset()
 	}
+}
+
+// nextText is textOf for one of a stream of blocks, and returns whole characters.
+func nextText(stream *mend.Stream, block gjson.Result) string {
+	if text := block.Get("text"); text.Type == gjson.String {
+		return stream.Next(text)
+	}
+	return mend.Text(textOf(block))
 }
 
 // textOf returns a content block as text. Media, which events cannot carry, leave a mark.

@@ -23,7 +23,7 @@ func Capture(ctx context.Context, cmd *exec.Cmd, job runtime.Job, stdout, stderr
 	}
 	defer tree.Close()
 
-	outputEnded := streams.pump(stdout, stderr)
+	streams.pump(stdout, stderr)
 	select {
 	case <-ctx.Done():
 		err = context.Cause(ctx)
@@ -31,6 +31,6 @@ func Capture(ctx context.Context, cmd *exec.Cmd, job runtime.Job, stdout, stderr
 		err = tree.Wait()
 	}
 	_ = tree.Kill() // the result stands either way
-	ClosedWithin(outputEnded, pipePatience)
+	streams.drain(ctx)
 	return err
 }

@@ -81,7 +81,7 @@ func (r *Runtime) run(ctx context.Context, job runtime.Job, sink runtime.Sink) e
 
 	sink.Emit(runtime.Progress("prompt_accepted", 25))
 	var stdout, stderr Tail
-	outputEnded := streams.pump(io.MultiWriter(&answerWriter{sink: sink}, &stdout), &stderr)
+	streams.pump(io.MultiWriter(&answerWriter{sink: sink}, &stdout), &stderr)
 	select {
 	case <-ctx.Done():
 		if err := tree.Kill(); err != nil || !killed(tree.Wait()) {
@@ -90,11 +90,11 @@ func (r *Runtime) run(ctx context.Context, job runtime.Job, sink runtime.Sink) e
 		return fmt.Errorf("%w; %w", context.Cause(ctx), ErrKilled)
 	case <-tree.Exited():
 	}
-	if !ClosedWithin(outputEnded, outputGrace) || job.Step != nil { // no daemon outlives a step's checkout
+	if !ClosedWithin(streams.ended, outputGrace) || job.Step != nil { // no daemon outlives a step's checkout
 		// Ending the writers, rather than the reading, loses nothing that is
 		// still in the pipe. The agent's own result stands either way.
 		_ = tree.Kill()
-		ClosedWithin(outputEnded, pipePatience)
+		streams.drain(ctx)
 	}
 	streams.close()
 

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 	"unicode/utf8"
@@ -102,6 +103,19 @@ func TestStreamsAndKeepsASplitCharacterWhole(t *testing.T) {
 	}
 }
 
+func TestAStalledNodeLosesNoOutput(t *testing.T) {
+	t.Parallel()
+	job := runtime.Job{Dir: t.TempDir()}
+	sink := &recorder{t: t, onText: sync.OnceFunc(func() {
+		_ = os.WriteFile(filepath.Join(job.Dir, "seen"), nil, 0o600)
+		time.Sleep(3 * time.Second) // as a disk can, and for longer than a pipe is waited for
+	})}
+	err := run(t.Context(), `printf start; until [ -e seen ]; do sleep 0.01; done; printf ' end'`, job, sink)
+	if got := sink.text.String(); err != nil || got != "start end" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestEnvironment(t *testing.T) {
 	t.Setenv("AGORA_API_TOKEN", "secret")
 	t.Setenv("MODEL_KEY", "kept")
@@ -124,6 +138,7 @@ func TestFailures(t *testing.T) {
 		"Signal":         {line: "kill -9 $$", want: "signal: killed", reason: agora.FailAgentDied},
 		"SignalInAShell": {line: `sh -c 'kill -9 $$'; exit $?`, want: "exit status 137", reason: agora.FailAgentDied},
 		"EndOfStderr":    {line: "yes 世界 | head -n 50000 >&2; echo last words >&2; exit 1", want: "世界\nlast words", reason: agora.FailAgentError},
+		"SplitInStderr":  {line: `printf 'a\344\270' >&2; sleep 0.05; printf '\226b' >&2; exit 1`, want: "a世b", reason: agora.FailAgentError},
 		"NoSuchProgram":  {line: "no-such-program-here", want: "no-such-program-here", reason: agora.FailAgentStart},
 		"FolderVanished": {line: "true", dir: "/no/such/folder", want: "/no/such/folder", reason: agora.FailAgentStart},
 		"EmptyCommand":   {line: " ", want: "empty"},

@@ -1,10 +1,12 @@
 package command
 
 import (
+	"context"
 	"io"
 	"os"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -18,12 +20,14 @@ type streams struct {
 	stdin, stdout, stderr pipe
 	unsent                string // of the input
 	pumps                 sync.WaitGroup
+	writing               atomic.Int32
+	ended                 chan struct{} // closed when both outputs have ended
 }
 
 type pipe struct{ r, w *os.File }
 
 func attach(cmd *exec.Cmd, input string) (*streams, error) {
-	s := &streams{}
+	s := &streams{ended: make(chan struct{})}
 	for _, p := range s.pipes() {
 		var err error
 		if p.r, p.w, err = os.Pipe(); err != nil {
@@ -38,10 +42,9 @@ func attach(cmd *exec.Cmd, input string) (*streams, error) {
 
 func (s *streams) pipes() []*pipe { return []*pipe{&s.stdin, &s.stdout, &s.stderr} }
 
-// pump moves data to and from the started command. The channel is closed when
-// both outputs have ended. A pipe fails only by being closed, and a command is
-// free to leave its input unread, so there is no error to report.
-func (s *streams) pump(stdout, stderr io.Writer) <-chan struct{} {
+// pump moves data to and from the started command. A pipe fails only by being closed,
+// and a command is free to leave its input unread, so there is no error to report.
+func (s *streams) pump(stdout, stderr io.Writer) {
 	for _, childEnd := range []*os.File{s.stdin.r, s.stdout.w, s.stderr.w} {
 		childEnd.Close()
 	}
@@ -49,18 +52,43 @@ func (s *streams) pump(stdout, stderr io.Writer) <-chan struct{} {
 		_, _ = s.stdin.w.WriteString(s.unsent)
 		s.stdin.w.Close()
 	})
-	ended := make(chan struct{})
 	s.pumps.Go(func() {
 		var other sync.WaitGroup
-		other.Go(func() { _, _ = io.Copy(stderr, s.stderr.r) })
-		// The decoder's Reader would hold back the text before a split character too.
-		text := transform.NewWriter(stdout, unicode.UTF8.NewDecoder())
-		_, _ = io.Copy(text, s.stdout.r)
-		text.Close()
+		other.Go(func() { s.copyText(stderr, s.stderr.r) })
+		s.copyText(stdout, s.stdout.r)
 		other.Wait()
-		close(ended)
+		close(s.ended)
 	})
-	return ended
+}
+
+// copyText writes only whole characters of UTF-8.
+func (s *streams) copyText(to io.Writer, from *os.File) {
+	// The decoder's Reader would hold back the text before a split character too.
+	text := transform.NewWriter(tracked{to, &s.writing}, unicode.UTF8.NewDecoder())
+	_, _ = io.Copy(text, from)
+	text.Close()
+}
+
+// tracked counts the writes that are under way.
+type tracked struct {
+	io.Writer
+	writing *atomic.Int32
+}
+
+func (w tracked) Write(p []byte) (int, error) {
+	w.writing.Add(1)
+	defer w.writing.Add(-1)
+	return w.Writer.Write(p)
+}
+
+// drain waits for the last output of a tree that was killed. It gives up on a pipe
+// that an escaped process keeps open, but not while the delay is on our side.
+func (s *streams) drain(ctx context.Context) {
+	for !ClosedWithin(s.ended, pipePatience) {
+		if s.writing.Load() == 0 || ctx.Err() != nil {
+			return
+		}
+	}
 }
 
 // close stops the pumps and waits for them. It may be called again.

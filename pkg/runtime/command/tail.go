@@ -3,6 +3,8 @@ package command
 import (
 	"strings"
 	"sync"
+
+	"github.com/agora/agora/pkg/mend"
 )
 
 const tailBytes = 2000
@@ -27,7 +29,7 @@ func (t *Tail) Write(p []byte) (int, error) {
 func (t *Tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	text := strings.TrimSpace(strings.ToValidUTF8(string(t.kept), "\uFFFD"))
+	text := strings.TrimSpace(mend.Text(string(t.kept)))
 	if t.cut {
 		return "…" + strings.TrimPrefix(text, "\uFFFD") // the cut may have split a character
 	}

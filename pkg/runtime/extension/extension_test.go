@@ -8,11 +8,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 const entryText = `{"protocol":"dsh-agora.extension/v1","id":"e","version":"1.0.0","kind":"policy","capabilities":[]}`
@@ -25,13 +28,34 @@ func folder(files ...string) fstest.MapFS {
 	return all
 }
 
-func packed(t *testing.T, from fs.FS) []byte {
+func packed(t testing.TB, from fs.FS) []byte {
 	t.Helper()
 	var out bytes.Buffer
 	if err := Pack(&out, from); err != nil {
 		t.Fatal(err)
 	}
 	return out.Bytes()
+}
+
+// archive returns a tar file of these headers, with no content.
+func archive(headers ...tar.Header) []byte {
+	var out bytes.Buffer
+	w := tar.NewWriter(&out)
+	for _, h := range headers {
+		if err := w.WriteHeader(&h); err != nil {
+			panic(err)
+		}
+	}
+	w.Close()
+	return out.Bytes()
+}
+
+func zip(data []byte) io.Reader {
+	var out bytes.Buffer
+	w := check.Must(gzip.NewWriterLevel(&out, gzip.BestSpeed))
+	check.Must(w.Write(data))
+	w.Close()
+	return &out
 }
 
 func TestPackIsReproducibleAndLeavesSecretsOut(t *testing.T) {
@@ -54,7 +78,9 @@ func TestPackIsReproducibleAndLeavesSecretsOut(t *testing.T) {
 	linked := folder()
 	linked["link"] = &fstest.MapFile{Mode: fs.ModeSymlink, Data: []byte(EntryFile)}
 	for want, from := range map[string]fs.FS{
-		"private key": folder("keys/acme", "-----BEGIN ENCRYPTED PRIVATE KEY-----\n"+strings.Repeat("A", 64)), "is a link": linked, "comand is not": folder(EntryFile, `{"comand":[]}`),
+		"account.json holds": folder("account.json", `{"key":"-----BEGIN PRIVATE KEY-----\n`+strings.Repeat("A", 64)+`"}`),
+		"64 folders deep":    folder(strings.Repeat("d/", maxDepth+1)+"x", "x"),
+		"private key":        folder("keys/acme", "-----BEGIN ENCRYPTED PRIVATE KEY-----\n"+strings.Repeat("A", 64)), "is a link": linked, "comand is not": folder(EntryFile, `{"comand":[]}`),
 	} {
 		if err := Pack(io.Discard, from); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Pack = %v, want %q", err, want)
@@ -72,19 +98,10 @@ func TestUnpackingStaysInItsFolderAndItsLimits(t *testing.T) {
 		"twice":                                  {{Name: "package/x"}, {Name: "package/./x"}},
 		"more than 1024 MiB":                     {{Name: "package/x", Size: MaxBytes + 1}},
 		"more than 100000 files":                 slices.Repeat([]tar.Header{{Name: "package/d/", Typeflag: tar.TypeDir}}, MaxFiles+1),
+		"64 folders deep":                        {{Name: "package/" + strings.Repeat("d/", maxDepth+1) + "x"}},
 		"agora-manifest pack":                    {{Name: "package/x"}},
 	} {
-		var pkg bytes.Buffer
-		zipped, _ := gzip.NewWriterLevel(&pkg, gzip.BestSpeed)
-		archive := tar.NewWriter(zipped)
-		for _, h := range headers {
-			if err := archive.WriteHeader(&h); err != nil {
-				t.Fatal(err)
-			}
-		}
-		archive.Close()
-		zipped.Close()
-		_, err := Unpack(&pkg, filepath.Join(outside, "parent"))
+		_, err := Unpack(zip(archive(headers...)), filepath.Join(outside, "parent"))
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Unpack = %v, want %q", err, want)
 		}
@@ -141,4 +158,39 @@ func TestOnlyAbandonedFoldersAreClearedAway(t *testing.T) {
 	if _, deadErr := os.Stat(dead.files()); liveErr != nil || deadErr == nil {
 		t.Errorf("the live folder: %v; the abandoned one: %v", liveErr, deadErr)
 	}
+}
+
+// Whatever an archive holds, only plain files come of it, and only in its folder.
+// The name is apart from the rest since few changes to a header get past its checksum.
+func FuzzUnpack(f *testing.F) {
+	valid := check.Must(io.ReadAll(check.Must(gzip.NewReader(bytes.NewReader(packed(f, folder("lib/a", "1")))))))
+	for _, name := range []string{"package/x", "package/../x", "/x", "package/lib", `package/..\x`, "package/" + EntryFile} {
+		f.Add(name, byte(tar.TypeReg), valid)
+	}
+	f.Add("package/lib", byte(tar.TypeSymlink), valid)
+	f.Add("package/", byte(tar.TypeDir), valid[:700])
+	f.Fuzz(func(t *testing.T, name string, kind byte, rest []byte) {
+		var pkg bytes.Buffer
+		if tar.NewWriter(&pkg).WriteHeader(&tar.Header{Name: name, Typeflag: kind, Linkname: "..", Mode: 0o7777}) != nil {
+			pkg.Reset()
+		}
+		pkg.Write(rest)
+		outside := t.TempDir()
+		inside := filepath.Join(outside, "inside")
+		check.OK(t, os.Mkdir(inside, 0o700))
+		err := unpack(zip(pkg.Bytes()), inside)
+		check.OK(t, filepath.Walk(outside, func(file string, info fs.FileInfo, err error) error {
+			if err == nil && file != outside && (!strings.HasPrefix(file, inside) || info.Mode()&^(fs.ModeDir|fs.ModePerm) != 0) {
+				t.Errorf("%s has the mode %s", file, info.Mode())
+			}
+			return nil // a name may be too long to look up from here
+		}))
+		if err != nil {
+			return
+		}
+		shown, _ := PackageEntry(zip(pkg.Bytes()))
+		if run, _ := ReadEntry(os.DirFS(inside)); !reflect.DeepEqual(shown, run) {
+			t.Errorf("a reader is shown the entry %+v, and a node runs %+v", shown, run)
+		}
+	})
 }

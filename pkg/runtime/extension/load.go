@@ -159,10 +159,10 @@ func unpackVerified(source io.Reader, parent string, verify func(io.Reader) erro
 		return nil, err
 	}
 	defer private.Close()
-	limited := &io.LimitedReader{R: source, N: 2 * MaxBytes} // room for what archiving adds
+	limited := &io.LimitedReader{R: source, N: maxArchiveBytes}
 	err = verify(io.TeeReader(limited, private))
 	if limited.N == 0 {
-		err = fmt.Errorf("the package is larger than %d MiB", 2*MaxBytes>>20)
+		err = errTooLarge
 	}
 	if err == nil {
 		_, err = private.Seek(0, io.SeekStart)

@@ -96,7 +96,8 @@ func IsPackage(folder fs.FS, name string) bool {
 const keyFileBytes = 64 << 10
 
 // privateKey needs a body, so that code which only names the marker can be packed.
-var privateKey = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----\s+(Proc-Type:|[A-Za-z0-9+/]{32})`)
+// In JSON its line breaks are escaped.
+var privateKey = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----(\s|\\[rn])+(Proc-Type:|[A-Za-z0-9+/]{32})`)
 
 func addFile(archive *tar.Writer, folder fs.FS, name string, executable bool, total *budget) error {
 	f, err := folder.Open(name)
@@ -106,7 +107,7 @@ func addFile(archive *tar.Writer, folder fs.FS, name string, executable bool, to
 	defer f.Close()
 	info, err := f.Stat()
 	if err == nil {
-		err = total.spend(info.Size())
+		err = total.spend(name, info.Size())
 	}
 	if err != nil {
 		return err

@@ -22,8 +22,8 @@ import (
 	"github.com/agora/agora/pkg/runtime/command"
 )
 
-// DirVariable tells an extension's command where its files are.
-const DirVariable = "AGORA_EXTENSION_DIR"
+// dirVariable tells an extension's command where its files are.
+const dirVariable = "AGORA_EXTENSION_DIR"
 
 // Package is a package, unpacked into a private folder. It is the
 // [conformance.Runtime] of its command.
@@ -53,7 +53,7 @@ func Unpack(pkg io.Reader, parent string) (_ *Package, err error) {
 		return nil, err
 	}
 	if p.Entry, err = ReadEntry(os.DirFS(p.files())); errors.Is(err, fs.ErrNotExist) {
-		err = ErrNotAPackage
+		err = errNotAPackage
 	}
 	if err != nil {
 		return nil, err
@@ -139,7 +139,7 @@ func (p *Package) program(args ...string) func() *exec.Cmd {
 	words = append(words, args...)
 	return func() *exec.Cmd {
 		cmd := exec.Command(words[0], words[1:]...)
-		cmd.Env = append(os.Environ(), DirVariable+"="+p.files())
+		cmd.Env = append(os.Environ(), dirVariable+"="+p.files())
 		return cmd
 	}
 }

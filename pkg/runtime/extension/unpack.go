@@ -18,46 +18,56 @@ const (
 	MaxBytes = 1 << 30
 	MaxFiles = 100_000
 	maxDepth = 64
+	// maxArchiveBytes has room for what archiving adds.
+	maxArchiveBytes = 2 * MaxBytes
 )
+
+var errTooLarge = fmt.Errorf("the package is larger than %d MiB", maxArchiveBytes>>20)
 
 // budget counts what a package holds against the limits.
 type budget struct{ bytes, files int64 }
 
-func (b *budget) spend(size int64) error {
+func (b *budget) spend(name string, size int64) error {
 	switch b.files++; {
 	case size > MaxBytes-b.bytes:
 		return fmt.Errorf("the package holds more than %d MiB", MaxBytes>>20)
 	case b.files > MaxFiles:
 		return fmt.Errorf("the package holds more than %d files and folders", MaxFiles)
+	case strings.Count(name, "/") > maxDepth:
+		return fmt.Errorf("%.200q is more than %d folders deep", name, maxDepth)
 	}
 	b.bytes += size
 	return nil
 }
 
-// ErrNotAPackage says that a file is not a .tgz with an entry file.
-var ErrNotAPackage = errors.New("it is not a .tgz with " + path.Join(topFolder, EntryFile) + " in it; `agora-manifest pack` makes one")
+// errNotAPackage says that a file is not a .tgz with an entry file.
+var errNotAPackage = errors.New("it is not a .tgz with " + path.Join(topFolder, EntryFile) + " in it; `agora-manifest pack` makes one")
 
 // eachFile calls visit for each file of a package, with its name under the top folder.
 func eachFile(pkg io.Reader, visit func(name string, header *tar.Header, content io.Reader) error) error {
 	unzipped, err := gzip.NewReader(pkg)
 	if err != nil {
-		return ErrNotAPackage
+		return errNotAPackage
 	}
 	var total budget
-	for archive := tar.NewReader(unzipped); ; {
+	limited := &io.LimitedReader{R: unzipped, N: maxArchiveBytes} // the budget does not see headers
+	for archive := tar.NewReader(limited); ; {
 		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case limited.N == 0:
+			return errTooLarge
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if err != nil {
+		case err != nil:
 			return fmt.Errorf("read the package: %w", err)
 		}
-		if err := total.spend(header.Size); err != nil {
+		name, inside := strings.CutPrefix(path.Clean(header.Name), topFolder+"/")
+		if err := total.spend(name, header.Size); err != nil {
 			return err
 		}
-		name, inside := strings.CutPrefix(path.Clean(header.Name), topFolder+"/")
 		switch {
 		case header.Typeflag == tar.TypeDir || header.Typeflag == tar.TypeXGlobalHeader:
-		case !inside || !filepath.IsLocal(name) || strings.Count(name, "/") > maxDepth:
+		case !inside || !filepath.IsLocal(name):
 			return fmt.Errorf("%.200q is not a path inside the folder %s/", header.Name, topFolder)
 		case header.Typeflag != tar.TypeReg:
 			return fmt.Errorf("%.200q is a link or a special file, which a package cannot hold", header.Name)
@@ -84,7 +94,7 @@ func PackageEntry(pkg io.Reader) (entry Entry, err error) {
 	case errors.Is(err, fs.SkipAll):
 		return entry, nil
 	case err == nil:
-		return entry, ErrNotAPackage
+		return entry, errNotAPackage
 	}
 	return entry, err
 }

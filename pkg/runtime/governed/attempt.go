@@ -8,11 +8,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/git"
+	"github.com/agora/agora/pkg/mend"
 	"github.com/agora/agora/pkg/project"
 	"github.com/agora/agora/pkg/runtime"
 )
@@ -36,7 +36,6 @@ type attempt struct {
 
 	project *project.Project
 	main    *git.Tree // the user's own checkout
-	prefix  string    // the project's folder in it, as git writes paths
 	vault   *git.Vault
 	scratch string
 	seen    agora.StepResult
@@ -56,8 +55,8 @@ func (a *attempt) open(ctx context.Context) (err error) {
 	if a.main, err = openProject(ctx, a.step.Root); err != nil {
 		return err
 	}
-	if a.prefix, err = a.inMain(a.step.Root); err != nil || a.step.Role == agora.RoleSnapshot || a.blind() {
-		return err
+	if a.step.Role == agora.RoleSnapshot || a.blind() {
+		return nil
 	}
 	if a.vault, err = git.OpenVault(ctx, a.vaultDir()); errors.Is(err, fs.ErrNotExist) {
 		return errors.New("GAC_SNAPSHOT_MISSING: this node no longer has the task's snapshot; cancel the task and start another")
@@ -71,33 +70,22 @@ func (a *attempt) blind() bool {
 	return a.step.Role.HasAgent() && !a.step.Tools.Read && len(a.step.WriteScope) == 0
 }
 
-// inMain returns git's path for a folder, which starts with ".." if it is outside.
-func (a *attempt) inMain(dir string) (string, error) {
-	dir, err := filepath.EvalSymlinks(dir)
-	if err == nil {
-		dir, err = filepath.Rel(a.main.Dir, dir)
-	}
-	return filepath.ToSlash(dir), err
-}
-
 // inRepository returns git's path for one that is relative to the project.
-func (a *attempt) inRepository(name string) string { return path.Join(a.prefix, name) }
+func (a *attempt) inRepository(name string) string { return path.Join(a.main.Prefix, name) }
 
 // inProject is the reverse of inRepository.
 func (a *attempt) inProject(name string) string {
-	relative, _ := filepath.Rel(a.prefix, name) // both are relative
+	relative, _ := filepath.Rel(a.main.Prefix, name) // both are relative
 	return filepath.ToSlash(relative)
 }
 
 // shown returns git's paths as a result has them.
 func (a *attempt) shown(names []string) (all []string) {
 	for _, name := range names {
-		all = append(all, printable(a.inProject(name)))
+		all = append(all, mend.Text(a.inProject(name)))
 	}
 	return all
 }
-
-func printable(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
 // watchProject notes what changes in the user's own checkout during work.
 func (a *attempt) watchProject(ctx context.Context, work func() error) error {
@@ -115,7 +103,7 @@ func (a *attempt) watchProject(ctx context.Context, work func() error) error {
 	if err == nil {
 		for _, name := range after.Since(before) {
 			if len(a.seen.MainChanges) < maxListed && !git.Below(name, a.inRepository(stateFolder)) {
-				a.seen.MainChanges = append(a.seen.MainChanges, printable(name))
+				a.seen.MainChanges = append(a.seen.MainChanges, mend.Text(name))
 			}
 		}
 	}

@@ -38,7 +38,7 @@ func (a *attempt) checkOut(ctx context.Context, commit string) (*checkout, error
 	if err != nil {
 		return nil, err
 	}
-	c := &checkout{Private: private, commit: commit, root: filepath.Join(private.Dir, a.prefix)}
+	c := &checkout{Private: private, commit: commit, root: filepath.Join(private.Dir, a.main.Prefix)}
 	if err := os.MkdirAll(c.root, 0o755); err != nil {
 		return nil, err
 	}

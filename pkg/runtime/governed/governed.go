@@ -18,8 +18,7 @@ import (
 	"github.com/agora/agora/pkg/runtime"
 )
 
-// DefaultMaxBytes is [Options.MaxBytes] if that is zero.
-const DefaultMaxBytes = 10 << 30
+const defaultMaxBytes = 10 << 30
 
 // Options say where steps may work.
 type Options struct {
@@ -29,7 +28,7 @@ type Options struct {
 	Roots []string
 	// AnyProject allows every project that has opted in.
 	AnyProject bool
-	// MaxBytes bounds each checkout, with all that is put in it.
+	// MaxBytes bounds each checkout, with all that is put in it. The default is 10 GiB.
 	MaxBytes int64
 	// Bin takes finished checkouts. Without one, each step removes its own before it ends.
 	Bin *Bin
@@ -38,7 +37,7 @@ type Options struct {
 // Wrap returns a runtime that carries out steps with inner as their agent. A job
 // that is no step goes straight to inner.
 func Wrap(inner runtime.Runtime, opts Options) runtime.Runtime {
-	opts.MaxBytes = cmp.Or(opts.MaxBytes, DefaultMaxBytes)
+	opts.MaxBytes = cmp.Or(opts.MaxBytes, defaultMaxBytes)
 	return runtime.Func(func(ctx context.Context, job runtime.Job, sink runtime.Sink) (runtime.Result, error) {
 		if job.Step == nil {
 			return inner.Run(ctx, job, sink)

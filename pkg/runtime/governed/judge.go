@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/agora/agora/pkg/git"
+	"github.com/agora/agora/pkg/mend"
 	"github.com/agora/agora/pkg/scope"
 )
 
@@ -61,7 +62,7 @@ func stepSubject(id string) string { return fmt.Sprintf("Step %q", id) }
 
 // violated is no error: the agent has run, and the result says what it did.
 func (a *attempt) violated(format string, args ...any) error {
-	a.seen.Violation = printable(fmt.Sprintf(format, args...)) + " None of this attempt's work was kept."
+	a.seen.Violation = mend.Text(fmt.Sprintf(format, args...)) + " None of this attempt's work was kept."
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/agora/agora/pkg/git"
+	"github.com/agora/agora/pkg/mend"
 )
 
 // publish puts the change on a branch that starts where the project was at the
@@ -48,7 +49,7 @@ func (a *attempt) publish(ctx context.Context) (answer string, err error) {
 	if len(versions) > 1 {
 		summary += "\n\nSome of these files had uncommitted changes, which the merge commits too."
 	}
-	seen.DiffSummary = printable(summary)
+	seen.DiffSummary = mend.Text(summary)
 	return "Put the work on the branch " + a.step.Branch + ".", cmp.Or(err, os.WriteFile(filepath.Join(a.vaultDir(), publishedMark), nil, 0o600))
 }
 

@@ -3,7 +3,6 @@ package governed
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 
 	"github.com/agora/agora/pkg/git"
 )
@@ -13,6 +12,9 @@ const snapshotSubject = "Snapshot on "
 
 // snapshot commits the project as it is on disk, as a child of its HEAD.
 func (a *attempt) snapshot(ctx context.Context) (answer string, err error) {
+	if a.main.Holds(a.opts.Dir) {
+		return "", fmt.Errorf("GAC_HOME_IN_PROJECT: this node would make its checkouts in %s, inside the project's repository; give it a --home outside %s", a.opts.Dir, a.main.Dir)
+	}
 	_ = a.opts.expireVaults() // no reason to fail this task, and the next one tries again
 	seen := &a.seen
 	if seen.ProjectBranch, seen.ProjectHead, err = startingPoint(ctx, a.main); err != nil {
@@ -24,9 +26,6 @@ func (a *attempt) snapshot(ctx context.Context) (answer string, err error) {
 	leftOut := []string{a.inRepository(stateFolder)}
 	for _, link := range a.links() {
 		leftOut = append(leftOut, a.inRepository(link))
-	}
-	if own, err := a.inMain(a.opts.Dir); err == nil && filepath.IsLocal(own) {
-		return "", fmt.Errorf("GAC_HOME_IN_PROJECT: this node would make its checkouts in %s, inside the project's repository; give it a --home outside %s", a.opts.Dir, a.main.Dir)
 	}
 	if seen.Tree, err = a.vault.Snapshot(ctx, a.main, leftOut, a.opts.MaxBytes); err != nil {
 		return "", err

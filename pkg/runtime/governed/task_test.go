@@ -105,6 +105,11 @@ func TestRefusals(t *testing.T) {
 	_, err = k.try(t, agora.Step{Role: agora.RoleSnapshot}, "")
 	refused(t, err, "GAC_CHECKOUT_TOO_LARGE")
 
+	k.opts.Dir = k.Path("out/home")
+	_, err = k.try(t, agora.Step{Role: agora.RoleSnapshot}, "")
+	refused(t, err, "GAC_HOME_IN_PROJECT")
+	same(t, "vaults in the project", k.leftIn("tasks"), 0)
+
 	k.opts.Roots = []string{t.TempDir()}
 	_, err = k.try(t, agora.Step{Role: agora.RoleSnapshot}, "")
 	refused(t, err, "GAC_PROJECT_NOT_ALLOWED", "--workspace")
@@ -179,7 +184,7 @@ func (confining) Confine(_ context.Context, _ runtime.Job, argv []string) ([]str
 }
 
 func TestCasesRunInTheSandboxWithACacheOfTheirOwn(t *testing.T) {
-	t.Setenv("GOCACHE", "")
+	t.Setenv("GOCACHE", "/outside/the/sandbox")
 	k := newTask(t, project.File, projectFile(`, "setup": ["sh", "test/confined.sh"]`),
 		"test/confined.sh", `test "$CONFINED" && test "${GOCACHE%/*}" = "$PWD" && touch "$GOCACHE/entry"`)
 	k.snapshot(t)

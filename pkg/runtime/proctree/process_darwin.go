@@ -15,9 +15,12 @@ var bootID = sync.OnceValue(func() string {
 
 func listProcesses() ([]process, error) {
 	infos, err := unix.SysctlKinfoProcSlice("kern.proc.all")
-	all := make([]process, len(infos))
+	var all []process
 	for i := range infos {
-		all[i] = describe(&infos[i])
+		// The kernel is process 0, by which Getsid and Kill would understand this one.
+		if infos[i].Proc.P_pid != 0 {
+			all = append(all, describe(&infos[i]))
+		}
 	}
 	return all, err
 }
@@ -42,7 +45,8 @@ func describe(info *unix.KinfoProc) process {
 }
 
 // environment returns the arguments and the environment that the process was
-// started with, or nothing if they are not ours to read.
+// started with, or nothing if they are not ours to read. The environment of
+// most of Apple's own programs, such as /bin/sh, is left out.
 func environment(pid int) []byte {
 	env, _ := unix.SysctlRaw("kern.procargs2", pid)
 	return env

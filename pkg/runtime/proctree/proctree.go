@@ -8,7 +8,15 @@
 // leaves its session and loses its parent is out of reach.
 package proctree
 
-import "os/exec"
+import (
+	"os/exec"
+	"time"
+)
+
+const (
+	killPatience = 3 * time.Second // from the first try to giving up
+	pollInterval = 20 * time.Millisecond
+)
 
 // Tree is a running command and its descendants.
 type Tree struct {
@@ -41,8 +49,8 @@ func (t *Tree) Wait() error {
 	return t.err
 }
 
-// Kill ends every process of the tree. On Unix they get SIGTERM and, 300 ms
-// later, SIGKILL; the error names those that outlasted both.
+// Kill returns when every process of the tree has ended, or with an error about
+// those that will not. On Unix they get SIGTERM and, 300 ms later, SIGKILL.
 func (t *Tree) Kill() error { return t.kill() }
 
 // Close ends the command and its background jobs, and forgets the tree. Call it

@@ -12,11 +12,7 @@ import (
 	"time"
 )
 
-const (
-	termGrace    = 300 * time.Millisecond // from SIGTERM to SIGKILL
-	killPatience = 3 * time.Second        // from SIGTERM to giving up
-	pollInterval = 20 * time.Millisecond
-)
+const termGrace = 300 * time.Millisecond // from SIGTERM to SIGKILL
 
 // identity names one process for a whole boot, which a pid alone does not.
 type identity struct {

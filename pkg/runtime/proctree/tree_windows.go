@@ -6,7 +6,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -20,9 +25,21 @@ func Shell(line string) *exec.Cmd {
 	return cmd
 }
 
-type platform struct{ job windows.Handle }
+// isShell is also true of a batch file, which Windows hands to cmd.exe.
+func isShell(cmd *exec.Cmd) bool {
+	name := strings.ToLower(filepath.Base(cmd.Path))
+	return name == "cmd.exe" || strings.HasSuffix(name, ".cmd") || strings.HasSuffix(name, ".bat")
+}
+
+type platform struct {
+	mu  sync.Mutex
+	job windows.Handle // zero once it is closed, for Windows soon gives the number to another
+}
 
 func (t *platform) start(cmd *exec.Cmd, _ string) (err error) {
+	if isShell(cmd) && strings.HasPrefix(filepath.VolumeName(cmd.Dir), `\\`) {
+		return fmt.Errorf("cmd.exe would run in the Windows folder in place of %s; map that to a drive letter", cmd.Dir)
+	}
 	if t.job, err = windows.CreateJobObject(nil, nil); err != nil {
 		return fmt.Errorf("create a job object: %w", err)
 	}
@@ -31,10 +48,12 @@ func (t *platform) start(cmd *exec.Cmd, _ string) (err error) {
 			err = errors.Join(err, t.close())
 		}
 	}()
+	var pinned runtime.Pinner
+	defer pinned.Unpin()
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	if _, err := windows.SetInformationJobObject(t.job, windows.JobObjectExtendedLimitInformation,
-		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))); err != nil {
+		address(&pinned, &limits), uint32(unsafe.Sizeof(limits))); err != nil {
 		return fmt.Errorf("set up the job object: %w", err)
 	}
 
@@ -51,6 +70,12 @@ func (t *platform) start(cmd *exec.Cmd, _ string) (err error) {
 		return fmt.Errorf("put the process in its job object: %w", err)
 	}
 	return nil
+}
+
+// address is for the calls that take a pointer as a number, which would go stale if the stack moved.
+func address[T any](pinned *runtime.Pinner, p *T) uintptr {
+	pinned.Pin(p)
+	return uintptr(unsafe.Pointer(p))
 }
 
 func (t *platform) adopt(pid uint32) error {
@@ -89,10 +114,48 @@ func resume(pid uint32) error {
 	return err
 }
 
-func (t *platform) kill() error { return windows.TerminateJobObject(t.job, 1) }
+// accounting is JOBOBJECT_BASIC_ACCOUNTING_INFORMATION.
+type accounting struct {
+	_               [4]int64  // times
+	_               [2]uint32 // page faults, and processes so far
+	activeProcesses uint32
+	_               uint32
+}
 
-func (t *platform) close() error { return windows.CloseHandle(t.job) }
+func (t *platform) kill() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.job == 0 {
+		return nil
+	}
+	if err := windows.TerminateJobObject(t.job, 1); err != nil {
+		return err
+	}
+	// That only begins their end, and until it is over they hold their files.
+	var pinned runtime.Pinner
+	defer pinned.Unpin()
+	var job accounting
+	at := address(&pinned, &job)
+	for start := time.Now(); time.Since(start) < killPatience; time.Sleep(pollInterval) {
+		err := windows.QueryInformationJobObject(t.job, windows.JobObjectBasicAccountingInformation, at, uint32(unsafe.Sizeof(job)), nil)
+		if err != nil || job.activeProcesses == 0 {
+			return err
+		}
+	}
+	return fmt.Errorf("%d processes could not be killed", job.activeProcesses)
+}
+
+func (t *platform) close() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	job := t.job
+	t.job = 0
+	return windows.CloseHandle(job)
+}
 
 // KillSurvivors has nothing to do on Windows, which ends a job object's
 // processes when the program that holds it ends.
 func KillSurvivors(string) error { return nil }
+
+// KillStrays does nothing, since Windows does not show another process's environment.
+func KillStrays(string, string) error { return nil }

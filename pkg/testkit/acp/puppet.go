@@ -24,6 +24,7 @@ const puppetArgument = "acp-puppet"
 //	update JSON            send a session/update
 //	ask JSON               request a permission with these parameters, and say the outcome
 //	try JSON               the same, in silence
+//	await ID               say the outcome of a request that was written by hand
 //	flood N                say [FloodLine] 0 to N-1
 //	print TEXT, log TEXT   write a line to stdout, to stderr
 //	write "TEXT"           write a Go string's bytes to stdout, with no newline
@@ -134,6 +135,8 @@ func (p *puppet) perform(script string) string {
 			if outcome := p.await("id", "ask").Get("result.outcome"); verb == "ask" {
 				say(outcome.Get("outcome").Str + ":" + outcome.Get("optionId").Str)
 			}
+		case "await":
+			say(p.await("id", rest).Get("result.outcome.outcome").Str)
 		case "flood":
 			for i := range number {
 				say(FloodLine(i))

@@ -23,12 +23,9 @@ func MakeCache(dir string) (string, error) {
 		root.WriteFile(filepath.Join(cacheFolder, "CACHEDIR.TAG"), []byte("Signature: 8a477f597d28d172789f06886806bc55\n"), 0o600))
 }
 
-// moveGoCache gives a sandboxed command a build cache in its own folder, unless
-// the operator has named one: go stops when it cannot write the user's.
+// moveGoCache gives a sandboxed command a build cache in its own folder: go stops
+// when it cannot write the user's. A GOCACHE in the agent's own env still wins.
 func moveGoCache(cmd *exec.Cmd, dir string) error {
-	if os.Getenv("GOCACHE") != "" {
-		return nil
-	}
 	cache, err := MakeCache(dir)
 	cmd.Dir = dir // which Environ puts in PWD
 	cmd.Env = append(cmd.Environ(), "GOCACHE="+cache)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+
+	"github.com/agora/agora/pkg/mend"
 )
 
 // What is kept of a command's output.
@@ -32,10 +34,11 @@ func (e *excerpt) Write(p []byte) (int, error) {
 func (e *excerpt) String() string {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	tail, gap := e.tail[max(len(e.tail)-tailBytes, 0):], ""
-	if lost := e.total - int64(len(e.head)+len(tail)); lost > 0 {
-		gap = fmt.Sprintf("\n… %d bytes left out …\n", lost)
+	head, gap, tail := string(e.head), "", string(e.tail[max(len(e.tail)-tailBytes, 0):])
+	if e.total > int64(len(head)+len(tail)) {
+		// Either cut may have split a character.
+		head, tail = strings.TrimSuffix(mend.Text(head), "\uFFFD"), strings.TrimPrefix(mend.Text(tail), "\uFFFD")
+		gap = fmt.Sprintf("\n… %d bytes left out …\n", e.total-headBytes-tailBytes)
 	}
-	// PostgreSQL stores no NUL.
-	return strings.ReplaceAll(strings.ToValidUTF8(string(e.head)+gap+string(tail), "\uFFFD"), "\x00", "")
+	return strings.ReplaceAll(mend.Text(head+gap+tail), "\x00", "") // PostgreSQL stores no NUL
 }

@@ -8,6 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/project"
 )
@@ -31,7 +35,7 @@ type junitNote struct {
 // parseJUnit reads one XML report, and writes the test's failures to output.
 func parseJUnit(r io.Reader, test string, selector project.Selector, output io.Writer) (found finding) {
 	limited := &io.LimitedReader{R: r, N: maxJUnitBytes}
-	decoder := xml.NewDecoder(limited)
+	decoder := newXMLDecoder(limited)
 	var suites []string
 	for roots := 0; ; {
 		token, err := decoder.Token()
@@ -66,6 +70,15 @@ func parseJUnit(r io.Reader, test string, selector project.Selector, output io.W
 		}
 		return found
 	}
+}
+
+// newXMLDecoder reads UTF-8, or UTF-16 with a byte-order mark, whatever the file declares.
+// Reporters copy what tests print, so it drops the characters that XML forbids.
+func newXMLDecoder(r io.Reader) *xml.Decoder {
+	forbidden := runes.Predicate(func(c rune) bool { return c < ' ' && c != '\t' && c != '\n' && c != '\r' || c == 0xFFFE || c == 0xFFFF })
+	decoder := xml.NewDecoder(transform.NewReader(r, transform.Chain(unicode.BOMOverride(transform.Nop), runes.Remove(forbidden))))
+	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
+	return decoder
 }
 
 func nameOf(element xml.StartElement) string {

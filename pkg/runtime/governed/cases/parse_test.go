@@ -6,8 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/project"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 const passed, failed, skipped, absent, killed = agora.TestPassed, agora.TestFailed, agora.TestSkipped, agora.TestAbsent, agora.TestKilled
@@ -67,6 +70,9 @@ var junitSamples = map[project.Selector][]sample{
 		{"a", suite(`<testcase name="a"><skipped/></testcase>`), skipped},
 		{"a", suite(`<testcase name="a" status="notrun"/>`), skipped},
 		{"a", suite(`<system-out><testcase name="a"/></system-out>`), absent},
+		{"世", suite("<testcase name='世'><system-out>\xff \x1b[0m \x00</system-out></testcase>"), passed},
+		{"a", `<?xml version="1.0" encoding="ISO-8859-1"?><testsuite><testcase name="a"/></testsuite>`, passed},
+		{"世", check.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(suite(`<testcase name="世"/>`))), passed},
 		{"a", `<testsuite><testcase name="a"/>`, absent},
 		{"a", `<testsuite><testcase name="a"/></testsuite><testsuite/>`, absent},
 	},

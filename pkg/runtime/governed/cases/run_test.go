@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -104,6 +105,20 @@ func TestAPassNeedsACleanExit(t *testing.T) {
 	if len(run.Output) > headBytes+tailBytes+100 {
 		t.Errorf("kept %d bytes", len(run.Output))
 	}
+}
+
+func TestOutputKeepsItsCharactersWhole(t *testing.T) {
+	dir := t.TempDir()
+	for _, text := range []string{
+		`printf '\344\270' >&2; sleep 0.05; echo between; sleep 0.05; printf '\226' >&2; `,
+		`yes 世 | head -n 9999 | tr -d '\n'; echo; `,
+		`printf x; yes 世 | head -n 9999 | tr -d '\n'; echo x; `,
+	} {
+		if run := expect(t, script(project.TAP, text+printPass), dir, "a", passed, "世"); strings.Contains(run.Output, "\uFFFD") {
+			t.Errorf("%s gave a broken character", text)
+		}
+	}
+	expect(t, script(project.TAP, `printf 'a\377世\n'; `+printPass), dir, "a", passed, "a\uFFFD世")
 }
 
 func TestOnlyAFreshReportCounts(t *testing.T) {
