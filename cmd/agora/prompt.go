@@ -14,25 +14,19 @@ import (
 
 // readText returns a prompt, a reply or a note, from the arguments or from stdin.
 func readText(what string, args []string) (string, error) {
-	text := strings.Join(args, " ")
 	switch {
 	case len(args) == 0 && cli.IsTerminal(os.Stdin):
 		return "", cli.Usagef("give a %s, as arguments or on stdin", what)
 	case !adjacent(args, os.Args):
 		return "", cli.Usagef("a flag stands inside the %[1]s; quote the %[1]s, or put the flag before it", what)
-	case len(args) == 0 || text == "-":
-		piped, err := textfile.ReadAll(os.Stdin, agora.MaxPromptChars*utf8.UTFMax)
-		if errors.Is(err, textfile.ErrTooLarge) {
-			return "", agora.Invalidf(what, "is longer than %d characters", agora.MaxPromptChars)
-		} else if err != nil {
-			return "", err
-		}
-		text = asTyped(string(piped))
+	case len(args) > 1 || (len(args) == 1 && args[0] != "-"):
+		return strings.Join(args, " "), nil
 	}
-	if !utf8.ValidString(text) { // the wire would replace the bytes, and say nothing
-		return "", agora.Invalidf(what, "is not valid UTF-8")
+	text, err := textfile.ReadAll(os.Stdin, agora.MaxPromptChars*utf8.UTFMax)
+	if errors.Is(err, textfile.ErrTooLarge) {
+		return "", agora.Invalidf(what, "is longer than %d characters", agora.MaxPromptChars)
 	}
-	return text, nil
+	return asTyped(string(text)), err
 }
 
 // asTyped undoes what saving adds to a text: newlines at its end, and CRLF. Mixed
