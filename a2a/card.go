@@ -119,21 +119,20 @@ func targetPath(node, agent string) string { return "/agents/" + node + "/" + ur
 
 // extendedCard adds a skill for each target that the caller may use at this address.
 func (c *call) extendedCard(ctx context.Context, _ *struct{}) (*card, error) {
-	extended, base := c.handler.newCard(c.r, c.target), httpx.BaseURL(c.r, c.handler.publicURL)
-	for page := (agora.Page{}); ; {
+	targets, err := agora.AllPages(func(page agora.Page) ([]agora.Target, agora.Optional, error) {
 		list, err := c.store.TargetList(ctx, page)
-		if err != nil {
-			return nil, err
-		}
-		for i := range list.Targets {
-			if t := &list.Targets[i]; c.target == "" || c.target == t.RuntimeTargetRef {
-				extended.Skills = append(extended.Skills, targetSkill(t, base))
-			}
-		}
-		if page.Cursor = string(list.NextCursor); page.Cursor == "" {
-			return extended, nil
+		return list.Targets, list.NextCursor, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	extended, base := c.handler.newCard(c.r, c.target), httpx.BaseURL(c.r, c.handler.publicURL)
+	for i := range targets {
+		if t := &targets[i]; c.target == "" || c.target == t.RuntimeTargetRef {
+			extended.Skills = append(extended.Skills, targetSkill(t, base))
 		}
 	}
+	return extended, nil
 }
 
 func targetSkill(t *agora.Target, baseURL string) sdk.AgentSkill {

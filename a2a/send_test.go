@@ -143,7 +143,12 @@ func TestTaskSaysWhyItHasNoAnswer(t *testing.T) {
 		equal(t, task.Get("artifacts").Raw, `[{"artifactId":"error","name":"Error","parts":[{"text":"exit status 3"}]}]`)
 
 		f.store.Advance(time.Hour)
-		equal(t, note(f.submit("m2", `"tenant":"`+coder+`"`)), "Waiting for the agent's node to come online.")
+		waiting := f.submit("m2", `"tenant":"`+coder+`"`)
+		equal(t, note(waiting), "Waiting for the agent's node to come online.")
+
+		f.worker.Beat.Agents[0].AgentRef = "another"
+		f.worker.Heartbeat()
+		equal(t, note(f.onTask("GetTask", waiting.Get("id").Str).result()), "Waiting for a node to be started with the agent.")
 	})
 }
 

@@ -29,6 +29,7 @@ var states = map[agora.Status]sdk.TaskState{
 
 var waitNotes = map[agora.WaitReason]string{
 	agora.WaitNodeOffline:   "Waiting for the agent's node to come online.",
+	agora.WaitAgentMissing:  "Waiting for a node to be started with the agent.",
 	agora.WaitWorkspaceBusy: "Waiting for other work in its workspace to end.",
 	agora.WaitContextBusy:   "Waiting for an earlier task of its context to end.",
 	agora.WaitNodeFull:      "Waiting for the agent's node to finish other work.",

@@ -82,7 +82,7 @@ func (in DispatchStatusInput) ledger(ctx context.Context, env Env) ([]agora.Prog
 }
 
 func progressOf(ctx context.Context, store Store, id string) ([]agora.Progress, error) {
-	return allPages(func(page agora.Page) ([]agora.Progress, agora.Optional, error) {
+	return agora.AllPages(func(page agora.Page) ([]agora.Progress, agora.Optional, error) {
 		list, err := store.ProgressList(ctx, agora.ProgressListParams{ID: id, Page: page})
 		return list.Events, list.NextCursor, err
 	})

@@ -20,7 +20,7 @@ func GovernOverview(ctx context.Context, store Store, p agora.GovernedListParams
 	if err != nil {
 		return res, err
 	}
-	open, err := allPages(func(page agora.Page) ([]agora.Consent, agora.Optional, error) {
+	open, err := agora.AllPages(func(page agora.Page) ([]agora.Consent, agora.Optional, error) {
 		found, err := store.ConsentList(ctx, agora.ConsentListParams{Status: agora.AskOpen, Page: page})
 		return found.Consents, found.NextCursor, err
 	})

@@ -30,7 +30,7 @@ var Nodes = &Action[ReadOn, []agora.Node]{
 		if err := in.check(); err != nil {
 			return Result[[]agora.Node]{}, err
 		}
-		nodes, err := allPages(func(page agora.Page) ([]agora.Node, agora.Optional, error) {
+		nodes, err := agora.AllPages(func(page agora.Page) ([]agora.Node, agora.Optional, error) {
 			list, err := env.Store.NodeList(ctx, page)
 			return list.Nodes, list.NextCursor, err
 		})
@@ -79,7 +79,7 @@ var Agents = &Action[ReadOn, []agora.Target]{
 }
 
 func allTargets(ctx context.Context, store Store) ([]agora.Target, error) {
-	return allPages(func(page agora.Page) ([]agora.Target, agora.Optional, error) {
+	return agora.AllPages(func(page agora.Page) ([]agora.Target, agora.Optional, error) {
 		list, err := store.TargetList(ctx, page)
 		return list.Targets, list.NextCursor, err
 	})

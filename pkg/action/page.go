@@ -36,18 +36,3 @@ func morePages(cursor agora.Optional) string {
 	}
 	return "There are more. Repeat with --cursor " + cell(cursor)
 }
-
-// allPages joins the pages of a list. The answer is never nil.
-func allPages[T any](fetch func(agora.Page) ([]T, agora.Optional, error)) ([]T, error) {
-	all := []T{}
-	for page := (agora.Page{}); ; {
-		items, next, err := fetch(page)
-		if err != nil {
-			return nil, err
-		}
-		if all = append(all, items...); next == "" {
-			return all, nil
-		}
-		page.Cursor = string(next)
-	}
-}

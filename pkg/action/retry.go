@@ -102,7 +102,7 @@ func resolveRetry(ctx context.Context, store Admin, prefix string) (string, erro
 
 // deadLetters returns the failed deliveries whose id starts with bare.
 func deadLetters(ctx context.Context, store Admin, bare string) ([]agora.Delivery, error) {
-	return allPages(func(page agora.Page) ([]agora.Delivery, agora.Optional, error) {
+	return agora.AllPages(func(page agora.Page) ([]agora.Delivery, agora.Optional, error) {
 		page.Limit = MaxLimit
 		list, err := store.DeliveryList(ctx, agora.DeliveryListParams{Status: agora.DeliveryFailed, Page: page})
 		other := func(d agora.Delivery) bool { return !strings.HasPrefix(d.ID, DeliveryIDPrefix+bare) }

@@ -20,7 +20,7 @@ var Scorecards = &Action[ScorecardsInput, []agora.Scorecard]{
 	Only:        On{Verb: "scorecards", Endpoint: "scorecards"},
 	Description: "Show how each agent has done in runs, best first.",
 	run: func(ctx context.Context, env Env, in ScorecardsInput) (Result[[]agora.Scorecard], error) {
-		cards, err := allPages(func(page agora.Page) ([]agora.Scorecard, agora.Optional, error) {
+		cards, err := agora.AllPages(func(page agora.Page) ([]agora.Scorecard, agora.Optional, error) {
 			list, err := env.Store.ScorecardList(ctx, agora.ScorecardListParams{TaskType: in.TaskType, RuntimeTargetRef: in.RuntimeTargetRef, Page: page})
 			return list.Scorecards, list.NextCursor, err
 		})

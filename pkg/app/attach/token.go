@@ -103,12 +103,8 @@ func (f *finder) issue(ctx context.Context, w *way, h holder, formerID string) (
 
 // Credentials lists all of a node's credentials, or without a node all client tokens.
 func Credentials(ctx context.Context, store agora.Service, nodeID string) ([]agora.Credential, error) {
-	var all []agora.Credential
-	for params := (agora.CredentialListParams{NodeID: nodeID}); ; {
-		page, err := store.CredentialList(ctx, params)
-		all = append(all, page.Credentials...)
-		if params.Cursor = string(page.NextCursor); err != nil || params.Cursor == "" {
-			return all, err
-		}
-	}
+	return agora.AllPages(func(page agora.Page) ([]agora.Credential, agora.Optional, error) {
+		list, err := store.CredentialList(ctx, agora.CredentialListParams{NodeID: nodeID, Page: page})
+		return list.Credentials, list.NextCursor, err
+	})
 }
