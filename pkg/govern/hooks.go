@@ -33,7 +33,7 @@ func stepEnded(tx *hub.Tx, id string, d agora.Dispatch) error {
 }
 
 // stepBroke fails the running steps of a task that could not be stepped, so that the
-// main agent can reopen them. It starts nothing, so as not to meet the same fault.
+// main agent can reopen them. Only steps that waited for a lease then start.
 func stepBroke(tx *hub.Tx, id string, cause error) error {
 	t, err := readTask(tx, id)
 	if err != nil || !t.isOpen() {
