@@ -17,7 +17,7 @@ var sessionEventTypes = []string{
 	"tool/code-dispatch-start", "tool/code-dispatch", "tool/ptc-dispatch-start", "tool/ptc-dispatch",
 }
 
-// sessionRun turns what js/features/sessions.js forwards into events. It tells
+// sessionRun turns what js/sessions/events.js forwards into events. It tells
 // versions of DSH apart only by the shape of what arrives.
 type sessionRun struct {
 	events []SessionEvent
