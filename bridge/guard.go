@@ -66,6 +66,6 @@ func (g Guard) serve(host *Host) {
 		return struct{}{}, g.Check(ctx, call, use)
 	})
 	handleCall(host, "guard-turn/"+g.Name, func(ctx context.Context, call Call, in turnRequest) (sessionRequest, error) {
-		return sessionRequest{Text: g.Turn(ctx, call, in.Phase), Source: promptSource(in.Format, host.id)}, nil
+		return sessionRequest{Text: g.Turn(ctx, call, in.Phase), Source: host.PromptSource(in.Format)}, nil
 	})
 }

@@ -11,6 +11,9 @@ import (
 	"runtime/debug"
 	"sync"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/agora/agora/pkg/agora"
 )
 
@@ -87,6 +90,16 @@ func (p *peer) listen(method string, hear func(body json.RawMessage)) {
 	p.listeners[method] = hear
 }
 
+// forget removes the handlers and listeners of these methods.
+func (p *peer) forget(methods ...string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, method := range methods {
+		delete(p.handlers, method)
+		delete(p.listeners, method)
+	}
+}
+
 // call sends a request and decodes its answer into result, which may be nil.
 // When ctx ends first, the request's signal is aborted.
 func (p *peer) call(ctx context.Context, method string, body, result any) error {
@@ -157,19 +170,33 @@ func (p *peer) read(ctx context.Context, in io.Reader) error {
 	defer close(p.gone)
 	lines := bufio.NewReaderSize(in, 64<<10)
 	for {
-		line, err := lines.ReadBytes('\n')
+		line, err := readLine(lines)
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		var f received
 		if err == nil {
-			err = agora.DecodeJSON(line, &f)
+			err = jsonv2.Unmarshal(line, &f, anyBody)
 		}
 		if err != nil {
 			return fmt.Errorf("read from DSH, which is what should start this command: %w", err)
 		}
 		p.receive(ctx, f)
 	}
+}
+
+// anyBody leaves a body's faults to its handler, where they fail only that call.
+var anyBody = jsonv2.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+// readLine stands in for [bufio.Scanner], which searches a long line from its start after each read.
+func readLine(in *bufio.Reader) (line []byte, err error) {
+	for len(line) <= maxFrame {
+		part, err := in.ReadSlice('\n')
+		if line = append(line, part...); !errors.Is(err, bufio.ErrBufferFull) {
+			return line, err
+		}
+	}
+	return nil, fmt.Errorf("a message is limited to %d MiB", maxFrame>>20)
 }
 
 func (p *peer) receive(ctx context.Context, f received) {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // pipedPeer returns a peer, a writer to it, and a function that reads its next frame.
@@ -75,4 +77,45 @@ func TestServeRefusesInputThatIsNotDSHs(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "DSH, which is what should start this command") {
 		t.Errorf("got %v, want a hint", err)
 	}
+}
+
+func TestALinePastTheLimitIsNotReadToItsEnd(t *testing.T) {
+	atLimit := `{"method":"n"}` + strings.Repeat(" ", maxFrame-len(`{"method":"n"}`)) + "\n"
+	endless := strings.NewReader(strings.Repeat(" ", maxFrame+1<<20))
+	p, heard := newPeer(io.Discard), false
+	p.listen("n", func(json.RawMessage) { heard = true })
+	err := p.read(t.Context(), io.MultiReader(strings.NewReader(atLimit), endless))
+	if !heard || endless.Len() == 0 || !strings.Contains(fmt.Sprint(err), "limited to 32 MiB") {
+		t.Errorf("heard the first line: %t; left %d bytes of the second, and returned %v", heard, endless.Len(), err)
+	}
+}
+
+// JavaScript tells these two keys apart, and Go reads both as U+FFFD.
+func TestABodyThatCannotBeReadFailsOnlyItsCall(t *testing.T) {
+	var out strings.Builder
+	p := newPeer(&out)
+	handle(p, "m", func(context.Context, map[string]int) (string, error) { return "ran", nil })
+	err := p.read(t.Context(), strings.NewReader(`{"id":1,"method":"m","body":{"\ud800":1,"\ud801":2}}`+"\n"+`{"id":2,"method":"m"}`+"\n"))
+	p.drain()
+	check.OK(t, err)
+	check.Contains(t, out.String(), `{"id":1,"error":`, `{"id":2,"body":"ran"}`)
+}
+
+// Whatever comes in, all that goes out is frames.
+func FuzzPeer(f *testing.F) {
+	for _, seed := range []string{`{"id":1,"method":"m","body":[1]}`, `{"id":1,"method":"x"}` + "\n" + `{"cancel":1}`, `{"id":1,"error":""}`, `{"method":"m"}`, "null", "\x1e{"} {
+		f.Add(seed + "\n")
+	}
+	f.Fuzz(func(t *testing.T, input string) {
+		var out strings.Builder
+		p := newPeer(&out)
+		handle(p, "m", func(_ context.Context, body any) (any, error) { return body, nil })
+		_ = p.read(t.Context(), strings.NewReader(input))
+		p.drain()
+		for line := range strings.Lines(out.String()) {
+			if line[0] != frameMark || !json.Valid([]byte(line[1:])) {
+				t.Fatalf("it wrote %q", line)
+			}
+		}
+	})
 }

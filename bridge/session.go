@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"sync"
 )
 
@@ -100,14 +99,15 @@ type sessionRequest struct {
 // with the same id is held or is being released. A session that cannot be
 // resumed is [ErrNotResumable], and is never replaced by a new one.
 func (h *Host) OpenSession(ctx context.Context, opts SessionOptions) (*Session, error) {
-	s := &Session{host: h, opts: opts, channel: "session/" + strconv.FormatInt(h.callbacks.Add(1), 10), grown: make(chan struct{}, 1)}
-	if err := s.open(ctx, opts); err != nil {
+	s := &Session{host: h, opts: opts, channel: h.newMethod("session"), grown: make(chan struct{}, 1)}
+	if err := s.open(ctx); err != nil {
 		return nil, fmt.Errorf("open DSH session %s: %w", cmp.Or(opts.Resume, "(new)"), err)
 	}
 	return s, nil
 }
 
-func (s *Session) open(ctx context.Context, opts SessionOptions) error {
+func (s *Session) open(ctx context.Context) error {
+	opts := s.opts
 	request := openRequest{
 		Channel: s.channel, Events: sessionEventTypes, Resume: opts.Resume,
 		Provider: opts.Provider, Model: opts.Model, Preset: opts.Preset, Cwd: s.host.Abs(opts.Cwd), Title: opts.Title,
@@ -149,20 +149,16 @@ func (s *Session) Prompt(ctx context.Context, text string) error {
 }
 
 func (s *Session) say(ctx context.Context, method, text string) error {
-	return s.host.peer.call(ctx, method, sessionRequest{s.channel, text, promptSource(s.format, s.host.id)}, nil)
+	return s.host.peer.call(ctx, method, sessionRequest{s.channel, text, s.host.PromptSource(s.format)}, nil)
 }
 
-// PromptSource returns the source of a message that a [Module] gives a session
-// whose header has this version.
-func (h *Host) PromptSource(format int) map[string]string { return promptSource(format, h.id) }
-
-// promptSource marks a prompt as a plugin's, so that it has none of a user's
-// authority. From log format 4 on, DSH silently drops the older form.
-func promptSource(format int, plugin string) map[string]string {
-	if format >= 4 {
-		return map[string]string{"kind": "plugin:" + plugin}
+// PromptSource marks a message as the plugin's, so that it has none of a user's
+// authority. The format is the version in the session's header.
+func (h *Host) PromptSource(format int) map[string]string {
+	if format >= 4 { // DSH silently drops the older form
+		return map[string]string{"kind": "plugin:" + h.id}
 	}
-	return map[string]string{"kind": "plugin", "plugin": plugin}
+	return map[string]string{"kind": "plugin", "plugin": h.id}
 }
 
 // Next waits for the next event of the work that [Session.Prompt] started.
@@ -243,11 +239,4 @@ func (s *Session) Release(ctx context.Context) error {
 	return err
 }
 
-func (s *Session) forget() {
-	p := s.host.peer
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	delete(p.listeners, s.channel)
-	delete(p.handlers, s.channel+"/approve")
-	delete(p.handlers, s.channel+"/ask")
-}
+func (s *Session) forget() { s.host.peer.forget(s.channel, s.channel+"/approve", s.channel+"/ask") }

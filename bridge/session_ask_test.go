@@ -2,7 +2,10 @@ package bridge
 
 import (
 	"context"
+	"slices"
 	"testing"
+
+	"github.com/tidwall/gjson"
 )
 
 func TestOnlyACallThatIsKnownExactlyIsPutUpForApproval(t *testing.T) {
@@ -35,4 +38,17 @@ func TestOnlyACallThatIsKnownExactlyIsPutUpForApproval(t *testing.T) {
 			t.Errorf("%s: shown %q, allowed %t (%v)", name, shown, allowed, err)
 		}
 	}
+}
+
+func FuzzQuestions(f *testing.F) {
+	f.Add(`[{"id":"a","question":"Which?","options":["x",{"label":"y","description":"z"}]},{"id":"a","question":"And?"},{"question":"Why?"},7]`)
+	f.Fuzz(func(t *testing.T, list string) {
+		taken := map[string]bool{"": true}
+		for _, q := range questionsOf(gjson.Parse(list)) {
+			if taken[q.ID] || q.Text == "" || slices.Contains(q.Options, "") {
+				t.Fatalf("%+v cannot be answered", q)
+			}
+			taken[q.ID] = true
+		}
+	})
 }

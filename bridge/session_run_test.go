@@ -3,11 +3,14 @@ package bridge
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // Each fixture holds what the JavaScript forwards, and the events that follow from it.
@@ -19,9 +22,7 @@ func TestSessionEventShapes(t *testing.T) {
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			fixture, err := txtar.ParseFile(path)
-			if err != nil {
-				t.Fatal(err)
-			}
+			check.OK(t, err)
 			var run sessionRun
 			for notice := range strings.Lines(string(fixture.Files[0].Data)) {
 				run.read(notice)
@@ -31,6 +32,22 @@ func TestSessionEventShapes(t *testing.T) {
 			}
 		})
 	}
+}
+
+// However DSH's events are shaped or ordered, the work on a prompt gets an end.
+func FuzzSessionRun(f *testing.F) {
+	for _, path := range check.Must(filepath.Glob("testdata/sessions/*.txtar")) {
+		f.Add(string(check.Must(txtar.ParseFile(path)).Files[0].Data))
+	}
+	f.Fuzz(func(t *testing.T, notices string) {
+		var run sessionRun
+		for notice := range strings.Lines(`{"type":"bridge/prompt"}` + "\n" + notices + "\n" + `{"type":"bridge/taken"}`) {
+			run.read(notice)
+		}
+		if !slices.ContainsFunc(run.events, func(e SessionEvent) bool { return e.Kind == SessionIdle || e.Kind == sessionFailed }) {
+			t.Fatalf("there is no end in:\n%s", showSessionEvents(run.events))
+		}
+	})
 }
 
 func showSessionEvents(events []SessionEvent) string {

@@ -1,9 +1,15 @@
 // JSON lines over the Go program's stdio. The frames are described in peer.go.
 
+import { once } from 'node:events'
+
 /** @import { CallOptions, Handler } from './types.js' */
 
 const MAX_FRAME = 32 << 20
-const MAX_UNREAD = 2 * MAX_FRAME
+/** A frame may follow a stray print that has no newline. */
+const MAX_LINE = 2 * MAX_FRAME
+/** With this much unread, calls wait, and the program has CATCH_UP_MS to read it. */
+const MAX_UNREAD = MAX_FRAME
+const CATCH_UP_MS = 5000
 const FRAME_MARK = 0x1e
 const NEWLINE = 0x0a
 
@@ -67,6 +73,8 @@ export class StdioPeer {
   /** @type {Buffer[]} */
   #partial = []
   #partialBytes = 0
+  /** Set while too much is unread. @type {Promise<void> | undefined} */
+  #backlog
   gone = this.#closed.signal
 
   /**
@@ -93,6 +101,7 @@ export class StdioPeer {
    */
   call(method, body, options = {}) {
     return bounded(options, async (signal) => {
+      while (this.#backlog) await unlessAborted(this.#backlog, signal)
       signal?.throwIfAborted()
       const id = ++this.#lastId
       this.#send({ id, method, body })
@@ -125,16 +134,20 @@ export class StdioPeer {
     this.gone.throwIfAborted()
     const line = Buffer.from(`${JSON.stringify(frame)}\n`)
     if (line.length > MAX_FRAME) throw new Error(`a message to the plugin's program is limited to ${MAX_FRAME >> 20} MiB`)
-    if (this.#out.writableLength > MAX_UNREAD) {
-      this.#onBroken('stopped reading its input')
-      this.gone.throwIfAborted()
-    }
     // One write for all that this tick sends.
     if (!this.#out.writableCorked) {
       this.#out.cork()
       process.nextTick(() => this.#out.uncork())
     }
     this.#out.write(line)
+    if (this.#out.writableLength > MAX_UNREAD) this.#backlog ??= this.#catchUp()
+  }
+
+  async #catchUp() {
+    const timer = setTimeout(() => this.#onBroken('stopped reading its input'), CATCH_UP_MS).unref()
+    await once(this.#out, 'drain', { signal: this.gone }).catch(() => {}) // each call then reports why it has gone
+    clearTimeout(timer)
+    this.#backlog = undefined
   }
 
   /** @param {object} frame */
@@ -159,7 +172,7 @@ export class StdioPeer {
     if (start === chunk.length || this.gone.aborted) return
     this.#partial.push(chunk.subarray(start))
     this.#partialBytes += chunk.length - start
-    if (this.#partialBytes > MAX_UNREAD) this.#onBroken('wrote a line without an end')
+    if (this.#partialBytes > MAX_LINE) this.#onBroken('wrote a line without an end')
   }
 
   /** @param {Buffer} line */

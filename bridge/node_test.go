@@ -4,34 +4,55 @@ package bridge
 
 import (
 	"cmp"
+	"context"
+	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
 	"testing"
 
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 )
 
-func TestSessionOnTheShapesOfALaterHost(t *testing.T) {
-	node := exec.CommandContext(t.Context(), dsh.Node(t), "--no-warnings", "testdata/sessions/later_host.mjs")
+// startScript runs a script that is the JavaScript end. The caller reads its output.
+func startScript(t *testing.T, path string) (*peer, io.Reader) {
+	node := exec.CommandContext(t.Context(), dsh.Node(t), "--no-warnings", path)
 	node.Stderr = os.Stderr
-	in, errIn := node.StdinPipe()
-	out, errOut := node.StdoutPipe()
-	if err := cmp.Or(errIn, errOut, node.Start()); err != nil {
-		t.Fatal(err)
-	}
+	in, out := check.Must(node.StdinPipe()), check.Must(node.StdoutPipe())
+	check.OK(t, node.Start())
 	t.Cleanup(func() { _ = node.Wait() }) // the end of the test kills it
-	ctx, host := t.Context(), &Host{id: "acme", peer: newPeer(in)}
-	go func() { _ = host.peer.read(ctx, out) }()
+	return newPeer(in), out
+}
+
+func TestABurstOfCallsWaitsForAProgramThatIsReading(t *testing.T) {
+	p, out := startScript(t, "testdata/burst.mjs")
+	answered := make(chan string, 1)
+	handle(p, "size", func(_ context.Context, body string) (int, error) { return len(body), nil })
+	p.listen("answered", func(count json.RawMessage) { answered <- string(count) })
+	go func() { _ = p.read(t.Context(), out) }()
+	select {
+	case count := <-answered:
+		if count != "70" {
+			t.Errorf("%s of 70 calls were answered", count)
+		}
+	case <-p.gone:
+		t.Error("the script gave the program up")
+	}
+}
+
+func TestSessionOnTheShapesOfALaterHost(t *testing.T) {
+	p, out := startScript(t, "testdata/sessions/later_host.mjs")
+	ctx, host := t.Context(), &Host{id: "acme", peer: p}
+	go func() { _ = p.read(ctx, out) }()
 
 	if _, err := host.OpenSession(ctx, SessionOptions{Resume: "old"}); !errors.Is(err, ErrNotResumable) || !strings.Contains(err.Error(), "format 3") {
 		t.Errorf("resuming a log of an older format: %v", err)
 	}
 	session, err := host.OpenSession(ctx, SessionOptions{Resume: "stored"})
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	ask := func() (events []SessionEvent, err error) {
 		err = session.Prompt(ctx, "which preset?")
 		for event := (SessionEvent{}); err == nil && event.Kind != SessionIdle; events = append(events, event) {
