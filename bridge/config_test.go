@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 type sampleLimits struct {
@@ -36,16 +37,14 @@ func TestRowIsLaidOverTheDefaults(t *testing.T) {
 		`{"name":"a","on":null}`:               "{a true {1 9} [x y]}",
 		`{"name":"a","limits":{"high":2}}`:     "{a true {1 2} [x y]}",
 		`{"name":"a","limits":{"high":null}}`:  "{a true {1 9} [x y]}",
-		`{"name":"a","limits":{"hihg":null}}`:  "limits: additional properties 'hihg' not allowed",
+		`{"name":"a","limits":{"hihg":null}}`:  `limits: additional properties 'hihg' not allowed; did you mean "high"?`,
 		`{}`:                                   "missing property 'name'",
-		`{"name":"a","limits":{"hihg":2}}`:     "limits: additional properties 'hihg' not allowed",
+		`{"name":"a","limits":{"hihg":2}}`:     `limits: additional properties 'hihg' not allowed; did you mean "high"?`,
 		`{"name":"a","tags":["z",1]}`:          "tags.1: got number, want string",
 		`{"name":"a","limits":{"low":10}}`:     "low is above high",
 	} {
 		var keys layer
-		if err := agora.DecodeJSON([]byte(row), &keys); err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, agora.DecodeJSON([]byte(row), &keys))
 		config := NewConfig(sampleConfig{On: true, Limits: sampleLimits{1, 9}, Tags: []string{"x", "y"}})
 		err := config.load(keys)
 		got := fmt.Sprint(config.Get())
@@ -86,7 +85,8 @@ func TestCheckConfig(t *testing.T) {
 		{layer{}, "missing property 'name'"},
 		{layer{"name": name, "limits": []byte(`{"low":1}`)}, "low is above high"},
 		{layer{"name": name, "token": []byte(`12345`)}, "token: must be text; put it in quotes"},
-		{layer{"name": name, "Token": nil}, `"Token" is not a known key; the keys are limits, name, on, tags, token`},
+		{layer{"name": name, "Token": nil}, `"Token" is not a known key; did you mean "token"?`},
+		{layer{"name": name, "colour": nil}, `"colour" is not a known key; the keys are limits, name, on, tags, token`},
 	} {
 		if got := fmt.Sprint(plugin.CheckConfig(test.row)); got != test.want {
 			t.Errorf("%s gave %s, want %s", test.row, got, test.want)
@@ -100,9 +100,7 @@ func TestRecursiveInputIsChecked(t *testing.T) {
 		Children []tree `json:"children,omitempty"`
 	}
 	run, err := NewTool[tree]("walk", "Walks a tree.", nil).checked()
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	_, err = run(t.Context(), Call{}, []byte(`{"name":"a","children":[{"name":"b","children":[{}]}]}`))
 	if err == nil || !strings.HasSuffix(err.Error(), "children.0.children.0: missing property 'name'") {
 		t.Errorf("got %v, want the inner node's fault", err)

@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/bridge"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func noopTool[In any](name string) bridge.Tool {
@@ -36,13 +37,9 @@ func TestArchiveIsReproducible(t *testing.T) {
 	var first []byte
 	for range 5 {
 		out := filepath.Join(t.TempDir(), "new", "sample.tgz")
-		if err := samplePlugin().Generate(out, sampleProgram()); err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, samplePlugin().Generate(out, sampleProgram()))
 		archive, err := os.ReadFile(out)
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, err)
 		if first != nil && !bytes.Equal(first, archive) {
 			t.Fatal("two archives of one plugin differ")
 		}
@@ -52,9 +49,7 @@ func TestArchiveIsReproducible(t *testing.T) {
 
 func TestPackageNeedsNothingFromNPM(t *testing.T) {
 	files, err := samplePlugin().Files(sampleProgram())
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	if keys := gjson.GetBytes(files["package.json"], "@keys").Raw; keys != `["description","dsh","exports","name","type","version"]` {
 		t.Errorf("package.json has the keys %s", keys)
 	}
@@ -63,14 +58,10 @@ func TestPackageNeedsNothingFromNPM(t *testing.T) {
 func TestGenerateWritesOnlyOverItsOwnFolder(t *testing.T) {
 	ours, theirs := t.TempDir(), t.TempDir()
 	for range 2 {
-		if err := samplePlugin().Generate(ours, sampleProgram()); err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, samplePlugin().Generate(ours, sampleProgram()))
 	}
 	kept := filepath.Join(theirs, "package.json")
-	if err := os.WriteFile(kept, []byte("mine"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, os.WriteFile(kept, []byte("mine"), 0o600))
 	err := samplePlugin().Generate(theirs, sampleProgram())
 	if text, _ := os.ReadFile(kept); err == nil || string(text) != "mine" {
 		t.Errorf("Generate = %v, and left %q", err, text)
@@ -85,9 +76,7 @@ func TestDigestFollowsWhatDSHSees(t *testing.T) {
 		p := samplePlugin()
 		change(p)
 		sum, err := p.Digest()
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, err)
 		return sum
 	}
 	original := digest(func(*bridge.Plugin) {})
@@ -139,9 +128,7 @@ func TestOnlyAnExportedModuleCanBeImported(t *testing.T) {
 	plugin := samplePlugin()
 	plugin.Modules = []bridge.Module{{Name: "inner", Source: "export function install() {}"}, {Name: "sdk", Source: "export {}", Exported: true}}
 	files, err := plugin.Files(sampleProgram())
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	exports := gjson.GetBytes(files["package.json"], "exports").Map()
 	if _, leaked := exports["./inner"]; leaked || exports["./sdk"].Str != "./modules/sdk.js" {
 		t.Errorf("exports = %v", exports)

@@ -4,18 +4,22 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/invopop/jsonschema"
 	validator "github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+	"github.com/tidwall/gjson"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/textfile"
 )
 
 const maxProblems = 10
@@ -36,7 +40,10 @@ func inputSchema(t reflect.Type) []byte {
 	return agora.ObjectOf(&root)
 }
 
-type schema struct{ compiled *validator.Schema }
+type schema struct {
+	source   []byte
+	compiled *validator.Schema
+}
 
 func compileSchema(source []byte) (schema, error) {
 	document, err := validator.UnmarshalJSON(bytes.NewReader(source))
@@ -52,7 +59,7 @@ func compileSchema(source []byte) (schema, error) {
 		return schema{}, err
 	}
 	compiled, err := compiler.Compile(location)
-	return schema{compiled}, err
+	return schema{source, compiled}, err
 }
 
 // check says what is wrong with data, without quoting the keys in secrets.
@@ -66,19 +73,22 @@ func (s schema) check(data []byte, secrets ...string) error {
 	if !ok {
 		return err
 	}
-	found := problems(invalid, secrets)
+	found := s.problems(invalid, secrets)
 	slices.Sort(found)
 	return errors.New(strings.Join(found[:min(len(found), maxProblems)], "; "))
 }
 
-func problems(invalid *validator.ValidationError, secrets []string) (found []string) {
+func (s schema) problems(invalid *validator.ValidationError, secrets []string) (found []string) {
 	for _, cause := range invalid.Causes {
-		found = append(found, problems(cause, secrets)...)
+		found = append(found, s.problems(cause, secrets)...)
 	}
 	if found != nil {
 		return found
 	}
 	what := agora.Clip(invalid.ErrorKind.LocalizedString(message.NewPrinter(language.English)), 300)
+	if unknown, ok := invalid.ErrorKind.(*kind.AdditionalProperties); ok {
+		what += textfile.DidYouMean(slices.Min(unknown.Properties), s.keysAt(invalid.SchemaURL))
+	}
 	where := invalid.InstanceLocation
 	mistyped, _ := invalid.ErrorKind.(*kind.Type)
 	switch {
@@ -90,4 +100,14 @@ func problems(invalid *validator.ValidationError, secrets []string) (found []str
 		what = "breaks the rule " + strings.Join(invalid.ErrorKind.KeywordPath(), ".")
 	}
 	return []string{strings.Join(where, ".") + ": " + what}
+}
+
+// keysAt returns the properties of the part of the schema that a URL points to.
+func (s schema) keysAt(url string) []string {
+	_, pointer, _ := strings.Cut(url, "#")
+	part := gjson.ParseBytes(s.source)
+	for name := range jsontext.Pointer(pointer + "/properties").Tokens() {
+		part = part.Get(gjson.Escape(name))
+	}
+	return slices.Sorted(maps.Keys(part.Map()))
 }

@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -116,20 +115,6 @@ func (s *Settings[T]) open(ctx context.Context, host *Host, row layer) error {
 	}
 	s.atStart = s.Get()
 	return nil
-}
-
-func (f *form) environment() layer {
-	set := layer{}
-	for _, field := range f.fields {
-		switch text := os.Getenv(field.Env); {
-		case text == "":
-		case field.Type != "string" && json.Valid([]byte(text)):
-			set[field.Key] = json.RawMessage(text)
-		default:
-			set[field.Key] = json.RawMessage(agora.ObjectOf(text))
-		}
-	}
-	return f.pick(set)
 }
 
 func (s *Settings[T]) refresh(ctx context.Context) error {
@@ -246,21 +231,4 @@ func (s *Settings[T]) write(ctx context.Context, own layer, inStore settingsChan
 		return nil
 	}
 	return s.host.peer.call(ctx, "settings/write", inStore, nil)
-}
-
-// merge returns the keys of all layers; a later layer wins.
-func merge(layers ...layer) layer {
-	merged := layer{}
-	for _, l := range layers {
-		maps.Copy(merged, l)
-	}
-	return merged
-}
-
-func without(l layer, keys []string) layer {
-	rest := merge(l)
-	for _, key := range keys {
-		delete(rest, key)
-	}
-	return rest
 }

@@ -25,6 +25,10 @@ type Tool struct {
 	Run func(ctx context.Context, call Call, arguments json.RawMessage) (Result, error) `json:"-"`
 }
 
+// InlineBytes is how much text a [Result] can quote, beside words of its own, and
+// stay under the 50,000 bytes past which DSH moves it to a file.
+const InlineBytes = 32 << 10
+
 // Result is a tool's answer. Either field stands in for the other if that is unset.
 type Result struct {
 	// Text is what the model reads.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 )
 
@@ -26,5 +27,5 @@ func TestExampleIsInstalledAndCalled(t *testing.T) {
 	if stdout, stderr := run.Stdout.String(), run.Stderr.String(); stdout != "counted\n" || stderr != "" {
 		t.Errorf("DSH printed %q and %q, want only the answer", stdout, stderr)
 	}
-	wantIn(t, host.Model.LastRequest(t, "3 words").Texts("system")[0], "Never guess a word count")
+	check.Contains(t, host.Model.LastRequest(t, "3 words").Texts("system")[0], "Never guess a word count")
 }

@@ -33,34 +33,30 @@ func TestMissingProgram(t *testing.T) {
 	told := "dsh-fixture is not running: its program " + program + " cannot be started (ENOENT). To fix this, run `fixture install --profile web`, then restart DSH"
 
 	got := results(t, session, dsh.Call("greet", object{"name": "x"}), dsh.Bash("echo guarded"), dsh.Call("glob", object{"pattern": "*.none"}))
-	wantIn(t, got[0], told)
-	wantIn(t, got[1], "Error: the guard shell could not check this call", told)
+	check.Contains(t, got[0], told)
+	check.Contains(t, got[1], "Error: the guard shell could not check this call", told)
 	if strings.HasPrefix(got[2], "Error") {
 		t.Errorf("a tool that no guard covers gave %q", got[2])
 	}
-	wantIn(t, host.Model.LastRequest(t, told).Texts("system")[0], braces, "The fixture is away.")
-	wantIn(t, command(t, session, "/fixture pid"), "error: "+told)
+	check.Contains(t, host.Model.LastRequest(t, told).Texts("system")[0], braces, "The fixture is away.")
+	check.Contains(t, command(t, session, "/fixture pid"), "error: "+told)
 	if status, text := fetch(t, "GET", web.URL+"/fixture/api/hello", ""); status != http.StatusServiceUnavailable || !strings.Contains(text, told) {
 		t.Errorf("the route answered %d %s", status, text)
 	}
 
-	if err := os.Symlink(check.Must(os.Executable()), program); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, os.Symlink(check.Must(os.Executable()), program))
 	pid := web.Stderr.Await(`set up: pid (\d+)`)[1]
-	wantIn(t, command(t, session, "/fixture pid"), "success: "+pid)
+	check.Contains(t, command(t, session, "/fixture pid"), "success: "+pid)
 	if times := strings.Count(web.Stderr.String(), told); times != 1 {
 		t.Errorf("the user was told %d times:\n%s", times, web.Stderr)
 	}
 
 	t.Run("ProgramEndsWhenDSHIsKilled", func(t *testing.T) {
 		_, parent := fetch(t, "GET", web.URL+"/fixture/api/parent", "")
-		if err := syscall.Kill(check.Must(strconv.Atoi(parent)), syscall.SIGKILL); err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, syscall.Kill(check.Must(strconv.Atoi(parent)), syscall.SIGKILL))
 		// Wait returns only when the program too has let go of standard error.
 		web.Wait()
-		wantIn(t, web.Stderr.String(), "finished: pid "+pid+", host answers false")
+		check.Contains(t, web.Stderr.String(), "finished: pid "+pid+", host answers false")
 	})
 }
 
@@ -69,11 +65,11 @@ func TestFaultsAreToldAndSurvived(t *testing.T) {
 	host := install(t, "web", "{greeting: 7}")
 	web := host.Web()
 	session := web.NewSession(t)
-	wantIn(t, command(t, session, "/fixture pid"), "error: ", "greeting: got number, want string", `Correct the row "fixture" in `+host.PatchPath("web"))
+	check.Contains(t, command(t, session, "/fixture pid"), "error: ", "greeting: got number, want string", `Correct the row "fixture" in `+host.PatchPath("web"))
 
 	const otherProtocol = `read hello; printf '\036{"id":1,"body":{"protocol":99}}\n'; read never`
 	for _, c := range []struct{ name, config, told string }{
-		{"UnknownKey", "{greting: Hi}", `"greting" is not a known key; the keys are commandName, fault, greeting, port,`},
+		{"UnknownKey", "{greting: Hi}", `"greting" is not a known key; did you mean "greeting"?`},
 		{"NotAMapping", "[1]", "config must be a mapping"},
 		{"InvalidSecret", "{token: TOP_SECRET}", "token: breaks the rule pattern"},
 		{"InvalidProgram", "{bridge: {program: 7}}", `Check "bridge: {program, args}" in the row fixture`},
@@ -110,10 +106,10 @@ func TestFaultsAreToldAndSurvived(t *testing.T) {
 		pid := web.Stderr.Await(`set up: pid (\d+), port 8092, greeting Before`)[1]
 		reconfigure(t, host, "{greeting: After, commandName: Not A Name}", printed(web, "greeting After"))
 		awaitLog(t, web, "(?s)finished: pid "+pid+", host answers true.*greeting After")
-		wantIn(t, web.Stderr.String(), "commandName is ignored, and the command is /fixture")
-		wantIn(t, command(t, session, "/fixture pid"), "success")
+		check.Contains(t, web.Stderr.String(), "commandName is ignored, and the command is /fixture")
+		check.Contains(t, command(t, session, "/fixture pid"), "success")
 		_, text := fetch(t, "GET", web.URL+"/fixture/api/hello", "")
-		wantIn(t, text, "Hello from Go")
+		check.Contains(t, text, "Hello from Go")
 	})
 }
 
@@ -123,27 +119,27 @@ func TestHeadless(t *testing.T) {
 		t.Parallel()
 		host := install(t, "headless", "{}")
 		run := host.Headless(dsh.Script(dsh.Call("greet", object{"name": "you"}), dsh.Bash("echo forbidden"), dsh.Say("done"))).Exits(0)
-		wantIn(t, strings.Join(host.Model.LastRequest(t, "no bash like that").Texts("tool"), ""), "Hello, you")
-		wantIn(t, run.Stderr.String(), "host answers true")
+		check.Contains(t, strings.Join(host.Model.LastRequest(t, "no bash like that").Texts("tool"), ""), "Hello, you")
+		check.Contains(t, run.Stderr.String(), "host answers true")
 	})
 	t.Run("NamesAnInvalidVariable", func(t *testing.T) {
 		t.Parallel()
 		host := install(t, "headless", "{}")
 		host.Setenv("FIXTURE_REGION=x")
-		wantIn(t, host.Headless("hello").Exits(0).Stderr.String(), "region: minLength", "Correct the environment variable FIXTURE_REGION")
+		check.Contains(t, host.Headless("hello").Exits(0).Stderr.String(), "region: minLength", "Correct the environment variable FIXTURE_REGION")
 	})
 	t.Run("GoesOnWhenSetupHangs", func(t *testing.T) {
 		t.Parallel()
 		host := install(t, "headless", "{fault: setup-hangs}")
 		run := host.Headless(dsh.Script(dsh.Say("done"))).Exits(0)
-		wantIn(t, run.Stdout.String(), "done")
-		wantIn(t, run.Stderr.String(), "dsh-fixture is not running: its setup gave no answer within 4000 ms")
+		check.Contains(t, run.Stdout.String(), "done")
+		check.Contains(t, run.Stderr.String(), "dsh-fixture is not running: its setup gave no answer within 4000 ms")
 	})
 	t.Run("GoesOnWhenTheProgramIsDeafAndKillsIt", func(t *testing.T) {
 		t.Parallel()
 		host := install(t, "headless", withProgram("/bin/sh", "-c", "echo pid $$ >&2; exec sleep 600"))
 		run := host.Headless(dsh.Script(dsh.Say("done"))).Exits(0)
-		wantIn(t, run.Stdout.String(), "done")
+		check.Contains(t, run.Stdout.String(), "done")
 		if syscall.Kill(check.Must(strconv.Atoi(run.Stderr.Await(`pid (\d+)`)[1])), 0) == nil {
 			t.Error("the program outlived DSH")
 		}

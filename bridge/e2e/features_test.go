@@ -33,39 +33,39 @@ func TestFeatures(t *testing.T) {
 	t.Run("Sections", func(t *testing.T) {
 		session := web.NewSession(t)
 		session.Prompt(t, "show the sections")
-		wantIn(t, host.Model.LastRequest(t, "show the sections").Texts("system")[0], braces, "This is {{session}} "+session.ID)
+		check.Contains(t, host.Model.LastRequest(t, "show the sections").Texts("system")[0], braces, "This is {{session}} "+session.ID)
 	})
 	t.Run("Guards", func(t *testing.T) {
 		session := web.NewSession(t)
 		got := results(t, session, dsh.Bash("echo $((6*7))"), dsh.Bash("echo forbidden"), dsh.Bash("echo ponder"), dsh.Call("raw", object{"a": "forbidden"}))
-		wantIn(t, got[0], "42")
-		wantIn(t, got[1], "Error: no bash like that in "+session.ID)
-		wantIn(t, got[2], "Error: the guard shell could not check this call: no answer within 2000 ms")
-		wantIn(t, got[3], `{"a":"forbidden"}`)
+		check.Contains(t, got[0], "42")
+		check.Contains(t, got[1], "Error: no bash like that in "+session.ID)
+		check.Contains(t, got[2], "Error: the guard shell could not check this call: no answer within 2000 ms")
+		check.Contains(t, got[3], `{"a":"forbidden"}`)
 	})
 	t.Run("GuardsCoverSubagents", func(t *testing.T) {
 		session := web.NewSession(t)
 		task := dsh.Script(dsh.Bash("echo forbidden"), dsh.Say("refused"))
 		results(t, session, dsh.Call("subagent", object{"description": "try it", "prompt": task, "run_in_background": false}))
-		wantIn(t, host.Model.LastRequest(t, "(child of "+session.ID+")").Texts("tool")[0], "Error: no bash like that")
+		check.Contains(t, host.Model.LastRequest(t, "(child of "+session.ID+")").Texts("tool")[0], "Error: no bash like that")
 	})
 	t.Run("Routes", func(t *testing.T) { testRoutes(t, web) })
 	t.Run("RouteChecks", func(t *testing.T) { testRouteChecks(t, web) })
 	t.Run("ServiceThatAppearsLater", func(t *testing.T) {
 		session := web.NewSession(t)
-		wantIn(t, command(t, session, "/fx find"), "error: no such service: absent, neighbour")
+		check.Contains(t, command(t, session, "/fx find"), "error: no such service: absent, neighbour")
 		found := func() bool { return strings.HasPrefix(command(t, session, "/fx find"), "success") }
 		reconfigure(t, host, config, found, fmt.Sprintf("- insert: [{id: neighbour, name: %q}]", check.Must(filepath.Abs("testdata/neighbour.js"))))
 		testService(t, session)
 	})
 	t.Run("AnotherPluginCannotSkipAGuard", func(t *testing.T) {
-		wantIn(t, results(t, web.NewSession(t), dsh.Bash("echo skip-guards"))[0], "Error: another plugin kept the guard shell")
+		check.Contains(t, results(t, web.NewSession(t), dsh.Bash("echo skip-guards"))[0], "Error: another plugin kept the guard shell")
 	})
 	t.Run("PrivateRouteHonoursASignIn", func(t *testing.T) {
 		_, refused := fetch(t, "GET", web.URL+newFixture().SettingsPath(), "")
 		_, admitted := fetch(t, "GET", web.URL+newFixture().SettingsPath(), "", "Cookie", "signed=in")
-		wantIn(t, refused, "sign in to DSH first")
-		wantIn(t, admitted, `"ok":true`)
+		check.Contains(t, refused, "sign in to DSH first")
+		check.Contains(t, admitted, `"ok":true`)
 	})
 	t.Run("KilledProgramIsRestarted", func(t *testing.T) {
 		session := web.NewSession(t)
@@ -75,23 +75,21 @@ func TestFeatures(t *testing.T) {
 		message := session.Send(t, dsh.Script(dsh.Call("wait", object{}), dsh.Say("done")))
 		awaitLog(t, web, "waiting in "+session.ID)
 
-		if err := syscall.Kill(check.Must(strconv.Atoi(pid)), syscall.SIGKILL); err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, syscall.Kill(check.Must(strconv.Atoi(pid)), syscall.SIGKILL))
 
-		wantIn(t, session.Await(t, message).Results[0].Text, "dsh-fixture is not running", "was ended by SIGKILL")
+		check.Contains(t, session.Await(t, message).Results[0].Text, "dsh-fixture is not running", "was ended by SIGKILL")
 		if _, err := io.ReadAll(stream.Body); err == nil {
 			t.Error("the response that was cut short looks complete")
 		}
 		awaitOtherProgram(t, session, pid)
-		wantIn(t, command(t, session, "/fx call commands"), "success: []")
+		check.Contains(t, command(t, session, "/fx call commands"), "success: []")
 	})
 	t.Run("ProgramThatStopsReadingIsReplaced", func(t *testing.T) { testStuckProgram(t, web) })
 	t.Run("CtrlCLetsItFinish", func(t *testing.T) {
 		_, pid := web.NewSession(t).Command(t, "/fx pid")
 		web.Signal(syscall.SIGINT)
 		web.Wait()
-		wantIn(t, web.Stderr.String(), "finished: pid "+pid+", host answers true")
+		check.Contains(t, web.Stderr.String(), "finished: pid "+pid+", host answers true")
 	})
 }
 
@@ -106,19 +104,20 @@ func awaitOtherProgram(t *testing.T, session dsh.Session, oldPID string) {
 func testStuckProgram(t *testing.T, web *dsh.Web) {
 	session := web.NewSession(t)
 	_, pid := session.Command(t, "/fx pid")
-	if err := syscall.Kill(check.Must(strconv.Atoi(pid)), syscall.SIGSTOP); err != nil {
-		t.Fatal(err)
-	}
-	// In base64, three of these pass the 64 MiB that may be unread.
+	check.OK(t, syscall.Kill(check.Must(strconv.Atoi(pid)), syscall.SIGSTOP))
+	// In base64, two of these pass the 32 MiB that may be unread, and the third waits.
 	body := strings.Repeat(" ", 16<<20)
 	var uploads sync.WaitGroup
-	for range 4 {
+	answers := make([]string, 3)
+	for i := range answers {
 		uploads.Go(func() {
-			_, text := fetch(t, "POST", web.URL+"/fixture/upload", body, "Content-Type", "application/json")
-			wantIn(t, text, "stopped reading its input")
+			_, answers[i] = fetch(t, "POST", web.URL+"/fixture/upload", body, "Content-Type", "application/json")
 		})
 	}
 	uploads.Wait()
+	for _, answer := range answers {
+		check.Contains(t, answer, "stopped reading its input")
+	}
 	awaitOtherProgram(t, session, pid)
 }
 
@@ -140,7 +139,7 @@ func testTools(t *testing.T, host *dsh.Host, web *dsh.Web) {
 		t.Errorf("the model saw\n%q, want\n%q", got, want)
 	}
 	offered := host.Model.LastRequest(t, session.ID).Body.Get(`tools.#(function.name=="greet").function.parameters`)
-	wantIn(t, offered.Raw, `"minimum":1`, `"required":["name"]`)
+	check.Contains(t, offered.Raw, `"minimum":1`, `"required":["name"]`)
 
 	message := session.Send(t, dsh.Script(dsh.Call("wait", object{})))
 	awaitLog(t, web, "waiting in "+session.ID)
@@ -156,12 +155,12 @@ func testCommands(t *testing.T, host *dsh.Host, web *dsh.Web) {
 	if kind, _ := session.Command(t, "/fixture pid"); kind != "" {
 		t.Error("the renamed command also has its default name")
 	}
-	wantIn(t, command(t, session, "/fx  a  b "), `error: unknown verb "a  b"`)
-	wantIn(t, command(t, session, "/fx panic"), "error: the plugin panicked: on purpose")
-	wantIn(t, command(t, session, "/fx huge"), "error: a message to DSH is limited to 32 MiB")
-	wantIn(t, command(t, session, "/fx host"), fmt.Sprintf(`{"home":%q,"cwd":%q,"profile":"web","version":"0.1.0-rc.8"}`, host.Home, host.Dir))
+	check.Contains(t, command(t, session, "/fx  a  b "), `error: unknown verb "a  b"`)
+	check.Contains(t, command(t, session, "/fx panic"), "error: the plugin panicked: on purpose")
+	check.Contains(t, command(t, session, "/fx huge"), "error: a message to DSH is limited to 32 MiB")
+	check.Contains(t, command(t, session, "/fx host"), fmt.Sprintf(`{"home":%q,"cwd":%q,"profile":"web","version":"0.1.0-rc.8"}`, host.Home, host.Dir))
 
-	wantIn(t, command(t, session, "/fx print"), "success: printed")
+	check.Contains(t, command(t, session, "/fx print"), "success: printed")
 	awaitLog(t, web, `(?s)a stray line.*"forged".*half a line`)
 }
 
@@ -181,7 +180,7 @@ func testRoutes(t *testing.T, web *dsh.Web) {
 	})
 	t.Run("Streams", func(t *testing.T) {
 		response := open(t, "GET", api+"stream", nil)
-		wantIn(t, check.Must(bufio.NewReader(response.Body).ReadString('\n')), "first")
+		check.Contains(t, check.Must(bufio.NewReader(response.Body).ReadString('\n')), "first")
 		response.Body.Close()
 		awaitLog(t, web, "the stream's reader left")
 	})
@@ -246,6 +245,6 @@ func testService(t *testing.T, session dsh.Session) {
 		{`call run "shout" "fail"`, "error: neighbour.run: the callback fails"},
 		{"call commands", `success: ["shout"]`},
 	} {
-		wantIn(t, command(t, session, "/fx "+step[0]), step[1])
+		check.Contains(t, command(t, session, "/fx "+step[0]), step[1])
 	}
 }

@@ -46,9 +46,7 @@ func install(t *testing.T, profile, config string, otherRows ...string) *dsh.Hos
 func installAt(t *testing.T, host *dsh.Host, profile, program string) {
 	t.Helper()
 	out := filepath.Join(t.TempDir(), "fixture")
-	if err := newFixture().Generate(out, bridge.Program{Path: program, Args: []string{"serve"}}); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, newFixture().Generate(out, bridge.Program{Path: program, Args: []string{"serve"}}))
 	host.Setenv("GORACE=atexit_sleep_ms=0")
 	host.AddPlugin(profile, out)
 }
@@ -76,15 +74,6 @@ func reconfigure(t *testing.T, host *dsh.Host, config string, applied func() boo
 
 func printed(web *dsh.Web, pattern string) func() bool {
 	return func() bool { return regexp.MustCompile(pattern).MatchString(web.Stderr.String()) }
-}
-
-func wantIn(t *testing.T, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			t.Errorf("%q is missing from: %.3000s", part, got)
-		}
-	}
 }
 
 // awaitLog fails t, where Output.Await would fail the test that owns the host.
@@ -126,9 +115,7 @@ func open(t *testing.T, method, url string, body io.Reader, headers ...string) *
 		request.Host = host
 	}
 	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	return response
 }
 

@@ -36,16 +36,14 @@ func TestSettings(t *testing.T) {
 	host := install(t, "web", "{port: 7000, token: row-secret, region: row}")
 	host.Setenv("FIXTURE_REGION=north")
 	store, own := filepath.Join(host.Home, "settings.yaml"), filepath.Join(host.Home, "storages", "fixture", "settings.json")
-	if err := os.WriteFile(store, []byte("fixture: {port: 7001, token: stored-secret}\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, os.WriteFile(store, []byte("fixture: {port: 7001, token: stored-secret}\n"), 0o600))
 	web := host.Web()
 	wantNoSecret := func(t *testing.T) {
 		t.Helper()
 		_, card := fetch(t, "GET", web.URL+newFixture().SettingsPath(), "")
 		_, script := fetch(t, "GET", web.URL+"/plugins/dsh-fixture/client.js", "")
 		described := web.Call(t, "settings.describe", object{}).Raw
-		wantIn(t, described, `"fixture"`)
+		check.Contains(t, described, `"fixture"`)
 		if all := card + script + described; strings.Contains(all, "-secret") {
 			t.Errorf("a secret can reach the browser: %s", all)
 		}
@@ -53,13 +51,13 @@ func TestSettings(t *testing.T) {
 
 	t.Run("SetupSeesEveryLayer", func(t *testing.T) {
 		awaitLog(t, web, "settings: {Port:7001 Preset:standard Token:stored-secret Region:north ")
-		wantIn(t, web.Stderr.String(), "port 7001, greeting")
+		check.Contains(t, web.Stderr.String(), "port 7001, greeting")
 		wantNoSecret(t)
 	})
 	t.Run("SecretStaysOutOfDSHsStore", func(t *testing.T) {
 		view := save(t, web, `{"set":{"token":"card-secret","preset":"code"}}`, http.StatusOK)
 		awaitLog(t, web, "Preset:code Token:card-secret")
-		wantIn(t, fieldOf(view, "token"), `"isSet":true`, `"overridden":true`)
+		check.Contains(t, fieldOf(view, "token"), `"isSet":true`, `"overridden":true`)
 		if stored := string(check.Must(os.ReadFile(store))); strings.Contains(stored, "secret") || !strings.Contains(stored, "code") {
 			t.Errorf("DSH's store holds %s", stored)
 		}
@@ -73,19 +71,19 @@ func TestSettings(t *testing.T) {
 		awaitLog(t, web, "Port:7002 Preset:code Token:card-secret")
 		view := save(t, web, `{"clear":["token","port"]}`, http.StatusOK)
 		awaitLog(t, web, "Port:7000 Preset:code Token:row-secret")
-		wantIn(t, fieldOf(view, "port"), `"overridden":false`, `"pending":true`)
+		check.Contains(t, fieldOf(view, "port"), `"overridden":false`, `"pending":true`)
 		wantNoSecret(t)
 	})
 	t.Run("InvalidChangeIsRefusedWhole", func(t *testing.T) {
-		wantIn(t, save(t, web, `{"set":{"verbose":true,"port":0}}`, http.StatusBadRequest), "port: minimum")
-		wantIn(t, save(t, web, `{"set":{"greeting":"x"}}`, http.StatusBadRequest), "is not a known key")
-		wantIn(t, fieldOf(save(t, web, `{}`, http.StatusOK), "verbose"), `"value":false`)
+		check.Contains(t, save(t, web, `{"set":{"verbose":true,"port":0}}`, http.StatusBadRequest), "port: minimum")
+		check.Contains(t, save(t, web, `{"set":{"greeting":"x"}}`, http.StatusBadRequest), "is not a known key")
+		check.Contains(t, fieldOf(save(t, web, `{}`, http.StatusOK), "verbose"), `"value":false`)
 	})
 	t.Run("EditsThroughDSHApplyUnlessInvalid", func(t *testing.T) {
 		web.Call(t, "settings.update", object{"ns": "fixture", "patch": object{"port": "many", "tags": []string{"a"}, "region": "south"}})
 		awaitLog(t, web, `Port:7000 Preset:code Token:row-secret Region:north Verbose:false Tags:\[a\]`)
 		awaitLog(t, web, "the override of the setting port is ignored")
-		wantIn(t, fieldOf(save(t, web, `{}`, http.StatusOK), "port"), "This override is ignored", `"overridden":true`)
+		check.Contains(t, fieldOf(save(t, web, `{}`, http.StatusOK), "port"), "This override is ignored", `"overridden":true`)
 		save(t, web, `{"clear":["port","tags","preset","region"]}`, http.StatusOK)
 	})
 	t.Run("InBrowser", func(t *testing.T) { testCardAndPanel(t, web) })
@@ -95,9 +93,7 @@ func TestSettingsOnLaterHosts(t *testing.T) {
 	t.Parallel()
 	host := install(t, "web", "{port: 7000, token: old}")
 	store := filepath.Join(host.Home, "settings.yaml")
-	if err := os.WriteFile(store, []byte("fixture: {token: rotated}\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, os.WriteFile(store, []byte("fixture: {token: rotated}\n"), 0o600))
 	host.Setenv(
 		"NODE_OPTIONS=--import="+strconv.Quote(check.Must(filepath.Abs("testdata/later_settings.mjs"))),
 		"LATER_SETTINGS_MODULE="+dsh.Installed(t, "@deepseek-ai/dsh-settings/lib/index.js"),
@@ -110,8 +106,8 @@ func TestSettingsOnLaterHosts(t *testing.T) {
 		awaitLog(t, web, "settings: {Port:7000 Preset:standard Token:rotated ")
 		web.Call(t, "settings.update", object{"ns": "fixture", "patch": object{"token": "again"}})
 		awaitLog(t, web, "Token:again ")
-		wantIn(t, fieldOf(save(t, web, `{"set":{"preset":"code"}}`, http.StatusOK), "port"), `"overridden":false`)
-		wantIn(t, string(check.Must(os.ReadFile(store))), "code")
+		check.Contains(t, fieldOf(save(t, web, `{"set":{"preset":"code"}}`, http.StatusOK), "port"), `"overridden":false`)
+		check.Contains(t, string(check.Must(os.ReadFile(store))), "code")
 		if printed(web, "Token:old")() {
 			t.Error("the row's token was in force for a moment")
 		}
@@ -120,7 +116,7 @@ func TestSettingsOnLaterHosts(t *testing.T) {
 		host.Setenv("LATER_INSTALL_SECTION=")
 		web := host.Web()
 		awaitLog(t, web, "settings: {Port:7000 Preset:standard Token:old ")
-		wantIn(t, save(t, web, `{"set":{"port":7001}}`, http.StatusOK), `"listed":false`)
+		check.Contains(t, save(t, web, `{"set":{"port":7001}}`, http.StatusOK), `"listed":false`)
 		awaitLog(t, web, "settings: {Port:7001 ")
 	})
 }
