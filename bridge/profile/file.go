@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -42,18 +43,20 @@ type file struct {
 
 // readFile returns a file, whose text is initial if it does not exist.
 func readFile(path, initial string) (file, error) {
-	raw, err := os.ReadFile(path)
+	disk, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return file{path: path, text: initial}, nil
 	} else if err != nil {
 		return file{}, err
 	}
-	text, err := textfile.ReadAll(bytes.NewReader(raw), textfile.MaxBytes)
+	defer disk.Close()
+	raw := bytes.NewBuffer([]byte{})
+	text, err := textfile.ReadAll(io.TeeReader(disk, raw), textfile.MaxBytes)
 	if err != nil {
 		return file{}, &FileError{Path: path, Cause: err.Error()}
 	}
-	f := file{path: path, text: string(text), saved: raw}
-	if mark, unchanged := bytes.CutSuffix(raw, text); unchanged && len(mark) != len("\xff\xfe") {
+	f := file{path: path, text: string(text), saved: raw.Bytes()}
+	if mark, unchanged := bytes.CutSuffix(f.saved, text); unchanged && len(mark) != len("\xff\xfe") {
 		f.mark = string(mark)
 	} else {
 		f.utf16 = true

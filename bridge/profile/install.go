@@ -41,7 +41,8 @@ type Installation struct {
 
 // Install adds or upgrades the plugin, and creates the profile if need be. It
 // adds an empty row unless the user has one, and keeps every other byte of the
-// rows; only a UTF-16 file, which DSH cannot read, becomes UTF-8.
+// rows. It mends only what DSH does not start on, in the profile and in the home:
+// UTF-16 becomes UTF-8, and a file with no list gets an empty one.
 //
 // After a [*FileError] or a [ClashError] nothing has changed. After any other
 // error, installing again is safe.
@@ -60,8 +61,10 @@ func (p Profile) Install(plugin Plugin, program Program) (Installation, error) {
 			return Installation{}, err
 		}
 	}
-	if c.patches[0].list == nil { // the row is the home's, and DSH does not start without a list
-		c.patches[0].text = c.patches[0].appended(noRows)
+	for _, rows := range c.patches {
+		if rows.list == nil {
+			rows.text = rows.appended(noRows)
+		}
 	}
 	row, done.Problems = findRow(plugin.Plugin, c.patches)
 	done.Row = *row
@@ -78,8 +81,13 @@ func (p Profile) Install(plugin Plugin, program Program) (Installation, error) {
 			return Installation{}, err
 		}
 	}
-	if err := c.patches[0].save(); err != nil {
-		return Installation{}, err
+	for i, rows := range c.patches {
+		if i > 0 && rows.saved == nil {
+			continue // the home needs no such file
+		}
+		if err := rows.save(); err != nil {
+			return Installation{}, err
+		}
 	}
 	return done, c.manifest.save()
 }

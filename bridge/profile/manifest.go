@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/textfile"
 )
 
 const (
@@ -64,9 +65,8 @@ func (p Profile) readManifest() (*manifest, error) {
 	return m, err
 }
 
-func (m *manifest) lineAt(offset int64) int {
-	return 1 + strings.Count(m.text[:min(max(int(offset)-1, 0), len(m.text))], "\n")
-}
+// lineAt returns the line of the last byte that the decoder had read.
+func (m *manifest) lineAt(read int64) int { return textfile.Line(m.text, max(int(read)-1, 0)) }
 
 func dependencyKey(name string) string { return "dependencies." + gjson.Escape(name) }
 

@@ -3,6 +3,7 @@ package profile
 import (
 	"errors"
 	"math/rand/v2"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -85,6 +86,21 @@ func TestUTF16BecomesWhatDSHCanRead(t *testing.T) {
 	check.Contains(t, inspect(t, p).Problems[0].Message, "UTF-16")
 	install(t, p)
 	equal(t, read(t, p.PatchPath()), crlf("# 中文\n- id: a\n"+addedRow+"\n"))
+}
+
+func TestTheHomesRowsAreMendedAsTheProfilesAre(t *testing.T) {
+	inUTF16 := check.Must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String("# 中文\n- id: demo\n"))
+	for saved, want := range map[string]string{inUTF16: "# 中文\n- id: demo\n", "# none\n": "# none\n[]\n", "": "[]\n"} {
+		p := newProfile(t)
+		shared := filepath.Join(p.Home, patchName)
+		write(t, shared, saved)
+		install(t, p)
+		equal(t, read(t, shared), want)
+		equal(t, inspect(t, p).Problems, nil)
+	}
+	p := newProfile(t)
+	install(t, p)
+	equal(t, exists(filepath.Join(p.Home, patchName)), false)
 }
 
 func TestUninstallKeepsWhatTheUserWrote(t *testing.T) {
