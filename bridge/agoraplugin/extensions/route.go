@@ -46,14 +46,15 @@ func (r *Registry) agents(s *state) []node.Agent {
 }
 
 func (r *Registry) run(ctx context.Context, job runtime.Job, sink runtime.Sink) (runtime.Result, error) {
+	untouched := runtime.Result{SessionID: job.SessionID} // naming none would end the conversation
 	chosen, err := r.choose(ctx, job)
 	if err != nil {
-		return runtime.Result{}, err
+		return untouched, err
 	}
 	var ours string // how the chosen runtime's session ids start
 	if e, isExtension := chosen.(*entry); isExtension {
 		if job.Limits.MaxTokens > 0 || job.Limits.MaxToolCalls > 0 { // its supportsTarget has changed its mind
-			return runtime.Result{}, fmt.Errorf("extension %s now runs %s, and cannot keep limits on tokens or tool calls; send the work without them", e.shape.ID, job.RuntimeTargetRef)
+			return untouched, fmt.Errorf("extension %s now runs %s, and cannot keep limits on tokens or tool calls; send the work without them", e.shape.ID, job.RuntimeTargetRef)
 		}
 		ours = sessionMark + e.shape.ID + ":"
 	}
