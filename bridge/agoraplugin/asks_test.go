@@ -22,6 +22,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/client"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 )
 
@@ -34,16 +35,9 @@ func (token callerToken) RoundTrip(r *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(signed)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func (n *network) caller(t *testing.T) *client.Client {
 	c, err := client.New(n.store.URL, string(n.token), nil)
-	must(t, err)
+	check.OK(t, err)
 	return c
 }
 
@@ -52,7 +46,7 @@ func (n *network) send(t *testing.T, target string, limits agora.Limits, replies
 	t.Helper()
 	request := agora.Request{RuntimeTargetRef: target, Prompt: dsh.Script(replies...), Limits: limits}
 	d, err := n.caller(t).DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: request, WaitMS: 50_000})
-	must(t, err)
+	check.OK(t, err)
 	return d
 }
 
@@ -61,7 +55,7 @@ func (n *network) awaitEnd(t *testing.T, id string) (d agora.Dispatch) {
 	eventually(t, "the dispatch ends", func() (holds bool, seen any) {
 		var err error
 		d, err = n.caller(t).DispatchGet(t.Context(), agora.DispatchGetParams{ID: id})
-		must(t, err)
+		check.OK(t, err)
 		return d.Status.Terminal(), d
 	})
 	return d
@@ -77,15 +71,15 @@ var askColour = dsh.Script(dsh.Question("Which colour?", "red", "blue"), dsh.Say
 
 func (n *network) testQuestionOverA2A(t *testing.T) {
 	card, err := agentcard.DefaultResolver.Resolve(t.Context(), n.store.URL+"/agents/node-b/default")
-	must(t, err)
+	check.OK(t, err)
 	c, err := a2aclient.NewFromCard(t.Context(), card, a2aclient.WithJSONRPCTransport(&http.Client{Transport: n.token}))
-	must(t, err)
+	check.OK(t, err)
 	say := func(text string, task sdk.TaskID, conversation string, want sdk.TaskState) *sdk.Task {
 		t.Helper()
 		message := sdk.NewMessage(sdk.MessageRoleUser, sdk.NewTextPart(text))
 		message.TaskID, message.ContextID = task, conversation
 		result, err := c.SendMessage(t.Context(), &sdk.SendMessageRequest{Message: message})
-		must(t, err)
+		check.OK(t, err)
 		if result.(*sdk.Task).Status.State != want {
 			t.Fatalf("want %s, got %s", want, agora.ObjectOf(result))
 		}
@@ -93,36 +87,36 @@ func (n *network) testQuestionOverA2A(t *testing.T) {
 	}
 
 	asked := say(askColour, "", "", sdk.TaskStateInputRequired)
-	mentions(t, asked.Status.Message.Parts[0].Text(), "Which colour?", "red", "blue")
-	mentions(t, string(agora.ObjectOf(say("blue", asked.ID, "", sdk.TaskStateCompleted).Artifacts[0])), "Painted.")
-	mentions(t, n.b.toolResults(t, string(asked.ID)), `"selected":["blue"]`)
+	check.Contains(t, asked.Status.Message.Parts[0].Text(), "Which colour?", "red", "blue")
+	check.Contains(t, string(agora.ObjectOf(say("blue", asked.ID, "", sdk.TaskStateCompleted).Artifacts[0])), "Painted.")
+	check.Contains(t, n.b.toolResults(t, string(asked.ID)), `"selected":["blue"]`)
 
 	asked = say(askColour, "", "as Hermes does", sdk.TaskStateInputRequired)
 	if done := say("a warm grey", "", "as Hermes does", sdk.TaskStateCompleted); done.ID != asked.ID {
 		t.Errorf("the answer to %s became the task %s", asked.ID, done.ID)
 	}
-	mentions(t, n.b.toolResults(t, string(asked.ID)), `"custom":"a warm grey"`)
+	check.Contains(t, n.b.toolResults(t, string(asked.ID)), `"custom":"a warm grey"`)
 }
 
 func (n *network) testQuestionOverMCP(t *testing.T) {
 	c, err := mcpclient.NewStreamableHttpClient(n.store.URL+"/mcp", transport.WithHTTPBasicClient(&http.Client{Transport: n.token}))
-	must(t, err)
+	check.OK(t, err)
 	defer c.Close()
 	_, err = c.Initialize(t.Context(), mcp.InitializeRequest{})
-	must(t, err)
+	check.OK(t, err)
 	call := func(args object) string {
 		t.Helper()
 		args["wait_seconds"] = 50
 		result, err := c.CallTool(t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: "agora_task", Arguments: args}})
-		must(t, err)
+		check.OK(t, err)
 		return mcp.GetTextFromContent(result.Content[0])
 	}
 
 	asked := call(object{"action": "dispatch", "runtime_target_ref": remote, "prompt": askColour})
-	mentions(t, asked, "Which colour?", `action "reply"`)
+	check.Contains(t, asked, "Which colour?", `action "reply"`)
 	id := dispatchIn(t, asked)
-	mentions(t, call(object{"action": "reply", "dispatch_id": id, "text": "1"}), "completed", "Painted.")
-	mentions(t, n.b.toolResults(t, id), `"selected":["red"]`)
+	check.Contains(t, call(object{"action": "reply", "dispatch_id": id, "text": "1"}), "completed", "Painted.")
+	check.Contains(t, n.b.toolResults(t, id), `"selected":["red"]`)
 }
 
 func (n *network) testApprovalByAHuman(t *testing.T) {
@@ -139,18 +133,18 @@ func (n *network) testApprovalByAHuman(t *testing.T) {
 	}
 
 	_, err := human.AskDecide(t.Context(), agora.AskDecideParams{ID: first, Verdict: agora.Allow})
-	must(t, err)
+	check.OK(t, err)
 	eventually(t, "the same call is asked for again", func() (bool, any) {
 		d, err = human.DispatchGet(t.Context(), agora.DispatchGetParams{ID: d.ID})
 		return err == nil && d.Ask != nil && d.Ask.ID != first, d
 	})
 	_, err = human.AskDecide(t.Context(), agora.AskDecideParams{ID: d.Ask.ID, Verdict: agora.Deny, Comment: "once is enough"})
-	must(t, err)
+	check.OK(t, err)
 	answer := n.awaitEnd(t, d.ID).Answer()
 	if text, err := os.ReadFile(file); string(text) != "once\n" || answer != "done" {
 		t.Errorf("the file has %q (%v), and the answer is %q", text, err, answer)
 	}
-	mentions(t, n.b.toolResults(t, d.ID), "rejected: once is enough")
+	check.Contains(t, n.b.toolResults(t, d.ID), "rejected: once is enough")
 }
 
 func (n *network) testDeny(t *testing.T) {
@@ -162,7 +156,7 @@ func (n *network) testDeny(t *testing.T) {
 
 func (n *network) testExpiry(t *testing.T) {
 	d := n.awaitEnd(t, n.send(t, "dsh:node-a:default", agora.Limits{}, dsh.Escalate("true"), dsh.Say("done")).ID)
-	mentions(t, n.a.toolResults(t, d.ID), "nobody decided on it in time")
+	check.Contains(t, n.a.toolResults(t, d.ID), "nobody decided on it in time")
 }
 
 func (n *network) testSteer(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/agora/agora/bridge"
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/dashboard"
 )
 
 const commandDescription = "Hand work to Agora's agents, and see how it goes"
@@ -59,7 +60,7 @@ func (p *plugin) describeChatServices() string {
 
 func (p *plugin) dashboardAddress() string {
 	if url := p.server.url(); url != "" {
-		return url + "/dashboard/"
+		return url + dashboard.Path
 	}
 	return "No Agora server is running; start one with: " + p.server.asClient.StartCommand
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/agora/agora/manifest"
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 	"github.com/agora/agora/pkg/testkit/proc"
 	"github.com/agora/agora/signing"
@@ -40,9 +41,7 @@ func (x *extended) signed(t *testing.T, id, kind, capability, resource string) o
 		Permissions: []manifest.Permission{{Capability: capability, Resources: []string{resource}}},
 		Publisher:   manifest.Publisher{ID: "row", KeyID: "1"},
 	}
-	if err := m.Sign(x.rowKey, strings.NewReader(content)); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, m.Sign(x.rowKey, strings.NewReader(content)))
 	return object{"id": id, "kind": kind, "capabilities": m.Capabilities, "manifest": m, "package": x.machine.WriteFile(id+".bin", content)}
 }
 
@@ -96,7 +95,7 @@ func TestExampleExtensionAnswersOnAPlainNode(t *testing.T) {
 	t.Parallel()
 	m := machineWithNode(t)
 	m.Serve("agora", "start", "--extension", publishExample(t, m))
-	mentions(t, m.Run("agora", "run", "--to", "shout", "hello there"), "HELLO THERE")
+	check.Contains(t, m.Run("agora", "run", "--to", "shout", "hello there"), "HELLO THERE")
 }
 
 // The steps build on each other, since a boot of DSH takes seconds.
@@ -137,7 +136,7 @@ func TestExtensionsInDSH(t *testing.T) {
 		"shout is refused: an extension with that id":          x.runtime(t, "shout", "*"),
 		"capabilities a list of strings":                       {"id": "odd", "capabilities": "all"},
 	} {
-		mentions(t, x.publisher(t, "register", spec).Str, want)
+		check.Contains(t, x.publisher(t, "register", spec).Str, want)
 	}
 	picks(t, x.post(t, "snapshot", nil), "[refusedExtensions.#,extensions.#.id]", `[11,["dsh-runtime","shout"]]`)
 	for _, call := range x.publisher(t, "calls", nil).Array() {
@@ -165,7 +164,7 @@ func TestExtensionsInDSH(t *testing.T) {
 
 	t.Log("a broken supportsTarget stops only its own agent")
 	x.admit(t, x.runtime(t, "broken", "*", "broken", true))
-	mentions(t, x.ask(t, "broken", "hi").Get("error").Str, "supportsTarget of extension broken failed: out of order")
+	check.Contains(t, x.ask(t, "broken", "hi").Get("error").Str, "supportsTarget of extension broken failed: out of order")
 	picks(t, x.ask(t, "default", byModel), "result.answer", `"from the model"`)
 
 	t.Log("a cancel reaches the runtime")
@@ -182,8 +181,8 @@ func TestExtensionsInDSH(t *testing.T) {
 
 	t.Log("one that claims every target gets only those in its manifest")
 	x.admit(t, x.runtime(t, "taker", "dsh:solo:default", "claims", true, "agents", []string{"default", "extra"}))
-	mentions(t, x.ask(t, "default", "mine").Get("result.answer").Str, "taker: mine in null")
-	mentions(t, x.ask(t, "plain", "not mine").Get("result.answer").Str, "plain: not mine")
+	check.Contains(t, x.ask(t, "default", "mine").Get("result.answer").Str, "taker: mine in null")
+	check.Contains(t, x.ask(t, "plain", "not mine").Get("result.answer").Str, "plain: not mine")
 	picks(t, x.publisher(t, "calls", nil), `#(%"*is asked*")#`, `["taker is asked about dsh:solo:default","taker is asked about dsh:solo:default"]`)
 	x.awaitAgent(t, "extra", false)
 	eventually(t, "no agent lists what only DSH's sessions can do", func() (bool, any) {
@@ -193,23 +192,23 @@ func TestExtensionsInDSH(t *testing.T) {
 
 	t.Log("extensions outlive the plugin's program, and can be withdrawn")
 	x.kill(t, pluginProgram)
-	mentions(t, m.Run("agora", "run", "--to", "dsh:solo:plain", "again"), "plain: again")
+	check.Contains(t, m.Run("agora", "run", "--to", "dsh:solo:plain", "again"), "plain: again")
 	x.publisher(t, "withdraw", "plain")
 	x.awaitAgent(t, "plain", false)
 
 	t.Log("a revoked key stops new work, even if the row trusts it")
 	m.Run("agora-manifest", "trust", "revoke", "row:1", m.WriteFile("row.pub", string(signing.MarshalPublicKey(public))))
 	m.Run("agora-manifest", "trust", "revoke", "acme:1")
-	mentions(t, x.ask(t, "shout", "hello").Get("error").Str, "extension shout is no longer trusted", "has been revoked")
+	check.Contains(t, x.ask(t, "shout", "hello").Get("error").Str, "extension shout is no longer trusted", "has been revoked")
 	picks(t, x.ask(t, "default", byModel), "result.answer", `"from the model"`)
-	mentions(t, x.publisher(t, "register", x.runtime(t, "late", "*")).Str, `"row:1" has been revoked`)
+	check.Contains(t, x.publisher(t, "register", x.runtime(t, "late", "*")).Str, `"row:1" has been revoked`)
 
 	t.Log("an operator can admit unsigned extensions, but not a bad signature")
 	x.reconfigure(object{"extensionSecurity": object{"requireSignedThirdParty": false}}, exampleRow)
 	x.awaitSnapshot(t, "value.refusedExtensions.0.reason", `"acme:1" has been revoked`)
 	x.admit(t, object{"id": "bare", "agents": []string{"bare"}})
-	mentions(t, x.ask(t, "bare", "hi").Get("result.answer").Str, "bare: hi")
-	mentions(t, x.publisher(t, "register", x.runtime(t, "late", "*", "package", nil)).Str, "has been revoked")
+	check.Contains(t, x.ask(t, "bare", "hi").Get("result.answer").Str, "bare: hi")
+	check.Contains(t, x.publisher(t, "register", x.runtime(t, "late", "*", "package", nil)).Str, "has been revoked")
 
 	x.reconfigure(object{"extensionSecurity": object{"trustedPublicKeys": object{"row:1": "not a key"}}}, exampleRow)
 	x.awaitSnapshot(t, "error.message", `extensionSecurity.trustedPublicKeys: "row:1"`)

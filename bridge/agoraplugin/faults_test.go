@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
@@ -61,9 +62,7 @@ func (l *lone) kill(t *testing.T, which int) {
 	if err == nil {
 		err = syscall.Kill(pid, syscall.SIGKILL)
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 }
 
 // The steps build on each other, since a boot of DSH takes seconds.
@@ -77,7 +76,7 @@ func TestWorkResumesAfterEveryFault(t *testing.T) {
 
 	t.Log("there is no server yet")
 	l.awaitSnapshot(t, "value.node.error", "start one with: agora start")
-	mentions(t, l.typed(t, "error", "/agora agents"), "agora start", "serverUrl")
+	check.Contains(t, l.typed(t, "error", "/agora agents"), "agora start", "serverUrl")
 	l.store = l.machine.Serve("agora-store")
 
 	t.Log("the store is killed")
@@ -108,16 +107,14 @@ func TestWorkResumesAfterEveryFault(t *testing.T) {
 	l.interrupt(t, 2, func(*dsh.Gate) {
 		l.reconfigure(object{"maxConcurrent": 0})
 		l.awaitSnapshot(t, "error.message", "maxConcurrent")
-		mentions(t, l.typed(t, "error", "/agora health"), "maxConcurrent", "cordis.patch.yml")
+		check.Contains(t, l.typed(t, "error", "/agora health"), "maxConcurrent", "cordis.patch.yml")
 
 		workspace := filepath.Join(l.Dir, "mounted-later")
 		l.reconfigure(object{"runtimeAgents": []object{{"id": "default", "workspace": workspace}}}, object{"id": "chat", "config": object{"protocol": "dsh-im.bridge/v2"}})
 		l.awaitSnapshot(t, "value.node.error", "mounted-later")
 		l.awaitSnapshot(t, "value.imBridge.state", "incompatible")
 		l.typed(t, "success", "/agora health")
-		if err := os.Mkdir(workspace, 0o700); err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, os.Mkdir(workspace, 0o700))
 	})
 
 	for _, end := range []struct {
@@ -132,7 +129,7 @@ func TestWorkResumesAfterEveryFault(t *testing.T) {
 		l.interrupt(t, 2, func(*dsh.Gate) {
 			end.do()
 			l.web.Wait()
-			mentions(t, l.machine.Run("agora", "nodes"), end.presence)
+			check.Contains(t, l.machine.Run("agora", "nodes"), end.presence)
 			l.boot(t)
 		})
 	}
@@ -142,7 +139,7 @@ func TestWorkResumesAfterEveryFault(t *testing.T) {
 	l.awaitSnapshot(t, "value.node.error", "agora node-credentials issue solo")
 	l.awaitSnapshot(t, "value.imBridge.reason", "no dsh-im.bridge/v1 provider is installed")
 	_, refusal := l.request(t, http.MethodPost, "agents", "")
-	mentions(t, refusal.Get("error.message").Str, "agora tokens issue", "apiToken")
+	check.Contains(t, refusal.Get("error.message").Str, "agora tokens issue", "apiToken")
 
 	l.reconfigure(object{"nodeEnabled": false})
 	l.awaitSnapshot(t, "value.node.state", "disabled")

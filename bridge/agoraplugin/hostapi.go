@@ -23,9 +23,7 @@ const hostAPIPath = "/dsh-agora/api"
 // endpoint answers a body that is a JSON object.
 type endpoint func(ctx context.Context, body []byte) (any, error)
 
-// hostAPI leaves Host, Origin, content type and size to the bridge. A caller with
-// the token may use any Host and Origin, since no other site's page can send it.
-func (p *plugin) hostAPI() bridge.Route {
+func (p *plugin) endpoints() map[string]http.Handler {
 	endpoints := map[string]http.Handler{
 		"snapshot":      p.answering(p.snapshot),
 		"command":       p.answering(p.postedCommand),
@@ -36,6 +34,13 @@ func (p *plugin) hostAPI() bridge.Route {
 	for _, name := range action.Endpoints() {
 		endpoints[name] = p.answering(p.actionEndpoint(name))
 	}
+	return endpoints
+}
+
+// hostAPI leaves Host, Origin, content type and size to the bridge. A caller with
+// the token may use any Host and Origin, since no other site's page can send it.
+func (p *plugin) hostAPI() bridge.Route {
+	endpoints := p.endpoints()
 	return bridge.Route{Path: hostAPIPath, Trusted: p.bearsAccessToken, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		serve := endpoints[strings.TrimPrefix(r.URL.Path, hostAPIPath+"/")]
 		switch {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
@@ -48,7 +49,7 @@ func (m *manual) run(line string, wants ...string) (shown string) {
 		shown = proc.Start(m.t, m.machine.Command("sh", "-ec", m.fill(line))).Exits(0).Stdout.String()
 	}
 	for _, want := range wants {
-		mentions(m.t, shown, m.fill(want))
+		check.Contains(m.t, shown, m.fill(want))
 	}
 	return shown
 }
@@ -86,7 +87,7 @@ func (n *network) testManualsSlashCommands(t *testing.T) {
 	m.run(`/agora scorecards`, "dsh:node-a:default", "dsh:node-b:default")
 	m.run(`/agora scorecards `+run.Get("task_type").Str, "dsh:node-a:default", "dsh:node-b:default")
 	for _, verb := range []string{"approve", "reject"} {
-		mentions(t, n.a.typed(t, "error", m.fill("/agora "+verb+" <task-id>")), "not a verb")
+		check.Contains(t, n.a.typed(t, "error", m.fill("/agora "+verb+" <task-id>")), "not a verb")
 	}
 }
 

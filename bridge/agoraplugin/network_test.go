@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
@@ -106,19 +107,19 @@ func (n *network) testAcceptance(t *testing.T) {
 	result := useTool(t, n.a.web.NewSession(t), object{
 		"action": "dispatch", "runtime_target_ref": remote, "prompt": dsh.Script(dsh.Bash("pwd"), answer), "wait_seconds": 120,
 	})
-	mentions(t, result.Text, "Status:     completed", remote, "Answer:\nREMOTE_AGORA_OK")
+	check.Contains(t, result.Text, "Status:     completed", remote, "Answer:\nREMOTE_AGORA_OK")
 	id := dispatchIn(t, result.Text)
 
-	mentions(t, n.a.typed(t, "success", "/agora dispatch-status "+id), remote, "REMOTE_AGORA_OK", "- prompt_accepted 25%", "- response_completed 90%",
+	check.Contains(t, n.a.typed(t, "success", "/agora dispatch-status "+id), remote, "REMOTE_AGORA_OK", "- prompt_accepted 25%", "- response_completed 90%",
 		"c1: the folder is there [e1]", "e1 (command): pwd", "120 input tokens, 30 output tokens", "1 tool calls")
 	picks(t, n.a.post(t, "dispatch-progress", object{"dispatchId": id}), "#.phase",
 		`["claimed","session_ready","prompt_accepted","response_started","response_completed","finalizing"]`)
 	picks(t, n.a.post(t, "dispatch-status", object{"dispatchId": id}), "[owner,metadata]", `["client:dsh-node-a",null]`)
-	mentions(t, strings.Join(n.b.Model.LastRequest(t, id).Texts("tool"), ""), n.workspace)
+	check.Contains(t, strings.Join(n.b.Model.LastRequest(t, id).Texts("tool"), ""), n.workspace)
 }
 
 func (n *network) testPresets(t *testing.T) {
-	mentions(t, n.a.typed(t, "error", "/agora dispatch --to other --preset cordis --wait 120 hi"), "allowedPresets")
+	check.Contains(t, n.a.typed(t, "error", "/agora dispatch --to other --preset cordis --wait 120 hi"), "allowedPresets")
 	id := dispatchIn(t, n.a.typed(t, "success", "/agora dispatch --to other --preset code --wait 120 hi"))
 	if tools := n.b.Model.LastRequest(t, id).Tools; !slices.Equal(tools, []string{"run_code"}) {
 		t.Errorf("the model was offered %q", tools)
@@ -129,9 +130,9 @@ func (n *network) testInventory(t *testing.T) {
 	nodes := n.b.post(t, "nodes", nil)
 	picks(t, nodes, "#.[node_id,capacity.max_concurrent,workspaces]", `[["node-a",1,["default"]],["node-b",2,["default","other"]]]`)
 	picks(t, nodes, "0.agents.0.capabilities", `["session.cancel","session.create","session.prompt","session.resume"]`)
-	mentions(t, n.b.typed(t, "success", "/team agents"), "dsh:node-a:default", "coding", "General, general", "other-model")
-	mentions(t, n.b.typed(t, "success", "/team"), "Usage: /team", "dashboard")
-	mentions(t, n.a.typed(t, "success", "/agora dashboard"), n.store.URL+"/dashboard/")
+	check.Contains(t, n.b.typed(t, "success", "/team agents"), "dsh:node-a:default", "coding", "General, general", "other-model")
+	check.Contains(t, n.b.typed(t, "success", "/team"), "Usage: /team", "dashboard")
+	check.Contains(t, n.a.typed(t, "success", "/agora dashboard"), n.store.URL+"/dashboard/")
 	picks(t, gjson.Parse(n.machine.Run("agora", "nodes", "--json")), "1.[metadata,bots.#.bot_ref]", `[{"rack":4},["helper"]]`)
 
 	id := dispatchIn(t, n.a.typed(t, "success", "/agora dispatch --to other --wait 120 "+dsh.Script(dsh.Bash("pwd"), dsh.Say("ok"))))
@@ -142,8 +143,8 @@ func (n *network) testInventory(t *testing.T) {
 
 func (n *network) testFailures(t *testing.T) {
 	failed := n.a.post(t, "dispatch", object{"runtimeTargetRef": remote, "prompt": dsh.Script(dsh.Reply{Fail: "out of credit"}), "waitTimeoutMs": 120000})
-	mentions(t, n.a.typed(t, "error", "/agora dispatch-status "+failed.Get("id").Str), "failed", "out of credit")
-	mentions(t, n.a.typed(t, "error", "/agora approve task-1"), "not a verb", "Usage: /agora")
+	check.Contains(t, n.a.typed(t, "error", "/agora dispatch-status "+failed.Get("id").Str), "failed", "out of credit")
+	check.Contains(t, n.a.typed(t, "error", "/agora approve task-1"), "not a verb", "Usage: /agora")
 	if result := useTool(t, n.a.web.NewSession(t), object{"action": "approve"}); !result.IsError || !strings.Contains(result.Text, "action must be one of") {
 		t.Errorf("approve gave %+v", result)
 	}
@@ -167,7 +168,7 @@ func (n *network) testContext(t *testing.T) {
 	if !remembers("second") {
 		t.Error("the second message did not see the first")
 	}
-	mentions(t, n.a.typed(t, "success", "/agora context-reset talk"), "starts afresh")
+	check.Contains(t, n.a.typed(t, "success", "/agora context-reset talk"), "starts afresh")
 	if remembers("third") {
 		t.Error("the context was not reset")
 	}
@@ -234,7 +235,7 @@ func (n *network) testCommandEvent(t *testing.T) {
 	event["idempotency_key"], event["input"] = "event-2", "health"
 	unsent := n.a.post(t, "command-event", event)
 	picks(t, unsent, "[result.kind,delivery.sent]", `["success",false]`)
-	mentions(t, unsent.Get("delivery.reason").Str, "the chat is down")
+	check.Contains(t, unsent.Get("delivery.reason").Str, "the chat is down")
 }
 
 func (n *network) testGateway(t *testing.T) {
@@ -308,7 +309,7 @@ func (n *network) testSecrets(t *testing.T) {
 	var seen strings.Builder
 	for _, s := range []*site{n.a, n.b} {
 		turn := s.web.NewSession(t).Prompt(t, dsh.Script(dsh.Bash("env"), dsh.Say("done")))
-		mentions(t, turn.Results[0].Text, "DSH_HOME=")
+		check.Contains(t, turn.Results[0].Text, "DSH_HOME=")
 		for _, request := range s.Model.Requests() {
 			seen.WriteString(request.Body.Raw)
 		}

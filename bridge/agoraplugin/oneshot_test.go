@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
@@ -33,16 +34,14 @@ func TestAOneShotRunTakesWorkOnlyIfToldTo(t *testing.T) {
 	})
 	gate.Release()
 	run.Exits(0)
-	mentions(t, shown("told to "), "Status:     completed")
+	check.Contains(t, shown("told to "), "Status:     completed")
 
 	host.WritePatch("headless", "[]")
 	profiles := filepath.Join(host.Home, "profiles")
-	if err := os.CopyFS(filepath.Join(profiles, "renamed"), os.DirFS(filepath.Join(profiles, "headless"))); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, os.CopyFS(filepath.Join(profiles, "renamed"), os.DirFS(filepath.Join(profiles, "headless"))))
 	for _, profile := range []string{"headless", "renamed"} {
 		task := "by default on " + profile
 		host.Start("dsh", "--profile", profile, task+" "+dsh.Script(dispatch(1), dsh.Say("done"))).Exits(0)
-		mentions(t, shown(task), "pending (node solo is offline")
+		check.Contains(t, shown(task), "pending (node solo is offline")
 	}
 }

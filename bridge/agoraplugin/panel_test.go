@@ -10,6 +10,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
 	"github.com/agora/agora/pkg/testkit/browser"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 )
 
@@ -58,7 +59,7 @@ func (n *network) testPanel(t *testing.T) {
 	t.Log("a person decides in the dashboard, and the answer shows here and in the session's chat")
 	panel.Click(`//main//a[contains(@href, "` + d + `")]`)
 	_, err := testkit.SignIn(t, n.store.URL, agora.RoleAdmin).AskDecide(t.Context(), agora.AskDecideParams{ID: ask.Get("id").Str, Verdict: agora.Allow})
-	must(t, err)
+	check.OK(t, err)
 	const answer = `//p[.="Panel answered."]/strong`
 	panel.Await(answer)
 	picks(t, n.awaitDelivered(t, d), "#.payload.target.[conversation_ref,thread_ref]", `[["general","thread-1"]]`)
@@ -109,8 +110,8 @@ var tokenText = regexp.MustCompile(`agora_(admin|client|node)_[\w-]{16}|"claim_t
 
 func assertNoTokens(t *testing.T, page browser.Page, tap *wiretap, shown string) {
 	traffic := tap.recorded()
-	mentions(t, traffic, "function agoraLauncher", "export function mount", "101 Switching Protocols", `"claim_token":null`, "**answered**")
-	mentions(t, shown, "<strong>answered</strong>")
+	check.Contains(t, traffic, "function agoraLauncher", "export function mount", "101 Switching Protocols", `"claim_token":null`, "**answered**")
+	check.Contains(t, shown, "<strong>answered</strong>")
 	stored := browser.Eval[string](page, "JSON.stringify([{...localStorage}, {...sessionStorage}, document.cookie])")
 	for where, text := range map[string]string{"traffic": traffic, "page": shown, "storage": stored} {
 		if found := tokenText.FindString(text); found != "" {

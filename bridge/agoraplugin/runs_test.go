@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 )
 
@@ -38,11 +39,11 @@ func (n *network) testTokenBudgetStopsARun(t *testing.T) {
 	started := useTool(t, n.a.web.NewSession(t), object{
 		"action": "coordinate", "mode": "fanout", "agents": remote + ", dsh:node-b:other", "prompt": "Look around.", "max_tokens": 150,
 	})
-	mentions(t, started.Text, "Status:     running")
+	check.Contains(t, started.Text, "Status:     running")
 	working.AwaitReached(t)
 	late.Release()
 	ended := useTool(t, n.a.web.NewSession(t), object{"action": "run_status", "run_id": runID.FindString(started.Text), "wait_seconds": 120})
-	mentions(t, ended.Text, "Status:     budget_exhausted", "max_tokens reached", "Usage:      tokens 200")
+	check.Contains(t, ended.Text, "Status:     budget_exhausted", "max_tokens reached", "Usage:      tokens 200")
 	picks(t, n.runIn(t, ended.Text), "[stop_code,known_usage.total_tokens,members.#.status]", `["max_tokens",200,["cancelled","cancelled"]]`)
 	working.AwaitDropped(t)
 }
@@ -52,8 +53,8 @@ func (n *network) testUnreportedUsageStaysNull(t *testing.T) {
 	run := n.runIn(t, started)
 	picks(t, run, "[status,members.#.role,usage.total_tokens,usage.cost_usd,known_usage.total_tokens,members.#.usage.total_tokens]",
 		`["completed",["primary","reviewer"],null,null,null,[null,null]]`)
-	mentions(t, n.a.typed(t, "success", "/agora run-status "+run.Get("id").Str), "tokens unknown", "cost unknown", "Verified:   no")
-	mentions(t, n.a.typed(t, "success", "/agora runs"), "review  completed")
-	mentions(t, n.a.typed(t, "success", "/agora scorecards audit"), remote)
+	check.Contains(t, n.a.typed(t, "success", "/agora run-status "+run.Get("id").Str), "tokens unknown", "cost unknown", "Verified:   no")
+	check.Contains(t, n.a.typed(t, "success", "/agora runs"), "review  completed")
+	check.Contains(t, n.a.typed(t, "success", "/agora scorecards audit"), remote)
 	picks(t, n.a.post(t, "scorecards", object{"taskType": "audit"}), "#.total_tokens", "[null,null]")
 }

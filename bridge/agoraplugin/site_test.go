@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
@@ -34,9 +35,7 @@ func newSite(t *testing.T, env ...string) *site {
 	s := &site{Host: dsh.New(t)}
 	s.Setenv(env...)
 	chat, err := filepath.Abs("testdata/chat")
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	s.Run(filepath.Join(proc.Bin(t), "agora"), "bridge", "install", "--profile", "web")
 	s.AddPlugin("web", chat)
 	return s
@@ -72,9 +71,7 @@ func (s *site) chat(t *testing.T, line string) gjson.Result {
 func (s *site) request(t *testing.T, method, name, body string, headers ...string) (int, gjson.Result) {
 	t.Helper()
 	r, err := http.NewRequestWithContext(t.Context(), method, s.web.URL+"/dsh-agora/api/"+name, strings.NewReader(body))
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	r.Header.Set("Content-Type", "application/json")
 	for _, header := range headers {
 		key, value, _ := strings.Cut(header, ": ")
@@ -82,14 +79,10 @@ func (s *site) request(t *testing.T, method, name, body string, headers ...strin
 	}
 	r.Host = r.Header.Get("Host")
 	response, err := (&http.Client{Timeout: proc.Patience}).Do(r)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	return response.StatusCode, gjson.ParseBytes(data)
 }
 
@@ -127,24 +120,17 @@ func useTool(t *testing.T, session dsh.Session, args object) dsh.ToolResult {
 	return turn.Results[0]
 }
 
-func eventually(t *testing.T, what string, check func() (holds bool, seen any)) {
+// eventually is [check.Eventually], and shows what look saw last if it gives up.
+func eventually(t *testing.T, what string, look func() (holds bool, seen any)) {
 	t.Helper()
-	for deadline := time.Now().Add(proc.Patience); ; time.Sleep(50 * time.Millisecond) {
-		if holds, seen := check(); holds {
-			return
-		} else if time.Now().After(deadline) {
-			t.Fatalf("never true: %s; last seen: %v", what, seen)
+	var holds bool
+	var seen any
+	defer func() {
+		if !holds {
+			t.Log("last seen:", seen)
 		}
-	}
-}
-
-func mentions(t *testing.T, text string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(text, want) {
-			t.Errorf("text lacks %q:\n%.3000s", want, text)
-		}
-	}
+	}()
+	check.Eventually(t, what, func() bool { holds, seen = look(); return holds })
 }
 
 // picks compares the JSON at a gjson path.

@@ -12,13 +12,8 @@ import (
 	"github.com/agora/agora/pkg/agora"
 )
 
-const (
-	// maxWait is all that may be asked for, since DSH puts no limit on this tool's calls.
-	maxWait = action.MaxWaitSeconds * time.Second
-	// toolAnswerBytes leaves room for claims and evidence in the 50,000 bytes past
-	// which DSH moves a tool's result to a file.
-	toolAnswerBytes = 32 << 10
-)
+// maxWait is all that may be asked for, since DSH puts no limit on this tool's calls.
+const maxWait = action.MaxWaitSeconds * time.Second
 
 func (p *plugin) tool() bridge.Tool {
 	return bridge.Tool{
@@ -36,7 +31,7 @@ func (p *plugin) runTool(ctx context.Context, call bridge.Call, arguments json.R
 		return bridge.Result{}, errors.New(`the arguments must be a JSON object, such as {"action": "agents"}`)
 	}
 	env := p.env(call.SessionID, p.sessionRoute(call.SessionID, call.ParentSessionID))
-	env.Surface, env.AnswerBytes, env.ParentID = action.Tool, toolAnswerBytes, p.running.DispatchOf(call)
+	env.Surface, env.AnswerBytes, env.ParentID = action.Tool, bridge.InlineBytes, p.running.DispatchOf(call)
 	reply, err := action.Call(ctx, env, args)
 	if err != nil {
 		return bridge.Result{}, errors.New(p.server.explain(err))

@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 
 	"github.com/agora/agora/bridge"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestNodeIDOfAHostName(t *testing.T) {
@@ -80,9 +81,7 @@ func TestOldestEventResultsAreForgotten(t *testing.T) {
 
 func TestAWorkspaceMayBeUnderTheUsersHome(t *testing.T) {
 	home, err := os.UserHomeDir()
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	p := &plugin{host: &bridge.Host{Cwd: t.TempDir()}, config: defaultConfig()}
 	p.config.RuntimeAgents = []agentConfig{{ID: "a", Workspace: "~/repo"}}
 	if opts, err := p.nodeOptions(); err != nil || opts.Workspaces[0].Dir != filepath.Join(home, "repo") {

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // wiretap stands between a browser and DSH, and keeps every byte, those of WebSockets too.
@@ -28,7 +30,7 @@ type wiretap struct {
 
 func newWiretap(t *testing.T, dshURL string) *wiretap {
 	target, err := url.Parse(dshURL)
-	must(t, err)
+	check.OK(t, err)
 	tap := new(wiretap)
 	proxy := &httputil.ReverseProxy{
 		Transport:    &http.Transport{DialContext: tap.dial, DisableCompression: true},

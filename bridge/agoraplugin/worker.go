@@ -1,18 +1,12 @@
 package agoraplugin
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/agora/agora/bridge"
 	"github.com/agora/agora/bridge/agoraplugin/dshruntime"
-	"github.com/agora/agora/pkg/action"
-	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/app/attach"
 	"github.com/agora/agora/pkg/node"
 )
@@ -116,91 +110,4 @@ func (p *plugin) followExtensions(ctx context.Context, n *node.Node, changed <-c
 			p.log.Error("the node keeps the agents that it had", "error", err)
 		}
 	}
-}
-
-// nodeOptions returns all but the agents.
-func (p *plugin) nodeOptions() (node.Options, error) {
-	c := p.config
-	opts := node.Options{
-		ID:                c.NodeID,
-		StateDir:          filepath.Join(p.host.DataDir, "nodes", c.NodeID),
-		MaxConcurrent:     c.MaxConcurrent,
-		RunTimeout:        milliseconds(c.RuntimeReplyTimeoutMs),
-		AskTimeout:        milliseconds(c.AskTimeoutMs),
-		LeaseSeconds:      c.NodeLeaseSeconds,
-		ClaimLeaseSeconds: c.DispatchLeaseSeconds,
-		HeartbeatInterval: milliseconds(c.HeartbeatIntervalMs),
-		Outbox:            &node.Outbox{Chat: p.chat, Poll: milliseconds(c.DeliveryPollIntervalMs), LeaseSeconds: c.DeliveryLeaseSeconds},
-		Logger:            p.log,
-	}
-	if len(c.NodeMetadata) > 0 {
-		opts.Metadata = agora.ObjectOf(c.NodeMetadata)
-	}
-	for _, a := range c.agents() {
-		if a.WorkspaceAlias == "" {
-			continue
-		}
-		w := node.Workspace{Name: a.WorkspaceAlias, Dir: filepath.Clean(p.host.Abs(a.Workspace))}
-		switch i := slices.IndexFunc(opts.Workspaces, func(other node.Workspace) bool { return other.Name == w.Name }); {
-		case i < 0:
-			opts.Workspaces = append(opts.Workspaces, w)
-		case opts.Workspaces[i] != w:
-			return opts, fmt.Errorf("runtimeAgents gives the workspace %q two folders; give agent %s another workspaceAlias", w.Name, a.ID)
-		}
-	}
-	return opts, nil
-}
-
-func (p *plugin) builtInAgents() (agents []node.Agent) {
-	for _, a := range p.config.agents() {
-		agents = append(agents, p.agent(a))
-	}
-	return agents
-}
-
-func milliseconds[N int | int64](n N) time.Duration { return time.Duration(n) * time.Millisecond }
-
-var defaultCapabilities = []string{"session.cancel", "session.create", "session.prompt", "session.resume"}
-
-func (p *plugin) agent(a agentConfig) node.Agent {
-	if len(a.Capabilities) == 0 {
-		a.Capabilities = defaultCapabilities
-	}
-	settings := func() dshruntime.Settings {
-		return dshruntime.Settings{Provider: a.Provider, Model: a.Model, Preset: a.Preset, AllowedPresets: a.AllowedPresets}
-	}
-	return node.Agent{
-		Agent: agora.Agent{
-			AgentRef: a.ID, DisplayName: agora.Optional(a.DisplayName), Preset: agora.Optional(a.Preset), Model: agora.Optional(a.Model),
-			WorkspaceAlias: agora.Optional(a.WorkspaceAlias), Roles: a.Roles, Capabilities: a.Capabilities, Features: dshruntime.Features(),
-		},
-		Runtime:     dshruntime.New(p.host, dshruntime.Options{Settings: settings, Running: &p.running}),
-		Permissions: a.Permissions,
-	}
-}
-
-// nodeStatus is the node in the snapshot.
-type nodeStatus struct {
-	State           string     `json:"state"`
-	NodeID          string     `json:"nodeId"`
-	LastHeartbeatAt agora.Time `json:"lastHeartbeatAt,omitzero"`
-	Error           string     `json:"error,omitzero"`
-}
-
-func (p *plugin) nodeStatus() nodeStatus {
-	w := cmp.Or(p.worker.Load(), new(worker))
-	link := node.Status{Err: w.err}
-	if w.node != nil {
-		link = w.node.Status()
-	}
-	status := nodeStatus{State: "connecting", NodeID: p.config.NodeID}
-	switch {
-	case w.disabled:
-		status.State = "disabled"
-	case link.Err != nil:
-		status.State, status.Error = "error", action.Sanitize(link.Err.Error())
-	case link.LastHeartbeat != 0:
-		status.State, status.LastHeartbeatAt = "online", link.LastHeartbeat
-	}
-	return status
 }

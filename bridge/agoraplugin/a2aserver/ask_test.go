@@ -13,6 +13,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
@@ -30,15 +31,15 @@ func testApproval(t *testing.T, s *site) {
 	proc.NewMachine(t).AddUser(agora.RoleAdmin, "--db", filepath.Join(s.Home, "storages", "a2a-context-map.store", "store.db"))
 	human := testkit.SignIn(t, s.url, agora.RoleAdmin)
 	ask, err := human.AskDecide(t.Context(), agora.AskDecideParams{ID: link[1], Verdict: agora.Allow})
-	must(t, err)
+	check.OK(t, err)
 	equal(t, ask.Call.Input, write.Calls[0].Arguments)
 	for _, err := range c.SubscribeToTask(t.Context(), &sdk.SubscribeToTaskRequest{ID: waiting.ID}) {
 		if !errors.Is(err, sdk.ErrUnsupportedOperation) { // which says that it has ended already
-			must(t, err)
+			check.OK(t, err)
 		}
 	}
 	task, err := c.GetTask(t.Context(), &sdk.GetTaskRequest{ID: waiting.ID})
-	must(t, err)
+	check.OK(t, err)
 	equal(t, []any{task.Status.State, read(t, file)}, []any{sdk.TaskStateCompleted, "yes\n"})
 }
 
@@ -46,5 +47,5 @@ func testCallerApproves(t *testing.T, s *site) {
 	c := s.caller(t, rowToken)
 	equal(t, c.send("delegated", "Delegated. "+dsh.Script(dsh.Escalate("echo $((6*7))"), dsh.Say("Done."))).Status.State, sdk.TaskStateInputRequired)
 	equal(t, c.send("delegated", "yes").Status.State, sdk.TaskStateCompleted)
-	contains(t, s.Model.LastRequest(t, "Delegated.").Texts("tool")[0], "42")
+	check.Contains(t, s.Model.LastRequest(t, "Delegated.").Texts("tool")[0], "42")
 }

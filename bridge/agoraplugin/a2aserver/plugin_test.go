@@ -15,6 +15,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit/browser"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 )
 
@@ -25,14 +26,14 @@ const (
 
 func write(t *testing.T, path, text string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	must(t, os.WriteFile(path, []byte(text), 0o600))
+	check.OK(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	check.OK(t, os.WriteFile(path, []byte(text), 0o600))
 }
 
 func read(t *testing.T, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	must(t, err)
+	check.OK(t, err)
 	return string(data)
 }
 
@@ -49,7 +50,7 @@ func TestConversationsOutliveDSH(t *testing.T) {
 	first := c.open("feishu/chat 1", prompt)
 	equal(t, first.task.Status.State, sdk.TaskStateSubmitted)
 	frames, err := first.rest()
-	must(t, err)
+	check.OK(t, err)
 	equal(t, frames, []string{
 		"TASK_STATE_WORKING",
 		"StreamEvent turn_start",
@@ -80,7 +81,7 @@ func TestConversationsOutliveDSH(t *testing.T) {
 		second := s.ask(c, "feishu/chat 1", "Which word?")
 		equal(t, second.Saw("quince") && second.Saw("It is 42.") && !second.Saw("medlar"), true)
 		task, err := c.GetTask(t.Context(), &sdk.GetTaskRequest{ID: first.task.ID})
-		must(t, err)
+		check.OK(t, err)
 		equal(t, task.Status.State, sdk.TaskStateCompleted)
 		equal(t, read(t, contextMap), `{"the": "original's"}`)
 	})
@@ -88,7 +89,7 @@ func TestConversationsOutliveDSH(t *testing.T) {
 		c := s.caller(t, rowToken)
 		failed := c.send("damaged", "Still there?")
 		equal(t, failed.Status.State, sdk.TaskStateFailed)
-		contains(t, failed.Status.Message.Parts[0].Text(), "cannot be resumed")
+		check.Contains(t, failed.Status.Message.Parts[0].Text(), "cannot be resumed")
 		equal(t, s.ask(c, "damaged", "Start again.").Saw("medlar"), false)
 		equal(t, s.ask(c, "damaged", "And go on.").Saw("Start again."), true)
 	})
@@ -120,12 +121,12 @@ func testOrder(t *testing.T, s *site) {
 	second := c.open("ordered", "Second. "+dsh.Script(dsh.Say("So is the second.")))
 	s.ask(c, "beside", "Meanwhile.")
 	waiting, err := c.GetTask(t.Context(), &sdk.GetTaskRequest{ID: second.task.ID})
-	must(t, err)
+	check.OK(t, err)
 	equal(t, waiting.Status.State, sdk.TaskStateSubmitted)
 
 	gate.Release()
 	frames, err := second.rest()
-	must(t, err)
+	check.OK(t, err)
 	equal(t, frames[len(frames)-2:], []string{"Result So is the second.", "TASK_STATE_COMPLETED"})
 	equal(t, s.Model.LastRequest(t, "Second.").Texts("assistant"), []string{"The first is done."})
 }
@@ -136,14 +137,14 @@ func testTokenChange(t *testing.T, s *site) {
 	gate.AwaitReached(t)
 	s.change(t, `{"set": {"authToken": "x"}}`)
 	_, err := running.rest()
-	contains(t, err.Error(), "token has been changed")
+	check.Contains(t, err.Error(), "token has been changed")
 	equal(t, s.accepts(t, rowToken), false)
 
 	gate.Release()
 	c := s.caller(t, "x")
 	equal(t, s.ask(c, "kept", "Which word now?").Saw("sloe"), true)
 	task, err := c.GetTask(t.Context(), &sdk.GetTaskRequest{ID: running.task.ID})
-	must(t, err)
+	check.OK(t, err)
 	equal(t, task.Status.State, sdk.TaskStateCompleted)
 
 	s.change(t, `{"set": {"authToken": " "}}`)
@@ -166,7 +167,7 @@ func testLiveSettings(t *testing.T, s *site) {
 	equal(t, []bool{moved.Saw("found it"), moved.Saw("rowan")}, []bool{true, false})
 
 	s.change(t, `{"set": {"provider": "nobody", "contextMapTtlDays": 1e-9}}`)
-	contains(t, c.send("no provider", "Hello.").Status.Message.Parts[0].Text(), "nobody")
+	check.Contains(t, c.send("no provider", "Hello.").Status.Message.Parts[0].Text(), "nobody")
 	s.change(t, `{"clear": ["provider"]}`)
 	equal(t, s.ask(c, "live", "After a long time.").Saw("Look around."), false)
 	s.change(t, `{"clear": ["cwd", "contextMapTtlDays"]}`)
@@ -176,12 +177,12 @@ func testCommand(t *testing.T, s *site) {
 	c, session := s.caller(t, rowToken), s.web.NewSession(t)
 	s.ask(c, `it's "a b"`, "The word is damson.")
 	_, text := session.Command(t, `/a2a reset it's "a b"`)
-	contains(t, text, "starts afresh")
+	check.Contains(t, text, "starts afresh")
 	equal(t, s.ask(c, `it's "a b"`, "After the reset.").Saw("damson"), false)
 
 	_, text = session.Command(t, "/a2a")
-	contains(t, text, s.url)
-	contains(t, text, "agora dashboard users add NAME --db ")
+	check.Contains(t, text, s.url)
+	check.Contains(t, text, "agora dashboard users add NAME --db ")
 	equal(t, strings.Contains(text, rowToken), false)
 	kind, text := session.Command(t, "/a2a reset")
 	equal(t, []string{kind, text}, []string{"error", usage})
@@ -221,9 +222,9 @@ func TestWithNoTokenAndNoSettingsService(t *testing.T) {
 	s.boot()
 
 	path := filepath.Join(data, tokenFile)
-	contains(t, s.change(t, `{}`)["authToken"].Get("note").Str, path)
+	check.Contains(t, s.change(t, `{}`)["authToken"].Get("note").Str, path)
 	info, err := os.Stat(path)
-	must(t, err)
+	check.OK(t, err)
 	equal(t, info.Mode(), 0o600)
 	token := strings.TrimSpace(read(t, path))
 	equal(t, s.accepts(t, ""), false)
@@ -241,7 +242,7 @@ func TestWithNoTokenAndNoSettingsService(t *testing.T) {
 	equal(t, []bool{s.accepts(t, token), s.accepts(t, "an override")}, []bool{false, false})
 	equal(t, s.ask(s.caller(t, "from the variable"), "one", "In another store.").Saw("bullace"), false)
 	_, err = os.Stat(filepath.Join(s.Dir, "moved.store", "store.db"))
-	must(t, err)
+	check.OK(t, err)
 }
 
 func TestAShortTokenInTheVariableIsRefusedWhenExposed(t *testing.T) {
@@ -273,7 +274,7 @@ func TestATakenPortIsCorrectedOnTheCardAndWorkSurvivesAStop(t *testing.T) {
 	c := s.caller(t, token)
 	s.ask(c, "long", "This waits for the first.")
 	task, err := c.GetTask(t.Context(), &sdk.GetTaskRequest{ID: cut.task.ID})
-	must(t, err)
-	contains(t, string(agora.ObjectOf(task)), "Done at last.")
+	check.OK(t, err)
+	check.Contains(t, string(agora.ObjectOf(task)), "Done at last.")
 	equal(t, task.Status.State, sdk.TaskStateCompleted)
 }

@@ -13,26 +13,13 @@ import (
 
 	"github.com/agora/agora/bridge"
 	"github.com/agora/agora/bridge/agoraplugin/embedded"
+	"github.com/agora/agora/pkg/testkit/check"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func equal[T any](t *testing.T, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Fatalf("(-want +got):\n%s", diff)
-	}
-}
-
-func contains(t *testing.T, text, part string) {
-	t.Helper()
-	if !strings.Contains(text, part) {
-		t.Fatalf("%q is missing from:\n%s", part, text)
 	}
 }
 
@@ -52,7 +39,7 @@ func open(t *testing.T, host *bridge.Host, s settings, ports ...int) (*server, e
 
 func takenPort(t *testing.T) int {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	check.OK(t, err)
 	t.Cleanup(func() { listener.Close() })
 	return listener.Addr().(*net.TCPAddr).Port
 }
@@ -61,34 +48,34 @@ func TestTheFirstFreePortIsTakenUnlessOneIsSet(t *testing.T) {
 	equal(t, usualPorts, []int{8092, 8093, 8094})
 	first, second, host, s := takenPort(t), takenPort(t), newHost(t), defaultSettings()
 	_, err := open(t, host, s, first, second)
-	contains(t, err.Error(), "set port or host")
+	check.Contains(t, err.Error(), "set port or host")
 
 	s.Port = &first
 	_, err = open(t, host, s, 0)
-	contains(t, err.Error(), strconv.Itoa(first))
+	check.Contains(t, err.Error(), strconv.Itoa(first))
 
 	s.Port, s.Host = nil, ""
 	opened, err := open(t, host, s, first, 0, second)
-	must(t, err)
-	contains(t, opened.app.URL(), "http://127.0.0.1:")
+	check.OK(t, err)
+	check.Contains(t, opened.app.URL(), "http://127.0.0.1:")
 	equal(t, s.host(), defaultHost)
 }
 
 func TestASecondDSHOnOneStoreIsToldWhatToSet(t *testing.T) {
 	host, s := newHost(t), defaultSettings()
 	_, err := open(t, host, s, 0)
-	must(t, err)
+	check.OK(t, err)
 	_, err = open(t, host, s, 0)
-	contains(t, err.Error(), "a contextMapPath of its own")
+	check.Contains(t, err.Error(), "a contextMapPath of its own")
 	s.ContextMapPath = "second.json"
 	_, err = open(t, host, s, 0)
-	must(t, err)
+	check.OK(t, err)
 }
 
 func TestTheStoreLivesBesideTheContextMap(t *testing.T) {
 	host := newHost(t)
 	user, err := os.UserHomeDir()
-	must(t, err)
+	check.OK(t, err)
 	for path, want := range map[string]string{
 		"":                 filepath.Join(host.Home, "storages", "a2a-context-map.store"),
 		"maps/a.json":      filepath.Join(host.Cwd, "maps", "a.store"),
@@ -101,10 +88,10 @@ func TestTheStoreLivesBesideTheContextMap(t *testing.T) {
 
 func TestValidate(t *testing.T) {
 	for _, s := range []settings{{Host: "::"}, {Host: "[::1]"}, {Host: "box.lan"}, {AuthToken: " a b\n"}, {PublicURL: "https://a.example/dsh"}} {
-		must(t, s.Validate())
+		check.OK(t, s.Validate())
 	}
 	for field, s := range map[string]settings{"host": {Host: "0.0.0.0:80"}, "authToken": {AuthToken: "a\nb"}, "publicUrl": {PublicURL: "a.example"}} {
-		contains(t, s.Validate().Error(), field)
+		check.Contains(t, s.Validate().Error(), field)
 	}
 }
 
@@ -112,18 +99,18 @@ func TestAnExposedServerNeedsALongToken(t *testing.T) {
 	short, long := strings.Repeat("x", 15), strings.Repeat("x", 16)
 	for _, s := range []settings{{Host: "0.0.0.0"}, {Host: "::"}, {Host: "box.lan"}, {PublicURL: "https://a.example"}} {
 		s.AuthToken = short + " "
-		contains(t, s.Validate().Error(), "authToken needs at least 16 characters")
+		check.Contains(t, s.Validate().Error(), "authToken needs at least 16 characters")
 		s.AuthToken = long
-		must(t, s.Validate())
+		check.OK(t, s.Validate())
 	}
 	for _, host := range []string{"", "localhost", "[::1]", "127.0.0.2"} {
-		must(t, settings{Host: host, AuthToken: "x"}.Validate())
+		check.OK(t, settings{Host: host, AuthToken: "x"}.Validate())
 	}
 
 	// Taking publicUrl away closes nothing until a restart.
 	opened, err := open(t, newHost(t), settings{PublicURL: "https://a.example", AuthToken: long}, 0)
-	must(t, err)
+	check.OK(t, err)
 	text, _ := opened.tokenText(settings{AuthToken: short})
 	equal(t, text, "")
-	contains(t, opened.tokenNote(settings{AuthToken: short}), "Nobody can call: authToken needs at least 16")
+	check.Contains(t, opened.tokenNote(settings{AuthToken: short}), "Nobody can call: authToken needs at least 16")
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
@@ -56,7 +57,7 @@ func (s *site) restart() {
 func (s *site) change(t *testing.T, change string) map[string]gjson.Result {
 	t.Helper()
 	response, err := http.Post(s.web.URL+New().SettingsPath(), "application/json", strings.NewReader(change))
-	must(t, err)
+	check.OK(t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	if err != nil || response.StatusCode != http.StatusOK {
@@ -89,7 +90,7 @@ func (s *site) caller(t *testing.T, token string) *caller {
 	if err == nil {
 		c.Client, err = a2aclient.NewFromCard(t.Context(), card, a2aclient.WithJSONRPCTransport(&http.Client{Transport: c}))
 	}
-	must(t, err)
+	check.OK(t, err)
 	return c
 }
 
@@ -103,7 +104,7 @@ func message(contextID, text string) *sdk.SendMessageRequest {
 func (c *caller) send(contextID, text string) *sdk.Task {
 	c.t.Helper()
 	result, err := c.SendMessage(c.t.Context(), message(contextID, text))
-	must(c.t, err)
+	check.OK(c.t, err)
 	return result.(*sdk.Task)
 }
 
@@ -128,7 +129,7 @@ func (c *caller) open(contextID, text string) stream {
 	next, stop := iter.Pull2(c.SendStreamingMessage(c.t.Context(), message(contextID, text)))
 	c.t.Cleanup(stop)
 	first, err, _ := next()
-	must(c.t, err)
+	check.OK(c.t, err)
 	return stream{first.(*sdk.Task), next}
 }
 
@@ -157,7 +158,7 @@ func (s *site) accepts(t *testing.T, token string) bool {
 	t.Helper()
 	_, err := s.caller(t, token).GetTask(t.Context(), &sdk.GetTaskRequest{ID: "none"})
 	if !errors.Is(err, sdk.ErrTaskNotFound) {
-		contains(t, err.Error(), "401")
+		check.Contains(t, err.Error(), "401")
 		return false
 	}
 	return true

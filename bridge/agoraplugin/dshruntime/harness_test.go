@@ -13,13 +13,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/bridge"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/runtime"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
@@ -34,18 +34,14 @@ type site struct {
 func generate(t testing.TB) (folder string) {
 	folder = filepath.Join(t.TempDir(), "plugin")
 	self, err := os.Executable()
-	if err := cmp.Or(err, testPlugin().Generate(folder, bridge.Program{Path: self, Args: []string{"serve"}})); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, cmp.Or(err, testPlugin().Generate(folder, bridge.Program{Path: self, Args: []string{"serve"}})))
 	return folder
 }
 
 func startSite(t testing.TB) *site {
 	s := &site{Host: dsh.New(t)}
 	later, err := filepath.Abs("testdata/later")
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	s.Run("dsh", "plugin", "--profile", "web", "add", generate(t), later)
 	s.boot(t)
 	return s
@@ -73,24 +69,15 @@ func (s *site) status(t testing.TB, id string) string {
 
 func (s *site) awaitUnloaded(t testing.TB, id string) {
 	t.Helper()
-	eventually(t, "session "+id+" is unloaded", func() bool { return s.status(t, id) == "" })
+	check.Eventually(t, "session "+id+" is unloaded", func() bool { return s.status(t, id) == "" })
 }
 
 func (s *site) awaitNewProgram(t testing.TB, oldPID string) {
 	t.Helper()
-	eventually(t, "the plugin's program runs again", func() bool {
+	check.Eventually(t, "the plugin's program runs again", func() bool {
 		kind, pid := s.console.Command(t, "/pid")
 		return kind == "success" && pid != oldPID
 	})
-}
-
-func eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(proc.Patience); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("never true: %s", what)
-		}
-	}
 }
 
 func job(prompt string, replies ...dsh.Reply) order {
@@ -118,9 +105,7 @@ func (s *site) start(t testing.TB, o order) *run {
 	t.Helper()
 	client := http.Client{Timeout: proc.Patience}
 	response, err := client.Post(s.web.URL+"/run", "application/json", bytes.NewReader(agora.ObjectOf(o)))
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	t.Cleanup(func() { response.Body.Close() })
 	return &run{t: t, site: s, id: o.Job.DispatchID, lines: bufio.NewReader(response.Body)}
 }

@@ -44,9 +44,13 @@ type Options struct {
 	Guard StepGuard
 }
 
-// Features returns what an agent with this runtime can do.
-func Features() []agora.Feature {
-	return []agora.Feature{agora.FeatureTokenLimit, agora.FeatureToolCallLimit, agora.FeatureSteer}
+// Features returns what an agent with these options can do.
+func (o Options) Features() []agora.Feature {
+	features := []agora.Feature{agora.FeatureTokenLimit, agora.FeatureToolCallLimit, agora.FeatureSteer}
+	if o.Guard != nil {
+		features = append(features, agora.FeatureToolLimits)
+	}
+	return features
 }
 
 // New returns a runtime that gives each dispatch a new or resumed session of

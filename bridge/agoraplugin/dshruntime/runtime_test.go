@@ -18,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
@@ -281,16 +282,12 @@ func waitsForTheSessionsLastRun(t *testing.T, s *site) {
 func leavesNothingRunning(t *testing.T, s *site) {
 	user := s.web.NewSession(t)
 	pipe := filepath.Join(s.Dir, "job.pipe")
-	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, syscall.Mkfifo(pipe, 0o600))
 	gate := s.Model.NewGate()
 	background := dsh.Call("bash", map[string]any{"command": "exec sleep 600 >job.pipe", "description": "Wait", "run_in_background": true})
 	r := s.start(t, job("leave nothing", background, delegate(held(gate)), dsh.Say("waiting")).in(user.ID)).until("turn_end completed")
 	output, err := os.Open(pipe) // returns once the job runs
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	defer output.Close()
 	_ = output.SetReadDeadline(time.Now().Add(proc.Patience)) // macOS has none for a named pipe
 	gate.AwaitReached(t)
@@ -317,7 +314,7 @@ func leavesAUsersTurnAlone(t *testing.T, s *site) {
 	logged := func(kind string) bool {
 		return slices.ContainsFunc(user.History(t), func(e gjson.Result) bool { return e.Get("type").Str == kind })
 	}
-	eventually(t, "the user is asked for approval", func() bool { return logged("approval/asked") })
+	check.Eventually(t, "the user is asked for approval", func() bool { return logged("approval/asked") })
 	if queued.cancel(); len(queued.events) != 3 || logged("approval/decided") || s.status(t, user.ID) != "running" {
 		t.Errorf("the user's turn was disturbed; events %q", queued.outline())
 	}

@@ -30,14 +30,6 @@ type StepGuard interface {
 	Bind(sessionID string, job runtime.Job) (release func(), err error)
 }
 
-// Features returns what an agent with these options can do.
-func (o Options) Features() []agora.Feature {
-	if o.Guard == nil {
-		return Features()
-	}
-	return append(Features(), agora.FeatureToolLimits)
-}
-
 // runStep returns once nothing that the step's agent started can write any more.
 func (a *agent) runStep(ctx context.Context, job runtime.Job, sink runtime.Sink) (_ runtime.Result, err error) {
 	session, err := a.openStep(ctx, &job, sink)

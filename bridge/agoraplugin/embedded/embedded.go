@@ -15,13 +15,14 @@ import (
 	"github.com/agora/agora/bridge/agoraplugin/dshruntime"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/app"
+	"github.com/agora/agora/pkg/logs"
 	"github.com/agora/agora/pkg/node"
 )
 
 // Stored work is found by these names, so they must never change.
 const (
 	NodeID    = app.LocalNode
-	AgentName = "dsh"
+	agentName = "dsh"
 )
 
 // AskConfig has the keys of the row that say how the agent's requests are decided.
@@ -41,7 +42,7 @@ func (c AskConfig) Validate() error { return agora.CheckPolicy("permissions", c.
 
 // Logger writes warnings and errors to DSH's standard error.
 func Logger(packageName string) *slog.Logger {
-	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})).With("plugin", packageName)
+	return logs.Throttled(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))).With("plugin", packageName)
 }
 
 // Node returns the options of a node whose one agent works in sessions of host.
@@ -52,7 +53,7 @@ func Node(host *bridge.Host, stateDir string, asks AskConfig, agent dshruntime.O
 		Workspaces:   []node.Workspace{{Name: node.DefaultWorkspace, Dir: host.Cwd}},
 		AskTimeout:   time.Duration(asks.AskTimeoutMs) * time.Millisecond,
 		Agents: []node.Agent{{
-			Agent: agora.Agent{AgentRef: AgentName, Features: agent.Features()}, Permissions: asks.Permissions,
+			Agent: agora.Agent{AgentRef: agentName, Features: agent.Features()}, Permissions: asks.Permissions,
 			Runtime: dshruntime.ExcuseStop(dshruntime.New(host, agent)),
 		}},
 	}

@@ -92,8 +92,8 @@ func (s *server) mergeAgain(ctx context.Context, root string) (string, error) {
 			continue
 		}
 		executed, err := merge.Execute(ctx, s.store, proposal.ID)
-		if err != nil {
-			executed.Error = agora.Optional(err.Error())
+		if err != nil { // it stays approved, though Execute may not have read it
+			executed.Status, executed.Error = agora.MergeApproved, agora.Optional(err.Error())
 		}
 		lines = append(lines, "The merge of "+proposal.TaskID+" "+outcomeOf(executed))
 	}

@@ -84,6 +84,9 @@ func (n *notices) wasTold(id string) bool {
 func (n *notices) markTold(told notice) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	if n.told[told.id] {
+		return
+	}
 	n.told[told.id] = true
 	_, err := n.home.UpdateSecret(toldFile, func(string) (string, error) {
 		return strings.Join(slices.Sorted(maps.Keys(n.told)), "\n"), nil

@@ -29,6 +29,16 @@ var (
 	offerModule string
 )
 
+// rowConfig has no card, since the model's shell can reach the route behind one.
+type rowConfig struct {
+	embedded.AskConfig
+	// Provider and Model serve the roles for which the project names none.
+	Provider string `json:"provider"`
+	Model    string `json:"model"`
+	// Port is the dashboard's. Unset, it is that of the last start, if that is free.
+	Port *int `json:"port,omitzero" jsonschema:"minimum=0,maximum=65535"`
+}
+
 // plugin is the state of one run of the program.
 type plugin struct {
 	row    *bridge.Config[rowConfig]
@@ -43,7 +53,7 @@ type plugin struct {
 
 // New returns the plugin, to generate its package or to serve it once.
 func New() *bridge.Plugin {
-	p := &plugin{row: bridge.NewConfig(defaultConfig()), guard: guard.New(), logger: embedded.Logger(packageName)}
+	p := &plugin{row: bridge.NewConfig(rowConfig{AskConfig: embedded.DefaultAskConfig()}), guard: guard.New(), logger: embedded.Logger(packageName)}
 	declared := &bridge.Plugin{
 		Package:     packageName,
 		ID:          rowID,

@@ -12,9 +12,6 @@ import (
 	"github.com/agora/agora/pkg/agora"
 )
 
-// answerBytes keeps a result under the 50,000 bytes past which DSH moves it to a file.
-const answerBytes = 32 << 10
-
 func (p *plugin) tools() (tools []bridge.Tool) {
 	for _, tool := range action.GacTools() {
 		tools = append(tools, bridge.Tool{
@@ -48,7 +45,7 @@ func (p *plugin) runTool(ctx context.Context, tool action.GacTool, call bridge.C
 func (p *plugin) env(call bridge.Call) action.Env {
 	job, isStep := p.guard.JobOf(call)
 	return action.Env{
-		Store: p.store, MaxWait: action.MaxWaitSeconds * time.Second, AnswerBytes: answerBytes, ParentID: job.DispatchID,
+		Store: p.store, MaxWait: action.MaxWaitSeconds * time.Second, AnswerBytes: bridge.InlineBytes, ParentID: job.DispatchID,
 		Seat: action.Seat{
 			SessionID: call.SessionID, Merges: true, Child: isStep || call.ParentSessionID != "",
 			Locate: func(context.Context, string) (agora.Checkout, error) {

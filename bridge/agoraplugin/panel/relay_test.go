@@ -15,6 +15,7 @@ import (
 	"github.com/agora/agora/pkg/api/route"
 	"github.com/agora/agora/pkg/client"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 type object = map[string]any
@@ -22,9 +23,7 @@ type object = map[string]any
 // relayTo returns a way to call a store through a relay that has the admin token.
 func relayTo(t *testing.T, s *testkit.Store) func(context.Context, object) (int, gjson.Result) {
 	admin, err := client.New(s.URL, s.AdminToken, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	relay := panel.Relay(func() agora.Service { return admin }, error.Error)
 	return func(ctx context.Context, call object) (int, gjson.Result) {
 		w := httptest.NewRecorder()
