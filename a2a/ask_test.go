@@ -46,26 +46,26 @@ func TestQuestionIsAnsweredByContextAloneAndRetriesAreHarmless(t *testing.T) {
 			stream.expect("task SUBMITTED", "WORKING", `StreamText = "Let me ask. "`)
 			stream.expect(append(asks(colour), end)...)
 		}
-		equal(t, f.settled(colour).Status, agora.AskOpen)
+		check.Is(t, f.settled(colour).Status, agora.AskOpen)
 
 		answer := say("answer", "contextId", "chat/1", "2")
 		second := f.call("SendStreamingMessage", answer)
 		second.expect("task WORKING", `StreamText = "Let me ask. "`)
-		equal(t, f.settled(colour).Answers[0].Selected, []string{"blue"})
+		check.Is(t, f.settled(colour).Answers[0].Selected, []string{"blue"})
 		shade := f.worker.Ask(d, testkit.Question("Which shade?"), "")
 		second.expect(append(asks(shade), end)...)
 
 		again := f.call("SendMessage", answer).result()
-		equal(t, again.Get("task.status.message.metadata.ask.id").Str, shade.ID)
+		check.Is(t, again.Get("task.status.message.metadata.ask.id").Str, shade.ID)
 		f.call("SendMessage", say("answer", "contextId", "chat/1", "1")).refused(http.StatusOK, -32602, "message.messageId")
 
 		f.call("SendMessage", say("shade", "taskId", d.ID, "navy", noWait)).result()
-		equal(t, f.settled(shade).Answers[0].Text, "navy")
+		check.Is(t, f.settled(shade).Answers[0].Text, "navy")
 		f.worker.Complete(d, "Navy it is.")
 		f.call("SendStreamingMessage", answer).expect("task WORKING", `StreamText = "Let me ask. "`, `Result = "Navy it is." last`, "COMPLETED", end)
 		f.call("SendStreamingMessage", start).expect("task SUBMITTED", "WORKING", `StreamText = "Let me ask. "`, `Result = "Navy it is." last`, "COMPLETED", end)
-		equal(t, f.onTask("GetTask", d.ID).result().Get("artifacts.#.name").Raw, `["Result"]`)
-		equal(t, len(f.dispatches()), 1)
+		check.Is(t, f.onTask("GetTask", d.ID).result().Get("artifacts.#.name").Raw, `["Result"]`)
+		check.Is(t, len(f.dispatches()), 1)
 	})
 }
 
@@ -88,12 +88,12 @@ func TestOfficialClientAnswersAQuestion(t *testing.T) {
 			d = f.worker.Claim()
 			f.worker.Ask(d, testkit.Question("Which colour?"), "")
 		})
-		equal(t, task.Status.State, sdk.TaskStateInputRequired)
-		equal(t, task.Status.Message.Parts[0].Text(), "Which colour?")
+		check.Is(t, task.Status.State, sdk.TaskStateInputRequired)
+		check.Is(t, task.Status.Message.Parts[0].Text(), "Which colour?")
 		for state, want := range map[sdk.TaskState]int{sdk.TaskStateInputRequired: 1, sdk.TaskStateWorking: 0} {
 			list, err := client.ListTasks(t.Context(), &sdk.ListTasksRequest{Status: state})
 			check.OK(t, err)
-			equal(t, list.TotalSize, want)
+			check.Is(t, list.TotalSize, want)
 		}
 
 		answer := ask("green")
@@ -106,8 +106,8 @@ func TestOfficialClientAnswersAQuestion(t *testing.T) {
 			}
 			f.worker.Complete(d, "Green it is.")
 		})
-		equal(t, task.Status.State, sdk.TaskStateCompleted)
-		equal(t, task.Artifacts[0].Parts[0].Text(), "Green it is.")
+		check.Is(t, task.Status.State, sdk.TaskStateCompleted)
+		check.Is(t, task.Artifacts[0].Parts[0].Text(), "Green it is.")
 	})
 }
 
@@ -124,13 +124,13 @@ func TestLegacyStreamIsFinalAtAQuestion(t *testing.T) {
 			}
 			return got
 		}
-		equal(t, stream(ask03(), func() {
+		check.Is(t, stream(ask03(), func() {
 			d = f.worker.Claim()
 			f.worker.Ask(d, testkit.Question("Why?"), "")
 		}), []string{"task submitted", "working final=false", "Why? append=false last=true", "input-required final=true"})
 		answer := ask03()
 		answer.Message.ContextID = string(d.ContextID)
-		equal(t, stream(answer, func() { f.worker.Complete(d, "done") }), []string{"task working", "done append=false last=true", "completed final=true"})
+		check.Is(t, stream(answer, func() { f.worker.Complete(d, "done") }), []string{"task working", "done append=false last=true", "completed final=true"})
 	})
 }
 
@@ -152,7 +152,7 @@ func TestSubscriberStaysWhileAHumanDecides(t *testing.T) {
 
 		f.call("SendMessage", say("yes", "taskId", id, "yes")).refused(http.StatusOK, -32004, write.URL)
 		queued := f.call("SendMessage", say("next", "contextId", "chat", "yes", noWait)).result()
-		equal(t, queued.Get("task.status.state").Str, "TASK_STATE_SUBMITTED")
+		check.Is(t, queued.Get("task.status.state").Str, "TASK_STATE_SUBMITTED")
 
 		_, err := f.store.Human(agora.RoleMember).AskDecide(t.Context(), agora.AskDecideParams{ID: write.ID, Verdict: agora.Allow})
 		check.OK(t, err)
@@ -175,7 +175,7 @@ func TestReplyShowsTheAskThatStoodBehind(t *testing.T) {
 		stream := f.call("SendStreamingMessage", say("no", "taskId", id, "no"))
 		stream.expect("task WORKING")
 		stream.expect(append(asks(question), end)...)
-		equal(t, f.settled(call).Status, agora.AskDenied)
+		check.Is(t, f.settled(call).Status, agora.AskDenied)
 	})
 }
 
@@ -191,7 +191,7 @@ func TestMessageToAWorkingTaskSteersItOrIsRefused(t *testing.T) {
 		streams := []reply{f.call("SendStreamingMessage", steer), f.call("SendStreamingMessage", steer)}
 		renewed, err := f.worker.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: d.Fence()})
 		check.OK(t, err)
-		equal(t, renewed.Steers, []string{"use tabs"})
+		check.Is(t, renewed.Steers, []string{"use tabs"})
 		_, err = f.worker.Service.DispatchComplete(t.Context(), agora.DispatchCompleteParams{Fence: d.Fence(), Outcome: testkit.Answer("tabs"), Steered: 1})
 		check.OK(t, err)
 		for _, stream := range streams {
@@ -231,13 +231,13 @@ func TestTermsReachTheDispatchAndAFailureHasItsRemedy(t *testing.T) {
 		f.submit("good", `"metadata":{"priority":"ours","runtimeTargetRef":"any:coder",
 			"agora":{"priority":3,"queueSeconds":60,"maxSeconds":5,"maxTokens":6,"maxToolCalls":7}}`)
 		d := f.worker.Claim()
-		equal(t, []any{d.Pool, d.Priority, d.QueueSeconds, d.Limits}, []any{"any:coder", 3, 60, limits})
+		check.Is(t, []any{d.Pool, d.Priority, d.QueueSeconds, d.Limits}, []any{"any:coder", 3, 60, limits})
 
 		failure := agora.FailTimeLimit.Failure()
 		f.worker.Finish(d, agora.Outcome{Status: agora.Failed, Error: "too slow", Failure: failure})
 		task := f.onTask("GetTask", d.ID).result()
-		equal(t, task.Get("artifacts.0.parts.0.text").Str, "too slow\n\n"+failure.Remedy)
-		equal(t, task.Get("status.message.metadata.failure.reason").Str, "time_limit")
-		equal(t, task.Get("metadata.runtimeTargetRef").Str, coder)
+		check.Is(t, task.Get("artifacts.0.parts.0.text").Str, "too slow\n\n"+failure.Remedy)
+		check.Is(t, task.Get("status.message.metadata.failure.reason").Str, "time_limit")
+		check.Is(t, task.Get("metadata.runtimeTargetRef").Str, coder)
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/agora/agora/a2a"
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 const cardPath = "/.well-known/agent-card.json"
@@ -33,13 +34,13 @@ func TestCardIsPublicAndSaysWhereToCall(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c.peer.t = t
 			card := c.peer.do(http.MethodGet, "", "X-Forwarded-Proto", c.proto).json()
-			equal(t, card.Get("name").Str, c.name)
-			equal(t, card.Get("supportedInterfaces").Raw, strings.ReplaceAll(`[{"url":"URL","protocolBinding":"JSONRPC","protocolVersion":"1.0"},`+
+			check.Is(t, card.Get("name").Str, c.name)
+			check.Is(t, card.Get("supportedInterfaces").Raw, strings.ReplaceAll(`[{"url":"URL","protocolBinding":"JSONRPC","protocolVersion":"1.0"},`+
 				`{"url":"URL","protocolBinding":"HTTP+JSON","protocolVersion":"1.0"},{"url":"URL","protocolBinding":"JSONRPC","protocolVersion":"0.3"}]`, "URL", c.url))
-			equal(t, card.Get("securitySchemes.bearerAuth.httpAuthSecurityScheme.scheme").Str, "Bearer")
-			equal(t, card.Get("securityRequirements").Raw, `[{"schemes":{"bearerAuth":{}}}]`)
-			equal(t, card.Get("capabilities.streaming").Bool(), true)
-			equal(t, card.Get("capabilities.pushNotifications").Bool(), true)
+			check.Is(t, card.Get("securitySchemes.bearerAuth.httpAuthSecurityScheme.scheme").Str, "Bearer")
+			check.Is(t, card.Get("securityRequirements").Raw, `[{"schemes":{"bearerAuth":{}}}]`)
+			check.Is(t, card.Get("capabilities.streaming").Bool(), true)
+			check.Is(t, card.Get("capabilities.pushNotifications").Bool(), true)
 		})
 	}
 }
@@ -61,7 +62,7 @@ func TestCardIsInTheVersionAskedFor(t *testing.T) {
 		{"/.well-known/agent.json", "1.0", "[]", oldFields},
 	} {
 		card := p.at(c.path).do(http.MethodGet, "", "A2A-Version", c.version).json()
-		equal(t, []string{c.version, card.Get(inNew).Raw, card.Get(inOld).Raw}, []string{c.version, c.current, c.legacy})
+		check.Is(t, []string{c.version, card.Get(inNew).Raw, card.Get(inOld).Raw}, []string{c.version, c.current, c.legacy})
 	}
 }
 
@@ -69,14 +70,14 @@ func TestCardCanBeCached(t *testing.T) {
 	t.Parallel()
 	p := serve(t, a2a.NewHandler(nil, nil)).at(cardPath)
 	first := p.do(http.MethodGet, "").header
-	equal(t, first.Get("Cache-Control"), "max-age=300")
-	equal(t, first.Values("Vary"), []string{"A2A-Version", "X-Forwarded-Proto"})
+	check.Is(t, first.Get("Cache-Control"), "max-age=300")
+	check.Is(t, first.Values("Vary"), []string{"A2A-Version", "X-Forwarded-Proto"})
 	revalidate := func(name, value string) int {
 		return p.do(http.MethodGet, "", "If-None-Match", first.Get("ETag"), name, value).status
 	}
-	equal(t, revalidate("X-Forwarded-Host", "elsewhere.example"), http.StatusNotModified)
-	equal(t, revalidate("X-Forwarded-Proto", "https"), http.StatusOK)
-	equal(t, revalidate("A2A-Version", "0.3"), http.StatusOK)
+	check.Is(t, revalidate("X-Forwarded-Host", "elsewhere.example"), http.StatusNotModified)
+	check.Is(t, revalidate("X-Forwarded-Proto", "https"), http.StatusOK)
+	check.Is(t, revalidate("A2A-Version", "0.3"), http.StatusOK)
 }
 
 func TestOtherPathsAndMethodsGetJSON(t *testing.T) {

@@ -33,7 +33,7 @@ func (p peer) official(binding ...sdk.TransportProtocol) *a2aclient.Client {
 	p.t.Helper()
 	card, err := agentcard.DefaultResolver.Resolve(p.t.Context(), p.url)
 	check.OK(p.t, err)
-	equal(p.t, card.SecuritySchemes["bearerAuth"].(sdk.HTTPAuthSecurityScheme).Scheme, "Bearer")
+	check.Is(p.t, card.SecuritySchemes["bearerAuth"].(sdk.HTTPAuthSecurityScheme).Scheme, "Bearer")
 	web := &http.Client{Transport: bearer(p.token)}
 	transport := a2aclient.WithJSONRPCTransport(web)
 	if slices.Contains(binding, sdk.TransportProtocolHTTPJSON) {
@@ -96,21 +96,21 @@ func TestOfficialClientSendsAndGets(t *testing.T) {
 			sent <- err
 		}()
 		d := f.worker.Claim()
-		equal(t, d.Prompt, "what is 6 x 7?")
+		check.Is(t, d.Prompt, "what is 6 x 7?")
 		f.worker.Report(d, agora.Event{Type: agora.EventTurnStart, Turn: 1}, text("4"))
 		f.worker.Complete(d, "42")
 		check.OK(t, <-sent)
 
 		task := result.(*sdk.Task)
-		equal(t, string(task.ID), d.ID)
-		equal(t, task.Status.State, sdk.TaskStateCompleted)
-		equal(t, artifactTexts(task), map[string]string{"Result": "42"})
+		check.Is(t, string(task.ID), d.ID)
+		check.Is(t, task.Status.State, sdk.TaskStateCompleted)
+		check.Is(t, artifactTexts(task), map[string]string{"Result": "42"})
 		request.Message.TaskID, request.Message.ContextID = task.ID, task.ContextID
-		equal(t, task.History, []*sdk.Message{request.Message})
+		check.Is(t, task.History, []*sdk.Message{request.Message})
 
 		again, err := client.GetTask(t.Context(), &sdk.GetTaskRequest{ID: task.ID})
 		check.OK(t, err)
-		equal(t, again, task)
+		check.Is(t, again, task)
 	})
 }
 
@@ -123,8 +123,8 @@ func TestOfficialClientStreamsThroughARetry(t *testing.T) {
 			f.worker.Report(d, text("one "), text("two "), text("three"))
 			f.worker.Complete(d, "one two three")
 		})
-		equal(t, task.Status.State, sdk.TaskStateCompleted)
-		equal(t, artifactTexts(task), map[string]string{"StreamText": "one two three", "Result": "one two three"})
+		check.Is(t, task.Status.State, sdk.TaskStateCompleted)
+		check.Is(t, artifactTexts(task), map[string]string{"StreamText": "one two three", "Result": "one two three"})
 	})
 }
 
@@ -136,12 +136,12 @@ func TestOfficialClientSubscribesAndCancels(t *testing.T) {
 			for range 2 {
 				cancelled, err := client.CancelTask(t.Context(), &sdk.CancelTaskRequest{ID: id})
 				check.OK(t, err)
-				equal(t, cancelled.Status.State, sdk.TaskStateCanceled)
+				check.Is(t, cancelled.Status.State, sdk.TaskStateCanceled)
 			}
 		})
-		equal(t, task.Status.State, sdk.TaskStateCanceled)
-		equal(t, artifactTexts(task), map[string]string{"StreamText": "so far"})
-		equal(t, f.dispatches()[0].Status, agora.Cancelled)
+		check.Is(t, task.Status.State, sdk.TaskStateCanceled)
+		check.Is(t, artifactTexts(task), map[string]string{"StreamText": "so far"})
+		check.Is(t, f.dispatches()[0].Status, agora.Cancelled)
 	})
 }
 
@@ -178,14 +178,14 @@ func TestOfficialClientListsByPage(t *testing.T) {
 		for range 2 {
 			page, err := client.ListTasks(t.Context(), request)
 			check.OK(t, err)
-			equal(t, page.TotalSize, 3)
+			check.Is(t, page.TotalSize, 3)
 			for _, task := range page.Tasks {
 				got[task.ID]++
 			}
 			request.PageToken = page.NextPageToken
 		}
-		equal(t, got, want)
-		equal(t, request.PageToken, "")
+		check.Is(t, got, want)
+		check.Is(t, request.PageToken, "")
 	})
 }
 
@@ -197,11 +197,11 @@ func TestOfficialClientKeepsPushConfigsOverHTTPJSON(t *testing.T) {
 		check.OK(t, err)
 		got, err := client.GetTaskPushConfig(t.Context(), &sdk.GetTaskPushConfigRequest{TaskID: id, ID: "a"})
 		check.OK(t, err)
-		equal(t, got, config)
+		check.Is(t, got, config)
 		for _, left := range []int{1, 0} {
 			list, err := client.ListTaskPushConfigs(t.Context(), &sdk.ListTaskPushConfigRequest{TaskID: id})
 			check.OK(t, err)
-			equal(t, len(list), left)
+			check.Is(t, len(list), left)
 			check.OK(t, client.DeleteTaskPushConfig(t.Context(), &sdk.DeleteTaskPushConfigRequest{TaskID: id, ID: "a"}))
 		}
 	})
@@ -218,8 +218,8 @@ func TestExtendedCardListsTheCallersTargets(t *testing.T) {
 			}
 			return ids
 		}
-		equal(t, skills(client), []string{"agora_task", coder, "dsh:far:tester"})
-		equal(t, skills(f.as(f.store.ClientToken("narrow", coder)).official()), []string{"agora_task", coder})
-		equal(t, skills(f.at("/agents/far/tester").official()), []string{"agora_task", "dsh:far:tester"})
+		check.Is(t, skills(client), []string{"agora_task", coder, "dsh:far:tester"})
+		check.Is(t, skills(f.as(f.store.ClientToken("narrow", coder)).official()), []string{"agora_task", coder})
+		check.Is(t, skills(f.at("/agents/far/tester").official()), []string{"agora_task", "dsh:far:tester"})
 	})
 }

@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/a2a"
@@ -170,8 +169,8 @@ type frame struct {
 
 func (r reply) next() (f frame, ok bool) {
 	r.t.Helper()
-	equal(r.t, r.header.Get("Content-Type"), "text/event-stream")
-	equal(r.t, r.header.Get("X-Accel-Buffering"), "no")
+	check.Is(r.t, r.header.Get("Content-Type"), "text/event-stream")
+	check.Is(r.t, r.header.Get("X-Accel-Buffering"), "no")
 	for {
 		line, err := r.body.ReadString('\n')
 		if err == io.EOF && line == "" {
@@ -242,11 +241,4 @@ func (f *fixture) dispatches() []agora.Dispatch {
 	list, err := f.store.Admin().DispatchList(f.t.Context(), agora.DispatchListParams{})
 	check.OK(f.t, err)
 	return list.Dispatches
-}
-
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("(-want +got):\n%s", diff)
-	}
 }

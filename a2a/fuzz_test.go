@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // The parts of a message, in either dialect, come back from its prompt.
@@ -46,9 +47,7 @@ func FuzzSpans(f *testing.F) {
 			return
 		}
 		if parts, ok := splitPrompt(prompt, spans); ok {
-			if _, err := agora.EncodeJSON(parts); err != nil {
-				t.Fatal(err)
-			}
+			check.OK(t, check.Err(agora.EncodeJSON(parts)))
 		}
 	})
 }

@@ -38,9 +38,9 @@ func TestHTTPJSONIsServedUnderEveryBase(t *testing.T) {
 			"/agents/box/coder": coder, "/agents/far/claw%2Fmain/a2a": claw, "/agents/far/claw%2Fmain/a2a/coder": claw,
 		} {
 			task := f.at(base).rest("POST /message:send", send(base, noWait)).ok().Get("task")
-			equal(t, task.Get("metadata.runtimeTargetRef").Str, target)
+			check.Is(t, task.Get("metadata.runtimeTargetRef").Str, target)
 			for _, at := range []string{base, "", "/a2a"} {
-				equal(t, f.at(at).rest("GET /tasks/"+task.Get("id").Str, "").ok().Get("id").Str, task.Get("id").Str)
+				check.Is(t, f.at(at).rest("GET /tasks/"+task.Get("id").Str, "").ok().Get("id").Str, task.Get("id").Str)
 			}
 		}
 	})
@@ -51,9 +51,9 @@ func TestHTTPJSONReadsTheQuery(t *testing.T) {
 		id := f.submit("m1", `"contextId":"12"`).Get("id").Str
 		f.submit("m2")
 		f.worker.Complete(f.worker.Claim(), "done")
-		equal(t, f.rest("GET /tasks/"+id+"?history_length=0&id=other&unknown=1", "").ok().Get("[id,history]").Raw, `["`+id+`"]`)
+		check.Is(t, f.rest("GET /tasks/"+id+"?history_length=0&id=other&unknown=1", "").ok().Get("[id,history]").Raw, `["`+id+`"]`)
 		list := f.rest("GET /tasks?contextId=12&pageSize=7&includeArtifacts=true&pageToken=", "").ok()
-		equal(t, list.Get("[totalSize,tasks.0.artifacts.0.parts.0.text]").Raw, `[1,"done"]`)
+		check.Is(t, list.Get("[totalSize,tasks.0.artifacts.0.parts.0.text]").Raw, `[1,"done"]`)
 	})
 }
 
@@ -75,7 +75,7 @@ func TestHTTPJSONStreamsBareFrames(t *testing.T) {
 					states = append(states, gjson.Get(data, "*.status.state").Str)
 				}
 			}
-			equal(t, states, []string{"TASK_STATE_SUBMITTED", "TASK_STATE_CANCELED"})
+			check.Is(t, states, []string{"TASK_STATE_SUBMITTED", "TASK_STATE_CANCELED"})
 		}
 	})
 }
@@ -89,7 +89,7 @@ func TestHTTPJSONStreamResumes(t *testing.T) {
 		seen := f.call("SendStreamingMessage", send("m1")).expect("task SUBMITTED", "WORKING", `StreamText = "seen"`)[2].id
 		rest, err := io.ReadAll(f.rest("GET /tasks/"+id+":subscribe", "", "Last-Event-ID", seen).body)
 		check.OK(t, err)
-		equal(t, []bool{strings.Contains(string(rest), "seen"), strings.Contains(string(rest), "missed")}, []bool{false, true})
+		check.Is(t, []bool{strings.Contains(string(rest), "seen"), strings.Contains(string(rest), "missed")}, []bool{false, true})
 	})
 }
 
@@ -123,16 +123,16 @@ func TestErrorsAreAlikeOnBothBindings(t *testing.T) {
 			byRPC := f.do(http.MethodPost, rpc(c.method, c.params), c.headers...).json().Get("error")
 			r := f.rest(c.route, c.params, c.headers...)
 			byREST := r.json().Get("error")
-			equal(t,
+			check.Is(t,
 				[]any{c.route, byRPC.Get("code").Int(), r.status, byREST.Get("code").Int(), byREST.Get("status").Str, byREST.Get("details.0.reason").Str},
 				[]any{c.route, int64(c.code), c.status, int64(c.status), c.grpc, c.reason})
-			equal(t, byREST.Get("details").Value(), byRPC.Get("data").Value())
-			equal(t, byREST.Get("details.0.domain").Str, "a2a-protocol.org")
+			check.Is(t, byREST.Get("details").Value(), byRPC.Get("data").Value())
+			check.Is(t, byREST.Get("details.0.domain").Str, "a2a-protocol.org")
 		}
-		equal(t, f.rest("GET /tasks", "", "A2A-Version", "0.3").status, 400)
-		equal(t, f.rest("PUT /tasks/x/pushNotificationConfigs", "").header.Get("Allow"), "POST, GET")
-		equal(t, f.rest("GET /tasks/none", "", "Accept", "").header.Get("Content-Type"), "application/a2a+json")
-		equal(t, len(f.dispatches()), 1)
+		check.Is(t, f.rest("GET /tasks", "", "A2A-Version", "0.3").status, 400)
+		check.Is(t, f.rest("PUT /tasks/x/pushNotificationConfigs", "").header.Get("Allow"), "POST, GET")
+		check.Is(t, f.rest("GET /tasks/none", "", "Accept", "").header.Get("Content-Type"), "application/a2a+json")
+		check.Is(t, len(f.dispatches()), 1)
 	})
 }
 
@@ -140,7 +140,7 @@ func TestLongHTTPJSONCallEndsInTheTaskOrBreaksOff(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		answered := f.rest("POST /message:send", send("m1")) // returns with the first keep-alive
 		f.worker.Complete(f.worker.Claim(), "late")
-		equal(t, answered.ok().Get("task.artifacts.0.parts.0.text").Str, "late")
+		check.Is(t, answered.ok().Get("task.artifacts.0.parts.0.text").Str, "late")
 
 		issued, err := f.store.Admin().CredentialIssue(t.Context(), agora.CredentialIssueParams{Client: "alpha"})
 		check.OK(t, err)
@@ -148,8 +148,8 @@ func TestLongHTTPJSONCallEndsInTheTaskOrBreaksOff(t *testing.T) {
 		_, err = f.store.Admin().CredentialRevoke(t.Context(), agora.CredentialParams{ID: issued.Credential.ID})
 		check.OK(t, err)
 		body, err := io.ReadAll(cut.body)
-		equal(t, errors.Is(err, io.ErrUnexpectedEOF), true)
-		equal(t, gjson.GetBytes(body, "error.code").Int(), 401)
-		equal(t, gjson.GetBytes(body, "error.details.0.metadata.taskId").Str, f.worker.Claim().ID)
+		check.Is(t, errors.Is(err, io.ErrUnexpectedEOF), true)
+		check.Is(t, gjson.GetBytes(body, "error.code").Int(), 401)
+		check.Is(t, gjson.GetBytes(body, "error.details.0.metadata.taskId").Str, f.worker.Claim().ID)
 	})
 }

@@ -21,7 +21,7 @@ func (p peer) official03() *oldclient.Client {
 	p.t.Helper()
 	card, err := oldcard.DefaultResolver.Resolve(p.t.Context(), p.url)
 	check.OK(p.t, err)
-	equal(p.t, card.SecuritySchemes["bearerAuth"].(old.HTTPAuthSecurityScheme).Scheme, "bearer")
+	check.Is(p.t, card.SecuritySchemes["bearerAuth"].(old.HTTPAuthSecurityScheme).Scheme, "bearer")
 	client, err := oldclient.NewFromCard(p.t.Context(), card, oldclient.WithJSONRPCTransport(&http.Client{Transport: bearer(p.token)}))
 	check.OK(p.t, err)
 	return client
@@ -57,20 +57,20 @@ func TestLegacyClientSendsAndGets(t *testing.T) {
 		result, err := client.SendMessage(t.Context(), request)
 		check.OK(t, err)
 		task := result.(*old.Task)
-		equal(t, task.Status.State, old.TaskStateCompleted)
-		equal(t, task.Artifacts[0].Parts, old.ContentParts{old.TextPart{Text: "42"}})
+		check.Is(t, task.Status.State, old.TaskStateCompleted)
+		check.Is(t, task.Artifacts[0].Parts, old.ContentParts{old.TextPart{Text: "42"}})
 		request.Message.TaskID, request.Message.ContextID = task.ID, task.ContextID
-		equal(t, task.History, []*old.Message{request.Message})
+		check.Is(t, task.History, []*old.Message{request.Message})
 
 		again, err := client.GetTask(t.Context(), &old.TaskQueryParams{ID: task.ID})
 		check.OK(t, err)
-		equal(t, again, task)
+		check.Is(t, again, task)
 		_, err = client.CancelTask(t.Context(), &old.TaskIDParams{ID: task.ID})
-		equal(t, errors.Is(err, old.ErrTaskNotCancelable), true)
+		check.Is(t, errors.Is(err, old.ErrTaskNotCancelable), true)
 
 		card, err := client.GetAgentCard(t.Context())
 		check.OK(t, err)
-		equal(t, card.Skills[1].ID, coder)
+		check.Is(t, card.Skills[1].ID, coder)
 	})
 }
 
@@ -85,7 +85,7 @@ func TestLegacyClientStreams(t *testing.T) {
 				f.worker.Complete(d, "ab")
 			}
 		}
-		equal(t, got, []string{"task submitted", "working final=false", "a append=false last=false",
+		check.Is(t, got, []string{"task submitted", "working final=false", "a append=false last=false",
 			"b append=true last=false", "ab append=false last=true", "completed final=true"})
 	})
 }
@@ -103,9 +103,9 @@ func TestLegacyClientResubscribesAndCancels(t *testing.T) {
 			got = append(got, describe03(event))
 			task, err := client.CancelTask(t.Context(), id)
 			check.OK(t, err)
-			equal(t, task.Status.State, old.TaskStateCanceled)
+			check.Is(t, task.Status.State, old.TaskStateCanceled)
 		}
-		equal(t, got, []string{"task submitted", "canceled final=true"})
+		check.Is(t, got, []string{"task submitted", "canceled final=true"})
 	})
 }
 
@@ -122,15 +122,15 @@ func TestLegacyClientGetsItsPush(t *testing.T) {
 		check.OK(t, err)
 		got, err := client.GetTaskPushConfig(t.Context(), &old.GetTaskPushConfigParams{TaskID: id, ConfigID: "b"})
 		check.OK(t, err)
-		equal(t, got, second)
+		check.Is(t, got, second)
 		check.OK(t, client.DeleteTaskPushConfig(t.Context(), &old.DeleteTaskPushConfigParams{TaskID: id, ConfigID: "b"}))
 		list, err := client.ListTaskPushConfig(t.Context(), &old.ListTaskPushConfigParams{TaskID: id})
 		check.OK(t, err)
-		equal(t, list, []*old.TaskPushConfig{{TaskID: id, Config: first}})
+		check.Is(t, list, []*old.TaskPushConfig{{TaskID: id, Config: first}})
 
 		f.worker.Complete(f.worker.Claim(), "42")
 		pushed := gjson.Parse(receiver.Answer(http.StatusOK).Body)
-		equal(t, pushed.Get("[kind,id,status.state,status.message.parts]").Raw, `["task","`+string(id)+`","completed",[{"kind":"text","text":"42"}]]`)
+		check.Is(t, pushed.Get("[kind,id,status.state,status.message.parts]").Raw, `["task","`+string(id)+`","completed",[{"kind":"text","text":"42"}]]`)
 	})
 }
 
@@ -141,11 +141,11 @@ func TestLegacyWire(t *testing.T) {
 		f.worker.Fail(f.worker.Claim(), "no")
 		for _, version := range []string{"", "0.3", "0.3.0", "1.0"} {
 			task := f.do(http.MethodPost, rpc("tasks/get", `{"id":"`+id+`"}`), "A2A-Version", version).result()
-			equal(t, task.Get("[kind,status.state,status.message.kind,status.message.role,history.0.role]").Raw, `["task","failed","message","agent","user"]`)
-			equal(t, task.Get("history.0.parts").Raw, `[{"kind":"text","text":"hi"},{"kind":"data","data":{"value":[1]}}]`)
+			check.Is(t, task.Get("[kind,status.state,status.message.kind,status.message.role,history.0.role]").Raw, `["task","failed","message","agent","user"]`)
+			check.Is(t, task.Get("history.0.parts").Raw, `[{"kind":"text","text":"hi"},{"kind":"data","data":{"value":[1]}}]`)
 		}
 		f.call("message/send", `{"message":{"parts":[{"text":1}]}}`).refused(200, -32602, "message.parts.0.text")
-		equal(t, f.onTask("tasks/get", "dispatch-none").refused(200, -32001, "no task").Get("data.reason").Str, "TASK_NOT_FOUND")
+		check.Is(t, f.onTask("tasks/get", "dispatch-none").refused(200, -32001, "no task").Get("data.reason").Str, "TASK_NOT_FOUND")
 	})
 }
 
@@ -153,10 +153,10 @@ func TestSpellingsFromBeforeVersionOne(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		const params = `{"contextId":"top","configuration":{"blocking":false},"message":{"messageId":"m","role":"user","parts":[{"text":"p"}]}}`
 		const shown = "[contextId,status.state,history.0.role]"
-		equal(t, f.call("SendMessage", params).result().Get("task."+shown).Raw, `["top","TASK_STATE_SUBMITTED","ROLE_USER"]`)
-		equal(t, f.rest("POST /message:send", params).ok().Get("task."+shown).Raw, `["top","TASK_STATE_SUBMITTED","ROLE_USER"]`)
-		equal(t, f.call("message/send", params).result().Get(shown).Raw, `["top","submitted","user"]`)
+		check.Is(t, f.call("SendMessage", params).result().Get("task."+shown).Raw, `["top","TASK_STATE_SUBMITTED","ROLE_USER"]`)
+		check.Is(t, f.rest("POST /message:send", params).ok().Get("task."+shown).Raw, `["top","TASK_STATE_SUBMITTED","ROLE_USER"]`)
+		check.Is(t, f.call("message/send", params).result().Get(shown).Raw, `["top","submitted","user"]`)
 		f.call("SendStreamingMessage", params).expect("task SUBMITTED")
-		equal(t, len(f.dispatches()), 1)
+		check.Is(t, len(f.dispatches()), 1)
 	})
 }

@@ -16,8 +16,8 @@ import (
 func (p peer) listed(params, messageIDs string, total int64) gjson.Result {
 	p.t.Helper()
 	page := p.call("ListTasks", params).result()
-	equal(p.t, page.Get("tasks.#.history.0.messageId").Raw, messageIDs)
-	equal(p.t, page.Get("totalSize").Int(), total)
+	check.Is(p.t, page.Get("tasks.#.history.0.messageId").Raw, messageIDs)
+	check.Is(p.t, page.Get("totalSize").Int(), total)
 	return page
 }
 
@@ -25,7 +25,7 @@ func TestListOrdersAndFilters(t *testing.T) {
 	t.Parallel()
 	testkit.EachStore(t, func(t *testing.T, store *testkit.Store) {
 		f := setup(t, store)
-		equal(t, f.call("ListTasks", `{}`).result().Raw, `{"tasks":[],"nextPageToken":"","pageSize":50,"totalSize":0}`)
+		check.Is(t, f.call("ListTasks", `{}`).result().Raw, `{"tasks":[],"nextPageToken":"","pageSize":50,"totalSize":0}`)
 
 		f.submit("done")
 		done := f.worker.Claim()
@@ -40,11 +40,11 @@ func TestListOrdersAndFilters(t *testing.T) {
 		f.worker.Complete(done, "yes")
 
 		all := f.listed(`{"status":"TASK_STATE_UNSPECIFIED"}`, `["done","failed","waiting","working"]`, 4)
-		equal(t, all.Get("tasks.#.artifacts").Raw, `[]`)
-		equal(t, all.Get("tasks.1.status.message.parts.0.text").Str, "no luck")
+		check.Is(t, all.Get("tasks.#.artifacts").Raw, `[]`)
+		check.Is(t, all.Get("tasks.1.status.message.parts.0.text").Str, "no luck")
 		whole := f.call("ListTasks", `{"includeArtifacts":true}`).result()
-		equal(t, whole.Get("tasks.0").Raw, f.onTask("GetTask", done.ID).result().Raw)
-		equal(t, whole.Get("tasks.#.artifacts.0.parts.0.text").Raw, `["yes","no luck"]`)
+		check.Is(t, whole.Get("tasks.0").Raw, f.onTask("GetTask", done.ID).result().Raw)
+		check.Is(t, whole.Get("tasks.#.artifacts.0.parts.0.text").Raw, `["yes","no luck"]`)
 		f.listed(`{"historyLength":0}`, `[]`, 4)
 
 		f.listed(`{"status":"TASK_STATE_WORKING"}`, `["working"]`, 1)
@@ -71,11 +71,11 @@ func TestListPagesHoldWhileTasksArrive(t *testing.T) {
 			return `{"pageSize":2,"pageToken":` + page.Get("nextPageToken").Raw + `}`
 		}
 		page := f.listed(`{"pageSize":2}`, `["4","3"]`, 5)
-		equal(t, page.Get("pageSize").Int(), 2)
+		check.Is(t, page.Get("pageSize").Int(), 2)
 		f.submit("late")
 		page = f.listed(next(page), `["2","1"]`, 6)
 		page = f.listed(next(page), `["0"]`, 6)
-		equal(t, page.Get("nextPageToken").Raw, `""`)
+		check.Is(t, page.Get("nextPageToken").Raw, `""`)
 	})
 }
 

@@ -18,13 +18,13 @@ func TestFilesReachTheAgentAndComeBack(t *testing.T) {
 			`{"url":"` + link + `","mediaType":"application/pdf","metadata":{"k":1}},{"raw":""}]`
 		id := f.call("SendMessage", sendMessage("m1", `"parts":`+parts)).result().Get("task.id").Str
 		d := f.worker.Claim()
-		equal(t, d.Prompt, "Compare\n"+`<file name="a\"\n.go" type="text/x-go">`+"\nhé???\n\n</file>\n"+
+		check.Is(t, d.Prompt, "Compare\n"+`<file name="a\"\n.go" type="text/x-go">`+"\nhé???\n\n</file>\n"+
 			`<file-url type="application/pdf">`+"\n"+link+"\n</file-url>\n<file>\n\n</file>")
 		f.worker.Complete(d, "same")
-		equal(t, f.onTask("GetTask", id).result().Get("history.0.parts").Raw, parts)
+		check.Is(t, f.onTask("GetTask", id).result().Get("history.0.parts").Raw, parts)
 
 		urlSafe := f.call("SendMessage", sendMessage("m2", `"parts":[{"raw":"aMOpPz8_Cg"}]`)).result()
-		equal(t, urlSafe.Get("task.history.0.parts").Raw, `[{"raw":"aMOpPz8/Cg=="}]`)
+		check.Is(t, urlSafe.Get("task.history.0.parts").Raw, `[{"raw":"aMOpPz8/Cg=="}]`)
 		f.call("SendMessage", sendMessage("m2", `"parts":[{"raw":"aGk="}]`)).refused(200, -32602, "was used before")
 	})
 }
@@ -44,21 +44,21 @@ func TestEvidenceFollowsTheAnswerAsParts(t *testing.T) {
 		f.worker.Finish(d, withEvidence("green"))
 		frames := stream.expect(`Result = "green" last`, "Evidence = "+data, "COMPLETED", end)
 		artifacts := f.onTask("GetTask", d.ID).result().Get("artifacts")
-		equal(t, artifacts.Get("0.parts").Raw, `[{"text":"green"}]`)
-		equal(t, artifacts.Get("1.parts").Raw,
+		check.Is(t, artifacts.Get("0.parts").Raw, `[{"text":"green"}]`)
+		check.Is(t, artifacts.Get("1.parts").Raw,
 			`[{"data":`+data+`,"mediaType":"application/json"},{"url":"https://example.com/run/1","metadata":{"evidenceId":"b"}}]`)
-		equal(t, frames[1].data.Get("result.artifactUpdate.artifact").Raw, artifacts.Get("1").Raw)
+		check.Is(t, frames[1].data.Get("result.artifactUpdate.artifact").Raw, artifacts.Get("1").Raw)
 
 		// No part may stand in for a blank answer, but nothing is lost.
 		stream, d = f.open("blank")
 		f.worker.Finish(d, withEvidence(""))
 		frames = stream.expect(`Result = "" last`, "COMPLETED", end)
-		equal(t, frames[0].data.Get("result.artifactUpdate.artifact.metadata").Raw, data)
+		check.Is(t, frames[0].data.Get("result.artifactUpdate.artifact.metadata").Raw, data)
 
 		stream, d = f.open("no envelope")
 		f.worker.Finish(d, agora.Outcome{Status: agora.Completed, Result: agora.Object(`{"answer":"two","rows":[1,2]}`)})
 		frames = stream.expect(`Result = "two" last`, "COMPLETED", end)
-		equal(t, frames[0].data.Get("result.artifactUpdate.artifact.metadata.result.rows").Raw, `[1,2]`)
+		check.Is(t, frames[0].data.Get("result.artifactUpdate.artifact.metadata.result.rows").Raw, `[1,2]`)
 	})
 }
 
@@ -69,14 +69,14 @@ func TestMetadataCannotSteerDeliveryOrNameASession(t *testing.T) {
 		f.call("SendMessage", `{"metadata":`+steering+`,"session_id":"theirs",`+
 			sendMessage("m1", `"parts":[{"text":"hi","metadata":`+steering+`}],"metadata":`+steering)[1:]).result()
 		d := f.worker.Claim()
-		equal(t, d.SessionID+d.WorkspaceAlias+d.AgentPreset, "")
+		check.Is(t, d.SessionID+d.WorkspaceAlias+d.AgentPreset, "")
 		var chat agora.ChatOrigin // what a node reads to deliver an answer
 		check.OK(t, agora.DecodeJSON(d.Metadata, &chat))
-		equal(t, chat, agora.ChatOrigin{})
+		check.Is(t, chat, agora.ChatOrigin{})
 		stored := gjson.ParseBytes(d.Metadata)
-		equal(t, stored.Get("@keys").Raw, `["a2a"]`)
-		equal(t, stored.Get("a2a.message_id").Str, "m1")
-		equal(t, stored.Get("a2a.message_metadata").Raw, steering)
-		equal(t, stored.Get("a2a.request_metadata").Raw, steering)
+		check.Is(t, stored.Get("@keys").Raw, `["a2a"]`)
+		check.Is(t, stored.Get("a2a.message_id").Str, "m1")
+		check.Is(t, stored.Get("a2a.message_metadata").Raw, steering)
+		check.Is(t, stored.Get("a2a.request_metadata").Raw, steering)
 	})
 }

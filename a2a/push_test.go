@@ -58,12 +58,12 @@ func TestEveryEndingIsPushed(t *testing.T) {
 			id := f.call("SendMessage", sendWithPush(string(c.state), receiver.URL, true)).result().Get("task.id").Str
 			c.end(id)
 			got := receiver.Answer(http.StatusNoContent)
-			equal(t, []string{got.Header.Get("Authorization"), got.Header.Get("A2A-Notification-Token")}, []string{"Bearer se cret", "tok"})
+			check.Is(t, []string{got.Header.Get("Authorization"), got.Header.Get("A2A-Notification-Token")}, []string{"Bearer se cret", "tok"})
 			var response sdk.StreamResponse
 			check.OK(t, response.UnmarshalJSON([]byte(got.Body)))
 			last := response.Event.(*sdk.TaskStatusUpdateEvent)
-			equal(t, []any{string(last.TaskID), last.Status.State, last.Status.Message.Parts[0].Text()}, []any{id, c.state, c.text})
-			equal(t, gjson.Get(got.Body, "statusUpdate.status.timestamp").Str, f.onTask("GetTask", id).result().Get("status.timestamp").Str)
+			check.Is(t, []any{string(last.TaskID), last.Status.State, last.Status.Message.Parts[0].Text()}, []any{id, c.state, c.text})
+			check.Is(t, gjson.Get(got.Body, "statusUpdate.status.timestamp").Str, f.onTask("GetTask", id).result().Get("status.timestamp").Str)
 		}
 	})
 }
@@ -73,7 +73,7 @@ func TestEachAskIsPushedAndThenTheEnd(t *testing.T) {
 		next := func(path, want string) {
 			t.Helper()
 			got := receiver.Answer(http.StatusOK)
-			equal(t, got.Path+gjson.Get(got.Body, "statusUpdate.status.[state,message.messageId,message.parts.0.text]").Raw, path+want)
+			check.Is(t, got.Path+gjson.Get(got.Body, "statusUpdate.status.[state,message.messageId,message.parts.0.text]").Raw, path+want)
 		}
 		asked := func(a agora.Ask) string {
 			return string(agora.ObjectOf([]string{"TASK_STATE_INPUT_REQUIRED", a.ID, a.Prompt()}))
@@ -101,11 +101,11 @@ func TestATaskThatHasEndedIsPushed(t *testing.T) {
 		id := f.submit("m").Get("id").Str
 		f.worker.Complete(f.worker.Claim(), "done")
 		for range 2 { // the repeat pushes nothing
-			equal(t, f.call("SendMessage", sendWithPush("m", receiver.URL+"/sent", false)).result().Get("task.id").Str, id)
+			check.Is(t, f.call("SendMessage", sendWithPush("m", receiver.URL+"/sent", false)).result().Get("task.id").Str, id)
 		}
-		equal(t, receiver.Answer(http.StatusOK).Path, "/sent")
+		check.Is(t, receiver.Answer(http.StatusOK).Path, "/sent")
 		f.call(createPush, pushParams(id, "", receiver.URL+"/created")).result()
-		equal(t, receiver.Answer(http.StatusOK).Path, "/created")
+		check.Is(t, receiver.Answer(http.StatusOK).Path, "/created")
 	})
 }
 
@@ -113,7 +113,7 @@ func TestAPushConfigUnderItsOlderNameIsKept(t *testing.T) {
 	eachWithReceiver(t, func(t *testing.T, f *fixture, receiver *testkit.Receiver) {
 		f.call("SendMessage", strings.Replace(sendWithPush("m", receiver.URL+"/old", true), "taskPush", "push", 1)).result()
 		f.worker.Complete(f.worker.Claim(), "done")
-		equal(t, receiver.Answer(http.StatusOK).Path, "/old")
+		check.Is(t, receiver.Answer(http.StatusOK).Path, "/old")
 	})
 }
 
@@ -123,9 +123,9 @@ func TestALegacyConfigIsPushedALegacyTask(t *testing.T) {
 		f.call("tasks/pushNotificationConfig/set", fmt.Sprintf(`{"taskId":%q,"pushNotificationConfig":{"url":%q,"token":"tok"}}`, id, receiver.URL)).result()
 		f.worker.Complete(f.worker.Claim(), "done")
 		got := receiver.Answer(http.StatusOK)
-		equal(t, got.Header.Get("X-A2A-Notification-Token"), "tok")
-		equal(t, gjson.Get(got.Body, "[kind,id,status.state,status.message.parts]").Raw, `["task","`+id+`","completed",[{"kind":"text","text":"done"}]]`)
-		equal(t, gjson.Get(got.Body, "status.timestamp").Str, f.onTask("GetTask", id).result().Get("status.timestamp").Str)
+		check.Is(t, got.Header.Get("X-A2A-Notification-Token"), "tok")
+		check.Is(t, gjson.Get(got.Body, "[kind,id,status.state,status.message.parts]").Raw, `["task","`+id+`","completed",[{"kind":"text","text":"done"}]]`)
+		check.Is(t, gjson.Get(got.Body, "status.timestamp").Str, f.onTask("GetTask", id).result().Get("status.timestamp").Str)
 	})
 }
 
@@ -138,8 +138,8 @@ func TestPushConfigs(t *testing.T) {
 		}
 		f.call(createPush, params("a/b")).refused(200, -32602, "limit")
 		replaced := f.call(createPush, pushParams(id, "3", receiver.URL+"/new")).result()
-		equal(t, replaced.Value(), gjson.Parse(pushParams(id, "3", receiver.URL+"/new")).Value())
-		equal(t, f.call(getPush, params("3")).result().Raw, replaced.Raw)
+		check.Is(t, replaced.Value(), gjson.Parse(pushParams(id, "3", receiver.URL+"/new")).Value())
+		check.Is(t, f.call(getPush, params("3")).result().Raw, replaced.Raw)
 
 		for _, method := range []string{createPush, getPush, listPushes, deletePush} {
 			f.as(f.store.ClientToken("beta")).call(method, params("3")).refused(200, -32001, "no task")
@@ -155,10 +155,10 @@ func TestPushConfigs(t *testing.T) {
 		token := ""
 		for _, want := range []string{`["0","1","2","4","5"]`, `["6","7","8","9"]`} {
 			page := f.call(listPushes, fmt.Sprintf(`{"taskId":%q,"pageSize":5,"pageToken":%q}`, id, token)).result()
-			equal(t, page.Get("configs.#.id").Raw, want)
+			check.Is(t, page.Get("configs.#.id").Raw, want)
 			token = page.Get("nextPageToken").Str
 		}
-		equal(t, token, "")
+		check.Is(t, token, "")
 	})
 }
 
@@ -179,6 +179,6 @@ func TestARefusedPushConfigStartsNoWork(t *testing.T) {
 			f.call("SendMessage", send("m", `"configuration":{"taskPushNotificationConfig":{`+config+`}}`)).
 				refused(200, -32602, "configuration.taskPushNotificationConfig."+mention)
 		}
-		equal(t, len(f.dispatches()), 0)
+		check.Is(t, len(f.dispatches()), 0)
 	})
 }

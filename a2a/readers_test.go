@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"net"
 	"net/http/httptest"
-	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -61,14 +60,6 @@ func (r reply) digest(stop string) (sum [sha256.Size]byte, err error) {
 	}
 }
 
-func liveHeap() int64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.GC() // the first leaves what pools hold
-	runtime.ReadMemStats(&stats)
-	return int64(stats.HeapAlloc)
-}
-
 // It measures the process's heap, so it does not run in parallel.
 func TestHundredReadersAgreeWhileOneIsStalled(t *testing.T) {
 	const (
@@ -109,7 +100,7 @@ func TestHundredReadersAgreeWhileOneIsStalled(t *testing.T) {
 		f.worker.Report(d, text(mark))
 		check.OK(t, reading.Wait())
 		for _, sum := range sums {
-			equal(t, sum, sums[0])
+			check.Is(t, sum, sums[0])
 		}
 		return sums[0]
 	}
@@ -118,7 +109,7 @@ func TestHundredReadersAgreeWhileOneIsStalled(t *testing.T) {
 	for _, stream := range streams[1:] {
 		stream.hangUp()
 	}
-	before := liveHeap()
+	before := check.LiveHeap()
 	long := read(streams[:1], longLog, agora.MaxEventBytes, "second mark")
 	f.worker.Complete(d, "done")
 	streams[0].expect(`Result = "done" last`, "COMPLETED", end)
@@ -126,7 +117,7 @@ func TestHundredReadersAgreeWhileOneIsStalled(t *testing.T) {
 	if taken := sent.Load(); taken > longLog/4 {
 		t.Fatalf("the sockets took %d bytes, so the reader never held the server up", taken)
 	}
-	grown := liveHeap() - before
+	grown := check.LiveHeap() - before
 	t.Logf("the stalled reader's sockets took %d bytes, and the heap grew by %d", sent.Load(), grown)
 	if grown > heapBound {
 		t.Fatalf("the heap grew by %d bytes while a reader fell %d behind", grown, longLog)
@@ -139,7 +130,7 @@ func TestHundredReadersAgreeWhileOneIsStalled(t *testing.T) {
 	}{{"first mark", shared}, {"second mark", long}} {
 		got, err := stalled.digest(stretch.mark)
 		check.OK(t, err)
-		equal(t, got, stretch.want)
+		check.Is(t, got, stretch.want)
 	}
 	stalled.expect(`Result = "done" last`, "COMPLETED", end)
 }

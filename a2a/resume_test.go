@@ -7,6 +7,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func (p peer) resume(method, params, lastEventID string) reply {
@@ -52,7 +53,7 @@ func TestEveryFrameIsAPlaceToResume(t *testing.T) {
 			i, d := stream.rest()
 			ids, data = append(ids, i), append(data, d)
 		}
-		equal(t, fmt.Sprint(ids[2]), "[0@5-1 3@5-1 4@5-1 6 6.1 7 8 10 11 12 12.1 12.2 13]")
+		check.Is(t, fmt.Sprint(ids[2]), "[0@5-1 3@5-1 4@5-1 6 6.1 7 8 10 11 12 12.1 12.2 13]")
 
 		// Neither the store nor the A2A server is the one that gave the ids.
 		f.store.Stop()
@@ -62,12 +63,12 @@ func TestEveryFrameIsAPlaceToResume(t *testing.T) {
 			for i, id := range ids[s] {
 				for method, params := range map[string]string{"SubscribeToTask": byID, "SendStreamingMessage": send("m1")} {
 					gotIDs, gotData := other.resume(method, params, id).rest()
-					equal(t, gotIDs, ids[s][i+1:])
-					equal(t, gotData, data[s][i+1:])
+					check.Is(t, gotIDs, ids[s][i+1:])
+					check.Is(t, gotData, data[s][i+1:])
 				}
 			}
 		}
-		equal(t, len(f.dispatches()), 1)
+		check.Is(t, len(f.dispatches()), 1)
 	})
 }
 
@@ -97,7 +98,7 @@ func TestBadLastEventIDIsRefused(t *testing.T) {
 			f.resume("SubscribeToTask", byID, id).refused(200, -32602, "is not the id of a frame")
 			f.resume("SendStreamingMessage", send("new"), id).refused(200, -32602, "Last-Event-ID")
 		}
-		equal(t, len(f.dispatches()), 1)
+		check.Is(t, len(f.dispatches()), 1)
 		for _, id := range []string{"4", "1.1", "2.2", "3.1", "0@4-1", "0@2-2"} {
 			f.resume("SubscribeToTask", byID, id).refused(200, -32602, "is not in the stream of task "+d.ID)
 			f.resume("SendStreamingMessage", send("m1"), id).refused(200, -32602, "is not in the stream")

@@ -30,24 +30,24 @@ func TestMessageBecomesThePromptAndComesBackWhole(t *testing.T) {
 		).result().Get("task.id").Str
 
 		d := f.worker.Claim()
-		equal(t, d.Prompt, " héllo\n\n\n"+`{"n":12345678901234567890,"s":"a b"}`+"\nbye \n")
-		equal(t, d.ContextID, "slack/C1/17.5")
+		check.Is(t, d.Prompt, " héllo\n\n\n"+`{"n":12345678901234567890,"s":"a b"}`+"\nbye \n")
+		check.Is(t, d.ContextID, "slack/C1/17.5")
 		stored := gjson.ParseBytes(d.Metadata)
-		equal(t, stored.Get("@keys").Raw, `["a2a"]`)
-		equal(t, stored.Get("a2a.message_id").Str, "m1")
-		equal(t, stored.Get("a2a.message_metadata").Raw, metadata)
-		equal(t, stored.Get("a2a.request_metadata").Raw, `{"session_id":"s"}`)
+		check.Is(t, stored.Get("@keys").Raw, `["a2a"]`)
+		check.Is(t, stored.Get("a2a.message_id").Str, "m1")
+		check.Is(t, stored.Get("a2a.message_metadata").Raw, metadata)
+		check.Is(t, stored.Get("a2a.request_metadata").Raw, `{"session_id":"s"}`)
 		if strings.Contains(stored.Raw, "bye") {
 			t.Errorf("the prompt is stored again in %s", stored.Raw)
 		}
 
 		task := f.onTask("GetTask", id).result()
-		equal(t, task.Get("status.state").Str, "TASK_STATE_WORKING")
-		equal(t, task.Get("history.0.parts").Raw, parts)
-		equal(t, task.Get("history.0.referenceTaskIds").Raw, `["earlier"]`)
-		equal(t, task.Get("metadata.big").Raw, "12345678901234567890")
-		equal(t, task.Get("metadata.runtimeTargetRef").Str, coder)
-		equal(t, f.call("GetTask", fmt.Sprintf(`{"id":%q,"historyLength":0}`, id)).result().Get("history").Exists(), false)
+		check.Is(t, task.Get("status.state").Str, "TASK_STATE_WORKING")
+		check.Is(t, task.Get("history.0.parts").Raw, parts)
+		check.Is(t, task.Get("history.0.referenceTaskIds").Raw, `["earlier"]`)
+		check.Is(t, task.Get("metadata.big").Raw, "12345678901234567890")
+		check.Is(t, task.Get("metadata.runtimeTargetRef").Str, coder)
+		check.Is(t, f.call("GetTask", fmt.Sprintf(`{"id":%q,"historyLength":0}`, id)).result().Get("history").Exists(), false)
 	})
 }
 
@@ -55,7 +55,7 @@ func TestLongestPromptFitsInSeveralParts(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		long := strings.Repeat("界", agora.MaxPromptChars-2)
 		task := f.call("SendMessage", sendMessage("m1", `"parts":[{"text":"`+long+`"},{"text":"!"}]`)).result().Get("task")
-		equal(t, task.Get("history.0.parts.0.text").Str == long, true)
+		check.Is(t, task.Get("history.0.parts.0.text").Str == long, true)
 	})
 }
 
@@ -64,16 +64,16 @@ func TestRepeatedMessageIsTheSameTask(t *testing.T) {
 		first := f.submit("m1")
 		f.worker.Complete(f.worker.Claim(), "once")
 		again := f.call("SendMessage", send("m1")).result().Get("task")
-		equal(t, again.Get("id").Str, first.Get("id").Str)
-		equal(t, again.Get("contextId").Str, first.Get("contextId").Str)
-		equal(t, again.Get("artifacts.0.parts.0.text").Str, "once")
+		check.Is(t, again.Get("id").Str, first.Get("id").Str)
+		check.Is(t, again.Get("contextId").Str, first.Get("contextId").Str)
+		check.Is(t, again.Get("artifacts.0.parts.0.text").Str, "once")
 
 		f.call("SendMessage", sendMessage("m1", `"parts":[{"text":"other"}]`)).refused(200, -32602, "message.messageId was used before")
-		equal(t, len(f.dispatches()), 1)
+		check.Is(t, len(f.dispatches()), 1)
 
-		equal(t, f.submit("m2").Get("contextId").Str == first.Get("contextId").Str, false)
+		check.Is(t, f.submit("m2").Get("contextId").Str == first.Get("contextId").Str, false)
 		f.as(f.store.ClientToken("beta")).submit("m1")
-		equal(t, len(f.dispatches()), 3)
+		check.Is(t, len(f.dispatches()), 3)
 	})
 }
 
@@ -81,22 +81,22 @@ func TestRouting(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		target := func(task gjson.Result) string { return task.Get("metadata.runtimeTargetRef").Str }
 		for i, path := range []string{"", "/", "/a2a", "/a2a/"} {
-			equal(t, target(f.at(path).submit(fmt.Sprint("default", i))), coder)
+			check.Is(t, target(f.at(path).submit(fmt.Sprint("default", i))), coder)
 		}
 
 		f.store.Worker("lab", "a", "b", "claw/main")
 		const tenant, metadata = `"tenant":"dsh:lab:a"`, `"metadata":{"runtimeTargetRef":"dsh:lab:b"}`
-		equal(t, target(f.submit("tenant", tenant)), "dsh:lab:a")
-		equal(t, target(f.submit("name", `"tenant":"coder"`)), coder)
-		equal(t, target(f.submit("metadata", tenant, metadata)), "dsh:lab:b")
-		equal(t, target(f.call("SendMessage", sendMessage("message", `"parts":[{"text":"hi"}],`+metadata)).result().Get("task")), "dsh:lab:b")
+		check.Is(t, target(f.submit("tenant", tenant)), "dsh:lab:a")
+		check.Is(t, target(f.submit("name", `"tenant":"coder"`)), coder)
+		check.Is(t, target(f.submit("metadata", tenant, metadata)), "dsh:lab:b")
+		check.Is(t, target(f.call("SendMessage", sendMessage("message", `"parts":[{"text":"hi"}],`+metadata)).result().Get("task")), "dsh:lab:b")
 		for i, path := range []string{"", "/", "/a2a", "/a2a/"} {
-			equal(t, target(f.at("/agents/lab/claw%2Fmain"+path).submit(fmt.Sprint("url", i), tenant, metadata)), "dsh:lab:claw/main")
+			check.Is(t, target(f.at("/agents/lab/claw%2Fmain"+path).submit(fmt.Sprint("url", i), tenant, metadata)), "dsh:lab:claw/main")
 		}
 
 		field := func(failure gjson.Result) string { return failure.Get("data.0.metadata.field").Str }
-		equal(t, field(f.call("SendMessage", send("which")).refused(200, -32602, "metadata.runtimeTargetRef")), "metadata.runtimeTargetRef")
-		equal(t, field(f.call("SendMessage", send("no agent", `"tenant":"dsh:lab:z"`)).refused(200, -32602, "lab")), "tenant")
+		check.Is(t, field(f.call("SendMessage", send("which")).refused(200, -32602, "metadata.runtimeTargetRef")), "metadata.runtimeTargetRef")
+		check.Is(t, field(f.call("SendMessage", send("no agent", `"tenant":"dsh:lab:z"`)).refused(200, -32602, "lab")), "tenant")
 		f.at("/agents/nowhere/a/").call("SendMessage", send("no node")).refused(200, -32602, "url names node nowhere")
 		f.as(f.store.ClientToken("narrow", coder)).call("SendMessage", send("forbidden", tenant)).refused(403, -31403, "tenant must be")
 	})
@@ -122,9 +122,9 @@ func TestOnlyOwnA2AWorkIsVisible(t *testing.T) {
 		}
 		f.call("SendMessage", send("m2")).refused(200, -32602, "message.messageId")
 		for _, d := range f.dispatches() {
-			equal(t, d.Status, agora.Pending)
+			check.Is(t, d.Status, agora.Pending)
 		}
-		equal(t, f.at("/agents/box/coder/").onTask("GetTask", mine).result().Get("id").Str, mine)
+		check.Is(t, f.at("/agents/box/coder/").onTask("GetTask", mine).result().Get("id").Str, mine)
 	})
 }
 
@@ -134,21 +134,21 @@ func TestTaskSaysWhyItHasNoAnswer(t *testing.T) {
 		id := f.submit("m1").Get("id").Str
 		d := f.worker.Claim()
 		f.worker.Report(d, agora.Event{Type: agora.EventProgress, Progress: &agora.ProgressNote{Phase: "tests", Message: "running the tests"}})
-		equal(t, note(f.onTask("GetTask", id).result()), "running the tests")
+		check.Is(t, note(f.onTask("GetTask", id).result()), "running the tests")
 
 		f.worker.Fail(d, "exit status 3")
 		task := f.onTask("GetTask", id).result()
-		equal(t, task.Get("status.state").Str, "TASK_STATE_FAILED")
-		equal(t, note(task), "exit status 3")
-		equal(t, task.Get("artifacts").Raw, `[{"artifactId":"error","name":"Error","parts":[{"text":"exit status 3"}]}]`)
+		check.Is(t, task.Get("status.state").Str, "TASK_STATE_FAILED")
+		check.Is(t, note(task), "exit status 3")
+		check.Is(t, task.Get("artifacts").Raw, `[{"artifactId":"error","name":"Error","parts":[{"text":"exit status 3"}]}]`)
 
 		f.store.Advance(time.Hour)
 		waiting := f.submit("m2", `"tenant":"`+coder+`"`)
-		equal(t, note(waiting), "Waiting for the agent's node to come online.")
+		check.Is(t, note(waiting), "Waiting for the agent's node to come online.")
 
 		f.worker.Beat.Agents[0].AgentRef = "another"
 		f.worker.Heartbeat()
-		equal(t, note(f.onTask("GetTask", waiting.Get("id").Str).result()), "Waiting for a node to be started with the agent.")
+		check.Is(t, note(f.onTask("GetTask", waiting.Get("id").Str).result()), "Waiting for a node to be started with the agent.")
 	})
 }
 
@@ -164,7 +164,7 @@ func TestAnswerCarriesItsEvidence(t *testing.T) {
 			}},
 		})
 		check.OK(t, err)
-		equal(t, f.onTask("GetTask", id).result().Get("artifacts.0").Raw, `{"artifactId":"result","name":"Result","parts":[{"text":"green"}],`+
+		check.Is(t, f.onTask("GetTask", id).result().Get("artifacts.0").Raw, `{"artifactId":"result","name":"Result","parts":[{"text":"green"}],`+
 			`"metadata":{"claims":[{"id":"c","statement":"tests pass","evidence_ids":["e"]}],"evidence":[{"id":"e","kind":"log"}]}}`)
 	})
 }
@@ -178,7 +178,7 @@ func TestTaskTakesNoSecondMessage(t *testing.T) {
 		followUp(taskID).refused(200, -32004, "no taskId")
 		followUp(taskID+`,"contextId":"other"`).refused(200, -32602, "message.contextId")
 		followUp(`"taskId":"dispatch-none"`).refused(200, -32001, "dispatch-none")
-		equal(t, len(f.dispatches()), 1)
+		check.Is(t, len(f.dispatches()), 1)
 	})
 }
 
@@ -242,10 +242,10 @@ func TestBadInputIsRefusedInPlainJSON(t *testing.T) {
 		for _, contentType := range []string{"", "text/plain", "application/x-www-form-urlencoded"} {
 			f.do(http.MethodPost, rpc("SendMessage", send("m")), "Content-Type", contentType).refused(415, -32600, "Content-Type")
 		}
-		equal(t, len(f.dispatches()), 0)
+		check.Is(t, len(f.dispatches()), 0)
 
 		info := f.onTask("GetTask", "dispatch-none").refused(200, -32001, "no task").Get("data").Raw
-		equal(t, info, `[{"@type":"type.googleapis.com/google.rpc.ErrorInfo","domain":"a2a-protocol.org","reason":"TASK_NOT_FOUND"}]`)
+		check.Is(t, info, `[{"@type":"type.googleapis.com/google.rpc.ErrorInfo","domain":"a2a-protocol.org","reason":"TASK_NOT_FOUND"}]`)
 	})
 }
 
@@ -264,7 +264,7 @@ func TestVersionsContentTypesAndIDs(t *testing.T) {
 			f.do(http.MethodPost, body, "Content-Type", contentType).result()
 		}
 		for _, id := range []string{`"a"`, `12345678901234567890`, `null`} {
-			equal(t, f.do(http.MethodPost, strings.Replace(body, `"id":7`, `"id":`+id, 1)).json().Get("id").Raw, id)
+			check.Is(t, f.do(http.MethodPost, strings.Replace(body, `"id":7`, `"id":`+id, 1)).json().Get("id").Raw, id)
 		}
 	})
 }
@@ -276,11 +276,11 @@ func TestTokenProblemsAreHTTPStatuses(t *testing.T) {
 			for _, token := range []string{"", "not-a-token"} {
 				r := f.as(token).call(method, send("m1"))
 				r.refused(401, -31401, "token")
-				equal(t, r.header.Get("WWW-Authenticate"), "Bearer")
+				check.Is(t, r.header.Get("WWW-Authenticate"), "Bearer")
 			}
 			node.call(method, send("m1")).refused(403, -31403, "client scope")
 		}
-		equal(t, len(f.dispatches()), 0)
+		check.Is(t, len(f.dispatches()), 0)
 	})
 }
 
@@ -288,6 +288,6 @@ func TestProtoFieldNames(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		task := f.call("SendMessage", `{"configuration":{"return_immediately":true},
 			"message":{"message_id":"m","context_id":"c","role":"ROLE_USER","parts":[{"text":"p"}]}}`).result()
-		equal(t, task.Get("task.contextId").Str, "c")
+		check.Is(t, task.Get("task.contextId").Str, "c")
 	})
 }

@@ -39,7 +39,7 @@ func TestStreamSequence(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		stream := f.call("SendStreamingMessage", send("m1"))
 		frames := stream.expect("task SUBMITTED")
-		equal(t, frames[0].data.Get("result.task.history.0.parts").Raw, `[{"text":"hello"}]`)
+		check.Is(t, frames[0].data.Get("result.task.history.0.parts").Raw, `[{"text":"hello"}]`)
 		d := f.worker.Claim()
 		frames = append(frames, stream.expect("WORKING")...)
 
@@ -70,19 +70,19 @@ func TestStreamSequence(t *testing.T) {
 		for _, frame := range frames {
 			ids = append(ids, frame.id)
 		}
-		equal(t, strings.Join(ids, ","), "0,1,2,3,4,5,6,7,8,9,10,10.1,11")
-		equal(t, f.dispatches()[0].LastEvent, 11)
+		check.Is(t, strings.Join(ids, ","), "0,1,2,3,4,5,6,7,8,9,10,10.1,11")
+		check.Is(t, f.dispatches()[0].LastEvent, 11)
 		ofTask := `{"artifactUpdate":{"taskId":"` + d.ID + `","contextId":"context-m1",`
-		equal(t, frames[2].data.Get("result").Raw, ofTask+
+		check.Is(t, frames[2].data.Get("result").Raw, ofTask+
 			`"artifact":{"artifactId":"event-2","name":"StreamEvent","parts":[{"data":{"kind":"turn_start","turn":1},"mediaType":"application/json"}]}}}`)
-		equal(t, frames[9].data.Get("result").Raw, ofTask+
+		check.Is(t, frames[9].data.Get("result").Raw, ofTask+
 			`"artifact":{"artifactId":"stream-text","name":"StreamText","parts":[{"text":"."}]},"append":true}}`)
-		equal(t, f.onTask("GetTask", d.ID).result().Get("artifacts.#.name").Raw, `["Result"]`)
+		check.Is(t, f.onTask("GetTask", d.ID).result().Get("artifacts.#.name").Raw, `["Result"]`)
 
 		replay := f.call("SendStreamingMessage", send("m1"))
 		for _, want := range frames {
 			got, _ := replay.next()
-			equal(t, got.id+got.data.Raw, want.id+want.data.Raw)
+			check.Is(t, got.id+got.data.Raw, want.id+want.data.Raw)
 		}
 		replay.expect(end)
 	})

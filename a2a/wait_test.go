@@ -37,7 +37,7 @@ func (p peer) watch() watchers {
 	w.blocking = p.call("SendMessage", send("m1"))
 	first, err := w.blocking.body.ReadByte()
 	check.OK(p.t, err)
-	equal(p.t, first, '\n')
+	check.Is(p.t, first, '\n')
 	return w
 }
 
@@ -45,9 +45,9 @@ func (p peer) watch() watchers {
 func (w watchers) cutShort(t *testing.T, code int, mention string) {
 	t.Helper()
 	failure := w.blocking.refused(200, code, mention)
-	equal(t, failure.Get("data.0.metadata.taskId").Str, w.id)
+	check.Is(t, failure.Get("data.0.metadata.taskId").Str, w.id)
 	last := w.stream.expect("error "+failure.Get("code").Raw, end)[0]
-	equal(t, last.data.Get("error.data.0.metadata.taskId").Str, w.id)
+	check.Is(t, last.data.Get("error.data.0.metadata.taskId").Str, w.id)
 }
 
 func TestWaitsRideOutAnOutage(t *testing.T) {
@@ -60,13 +60,13 @@ func TestWaitsRideOutAnOutage(t *testing.T) {
 		f.store.Stop()
 		r := f.onTask("GetTask", w.id)
 		r.refused(503, -32000, "")
-		equal(t, r.header.Get("Retry-After"), "1")
+		check.Is(t, r.header.Get("Retry-After"), "1")
 		f.store.Start()
 
 		f.worker.Report(d, text(" after"))
 		f.worker.Complete(d, "before after")
 		w.stream.expect(`StreamText += " after"`, `Result = "before after" last`, "COMPLETED", end)
-		equal(t, w.blocking.result().Get("task.artifacts.0.parts.0.text").Str, "before after")
+		check.Is(t, w.blocking.result().Get("task.artifacts.0.parts.0.text").Str, "before after")
 	})
 }
 
@@ -78,7 +78,7 @@ func TestWaitsEndWhenTheTokenIsRevoked(t *testing.T) {
 		_, err = f.store.Admin().CredentialRevoke(t.Context(), agora.CredentialParams{ID: issued.Credential.ID})
 		check.OK(t, err)
 		w.cutShort(t, -31401, "token")
-		equal(t, f.onTask("GetTask", w.id).result().Get("status.state").Str, "TASK_STATE_SUBMITTED")
+		check.Is(t, f.onTask("GetTask", w.id).result().Get("status.state").Str, "TASK_STATE_SUBMITTED")
 	})
 }
 
@@ -185,22 +185,22 @@ func record(t *testing.T, store *scripted, method string) *recording {
 func TestQuickWorkCostsOneStoreCall(t *testing.T) {
 	store := &scripted{runFor: 500 * time.Millisecond}
 	r := record(t, store, "SendMessage")
-	equal(t, r.get("result.task.status.state").Str, "TASK_STATE_COMPLETED")
-	equal(t, store.calls, 1)
-	equal(t, r.flushes, 0)
+	check.Is(t, r.get("result.task.status.state").Str, "TASK_STATE_COMPLETED")
+	check.Is(t, store.calls, 1)
+	check.Is(t, r.flushes, 0)
 }
 
 func TestLongBlockingCallIsNeverSilent(t *testing.T) {
 	r := record(t, &scripted{runFor: time.Hour}, "SendMessage")
-	equal(t, r.get("result.task.status.state").Str, "TASK_STATE_COMPLETED")
-	equal(t, r.longestSilence, httpx.KeepAlive)
-	equal(t, r.flushes, strings.Count(r.Body.String(), "\n"))
+	check.Is(t, r.get("result.task.status.state").Str, "TASK_STATE_COMPLETED")
+	check.Is(t, r.longestSilence, httpx.KeepAlive)
+	check.Is(t, r.flushes, strings.Count(r.Body.String(), "\n"))
 }
 
 func TestStreamFlushesOncePerBatch(t *testing.T) {
 	r := record(t, &scripted{batches: [][]agora.Event{{text("a"), text("b"), text("c")}, {text("d"), text("e")}}}, "SendStreamingMessage")
-	equal(t, strings.Count(r.Body.String(), "data: "), 6)
-	equal(t, r.flushes, 3)
+	check.Is(t, strings.Count(r.Body.String(), "data: "), 6)
+	check.Is(t, r.flushes, 3)
 }
 
 func TestUnknownEventsDoNotPutOffTheKeepAlive(t *testing.T) {
@@ -209,8 +209,8 @@ func TestUnknownEventsDoNotPutOffTheKeepAlive(t *testing.T) {
 		store.batches = append(store.batches, []agora.Event{{Type: "from_a_later_version"}})
 	}
 	r := record(t, store, "SendStreamingMessage")
-	equal(t, strings.Count(r.Body.String(), "data: "), 1)
-	equal(t, strings.Count(r.Body.String(), ": keep-alive\n"), 2)
+	check.Is(t, strings.Count(r.Body.String(), "data: "), 1)
+	check.Is(t, strings.Count(r.Body.String(), ": keep-alive\n"), 2)
 }
 
 func TestBlockingSendOutlastsOnlyAShortOutageBeforeItIsAccepted(t *testing.T) {
@@ -221,20 +221,20 @@ func TestBlockingSendOutlastsOnlyAShortOutageBeforeItIsAccepted(t *testing.T) {
 		}
 		return s
 	}
-	equal(t, record(t, down(5), "SendMessage").get("result.task.status.state").Str, "TASK_STATE_COMPLETED")
-	equal(t, record(t, down(1000), "SendMessage").Code, http.StatusServiceUnavailable)
+	check.Is(t, record(t, down(5), "SendMessage").get("result.task.status.state").Str, "TASK_STATE_COMPLETED")
+	check.Is(t, record(t, down(1000), "SendMessage").Code, http.StatusServiceUnavailable)
 }
 
 func TestInternalErrorsAreLoggedAndHidden(t *testing.T) {
 	r := record(t, &scripted{failures: []error{errors.New("open /srv/store.db")}}, "SendMessage")
-	equal(t, r.get("error.code").Int(), -32603)
-	equal(t, strings.Contains(r.Body.String(), "/srv"), false)
-	equal(t, strings.Count(r.log.String(), "/srv/store.db"), 1)
+	check.Is(t, r.get("error.code").Int(), -32603)
+	check.Is(t, strings.Contains(r.Body.String(), "/srv"), false)
+	check.Is(t, strings.Count(r.log.String(), "/srv/store.db"), 1)
 }
 
 func TestARemoteStoresAddressIsLoggedAndHidden(t *testing.T) {
 	const address = "https://store.internal"
 	r := record(t, &scripted{failures: []error{agora.Errorf(agora.ErrUnavailable, "cannot reach the server at %s", address)}}, "SendStreamingMessage")
-	equal(t, r.get("error.message").Str, "the store cannot be reached; try again")
+	check.Is(t, r.get("error.message").Str, "the store cannot be reached; try again")
 	check.Contains(t, r.log.String(), address)
 }

@@ -74,9 +74,7 @@ func TestCallEndsWithItsContextOrTheHost(t *testing.T) {
 
 func TestServeRefusesInputThatIsNotDSHs(t *testing.T) {
 	err := (&Plugin{Package: "p", ID: "p"}).serve(t.Context(), strings.NewReader("hello\n"), io.Discard)
-	if err == nil || !strings.Contains(err.Error(), "DSH, which is what should start this command") {
-		t.Errorf("got %v, want a hint", err)
-	}
+	check.Refused(t, err, "DSH, which is what should start this command")
 }
 
 func TestALinePastTheLimitIsNotReadToItsEnd(t *testing.T) {

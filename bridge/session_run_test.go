@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/agora/agora/pkg/testkit/check"
@@ -27,9 +26,7 @@ func TestSessionEventShapes(t *testing.T) {
 			for notice := range strings.Lines(string(fixture.Files[0].Data)) {
 				run.read(notice)
 			}
-			if diff := cmp.Diff(string(fixture.Files[1].Data), showSessionEvents(run.events)); diff != "" {
-				t.Errorf("events (-want +got):\n%s", diff)
-			}
+			check.Equal(t, "events", showSessionEvents(run.events), string(fixture.Files[1].Data))
 		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/signing"
 )
 
@@ -21,9 +22,7 @@ func FuzzParseTrust(f *testing.F) {
 			return
 		}
 		saved, err := trust.Marshal()
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, err)
 		again, err := signing.ParseTrust(saved)
 		for name, e := range trust {
 			if got := again[name]; err != nil || !got.Key.Equal(e.Key) || !got.RevokedAt.Equal(e.RevokedAt) || !got.ExpiresAt.Equal(e.ExpiresAt) {

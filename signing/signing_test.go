@@ -21,13 +21,6 @@ func newKey() (ed25519.PublicKey, ed25519.PrivateKey) {
 	return public, private
 }
 
-func wantError(t *testing.T, err error, mention string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), mention) {
-		t.Errorf("error = %v, want one with %q", err, mention)
-	}
-}
-
 func TestAmbiguousDocumentsHaveNoCanonicalForm(t *testing.T) {
 	for _, document := range []string{`{"a":1,"a":2}`, `{"a":1} {}`, `{"a":"\ud800"}`, "{\"a\":\"\xff\"}", ``} {
 		if canonical, err := signing.Canonical([]byte(document)); err == nil {
@@ -39,9 +32,7 @@ func TestAmbiguousDocumentsHaveNoCanonicalForm(t *testing.T) {
 func TestKeyFiles(t *testing.T) {
 	public, private := newKey()
 	encrypted, err := signing.MarshalPrivateKey(private, []byte("口令"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	if back, err := signing.ParsePrivateKey(encrypted, []byte("口令")); err != nil || !back.Equal(private) {
 		t.Errorf("the encrypted key did not come back: %v", err)
 	}
@@ -61,10 +52,10 @@ func TestKeyFiles(t *testing.T) {
 		{[]byte("ssh-ed25519 AAAA"), "", "not a key in PEM form"},
 	} {
 		_, err := signing.ParsePrivateKey(c.text, []byte(c.passphrase))
-		wantError(t, err, c.want)
+		check.Refused(t, err, c.want)
 	}
 	_, err = signing.ParsePublicKey(encrypted)
-	wantError(t, err, "not a public key")
+	check.Refused(t, err, "not a public key")
 }
 
 func TestTrust(t *testing.T) {
@@ -82,9 +73,7 @@ func TestTrust(t *testing.T) {
 	if err == nil {
 		trust, err = signing.ParseTrust(text)
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	for name, want := range map[string]error{
 		"acme:1": signing.ErrRevoked, "alias:1": signing.ErrRevoked, "acme:2": signing.ErrExpired, "acme:3": nil, "acme:4": signing.ErrUntrusted,
 	} {
@@ -92,10 +81,10 @@ func TestTrust(t *testing.T) {
 			t.Errorf("Key(%s) = %x, %v; want %v", name, key, err, want)
 		}
 	}
-	wantError(t, trust.Add("acme:1", stolen, time.Time{}), "laptop stolen")
-	wantError(t, trust.Add("new:1", stolen, time.Time{}), "revoked")
-	wantError(t, trust.Add("acme:3", old, time.Time{}), "another key")
-	wantError(t, trust.Add("acme", good, time.Time{}), "publisher-id:key-id")
+	check.Refused(t, trust.Add("acme:1", stolen, time.Time{}), "laptop stolen")
+	check.Refused(t, trust.Add("new:1", stolen, time.Time{}), "revoked")
+	check.Refused(t, trust.Add("acme:3", old, time.Time{}), "another key")
+	check.Refused(t, trust.Add("acme", good, time.Time{}), "publisher-id:key-id")
 }
 
 func TestTrustFiles(t *testing.T) {
@@ -115,7 +104,7 @@ func TestTrustFiles(t *testing.T) {
 		`[KEY]`:                                                 "JSON object",
 	} {
 		_, err := parse(text)
-		wantError(t, err, want)
+		check.Refused(t, err, want)
 	}
 }
 
@@ -152,6 +141,6 @@ func TestAMistakeInATrustFileHasItsLine(t *testing.T) {
 		`"acme:1": "",`:                   "not valid JSON: invalid character ',' at start of value; no comma",
 	} {
 		check.OK(t, os.WriteFile(path, []byte("{\n"+entry+"\n}"), 0o600))
-		wantError(t, check.Err(signing.ReadTrust(path)), path+": line 2: "+want)
+		check.Refused(t, check.Err(signing.ReadTrust(path)), path+": line 2: "+want)
 	}
 }

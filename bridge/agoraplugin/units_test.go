@@ -30,9 +30,7 @@ func TestAgentsShareAWorkspaceOnlyInOneFolder(t *testing.T) {
 		t.Errorf("workspaces = %v, %v", opts.Workspaces, err)
 	}
 	p.config.RuntimeAgents[1].Workspace = "other"
-	if _, err := p.nodeOptions(); err == nil || !strings.Contains(err.Error(), "give agent b another workspaceAlias") {
-		t.Errorf("error = %v", err)
-	}
+	check.Refused(t, check.Err(p.nodeOptions()), "give agent b another workspaceAlias")
 }
 
 func TestRepeatedEventsShareOneRunThatWasNotCutShort(t *testing.T) {

@@ -14,16 +14,16 @@ import (
 
 func TestLinksAndPermissionsAreKept(t *testing.T) {
 	p, dotfile := newProfile(t), filepath.Join(t.TempDir(), "rows.yml")
-	write(t, p.path(manifestName), usersManifest)
-	write(t, dotfile, "[]\n")
+	check.Write(t, p.path(manifestName), usersManifest)
+	check.Write(t, dotfile, "[]\n")
 	check.OK(t, os.Chmod(dotfile, 0o664))
 	check.OK(t, os.Symlink(dotfile, p.PatchPath()))
 	install(t, p)
-	equal(t, read(t, dotfile), addedRow+"\n")
+	check.Is(t, check.Read(t, dotfile), addedRow+"\n")
 	for path, want := range map[string]os.FileMode{dotfile: 0o664, p.path(manifestName): 0o600} {
 		info, err := os.Stat(path)
 		check.OK(t, err)
-		equal(t, info.Mode(), want)
+		check.Is(t, info.Mode(), want)
 	}
 }
 
@@ -44,10 +44,10 @@ func TestANewProfileIsAsDSHMakesIt(t *testing.T) {
 	for _, name := range []string{"web", "headless", "own"} {
 		theirs, ours := Profile{Home: host.Home, Name: name}, Profile{Home: t.TempDir(), Name: name}
 		host.Run("dsh", "plugin", "--profile", name, "root")
-		equal(t, install(t, ours).CreatedProfile, true)
+		check.Is(t, install(t, ours).CreatedProfile, true)
 		uninstall(t, ours)
 		for _, file := range []string{manifestName, workspaceName} {
-			equal(t, read(t, ours.path(file)), read(t, theirs.path(file)))
+			check.Is(t, check.Read(t, ours.path(file)), check.Read(t, theirs.path(file)))
 		}
 	}
 }
@@ -59,7 +59,7 @@ func TestDSHReadsEachEditedFile(t *testing.T) {
 	for _, c := range patchCases {
 		if !strings.Contains(c.before, "!own") { // a tag that this DSH does not know
 			path := filepath.Join(t.TempDir(), "rows.yml")
-			write(t, path, c.after)
+			check.Write(t, path, c.after)
 			args = append(args, "--patch", path)
 		}
 	}
@@ -89,14 +89,14 @@ func TestThePluginSurvivesDSHsOwnCommands(t *testing.T) {
 	_, err = p.Install(newer, program)
 	check.OK(t, err)
 	host.Run("dsh", "plugin", "--profile", "web", "remove", "other")
-	equal(t, inspect(t, p).Package.Version, "2.0.0")
+	check.Is(t, inspect(t, p).Package.Version, "2.0.0")
 
 	uninstall(t, p)
 	host.AddPlugin("web", other)
 	if rows := composed(host, p); strings.Contains(rows, "dsh-demo") || !strings.Contains(rows, "name: other") {
 		t.Errorf("DSH would load:\n%s", rows)
 	}
-	equal(t, read(t, p.PatchPath()), row)
+	check.Is(t, check.Read(t, p.PatchPath()), row)
 }
 
 func TestInstallTakesOverFromAGeneratedFolder(t *testing.T) {
@@ -105,9 +105,9 @@ func TestInstallTakesOverFromAGeneratedFolder(t *testing.T) {
 	check.OK(t, demo().Generate(folder, program.Program))
 	host.AddPlugin("web", folder)
 	before := snapshot(t, folder)
-	equal(t, install(t, p).Upgraded, true)
+	check.Is(t, install(t, p).Upgraded, true)
 	host.Run("dsh", "plugin", "--profile", "web", "install", "--no-frozen-lockfile")
 	check.Contains(t, composed(host, p), "name: dsh-demo")
 	uninstall(t, p)
-	equal(t, snapshot(t, folder), before)
+	check.Is(t, snapshot(t, folder), before)
 }

@@ -47,13 +47,13 @@ func TestInstallChangesOnlyItsRow(t *testing.T) {
 	for name, c := range patchCases {
 		t.Run(name, func(t *testing.T) {
 			p := newProfile(t)
-			write(t, p.PatchPath(), c.before)
+			check.Write(t, p.PatchPath(), c.before)
 			for range 2 {
 				install(t, p)
-				equal(t, read(t, p.PatchPath()), c.after)
+				check.Is(t, check.Read(t, p.PatchPath()), c.after)
 			}
 			uninstall(t, p)
-			equal(t, read(t, p.PatchPath()), c.before)
+			check.Is(t, check.Read(t, p.PatchPath()), c.before)
 		})
 	}
 }
@@ -61,11 +61,11 @@ func TestInstallChangesOnlyItsRow(t *testing.T) {
 func TestAFileWithNoListGetsOne(t *testing.T) {
 	for _, before := range []string{"", "\n", "# nothing yet\n", "---\n"} {
 		p := newProfile(t)
-		write(t, p.PatchPath(), before)
+		check.Write(t, p.PatchPath(), before)
 		install(t, p)
-		equal(t, read(t, p.PatchPath()), before+addedRow+"\n")
+		check.Is(t, check.Read(t, p.PatchPath()), before+addedRow+"\n")
 		uninstall(t, p)
-		equal(t, read(t, p.PatchPath()), before+"[]\n")
+		check.Is(t, check.Read(t, p.PatchPath()), before+"[]\n")
 	}
 }
 
@@ -74,7 +74,7 @@ func TestPatchAsPeopleSaveIt(t *testing.T) {
 		p := Profile{Home: folder, Name: "web"}
 		install(t, p)
 		state := inspect(t, p)
-		equal(t, []any{state.Row.Line, state.Row.Setting("url"), len(state.Problems)}, []any{2, "你 好", 0})
+		check.Is(t, []any{state.Row.Line, state.Row.Setting("url"), len(state.Problems)}, []any{2, "你 好", 0})
 	})
 }
 
@@ -82,10 +82,10 @@ func TestUTF16BecomesWhatDSHCanRead(t *testing.T) {
 	p := newProfile(t)
 	saved, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf("# 中文\n- id: a\n"))
 	check.OK(t, err)
-	write(t, p.PatchPath(), saved)
+	check.Write(t, p.PatchPath(), saved)
 	check.Contains(t, inspect(t, p).Problems[0].Message, "UTF-16")
 	install(t, p)
-	equal(t, read(t, p.PatchPath()), crlf("# 中文\n- id: a\n"+addedRow+"\n"))
+	check.Is(t, check.Read(t, p.PatchPath()), crlf("# 中文\n- id: a\n"+addedRow+"\n"))
 }
 
 func TestTheHomesRowsAreMendedAsTheProfilesAre(t *testing.T) {
@@ -93,14 +93,14 @@ func TestTheHomesRowsAreMendedAsTheProfilesAre(t *testing.T) {
 	for saved, want := range map[string]string{inUTF16: "# 中文\n- id: demo\n", "# none\n": "# none\n[]\n", "": "[]\n"} {
 		p := newProfile(t)
 		shared := filepath.Join(p.Home, patchName)
-		write(t, shared, saved)
+		check.Write(t, shared, saved)
 		install(t, p)
-		equal(t, read(t, shared), want)
-		equal(t, inspect(t, p).Problems, nil)
+		check.Is(t, check.Read(t, shared), want)
+		check.Is(t, inspect(t, p).Problems, nil)
 	}
 	p := newProfile(t)
 	install(t, p)
-	equal(t, exists(filepath.Join(p.Home, patchName)), false)
+	check.Is(t, exists(filepath.Join(p.Home, patchName)), false)
 }
 
 func TestUninstallKeepsWhatTheUserWrote(t *testing.T) {
@@ -114,13 +114,13 @@ func TestUninstallKeepsWhatTheUserWrote(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := newProfile(t)
 			install(t, p)
-			write(t, p.PatchPath(), c.edited)
+			check.Write(t, p.PatchPath(), c.edited)
 			kept := c.want == ""
 			if kept {
 				c.want = c.edited
 			}
-			equal(t, uninstall(t, p).KeptRow != nil, kept)
-			equal(t, read(t, p.PatchPath()), c.want)
+			check.Is(t, uninstall(t, p).KeptRow != nil, kept)
+			check.Is(t, check.Read(t, p.PatchPath()), c.want)
 		})
 	}
 }
@@ -146,7 +146,7 @@ func TestAMalformedFileIsNamedAndNothingChanges(t *testing.T) {
 		{manifestName, "", 1, "unexpected end"},
 	} {
 		p := newProfile(t)
-		write(t, p.path(c.file), c.text)
+		check.Write(t, p.path(c.file), c.text)
 		before := snapshot(t, p.Home)
 		_, installErr := p.Install(demo(), program)
 		_, uninstallErr := p.Uninstall(demo().Plugin)
@@ -156,7 +156,7 @@ func TestAMalformedFileIsNamedAndNothingChanges(t *testing.T) {
 				t.Errorf("%q gave %v, want line %d and %q", c.text, err, c.line, c.cause)
 			}
 		}
-		equal(t, snapshot(t, p.Home), before)
+		check.Is(t, snapshot(t, p.Home), before)
 	}
 }
 

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/agora/agora/bridge"
 	"github.com/agora/agora/pkg/testkit/check"
 )
@@ -24,27 +22,7 @@ func demo() Plugin {
 	return Plugin{Plugin: &bridge.Plugin{Package: "dsh-demo", ID: "demo", Version: "1.0.0", Config: config}, Replaces: []string{"old-demo"}}
 }
 
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("(-want +got):\n%s", diff)
-	}
-}
-
 func newProfile(t *testing.T) Profile { return Profile{Home: t.TempDir(), Name: "web"} }
-
-func write(t *testing.T, path, text string) {
-	t.Helper()
-	check.OK(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	check.OK(t, os.WriteFile(path, []byte(text), 0o600))
-}
-
-func read(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	check.OK(t, err)
-	return string(data)
-}
 
 // snapshot returns the text of each file under dir, and "" for each folder.
 func snapshot(t *testing.T, dir string) map[string]string {
@@ -52,7 +30,7 @@ func snapshot(t *testing.T, dir string) map[string]string {
 	files := map[string]string{}
 	check.OK(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if files[path] = ""; err == nil && !entry.IsDir() {
-			files[path] = read(t, filepath.Join(dir, path))
+			files[path] = check.Read(t, filepath.Join(dir, path))
 		}
 		return err
 	}))
@@ -62,8 +40,8 @@ func snapshot(t *testing.T, dir string) map[string]string {
 // writePackage writes a package that adds a row with this id.
 func writePackage(t *testing.T, dir, name, id string) {
 	t.Helper()
-	write(t, filepath.Join(dir, manifestName), `{"name": "`+name+`", "version": "0.6.0", "dsh": {"bundle": {"patch": "./rows.yml"}}}`)
-	write(t, filepath.Join(dir, "rows.yml"), "- insert: [{id: "+id+", name: '"+name+"'}]\n")
+	check.Write(t, filepath.Join(dir, manifestName), `{"name": "`+name+`", "version": "0.6.0", "dsh": {"bundle": {"patch": "./rows.yml"}}}`)
+	check.Write(t, filepath.Join(dir, "rows.yml"), "- insert: [{id: "+id+", name: '"+name+"'}]\n")
 }
 
 func install(t *testing.T, p Profile) Installation {
@@ -109,26 +87,26 @@ const usersManifest = `{
 func TestUninstallUndoesInstallAndKeepsData(t *testing.T) {
 	for _, manifest := range []string{usersManifest, crlf(usersManifest)} {
 		p := newProfile(t)
-		write(t, p.path(manifestName), manifest)
-		write(t, p.PatchPath(), "[]\n")
-		write(t, filepath.Join(p.Home, "storages", "demo", "store.db"), "data")
+		check.Write(t, p.path(manifestName), manifest)
+		check.Write(t, p.PatchPath(), "[]\n")
+		check.Write(t, filepath.Join(p.Home, "storages", "demo", "store.db"), "data")
 		before := snapshot(t, p.Home)
-		equal(t, uninstall(t, p), Removal{})
+		check.Is(t, uninstall(t, p), Removal{})
 
 		if done := install(t, p); done.CreatedProfile || done.Upgraded || !done.AddedRow {
 			t.Errorf("installed %+v", done)
 		}
-		equal(t, inspect(t, p).Package.Program, program.Program)
-		equal(t, uninstall(t, p), Removal{Removed: true})
-		equal(t, snapshot(t, p.Home), before)
+		check.Is(t, inspect(t, p).Package.Program, program.Program)
+		check.Is(t, uninstall(t, p), Removal{Removed: true})
+		check.Is(t, snapshot(t, p.Home), before)
 	}
 }
 
 func TestInstallingAgainUpgradesAndRepairs(t *testing.T) {
 	p := newProfile(t)
 	install(t, p)
-	manifest, stale := read(t, p.path(manifestName)), p.path(modulesDir, "dsh-demo", "stale.js")
-	write(t, stale, "")
+	manifest, stale := check.Read(t, p.path(manifestName)), p.path(modulesDir, "dsh-demo", "stale.js")
+	check.Write(t, stale, "")
 	check.OK(t, os.Remove(p.path(modulesDir, "dsh-demo", bridge.ManifestFile)))
 	check.Contains(t, inspect(t, p).Absent, "damaged")
 
@@ -136,25 +114,25 @@ func TestInstallingAgainUpgradesAndRepairs(t *testing.T) {
 	newer.Version = "2.0.0"
 	done, err := p.Install(newer, program)
 	check.OK(t, err)
-	equal(t, done.Upgraded, true)
-	equal(t, inspect(t, p).Package.Version, "2.0.0")
-	equal(t, exists(stale), false)
-	equal(t, read(t, p.path(manifestName)), manifest)
+	check.Is(t, done.Upgraded, true)
+	check.Is(t, inspect(t, p).Package.Version, "2.0.0")
+	check.Is(t, exists(stale), false)
+	check.Is(t, check.Read(t, p.path(manifestName)), manifest)
 }
 
 func TestATemporaryProgramIsCopied(t *testing.T) {
 	p, built := newProfile(t), filepath.Join(t.TempDir(), "demo")
-	write(t, built, "the program")
+	check.Write(t, built, "the program")
 	done, err := p.Install(demo(), Program{Program: bridge.Program{Path: built}, Temporary: true})
 	check.OK(t, err)
 	check.OK(t, os.Remove(built))
-	equal(t, read(t, inspect(t, p).Package.Program.Path), "the program")
+	check.Is(t, check.Read(t, inspect(t, p).Package.Program.Path), "the program")
 
 	_, err = p.Install(demo(), Program{Program: bridge.Program{Path: done.Program}})
 	check.OK(t, err)
-	equal(t, exists(done.Program), true)
+	check.Is(t, exists(done.Program), true)
 	install(t, p)
-	equal(t, exists(done.Program), false)
+	check.Is(t, exists(done.Program), false)
 }
 
 func TestAnotherPluginInItsPlaceIsFoundFirst(t *testing.T) {
@@ -165,12 +143,12 @@ func TestAnotherPluginInItsPlaceIsFoundFirst(t *testing.T) {
 		{"old-demo", "unrelated", ""},
 	} {
 		p := newProfile(t)
-		write(t, p.path(manifestName), strings.ReplaceAll(usersManifest, "@a/b.c", c.name))
+		check.Write(t, p.path(manifestName), strings.ReplaceAll(usersManifest, "@a/b.c", c.name))
 		if c.rowID != "" {
 			writePackage(t, p.path(modulesDir, c.name), c.name, c.rowID)
 		}
 		before := snapshot(t, p.Home)
-		equal(t, uninstall(t, p), Removal{})
+		check.Is(t, uninstall(t, p), Removal{})
 		if c.fix == "" {
 			install(t, p)
 			continue
@@ -179,13 +157,13 @@ func TestAnotherPluginInItsPlaceIsFoundFirst(t *testing.T) {
 		if clashes, _ := errors.AsType[ClashError](err); len(clashes) != 1 || !strings.Contains(clashes[0].Fix, c.fix) {
 			t.Errorf("%+v gave %v", c, err)
 		}
-		equal(t, snapshot(t, p.Home), before)
+		check.Is(t, snapshot(t, p.Home), before)
 	}
 }
 
 func TestARowThatInsertsTheIDClashes(t *testing.T) {
 	p := newProfile(t)
-	write(t, p.PatchPath(), "- insert:\n  - {id: other}\n  - {id: demo, name: /src/demo.js}\n")
+	check.Write(t, p.PatchPath(), "- insert:\n  - {id: other}\n  - {id: demo, name: /src/demo.js}\n")
 	_, err := p.Install(demo(), program)
 	clashes, _ := errors.AsType[ClashError](err)
 	check.Contains(t, clashes.Error(), p.PatchPath()+":3 inserts")
@@ -193,11 +171,11 @@ func TestARowThatInsertsTheIDClashes(t *testing.T) {
 
 func TestInspectReadsTheRowThatDSHUses(t *testing.T) {
 	p := newProfile(t)
-	write(t, p.PatchPath(), "- {id: demo, config: {url: a}}\n- {id: demo, config: {url: b, code: !!js x}}\n- {id: demo, disabled: false}\n")
+	check.Write(t, p.PatchPath(), "- {id: demo, config: {url: a}}\n- {id: demo, config: {url: b, code: !!js x}}\n- {id: demo, disabled: false}\n")
 	state := inspect(t, p)
-	equal(t, []any{state.Row.Line, state.Row.Setting("url"), state.Row.Setting("code"), len(state.Problems)}, []any{2, "b", "", 0})
-	write(t, filepath.Join(p.Home, patchName), "- {id: demo, config: {url: c}}\n")
-	equal(t, inspect(t, p).Row.Setting("url"), "c")
+	check.Is(t, []any{state.Row.Line, state.Row.Setting("url"), state.Row.Setting("code"), len(state.Problems)}, []any{2, "b", "", 0})
+	check.Write(t, filepath.Join(p.Home, patchName), "- {id: demo, config: {url: c}}\n")
+	check.Is(t, inspect(t, p).Row.Setting("url"), "c")
 	check.OK(t, os.Remove(filepath.Join(p.Home, patchName)))
 
 	for row, problem := range map[string]string{
@@ -208,7 +186,7 @@ func TestInspectReadsTheRowThatDSHUses(t *testing.T) {
 		"{id: demo, config: {url: &a b, code: *a}}":   "code: got string, want integer",
 		"{id: demo, config: {url: &a [*a], Code: 1}}": `"Code" is not a known key`,
 	} {
-		write(t, p.PatchPath(), "- "+row)
+		check.Write(t, p.PatchPath(), "- "+row)
 		check.Contains(t, install(t, p).Problems[0].Message, problem)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/proc"
 )
 
@@ -22,15 +23,11 @@ func TestPassphraseOnATerminal(t *testing.T) {
 	typed := func(lines string, words ...string) error {
 		cmd := m.Command(words...)
 		keyboard, terminal, err := pty.Open()
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, err)
 		defer keyboard.Close()
 		defer terminal.Close()
 		cmd.Stdin = terminal
-		if _, err := keyboard.WriteString(lines); err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, check.Err(keyboard.WriteString(lines)))
 		return cmd.Run()
 	}
 	asking := proc.StartOnTerminal(t, m.Command("agora-manifest", "keygen", "--out", "k", "--ask-passphrase"))
@@ -40,9 +37,7 @@ func TestPassphraseOnATerminal(t *testing.T) {
 	if typed("one\ntwo\n", "agora-manifest", "keygen", "--out", "k", "--ask-passphrase") == nil {
 		t.Error("two different passphrases made a key")
 	}
-	if err := typed("sesame\nsesame\n", "agora-manifest", "keygen", "--out", "k", "--ask-passphrase"); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, typed("sesame\nsesame\n", "agora-manifest", "keygen", "--out", "k", "--ask-passphrase"))
 	m.WriteFile("p.tgz", "bytes")
 	m.Run("agora-manifest", "init", "--publisher", "acme", "p.tgz")
 	sign := []string{"agora-manifest", "sign", "--key", "k.key", "--package", "p.tgz", "p.manifest.json"}
@@ -53,9 +48,7 @@ func TestPassphraseOnATerminal(t *testing.T) {
 
 func TestTheManualsCommands(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/extensions.md")
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	m := proc.NewMachine(t).With("AGORA_HOME=", "HOME="+t.TempDir())
 	var last string
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(manual, -1) {

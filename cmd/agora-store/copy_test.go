@@ -12,8 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/testkit"
@@ -25,13 +23,6 @@ import (
 func TestMain(m *testing.M) { os.Exit(proc.Main(m)) }
 
 const password = "hunter2"
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
-}
 
 // says checks how a command ends, and that it keeps the password to itself.
 func says(t *testing.T, p *proc.Process, code int, wants ...string) {
@@ -88,7 +79,7 @@ func TestACopyCarriesEverythingOver(t *testing.T) {
 	}
 	check.Must(admin.DispatchCancel(ctx, agora.DispatchCancelParams{ID: send("pruned, to leave a gap").ID}))
 	s.Advance(2 * time.Second)
-	equal(t, "pruned", check.Must(admin.Prune(ctx, agora.PruneParams{OlderThanSeconds: 1})).Dispatches, 1)
+	check.Equal(t, "pruned", check.Must(admin.Prune(ctx, agora.PruneParams{OlderThanSeconds: 1})).Dispatches, 1)
 	for _, c := range check.Must(admin.CredentialList(ctx, agora.CredentialListParams{})).Credentials {
 		if c.Client == "gone" {
 			check.Must(admin.CredentialRevoke(ctx, agora.CredentialParams{ID: c.ID}))
@@ -120,18 +111,18 @@ func TestACopyCarriesEverythingOver(t *testing.T) {
 	s.Stop()
 	file := check.Must(os.ReadFile(source))
 	says(t, m.Start("agora-store", "copy", "--from", source), 0, "dispatches       5 of 5 rows", "tables match", "AGORA_DB")
-	equal(t, "the source is unchanged", bytes.Equal(check.Must(os.ReadFile(source)), file), true)
+	check.Equal(t, "the source is unchanged", bytes.Equal(check.Must(os.ReadFile(source)), file), true)
 	says(t, m.Start("agora-store", "copy", "--from", source), 1, "is not empty", "createdb")
 
 	s.Settings.DB = target
 	s.Start()
-	equal(t, "the database", check.Must(admin.Stats(ctx, agora.None{})).Database, "postgres")
-	equal(t, "the store", readAll(ctx, admin), want)
+	check.Equal(t, "the database", check.Must(admin.Stats(ctx, agora.None{})).Database, "postgres")
+	check.Equal(t, "the store", readAll(ctx, admin), want)
 	_, err := revoked.Whoami(ctx, agora.None{})
-	equal(t, "a revoked token", agora.Public(err).Code, agora.ErrBadToken)
-	equal(t, "an idempotency key", send("completed").ID, completed.ID)
-	equal(t, "a reply's key", check.Must(client.DispatchReply(ctx, reply)).Event, replied.Event)
-	equal(t, "who decided", check.Must(session.AskDecide(ctx, agora.AskDecideParams{ID: permission.ID, Verdict: agora.Allow})).DecidedBy, "user:member")
+	check.Equal(t, "a revoked token", agora.Public(err).Code, agora.ErrBadToken)
+	check.Equal(t, "an idempotency key", send("completed").ID, completed.ID)
+	check.Equal(t, "a reply's key", check.Must(client.DispatchReply(ctx, reply)).Event, replied.Event)
+	check.Equal(t, "who decided", check.Must(session.AskDecide(ctx, agora.AskDecideParams{ID: permission.ID, Verdict: agora.Allow})).DecidedBy, "user:member")
 	testkit.SignIn(t, s.URL, agora.RoleAdmin)
 	w.Ask(running, testkit.Question("Which shade?"), "")
 	check.Must(client.DispatchReply(ctx, agora.DispatchReplyParams{ID: running.ID, Text: "navy"}))
@@ -140,14 +131,14 @@ func TestACopyCarriesEverythingOver(t *testing.T) {
 	w.Report(running, agora.Event{Type: agora.EventText, Text: "after"})
 	check.Must(w.Service.DispatchComplete(ctx, agora.DispatchCompleteParams{Fence: running.Fence(), Outcome: testkit.Answer("done"), DeliveryPayload: agora.Object(`{}`)}))
 	ended := check.Must(client.DispatchGet(ctx, agora.DispatchGetParams{ID: running.ID}))
-	equal(t, "the live claim", []any{ended.Answer(), ended.Attempt}, []any{"done", 1})
+	check.Equal(t, "the live claim", []any{ended.Answer(), ended.Attempt}, []any{"done", 1})
 
 	fresh := send("new")
-	equal(t, "the order of claims", []string{w.Claim().ID, w.Claim().ID}, []string{pending.ID, fresh.ID})
-	equal(t, "the newest delivery", check.Must(admin.DeliveryList(ctx, agora.DeliveryListParams{})).Deliveries[0].DispatchID, running.ID)
+	check.Equal(t, "the order of claims", []string{w.Claim().ID, w.Claim().ID}, []string{pending.ID, fresh.ID})
+	check.Equal(t, "the newest delivery", check.Must(admin.DeliveryList(ctx, agora.DeliveryListParams{})).Deliveries[0].DispatchID, running.ID)
 	entries := len(check.Must(admin.AuditList(ctx, agora.Page{})).Entries)
 	s.ClientToken("new")
-	equal(t, "the newest audit entry", check.Must(admin.AuditList(ctx, agora.Page{})).Entries[0].Seq, int64(entries+1))
+	check.Equal(t, "the newest audit entry", check.Must(admin.AuditList(ctx, agora.Page{})).Entries[0].Seq, int64(entries+1))
 }
 
 func TestAHomeMovesToPostgreSQL(t *testing.T) {
@@ -156,9 +147,7 @@ func TestAHomeMovesToPostgreSQL(t *testing.T) {
 	moved := m.With("AGORA_DB=" + target)
 	m.Run("agora", "init")
 	source := filepath.Join(m.Dir, "configured.db")
-	if err := os.WriteFile(filepath.Join(m.Home, "agora.json"), fmt.Appendf(nil, `{"db": %q}`, source), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, os.WriteFile(filepath.Join(m.Home, "agora.json"), fmt.Appendf(nil, `{"db": %q}`, source), 0o600))
 	server := m.Serve("agora", "start")
 	id := proc.RunJSON[agora.Dispatch](m, "agora", "run", "--json", "on SQLite").ID
 	server.Kill()
@@ -167,13 +156,13 @@ func TestAHomeMovesToPostgreSQL(t *testing.T) {
 	says(t, moved.Start("agora-store", "copy"), 1, "postgres is in use by a server")
 	other.Kill()
 	done := proc.RunJSON[copied](m, "agora-store", "copy", "--to", target, "--json")
-	equal(t, "from and to", []string{done.From, done.To}, []string{source, "postgres:///postgres"})
+	check.Equal(t, "from and to", []string{done.From, done.To}, []string{source, "postgres:///postgres"})
 
 	moved.Serve("agora", "start")
-	equal(t, "old work", m.Run("agora", "follow", id), "on SQLite\n")
-	equal(t, "new work", m.Run("agora", "run", "on PostgreSQL"), "on PostgreSQL\n")
+	check.Equal(t, "old work", m.Run("agora", "follow", id), "on SQLite\n")
+	check.Equal(t, "new work", m.Run("agora", "run", "on PostgreSQL"), "on PostgreSQL\n")
 	says(t, m.Start("agora", "backup", "saved.db"), 1, "pg_dump")
-	equal(t, "the password is in the home", bytes.Contains(check.Must(os.ReadFile(filepath.Join(m.Home, "server.json"))), []byte(password)), false)
+	check.Equal(t, "the password is in the home", bytes.Contains(check.Must(os.ReadFile(filepath.Join(m.Home, "server.json"))), []byte(password)), false)
 }
 
 func TestCopyNamesAMistakeWithoutThePassword(t *testing.T) {

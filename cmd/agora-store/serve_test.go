@@ -5,14 +5,14 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // The program itself is driven by the tests in cmd/agora.
 func TestLinksOnlyTheStore(t *testing.T) {
 	out, err := exec.Command("go", "list", "-deps", ".").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	if !strings.Contains(string(out), "/agora/pkg/server\n") {
 		t.Fatalf("the server is not among the packages:\n%s", out)
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"strings"
 	"testing"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
@@ -36,9 +35,7 @@ func TestA2AForARemoteStoreKeepsCallersApart(t *testing.T) {
 		t.Errorf("another caller's GetTask = %v", err)
 	}
 	c.killServer()
-	if _, err := bob.GetTask(t.Context(), get); err == nil || !strings.Contains(err.Error(), "503") {
-		t.Errorf("with no store, GetTask = %v", err)
-	}
+	check.Refused(t, check.Err(bob.GetTask(t.Context(), get)), "503")
 	refusal, err := (&http.Client{Transport: bearer("nope")}).Get(front.URL + "/a2a/tasks/" + string(task.ID))
 	check.OK(t, err)
 	defer refusal.Body.Close()

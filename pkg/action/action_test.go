@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit"
@@ -149,9 +147,7 @@ func TestCallTidiesArguments(t *testing.T) {
 			RuntimeTargetRef: "dsh:box:coder", Prompt: "fix  this:\n\tcode \x1b[0m",
 			ContextID: "talk", MaxAttempts: 1, IdempotencyKey: "k", AgentPreset: "fast",
 		}
-		if diff := cmp.Diff(want, f.worker.Claim().Request); diff != "" {
-			t.Errorf("the node's request (-want +got):\n%s", diff)
-		}
+		check.Equal(t, "the node's request", f.worker.Claim().Request, want)
 	})
 }
 
@@ -192,9 +188,7 @@ func TestAModelGetsLongListsAndMetadataInBounds(t *testing.T) {
 
 		request := agora.Request{RuntimeTargetRef: "coder", Prompt: "hi", Metadata: agora.ObjectOf(map[string]string{"k": strings.Repeat("x", 100_000)})}
 		d, err := f.store.Admin().DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: request})
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, err)
 		f.env.Store = f.store.Admin()
 		if got := run(f, action.DispatchStatus, action.DispatchStatusInput{DispatchRef: action.DispatchRef{DispatchID: d.ID}}); got.Data.Metadata != nil {
 			t.Errorf("the metadata has %d bytes", len(got.Data.Metadata))

@@ -37,9 +37,7 @@ func TestWaitEndsAtAQuestionAndReplyGetsTheRest(t *testing.T) {
 
 			f.whileWaiting(narrated, func() { f.worker.Complete(d, "blue it is") })
 			reply, err := action.Call(t.Context(), f.env, args{"action": "reply", "context_id": "chat", "text": "2", "wait_seconds": 600})
-			if err != nil {
-				t.Fatal(err)
-			}
+			check.OK(t, err)
 			check.Contains(t, reply.Text, "The question is answered.", "blue it is")
 
 			_, err = action.Command{Name: "agora"}.Run(t.Context(), f.env, "reply --id "+action.ShortID(id)+" too late")

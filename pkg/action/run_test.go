@@ -123,9 +123,7 @@ func TestRunsAsTypedAndPosted(t *testing.T) {
 		}
 		text := func(reply action.Reply, err error) string {
 			t.Helper()
-			if err != nil {
-				t.Fatal(err)
-			}
+			check.OK(t, err)
 			return reply.Text + "\n" + string(agora.ObjectOf(args{"value": reply.Data}))
 		}
 		post := func(name string, body args) (action.Reply, error) {

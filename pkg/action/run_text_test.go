@@ -4,9 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestRunText(t *testing.T) {
@@ -67,9 +66,7 @@ Warning:    self-review: dsh:n:a (arbitrator) judges work that it did itself
 Verified:   no: the arbitrator cited no evidence
 Status:     completed
 Stopped:    coordination completed`
-	if diff := cmp.Diff(want, RunText(RunState{Run: run}, 60)); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
+	check.Is(t, RunText(RunState{Run: run}, 60), want)
 	const stacked = "     dsh:n:b (investigator)\n       the latency of one request is 15 ms\n       evidence: none\n"
 	if narrow := RunText(RunState{Run: run}, 40); !strings.Contains(narrow, stacked) {
 		t.Errorf("in a narrow terminal:\n%s", narrow)

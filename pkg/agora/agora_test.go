@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestNormalizedEnvelope(t *testing.T) {
@@ -30,9 +32,7 @@ func TestNormalizedEnvelope(t *testing.T) {
 		},
 		Usage: &Usage{ToolCalls: new(int64(0))},
 	}
-	if diff := cmp.Diff(want, messy.Normalized()); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
+	check.Is(t, messy.Normalized(), want)
 	if messy.Evidence[0].ID != " e1 " {
 		t.Error("the original was changed")
 	}

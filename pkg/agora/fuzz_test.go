@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // Whatever is read as an answer fits its question.
@@ -92,9 +94,7 @@ func FuzzResult(f *testing.F) {
 			}
 			return
 		}
-		if err := DecodeJSON(ObjectOf(p), new(DispatchCompleteParams)); err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, DecodeJSON(ObjectOf(p), new(DispatchCompleteParams)))
 	})
 }
 

@@ -7,15 +7,14 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/api/route"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestTheManualListsEveryRoute(t *testing.T) {
 	var manual []byte
 	for _, page := range []string{"rest.md", "operations.md"} {
 		text, err := os.ReadFile("../../docs/" + page)
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, err)
 		manual = append(manual, text...)
 	}
 	for _, spec := range route.All() {

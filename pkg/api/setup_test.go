@@ -12,15 +12,14 @@ import (
 	"github.com/agora/agora/pkg/api/route"
 	"github.com/agora/agora/pkg/hub"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestFirstRunCodeMakesOneAdmin(t *testing.T) {
 	s := testkit.StartStore(t)
 	newCode := func() string {
 		code, err := s.Server.SetupCode(t.Context())
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, err)
 		return code
 	}
 	setup := func(code, username, password string, header ...string) reply {

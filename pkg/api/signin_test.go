@@ -14,6 +14,7 @@ import (
 	"github.com/agora/agora/pkg/api/route"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 const decide = "POST /api/asks/ask-1/decide"
@@ -21,9 +22,7 @@ const decide = "POST /api/asks/ask-1/decide"
 func signIn(t *testing.T, s *testkit.Store, p agora.SignInParams, header ...string) reply {
 	t.Helper()
 	body, err := agora.EncodeJSON(p)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	return do(t, s, "", route.SignIn.Pattern(), string(body), header...)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 var update = flag.Bool("update", false, "rewrite the answers in the transcript")
@@ -30,9 +31,7 @@ var (
 func TestWorker06(t *testing.T) {
 	const path = "testdata/worker-0.6.txtar"
 	transcript, err := txtar.ParseFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	s := testkit.StartStore(t)
 	tokens := map[string]string{"anyone": "", "manager": s.AdminToken, "worker": s.NodeToken("node-a")}
 	names := map[string]string{}
@@ -61,8 +60,6 @@ func TestWorker06(t *testing.T) {
 		transcript.Files[i].Data = []byte(body + "\n" + got)
 	}
 	if *update {
-		if err := os.WriteFile(path, txtar.Format(transcript), 0o644); err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, os.WriteFile(path, txtar.Format(transcript), 0o644))
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"sync"
 	"testing"
 
@@ -32,9 +31,9 @@ func TestFindHome(t *testing.T) {
 		check.OK(t, err)
 		return home
 	}
-	equal(t, find("", ""), config.Home{Dir: filepath.Join(user, ".agora")})
-	equal(t, find("", "~/variable"), config.Home{Dir: filepath.Join(user, "variable"), Chosen: true})
-	equal(t, find("~/flag", "~/variable"), config.Home{Dir: filepath.Join(user, "flag"), Chosen: true})
+	check.Is(t, find("", ""), config.Home{Dir: filepath.Join(user, ".agora")})
+	check.Is(t, find("", "~/variable"), config.Home{Dir: filepath.Join(user, "variable"), Chosen: true})
+	check.Is(t, find("~/flag", "~/variable"), config.Home{Dir: filepath.Join(user, "flag"), Chosen: true})
 }
 
 func TestSharedFolderIsNoHome(t *testing.T) {
@@ -43,12 +42,10 @@ func TestSharedFolderIsNoHome(t *testing.T) {
 	}
 	home := config.Home{Dir: t.TempDir()}
 	check.OK(t, os.Chmod(home.Dir, 0o777|os.ModeSticky))
-	if err := home.Create(); err == nil || !strings.Contains(err.Error(), "shared between users") {
-		t.Errorf("error is %v", err)
-	}
+	check.Refused(t, home.Create(), "shared between users")
 	info, err := os.Stat(home.Dir)
 	check.OK(t, err)
-	equal(t, info.Mode().Perm(), 0o777)
+	check.Is(t, info.Mode().Perm(), 0o777)
 }
 
 func TestAdminToken(t *testing.T) {
@@ -72,12 +69,12 @@ func TestAdminToken(t *testing.T) {
 			server := occupy(t, home).Server
 			kept, err := home.Secret(config.AdminTokenFile)
 			check.OK(t, err)
-			equal(t, len(kept) >= 32, tc.want == generated)
+			check.Is(t, len(kept) >= 32, tc.want == generated)
 			if tc.want == generated {
 				tc.want = kept
 			}
 			server.SignInLife = 0 // the original's file sets it
-			equal(t, server, config.Server{DB: home.Path("store.db"), Listen: config.DefaultListen, AdminToken: tc.want, OpenLoopback: tc.open,
+			check.Is(t, server, config.Server{DB: home.Path("store.db"), Listen: config.DefaultListen, AdminToken: tc.want, OpenLoopback: tc.open,
 				MaxPending: config.DefaultMaxPending, MaxStreams: config.DefaultMaxStreams, MaxConnections: config.DefaultMaxConnections})
 		})
 	}
@@ -95,7 +92,7 @@ func TestProgramsThatStartTogetherAgreeOnTheToken(t *testing.T) {
 	stored, err := home.StoredAdminToken()
 	check.OK(t, err)
 	for _, token := range tokens {
-		equal(t, token, stored)
+		check.Is(t, token, stored)
 	}
 }
 
@@ -113,10 +110,8 @@ func TestOnlyALiveServersRecordCounts(t *testing.T) {
 	check.OK(t, first.Publish("http://first"))
 	r, err := home.Running()
 	check.OK(t, err)
-	equal(t, r, config.Running{URL: "http://first", PID: os.Getpid(), DB: home.Path("store.db")})
-	if _, err := home.Occupy(new(config.Settings)); err == nil || !strings.Contains(err.Error(), "http://first") {
-		t.Errorf("a second server got %v", err)
-	}
+	check.Is(t, r, config.Running{URL: "http://first", PID: os.Getpid(), DB: home.Path("store.db")})
+	check.Refused(t, check.Err(home.Occupy(new(config.Settings))), "http://first")
 
 	record, err := os.ReadFile(home.Path("server.json"))
 	check.OK(t, err)
@@ -135,11 +130,11 @@ func TestTheLiveServersDatabaseCounts(t *testing.T) {
 		return db
 	}
 	for started, want := range map[string]string{"other.db": "other.db", "postgresql://me:hunter2@db/agora": "postgres://"} {
-		equal(t, database(), "configured.db")
+		check.Is(t, database(), "configured.db")
 		tenancy, err := home.Occupy(&config.Settings{DB: started})
 		check.OK(t, err)
 		check.OK(t, tenancy.Publish("http://live"))
-		equal(t, database(), want)
+		check.Is(t, database(), want)
 		check.OK(t, tenancy.Close())
 	}
 }

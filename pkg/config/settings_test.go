@@ -7,20 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/pflag"
 
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/saved"
 )
-
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("-want +got:\n%s", diff)
-	}
-}
 
 // newHome returns a home with this agora.json, and empties the user's variables.
 func newHome(t *testing.T, file string) config.Home {
@@ -54,20 +46,20 @@ func TestFlagBeatsVariableBeatsFileBeatsDefault(t *testing.T) {
 
 	s, err := load(t, home, "--public-url=flag", "--no-node=false")
 	check.OK(t, err)
-	equal(t,
+	check.Is(t,
 		[]any{s.PublicURL, s.NoNode, s.DefaultTarget, s.AllowedHosts, s.LeaseSeconds, time.Duration(s.RunTimeout), s.MaxConcurrent, s.Listen},
 		[]any{"flag", false, "variable", []string{"one", "two"}, 20, 90 * time.Second, 16, config.DefaultListen})
 
 	s, err = load(t, home, "--allowed-host=a", "--allowed-host=b", "--default-target=")
 	check.OK(t, err)
-	equal(t, []any{s.AllowedHosts, s.DefaultTarget}, []any{[]string{"a", "b"}, ""})
+	check.Is(t, []any{s.AllowedHosts, s.DefaultTarget}, []any{[]string{"a", "b"}, ""})
 }
 
 func TestAgentFlagsKeepTheirCommandWhole(t *testing.T) {
 	home := newHome(t, `{"agents": [{"name": "replaced", "kind": "exec", "command": "cat"}]}`)
 	s, err := load(t, home, "--agent", `a=exec:X=1 tool --list "a,b" http://h:1`, "--agent=b=exec:cat")
 	check.OK(t, err)
-	equal(t, s.Agents, []config.Agent{
+	check.Is(t, s.Agents, []config.Agent{
 		{Name: "a", Kind: "exec", Command: `X=1 tool --list "a,b" http://h:1`},
 		{Name: "b", Kind: "exec", Command: "cat"},
 	})
@@ -81,7 +73,7 @@ func TestPathsCountFromWhereTheyAreWritten(t *testing.T) {
 	check.OK(t, err)
 	s, err := load(t, home, "--tls-cert=cert.pem")
 	check.OK(t, err)
-	equal(t, []string{s.DB, s.Workspaces[0].Dir, s.TLSCert, s.TLSKey},
+	check.Is(t, []string{s.DB, s.Workspaces[0].Dir, s.TLSCert, s.TLSKey},
 		[]string{home.Path("in-home.db"), filepath.Join(user, "src"), filepath.Join(here, "cert.pem"), ""})
 }
 
@@ -91,15 +83,15 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 	want := check.Must(load(t, newHome(t, file)))
 	saved.Each(t, "agora.json", file, func(t *testing.T, folder, _ string) {
 		s := check.Must(load(t, config.Home{Dir: folder}))
-		equal(t, s.Agents, []config.Agent{{Name: "a", Kind: "exec", Command: "说 你好"}})
-		equal(t, []any{s.DB, s.APIAuth, s.DashboardAuth}, []any{filepath.Join(folder, "my 数据.db"), want.APIAuth, want.DashboardAuth})
-		equal(t, s.IgnoredKeys(), nil)
+		check.Is(t, s.Agents, []config.Agent{{Name: "a", Kind: "exec", Command: "说 你好"}})
+		check.Is(t, []any{s.DB, s.APIAuth, s.DashboardAuth}, []any{filepath.Join(folder, "my 数据.db"), want.APIAuth, want.DashboardAuth})
+		check.Is(t, s.IgnoredKeys(), nil)
 	})
 }
 
 func TestTokenFileAsPeopleSaveIt(t *testing.T) {
 	saved.Each(t, config.AdminTokenFile, "agora_admin_令牌", func(t *testing.T, folder, _ string) {
-		equal(t, check.Must(config.Home{Dir: folder}.StoredAdminToken()), "agora_admin_令牌")
+		check.Is(t, check.Must(config.Home{Dir: folder}.StoredAdminToken()), "agora_admin_令牌")
 	})
 }
 
@@ -130,7 +122,7 @@ func TestIgnoredKeys(t *testing.T) {
 	s, err := load(t, newHome(t, `{"db_path": "x", "Listen": "x", "dashboard_auth": {"method": "basic", "session_ttl_hour": 1},
 		"workspace": [], "api_auth": {"tokn": "x"}, "agents": [{"comand": "x"}], "workspaces": [{"path": "x"}]}`))
 	check.OK(t, err)
-	equal(t, s.IgnoredKeys(), []config.IgnoredKey{
+	check.Is(t, s.IgnoredKeys(), []config.IgnoredKey{
 		{Path: "Listen", Hint: `; did you mean "listen"?`},
 		{Path: "agents.0.comand", Hint: `; did you mean "command"?`},
 		{Path: "api_auth.tokn", Hint: `; did you mean "token"?`},
@@ -152,15 +144,15 @@ func TestOnlyRestrictionsThatWereInForceAreReportedAsRetired(t *testing.T) {
 		for _, key := range s.RetiredKeys() {
 			paths = append(paths, key.Path)
 		}
-		equal(t, paths, want)
-		equal(t, s.IgnoredKeys(), nil)
+		check.Is(t, paths, want)
+		check.Is(t, s.IgnoredKeys(), nil)
 	}
 }
 
 func TestNullKeepsTheDefault(t *testing.T) {
 	for _, file := range []string{`null`, `{"drain_timeout": null, "max_concurrent": null, "agents": null}`} {
 		s := check.Must(load(t, newHome(t, file), "--agent=a=exec:cat"))
-		equal(t, []any{s.DrainTimeout, s.MaxConcurrent, len(s.Agents)}, []any{config.Duration(time.Minute), 16, 1})
+		check.Is(t, []any{s.DrainTimeout, s.MaxConcurrent, len(s.Agents)}, []any{config.Duration(time.Minute), 16, 1})
 	}
 }
 

@@ -93,9 +93,7 @@ func TestAFailedAdvanceIsUndone(t *testing.T) {
 	main.Git("branch", "--move", "主\u3000线") // git allows every space but the ASCII one
 	main.Write("mine", "2")
 	before := main.Files()
-	if err := advance(t, main, work.Head()); err == nil || !strings.Contains(err.Error(), "smudge filter broken failed") {
-		t.Fatalf("Advance = %v, want the filter's failure", err)
-	}
+	check.Refused(t, advance(t, main, work.Head()), "smudge filter broken failed")
 	same(t, "files", main.Files(), before)
 	main.Git("add", "mine") // needs the index's lock
 	same(t, "status", main.Git("status", "--short"), "M  mine")

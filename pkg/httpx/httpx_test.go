@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestAQuietStreamIsKeptAlive(t *testing.T) {
@@ -19,9 +20,7 @@ func TestAQuietStreamIsKeptAlive(t *testing.T) {
 		if err := s.Add([]byte("6"), []any{"half", make(chan int)}); err == nil {
 			t.Fatal("added what JSON cannot hold")
 		}
-		if err := errors.Join(s.Add([]byte("7"), struct{}{}), s.Flush()); err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, errors.Join(s.Add([]byte("7"), struct{}{}), s.Flush()))
 		time.Sleep(2*KeepAlive + time.Second)
 		s.Close()
 		time.Sleep(2 * KeepAlive)
@@ -73,9 +72,7 @@ func TestASlowLinkHasTimeForALargeEvent(t *testing.T) {
 	w, start := &deadlineRecorder{ResponseRecorder: httptest.NewRecorder()}, time.Now()
 	s := NewStream(w)
 	defer s.Close()
-	if err := errors.Join(s.Add(nil, strings.Repeat("x", agora.MaxAnswerBytes)), s.Flush()); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, errors.Join(s.Add(nil, strings.Repeat("x", agora.MaxAnswerBytes)), s.Flush()))
 	if got, needed := w.deadline.Sub(start), agora.TransferTime(agora.MaxAnswerBytes); got < needed {
 		t.Errorf("the reader has %s, and needs %s", got, needed)
 	}

@@ -7,9 +7,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/agora/agora/pkg/logs"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // lines is a log that a timer may write to.
@@ -26,9 +25,7 @@ func (l lines) expect(t *testing.T, want string) {
 	for len(l) > 0 {
 		got.WriteString(<-l)
 	}
-	if diff := cmp.Diff(want, got.String()); diff != "" {
-		t.Fatalf("(-want +got):\n%s", diff)
-	}
+	check.Is(t, got.String(), want)
 }
 
 func TestFormatsAndLevels(t *testing.T) {
@@ -40,9 +37,7 @@ func TestFormatsAndLevels(t *testing.T) {
 	} {
 		out := make(lines, 10)
 		logger, err := logs.New(out, settings[0], settings[1])
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, err)
 		logger.Debug("d")
 		logger.Info("i", "took", time.Second)
 		logger.Warn("w", "text", "a\nb")

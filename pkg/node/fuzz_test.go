@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // However an answer is cut into writes, only its block is taken out, and what
@@ -28,8 +29,6 @@ func FuzzEvidence(f *testing.F) {
 		}
 		e := agora.Envelope{Environment: &agora.Environment{}}
 		readEvidence(whole.block, &e)
-		if _, err := agora.EncodeJSON(e.Normalized()); err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, check.Err(agora.EncodeJSON(e.Normalized())))
 	})
 }

@@ -56,19 +56,13 @@ func TestAStateFolderServesOneNode(t *testing.T) {
 		}
 	}
 	first, err := node.New(nil, opts)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	refused(opts, "another process")
-	if err := first.Close(); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, first.Close())
 	other := opts
 	other.ID = "other"
 	refused(other, "belongs to node n")
-	if err := os.WriteFile(filepath.Join(opts.StateDir, "node.json"), nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, os.WriteFile(filepath.Join(opts.StateDir, "node.json"), nil, 0o600))
 	refused(opts, "is damaged")
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	goruntime "runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -52,14 +51,6 @@ func (r *rig) pages() []string {
 	return paths
 }
 
-func liveHeap() int64 {
-	var stats goruntime.MemStats
-	goruntime.GC()
-	goruntime.GC() // which empties the pools
-	goruntime.ReadMemStats(&stats)
-	return int64(stats.HeapAlloc)
-}
-
 // It is not parallel, since it measures the heap.
 func TestAFloodLosesNothingAndStaysOutOfMemory(t *testing.T) {
 	const updates = 100_000
@@ -77,13 +68,13 @@ func TestAFloodLosesNothingAndStaysOutOfMemory(t *testing.T) {
 	id := r.send("x")
 	a := receive(r, agent)
 
-	before, most := liveHeap(), int64(0)
+	before, most := check.LiveHeap(), int64(0)
 	for i := 0; i < updates; i += updates / 10 {
 		if i == updates/2 {
 			r.store.Stop()
 		}
 		a.flood(i, i+updates/10)
-		most = max(most, liveHeap()-before)
+		most = max(most, check.LiveHeap()-before)
 		if i < updates/2 {
 			turns <- struct{}{} // the store takes one report for each four
 		}

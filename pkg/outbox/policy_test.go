@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // The checks are called directly: none of these addresses is dialled.
@@ -23,9 +24,7 @@ func TestPolicy(t *testing.T) {
 		{"127.0.0.1 10.1.0.0/16 fe80::/10", "127.0.0.1 ::ffff:127.0.0.1 10.1.2.3 fe80::1%eth0 8.8.8.8", "127.0.0.2 ::1 10.2.0.1"},
 	} {
 		policy, err := ParsePolicy(strings.Fields(c.allow))
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, err)
 		for hosts, want := range map[string]error{c.passes: nil, c.refused: agora.ErrInvalid} {
 			for host := range strings.FieldsSeq(hosts) {
 				address := net.JoinHostPort(host, "80")
@@ -44,9 +43,7 @@ func TestPolicy(t *testing.T) {
 }
 
 func TestPolicyTakesNoNames(t *testing.T) {
-	if _, err := ParsePolicy([]string{"example.com"}); err == nil || !strings.Contains(err.Error(), "--allow-push-to") {
-		t.Errorf("got %v, want an error that names the flag", err)
-	}
+	check.Refused(t, check.Err(ParsePolicy([]string{"example.com"})), "--allow-push-to")
 }
 
 func TestTransportAsksThePolicyAndNoProxy(t *testing.T) {

@@ -156,9 +156,7 @@ func TestReadinessAndMetricsThroughAnOutage(t *testing.T) {
 		t.Errorf("a scrape with no token = %d", got.Code)
 	}
 
-	if err := cluster.Start(); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, cluster.Start())
 	check.Eventually(t, "/ready passes", func() bool { return ready().Code == http.StatusOK })
 	check.Eventually(t, "the store is up", func() bool { return scrape(t, s, newcomer).series["agora_store_up"] == 1 })
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 // wire is one connection to the server's own port.
@@ -22,9 +23,7 @@ type wire struct {
 func dial(t *testing.T, s *testkit.Store) wire {
 	t.Helper()
 	conn, err := net.Dial("tcp", strings.TrimPrefix(s.Server.URL(), "http://"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	t.Cleanup(func() { conn.Close() })
 	return wire{conn, bufio.NewReader(conn)}
 }
@@ -35,9 +34,7 @@ func (w wire) expect(t *testing.T, status int, token, request string, body any) 
 	payload := agora.ObjectOf(body)
 	fmt.Fprintf(w, "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s", request, token, len(payload), payload)
 	response, err := http.ReadResponse(w.in, nil) //nolint:bodyclose // the connection is closed instead
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	if shed := status == 429 || status == 503; response.StatusCode != status || shed != (response.Header.Get("Retry-After") != "") {
 		t.Fatalf("%s = %s with %v, want %d", request, response.Status, response.Header, status)
 	}
@@ -51,9 +48,7 @@ func TestOverloadShedsAllButLeasesAndResults(t *testing.T) {
 		t.Run(http.StatusText(status), func(t *testing.T) {
 			s := testkit.StartStore(t, limit)
 			w := s.Worker("n")
-			if _, err := s.Admin().DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: agora.Request{Prompt: "p"}}); err != nil {
-				t.Fatal(err)
-			}
+			check.OK(t, check.Err(s.Admin().DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: agora.Request{Prompt: "p"}})))
 			d := w.Claim()
 			feed := "GET /api/runtime-dispatches/" + d.ID + "/events"
 			for range 2 {

@@ -16,6 +16,7 @@ import (
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/server"
 	"github.com/agora/agora/pkg/testkit"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestBadSettingsAreRefusedBeforeAnythingIsMade(t *testing.T) {
@@ -80,27 +81,19 @@ func TestWhoGetsInWithoutAToken(t *testing.T) {
 
 func TestShutdownEndsStreams(t *testing.T) {
 	s, err := server.Open(t.Context(), config.Server{DB: filepath.Join(t.TempDir(), "store.db"), Listen: "127.0.0.1:0", AdminToken: "token"}, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	ctx, stop := context.WithCancel(t.Context())
 	served := make(chan error)
 	go func() { served <- s.Serve(ctx) }()
 
 	c, _ := client.New(s.URL(), "token", nil)
-	if _, err := c.NodeHeartbeat(ctx, testkit.Heartbeat("n")); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, check.Err(c.NodeHeartbeat(ctx, testkit.Heartbeat("n"))))
 	d, err := c.DispatchCreate(ctx, agora.DispatchCreateParams{Request: agora.Request{Prompt: "p"}})
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	req, _ := http.NewRequest("GET", s.URL()+"/api/runtime-dispatches/"+d.ID+"/events", nil)
 	req.Header.Set("Authorization", "Bearer token")
 	stream, err := http.DefaultClient.Do(req)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	defer stream.Body.Close()
 	stop()
 	if _, err := io.ReadAll(stream.Body); err != nil {

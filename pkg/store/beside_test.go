@@ -14,9 +14,7 @@ func TestBesideRefusesAFormatThatIsNotThisProgramsOwn(t *testing.T) {
 		db, err := Open(t.Context(), path, nil)
 		check.OK(t, err)
 		defer db.Close()
-		if err := db.Write(Cost{}, func(tx *Tx) error { tx.Exec(SQL("PRAGMA user_version = " + version)); return nil }); err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, db.Write(Cost{}, func(tx *Tx) error { tx.Exec(SQL("PRAGMA user_version = " + version)); return nil }))
 		if _, err := Open(t.Context(), path, &Options{Beside: true}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("format %s: %v, want %q", version, err, want)
 		}

@@ -3,8 +3,6 @@ package store
 import (
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/agora/agora/pkg/testkit/check"
 )
 
@@ -42,7 +40,5 @@ func testBulkStatementsActAsSingleOnes(t *testing.T, db *DB) {
 		t.Errorf("seqs = %v, want them in order, and none for the skipped row", seqs)
 	}
 	want := []row{{seqs[0], 10, true, nil}, {seqs[1], 11, false, bodies[1]}, {}, {seqs[3], 13, false, bodies[3]}}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("rows (-want +got):\n%s", diff)
-	}
+	check.Equal(t, "rows", got, want)
 }

@@ -174,9 +174,7 @@ func TestASlowWatchIsToldToReread(t *testing.T) {
 	watch := db.Watch("topic")
 	defer watch.Close()
 	for range 3 {
-		if err := db.Write(Cost{}, func(tx *Tx) error { tx.Publish("topic", "news", maxWatchBytes/2); return nil }); err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, db.Write(Cost{}, func(tx *Tx) error { tx.Publish("topic", "news", maxWatchBytes/2); return nil }))
 	}
 	<-watch.Wake()
 	if news, missed := watch.Take(); !missed || news != nil {

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/textfile"
 )
 
@@ -41,9 +42,7 @@ func TestReadAllStopsAtTheLimit(t *testing.T) {
 
 func TestWritePrivateReplacesAPublicFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "secret")
-	if err := errors.Join(os.WriteFile(path, []byte("old and longer"), 0o644), textfile.WritePrivate(path, []byte("new"))); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, errors.Join(os.WriteFile(path, []byte("old and longer"), 0o644), textfile.WritePrivate(path, []byte("new"))))
 	if text, err := textfile.Read(path); string(text) != "new" || err != nil {
 		t.Errorf("read %q, %v", text, err)
 	}

@@ -24,34 +24,21 @@ const (
 	minimalRow = "- {id: a2a-server, config: {port: 0, authToken: from the row, preset: standard}}\n"
 )
 
-func write(t *testing.T, path, text string) {
-	t.Helper()
-	check.OK(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	check.OK(t, os.WriteFile(path, []byte(text), 0o600))
-}
-
-func read(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	check.OK(t, err)
-	return string(data)
-}
-
 func TestConversationsOutliveDSH(t *testing.T) {
 	s := newSite(t)
 	s.WritePatch("web", minimalRow)
 	contextMap := filepath.Join(s.Home, "storages", "a2a-context-map.json")
-	write(t, contextMap, `{"the": "original's"}`)
+	check.Write(t, contextMap, `{"the": "original's"}`)
 	s.boot()
 
 	c, bash := s.caller(t, rowToken), dsh.Bash("echo $((6*7)) | tee made.txt")
 	bash.Reasoning = []string{"Let me look."}
 	prompt := "The word is quince. " + dsh.Script(bash, dsh.Say("It is 42."))
 	first := c.open("feishu/chat 1", prompt)
-	equal(t, first.task.Status.State, sdk.TaskStateSubmitted)
+	check.Is(t, first.task.Status.State, sdk.TaskStateSubmitted)
 	frames, err := first.rest()
 	check.OK(t, err)
-	equal(t, frames, []string{
+	check.Is(t, frames, []string{
 		"TASK_STATE_WORKING",
 		"StreamEvent turn_start",
 		"StreamEvent thinking Let me look.",
@@ -62,7 +49,7 @@ func TestConversationsOutliveDSH(t *testing.T) {
 		"Result It is 42.",
 		"TASK_STATE_COMPLETED",
 	})
-	equal(t, read(t, filepath.Join(s.Dir, "made.txt")), "42\n")
+	check.Is(t, check.Read(t, filepath.Join(s.Dir, "made.txt")), "42\n")
 	if asked := s.Model.LastRequest(t, "quince"); !slices.Contains(asked.Texts("user"), prompt) || asked.Model != "deepseek-v4-flash" {
 		t.Errorf("the model %s was given %q", asked.Model, asked.Texts("user"))
 	}
@@ -70,8 +57,8 @@ func TestConversationsOutliveDSH(t *testing.T) {
 
 	s.web.Kill()
 	logs, _ := filepath.Glob(filepath.Join(s.Home, "sessions", "*", damaged, "session.*"))
-	equal(t, len(logs), 1)
-	write(t, logs[0], "not a log")
+	check.Is(t, len(logs), 1)
+	check.Write(t, logs[0], "not a log")
 	s.WritePatch("web", strings.Replace(minimalRow, "port:", "permissions: caller, port:", 1))
 	s.boot()
 
@@ -79,19 +66,19 @@ func TestConversationsOutliveDSH(t *testing.T) {
 	t.Run("the next message sees the first", func(t *testing.T) {
 		c := s.caller(t, rowToken)
 		second := s.ask(c, "feishu/chat 1", "Which word?")
-		equal(t, second.Saw("quince") && second.Saw("It is 42.") && !second.Saw("medlar"), true)
+		check.Is(t, second.Saw("quince") && second.Saw("It is 42.") && !second.Saw("medlar"), true)
 		task, err := c.GetTask(t.Context(), &sdk.GetTaskRequest{ID: first.task.ID})
 		check.OK(t, err)
-		equal(t, task.Status.State, sdk.TaskStateCompleted)
-		equal(t, read(t, contextMap), `{"the": "original's"}`)
+		check.Is(t, task.Status.State, sdk.TaskStateCompleted)
+		check.Is(t, check.Read(t, contextMap), `{"the": "original's"}`)
 	})
 	t.Run("a session that cannot be resumed fails once", func(t *testing.T) {
 		c := s.caller(t, rowToken)
 		failed := c.send("damaged", "Still there?")
-		equal(t, failed.Status.State, sdk.TaskStateFailed)
+		check.Is(t, failed.Status.State, sdk.TaskStateFailed)
 		check.Contains(t, failed.Status.Message.Parts[0].Text(), "cannot be resumed")
-		equal(t, s.ask(c, "damaged", "Start again.").Saw("medlar"), false)
-		equal(t, s.ask(c, "damaged", "And go on.").Saw("Start again."), true)
+		check.Is(t, s.ask(c, "damaged", "Start again.").Saw("medlar"), false)
+		check.Is(t, s.ask(c, "damaged", "And go on.").Saw("Start again."), true)
 	})
 }
 
@@ -122,13 +109,13 @@ func testOrder(t *testing.T, s *site) {
 	s.ask(c, "beside", "Meanwhile.")
 	waiting, err := c.GetTask(t.Context(), &sdk.GetTaskRequest{ID: second.task.ID})
 	check.OK(t, err)
-	equal(t, waiting.Status.State, sdk.TaskStateSubmitted)
+	check.Is(t, waiting.Status.State, sdk.TaskStateSubmitted)
 
 	gate.Release()
 	frames, err := second.rest()
 	check.OK(t, err)
-	equal(t, frames[len(frames)-2:], []string{"Result So is the second.", "TASK_STATE_COMPLETED"})
-	equal(t, s.Model.LastRequest(t, "Second.").Texts("assistant"), []string{"The first is done."})
+	check.Is(t, frames[len(frames)-2:], []string{"Result So is the second.", "TASK_STATE_COMPLETED"})
+	check.Is(t, s.Model.LastRequest(t, "Second.").Texts("assistant"), []string{"The first is done."})
 }
 
 func testTokenChange(t *testing.T, s *site) {
@@ -138,38 +125,38 @@ func testTokenChange(t *testing.T, s *site) {
 	s.change(t, `{"set": {"authToken": "x"}}`)
 	_, err := running.rest()
 	check.Contains(t, err.Error(), "token has been changed")
-	equal(t, s.accepts(t, rowToken), false)
+	check.Is(t, s.accepts(t, rowToken), false)
 
 	gate.Release()
 	c := s.caller(t, "x")
-	equal(t, s.ask(c, "kept", "Which word now?").Saw("sloe"), true)
+	check.Is(t, s.ask(c, "kept", "Which word now?").Saw("sloe"), true)
 	task, err := c.GetTask(t.Context(), &sdk.GetTaskRequest{ID: running.task.ID})
 	check.OK(t, err)
-	equal(t, task.Status.State, sdk.TaskStateCompleted)
+	check.Is(t, task.Status.State, sdk.TaskStateCompleted)
 
 	s.change(t, `{"set": {"authToken": " "}}`)
-	equal(t, []bool{s.accepts(t, "x"), s.accepts(t, "")}, []bool{true, false})
+	check.Is(t, []bool{s.accepts(t, "x"), s.accepts(t, "")}, []bool{true, false})
 	s.change(t, `{"clear": ["authToken"]}`)
-	equal(t, []bool{s.accepts(t, "x"), s.accepts(t, ""), s.accepts(t, rowToken)}, []bool{false, false, true})
+	check.Is(t, []bool{s.accepts(t, "x"), s.accepts(t, ""), s.accepts(t, rowToken)}, []bool{false, false, true})
 }
 
 func testLiveSettings(t *testing.T, s *site) {
 	c := s.caller(t, rowToken)
-	equal(t, slices.Contains(s.ask(c, "live", "The word is rowan.").Tools, "glob"), true)
+	check.Is(t, slices.Contains(s.ask(c, "live", "The word is rowan.").Tools, "glob"), true)
 	s.change(t, `{"set": {"model": "another", "preset": "minimal"}}`)
 	next := s.ask(c, "live", "With new settings.")
-	equal(t, []any{next.Model, slices.Contains(next.Tools, "glob"), next.Saw("rowan")}, []any{"another", false, true})
+	check.Is(t, []any{next.Model, slices.Contains(next.Tools, "glob"), next.Saw("rowan")}, []any{"another", false, true})
 
-	write(t, filepath.Join(s.Dir, "elsewhere", "here.txt"), "found it")
+	check.Write(t, filepath.Join(s.Dir, "elsewhere", "here.txt"), "found it")
 	s.change(t, `{"set": {"cwd": "elsewhere"}, "clear": ["model", "preset"]}`)
 	c.send("live", "Look around. "+dsh.Script(dsh.Bash("cat here.txt"), dsh.Say("Done.")))
 	moved := s.Model.LastRequest(t, "Look around.")
-	equal(t, []bool{moved.Saw("found it"), moved.Saw("rowan")}, []bool{true, false})
+	check.Is(t, []bool{moved.Saw("found it"), moved.Saw("rowan")}, []bool{true, false})
 
 	s.change(t, `{"set": {"provider": "nobody", "contextMapTtlDays": 1e-9}}`)
 	check.Contains(t, c.send("no provider", "Hello.").Status.Message.Parts[0].Text(), "nobody")
 	s.change(t, `{"clear": ["provider"]}`)
-	equal(t, s.ask(c, "live", "After a long time.").Saw("Look around."), false)
+	check.Is(t, s.ask(c, "live", "After a long time.").Saw("Look around."), false)
 	s.change(t, `{"clear": ["cwd", "contextMapTtlDays"]}`)
 }
 
@@ -178,14 +165,14 @@ func testCommand(t *testing.T, s *site) {
 	s.ask(c, `it's "a b"`, "The word is damson.")
 	_, text := session.Command(t, `/a2a reset it's "a b"`)
 	check.Contains(t, text, "starts afresh")
-	equal(t, s.ask(c, `it's "a b"`, "After the reset.").Saw("damson"), false)
+	check.Is(t, s.ask(c, `it's "a b"`, "After the reset.").Saw("damson"), false)
 
 	_, text = session.Command(t, "/a2a")
 	check.Contains(t, text, s.url)
 	check.Contains(t, text, "agora dashboard users add NAME --db ")
-	equal(t, strings.Contains(text, rowToken), false)
+	check.Is(t, strings.Contains(text, rowToken), false)
 	kind, text := session.Command(t, "/a2a reset")
-	equal(t, []string{kind, text}, []string{"error", usage})
+	check.Is(t, []string{kind, text}, []string{"error", usage})
 }
 
 func testCard(t *testing.T, s *site) {
@@ -203,44 +190,44 @@ func testCard(t *testing.T, s *site) {
 	page.Click(`//*[@class="bridge-card"]//button[.="Save"]`)
 	page.Await(field("host") + `[contains(., "Overridden")][contains(., "Restart DSH to apply")]`)
 	page.Await(field("authToken") + `[contains(., "Overridden")]//input[@value=""]`)
-	equal(t, s.accepts(t, "typed-on-the-card"), true)
+	check.Is(t, s.accepts(t, "typed-on-the-card"), true)
 	if html := page.HTML(); strings.Contains(html, "typed-on-the-card") || strings.Contains(html, rowToken) {
 		t.Error("the page holds a token")
 	}
 
 	page.Click(field("authToken") + `//button[.="Clear override"]`)
 	page.Await(field("authToken") + `[not(contains(., "Overridden"))]`)
-	equal(t, []bool{s.accepts(t, "typed-on-the-card"), s.accepts(t, ""), s.accepts(t, rowToken)}, []bool{false, false, true})
+	check.Is(t, []bool{s.accepts(t, "typed-on-the-card"), s.accepts(t, ""), s.accepts(t, rowToken)}, []bool{false, false, true})
 }
 
 func TestWithNoTokenAndNoSettingsService(t *testing.T) {
 	s := newSite(t)
 	data := filepath.Join(s.Home, "storages", rowID)
-	write(t, filepath.Join(data, "settings.json"), `{"port": 0}`) // where the card keeps overrides on such a host
+	check.Write(t, filepath.Join(data, "settings.json"), `{"port": 0}`) // where the card keeps overrides on such a host
 	const noService = "- {id: settings, disabled: true}\n"
-	s.WritePatch("web", read(t, s.PatchPath("web"))+noService) // the empty row that install wrote
+	s.WritePatch("web", check.Read(t, s.PatchPath("web"))+noService) // the empty row that install wrote
 	s.boot()
 
 	path := filepath.Join(data, tokenFile)
 	check.Contains(t, s.change(t, `{}`)["authToken"].Get("note").Str, path)
 	info, err := os.Stat(path)
 	check.OK(t, err)
-	equal(t, info.Mode(), 0o600)
-	token := strings.TrimSpace(read(t, path))
-	equal(t, s.accepts(t, ""), false)
-	equal(t, strings.Contains(s.web.Stderr.String(), token), false)
+	check.Is(t, info.Mode(), 0o600)
+	token := strings.TrimSpace(check.Read(t, path))
+	check.Is(t, s.accepts(t, ""), false)
+	check.Is(t, strings.Contains(s.web.Stderr.String(), token), false)
 	s.ask(s.caller(t, token), "one", "The word is bullace.")
 
 	s.WritePatch("web", noService) // no row at all
 	s.restart()
-	equal(t, s.ask(s.caller(t, token), "one", "Which word?").Saw("bullace"), true)
+	check.Is(t, s.ask(s.caller(t, token), "one", "Which word?").Saw("bullace"), true)
 
 	s.change(t, `{"set": {"authToken": "an override", "contextMapPath": "moved.json"}}`)
 	s.Setenv("A2A_SERVER_TOKEN=from the variable")
 	s.restart()
-	equal(t, s.change(t, `{}`)["authToken"].Get("fromEnv").Bool(), true)
-	equal(t, []bool{s.accepts(t, token), s.accepts(t, "an override")}, []bool{false, false})
-	equal(t, s.ask(s.caller(t, "from the variable"), "one", "In another store.").Saw("bullace"), false)
+	check.Is(t, s.change(t, `{}`)["authToken"].Get("fromEnv").Bool(), true)
+	check.Is(t, []bool{s.accepts(t, token), s.accepts(t, "an override")}, []bool{false, false})
+	check.Is(t, s.ask(s.caller(t, "from the variable"), "one", "In another store.").Saw("bullace"), false)
 	_, err = os.Stat(filepath.Join(s.Dir, "moved.store", "store.db"))
 	check.OK(t, err)
 }
@@ -255,7 +242,7 @@ func TestAShortTokenInTheVariableIsRefusedWhenExposed(t *testing.T) {
 func TestATakenPortIsCorrectedOnTheCardAndWorkSurvivesAStop(t *testing.T) {
 	s := newSite(t)
 	s.WritePatch("web", fmt.Sprintf("- {id: a2a-server, config: {port: %d}}\n", takenPort(t)))
-	write(t, filepath.Join(s.Home, "settings.yaml"), "a2a-server:\n  authToken: as the original saved it\n")
+	check.Write(t, filepath.Join(s.Home, "settings.yaml"), "a2a-server:\n  authToken: as the original saved it\n")
 	s.web = s.Web()
 	s.web.Stderr.Await("set port or host")
 	s.change(t, `{"set": {"port": 0}}`)
@@ -276,5 +263,5 @@ func TestATakenPortIsCorrectedOnTheCardAndWorkSurvivesAStop(t *testing.T) {
 	task, err := c.GetTask(t.Context(), &sdk.GetTaskRequest{ID: cut.task.ID})
 	check.OK(t, err)
 	check.Contains(t, string(agora.ObjectOf(task)), "Done at last.")
-	equal(t, task.Status.State, sdk.TaskStateCompleted)
+	check.Is(t, task.Status.State, sdk.TaskStateCompleted)
 }

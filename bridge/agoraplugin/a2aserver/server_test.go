@@ -9,19 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/agora/agora/bridge"
 	"github.com/agora/agora/bridge/agoraplugin/embedded"
 	"github.com/agora/agora/pkg/testkit/check"
 )
-
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("(-want +got):\n%s", diff)
-	}
-}
 
 func newHost(t *testing.T) *bridge.Host {
 	home := t.TempDir()
@@ -45,7 +36,7 @@ func takenPort(t *testing.T) int {
 }
 
 func TestTheFirstFreePortIsTakenUnlessOneIsSet(t *testing.T) {
-	equal(t, usualPorts, []int{8092, 8093, 8094})
+	check.Is(t, usualPorts, []int{8092, 8093, 8094})
 	first, second, host, s := takenPort(t), takenPort(t), newHost(t), defaultSettings()
 	_, err := open(t, host, s, first, second)
 	check.Contains(t, err.Error(), "set port or host")
@@ -58,7 +49,7 @@ func TestTheFirstFreePortIsTakenUnlessOneIsSet(t *testing.T) {
 	opened, err := open(t, host, s, first, 0, second)
 	check.OK(t, err)
 	check.Contains(t, opened.app.URL(), "http://127.0.0.1:")
-	equal(t, s.host(), defaultHost)
+	check.Is(t, s.host(), defaultHost)
 }
 
 func TestASecondDSHOnOneStoreIsToldWhatToSet(t *testing.T) {
@@ -82,7 +73,7 @@ func TestTheStoreLivesBesideTheContextMap(t *testing.T) {
 		"~/a.json":         filepath.Join(user, "a.store"),
 		host.Home + "/no/": filepath.Join(host.Home, "no.store"),
 	} {
-		equal(t, settings{ContextMapPath: path}.storeDir(host), want)
+		check.Is(t, settings{ContextMapPath: path}.storeDir(host), want)
 	}
 }
 
@@ -111,6 +102,6 @@ func TestAnExposedServerNeedsALongToken(t *testing.T) {
 	opened, err := open(t, newHost(t), settings{PublicURL: "https://a.example", AuthToken: long}, 0)
 	check.OK(t, err)
 	text, _ := opened.tokenText(settings{AuthToken: short})
-	equal(t, text, "")
+	check.Is(t, text, "")
 	check.Contains(t, opened.tokenNote(settings{AuthToken: short}), "Nobody can call: authToken needs at least 16")
 }

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 )
 
@@ -78,9 +78,7 @@ func asksQuestions(t *testing.T, s *site) {
 		`{"answers":[{"id":"q","selected":[],"custom":"because"}]}`, "Error: nobody answered in time", "Error: nobody is there to review a plan",
 	)
 	want := []agora.Question{{ID: "q", Text: "Why?"}, {ID: "q#2", Text: "How?\nfast: No tests.", Options: []string{"fast", "slow"}, MultiSelect: true}}
-	if diff := cmp.Diff(want, r.all("asked")[2].Ask.Questions); diff != "" {
-		t.Errorf("questions (-want +got):\n%s", diff)
-	}
+	check.Equal(t, "questions", r.all("asked")[2].Ask.Questions, want)
 }
 
 func cancelWithdrawsAnAsk(t *testing.T, s *site) {

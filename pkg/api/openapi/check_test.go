@@ -49,9 +49,7 @@ func newChecker(t *testing.T, server http.Handler) *checker {
 		}
 	}
 	c.compiler.AssertFormat()
-	if err := c.compiler.AddResource("urn:openapi", c.document); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, c.compiler.AddResource("urn:openapi", c.document))
 	for _, spec := range route.All() {
 		c.routes.HandleFunc(spec.Pattern(), func(w http.ResponseWriter, r *http.Request) { c.exchange(spec, w.(*httptest.ResponseRecorder), r) })
 	}

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/api/route"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestEveryConstantIsInAnEnum(t *testing.T) {
@@ -27,9 +28,7 @@ func TestEveryConstantIsInAnEnum(t *testing.T) {
 	files, _ := filepath.Glob("../../agora/*.go")
 	for _, path := range files {
 		file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, err)
 		for node := range ast.Preorder(file) {
 			spec, ok := node.(*ast.ValueSpec)
 			if !ok || spec.Type == nil || len(spec.Values) != 1 {

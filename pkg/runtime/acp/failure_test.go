@@ -12,6 +12,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/runtime/command"
 	"github.com/agora/agora/pkg/runtime/proctree/treetest"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func shell(t *testing.T, script string) *run { return newRun(t, "sh", "-c", script) }
@@ -29,8 +30,8 @@ func TestFailuresSayWhatHappened(t *testing.T) {
 	puppet(t).prompt(`fail {"code":-32603,"message":"Internal error","data":{"details":"overloaded"}}`).fails(agora.FailAgentError, "Internal error: overloaded")
 
 	r := puppet(t, "resume").prompt("say so far", "log gh: not logged in", "exit 3").fails(agora.FailAgentDied, "exit status 3", "gh: not logged in")
-	equal(t, "text", r.text(), "so far")
-	equal(t, "session", r.result.SessionID, "s1")
+	check.Equal(t, "text", r.text(), "so far")
+	check.Equal(t, "session", r.result.SessionID, "s1")
 }
 
 func TestADeathIsSeenThoughAChildHoldsTheOutput(t *testing.T) {
@@ -69,7 +70,7 @@ func TestCancel(t *testing.T) {
 		if !errors.Is(r.err, errStopped) || errors.Is(r.err, command.ErrKilled) != killed {
 			t.Errorf("Run = %v; want it stopped, killed: %t", r.err, killed)
 		}
-		equal(t, "reason", r.result.Reason, "aborted")
+		check.Equal(t, "reason", r.result.Reason, "aborted")
 	}
 	t.Run("IsAskedFor", func(t *testing.T) {
 		r := puppet(t)
@@ -84,7 +85,7 @@ func TestCancel(t *testing.T) {
 			return agora.Ask{Status: agora.AskAllowed}, nil // too late
 		}
 		stopped(t, r.prompt("ask "+removal), false)
-		equal(t, "what the agent was told", r.text(), "cancelled:")
+		check.Equal(t, "what the agent was told", r.text(), "cancelled:")
 	})
 	t.Run("EndsTheTreeOfADeafAgent", func(t *testing.T) {
 		r, child := puppet(t), treetest.NewLifeline(t)

@@ -12,13 +12,13 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/runtime"
 	"github.com/agora/agora/pkg/runtime/acp"
 	agents "github.com/agora/agora/pkg/testkit/acp"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestMain(m *testing.M) {
@@ -117,7 +117,7 @@ func (r *run) answers(want string) *run {
 	if r.err != nil {
 		r.t.Fatal(r.err)
 	}
-	equal(r.t, "answer", r.text(), want)
+	check.Equal(r.t, "answer", r.text(), want)
 	return r
 }
 
@@ -133,13 +133,6 @@ func (r *run) fails(reason agora.FailureReason, parts ...string) *run {
 		}
 	}
 	return r
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%.2000s", what, diff)
-	}
 }
 
 func spent(input, output, total, calls int64) agora.Usage {

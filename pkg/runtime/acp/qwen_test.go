@@ -11,6 +11,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	agents "github.com/agora/agora/pkg/testkit/acp"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
 )
 
@@ -32,12 +33,12 @@ func TestQwenCode(t *testing.T) {
 	if _, err := os.Stat(path); err == nil {
 		t.Error("the file was written")
 	}
-	equal(t, "events", refused.story(), []string{
+	check.Equal(t, "events", refused.story(), []string{
 		"0 turn_start", "1 thinking Let me see.", "1 text Writing.", `1 tool_call write_file ` + write.Calls[0].Arguments,
 		"1 tool_result! write_file The call was refused (denied by user:admin: not there).", "0 turn_end blocked",
 	})
-	equal(t, "usage", refused.result.Usage, spent(100, 7, 107, 1))
-	equal(t, "model", model.LastRequest(t, "walnut").Model, "second")
+	check.Equal(t, "usage", refused.result.Usage, spent(100, 7, 107, 1))
+	check.Equal(t, "model", model.LastRequest(t, "walnut").Model, "second")
 	if input := refused.asked[0].Input; !strings.Contains(input, `"type":"diff"`) || !strings.Contains(input, `"newText":"a note"`) {
 		t.Errorf("the ask shows %s", input)
 	}
@@ -45,8 +46,8 @@ func TestQwenCode(t *testing.T) {
 	gate, resumed := model.NewGate(), qwen(refused.result.SessionID)
 	resumed.onText = resumed.stop
 	resumed.prompt("Go on.", dsh.Script(dsh.Reply{Text: []string{"Going on."}, Hold: gate.Name}))
-	equal(t, "error", fmt.Sprint(resumed.err), errStopped.Error())
-	equal(t, "text", resumed.text(), "Going on.")
-	equal(t, "usage", resumed.result.Usage, agora.Usage{ToolCalls: new(int64(0))})
-	equal(t, "the model saw the first turn", model.LastRequest(t, "Go on.").Saw("walnut"), true)
+	check.Equal(t, "error", fmt.Sprint(resumed.err), errStopped.Error())
+	check.Equal(t, "text", resumed.text(), "Going on.")
+	check.Equal(t, "usage", resumed.result.Usage, agora.Usage{ToolCalls: new(int64(0))})
+	check.Equal(t, "the model saw the first turn", model.LastRequest(t, "Go on.").Saw("walnut"), true)
 }

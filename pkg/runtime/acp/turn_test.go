@@ -12,6 +12,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/runtime/acp"
 	agents "github.com/agora/agora/pkg/testkit/acp"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func tool(kind, fields string) string {
@@ -42,13 +43,13 @@ func TestEventsHaveTheShapesOfDSH(t *testing.T) {
 		"think so", "say It is 42.", "think done",
 		`end {"stopReason":"end_turn","usage":{"inputTokens":5,"outputTokens":2,"totalTokens":9}}`,
 	).answers("I will look.\n\nIt is 42.")
-	equal(t, "events", r.story(), []string{
+	check.Equal(t, "events", r.story(), []string{
 		"0 turn_start", "1 thinking one thought", "1 text I will", "1 text look.",
 		`1 tool_call read {"path":"a"}`, "1 tool_result read 42", `2 tool_call bash {"title":"ls"}`, `2 tool_result! bash {"code":1}`,
 		"3 thinking so", "3 text It is 42.", "3 thinking done", "0 turn_end completed",
 	})
-	equal(t, "usage", r.result.Usage, spent(5, 2, 9, 2))
-	equal(t, "session of an agent that keeps none", r.result.SessionID, "")
+	check.Equal(t, "usage", r.result.Usage, spent(5, 2, 9, 2))
+	check.Equal(t, "session of an agent that keeps none", r.result.SessionID, "")
 }
 
 func TestBrokenTextLeavesTheRestWhole(t *testing.T) {
@@ -71,7 +72,7 @@ func TestBrokenTextLeavesTheRestWhole(t *testing.T) {
 
 func TestUnreportedUsageStaysUnknown(t *testing.T) {
 	r := puppet(t).prompt(`update {"sessionUpdate":"usage_update","used":900,"size":1000}`, "say hi").answers("hi")
-	equal(t, "usage", r.result.Usage, agora.Usage{ToolCalls: new(int64(0))})
+	check.Equal(t, "usage", r.result.Usage, agora.Usage{ToolCalls: new(int64(0))})
 }
 
 func TestASlowSinkHoldsAFloodBack(t *testing.T) {
@@ -97,16 +98,16 @@ func TestPermissions(t *testing.T) {
 			tool("tool_call", `"name":"edit","title":"Edit a","rawInput":{"path":"a","n":12345678901234567890}`),
 			"ask "+permission(options, `"rawInput":{},"content":`+diff),
 		).answers("selected:yes")
-		equal(t, "ask", r.asked, []agora.ToolCall{{
+		check.Equal(t, "ask", r.asked, []agora.ToolCall{{
 			Tool: "edit", CallID: "c1", Title: "Edit a", Input: `{"arguments":{"path":"a","n":12345678901234567890},"content":` + diff + `}`,
 		}})
 	})
 	t.Run("LeaveOutADiffThatIsTooLarge", func(t *testing.T) {
 		large := `"` + strings.Repeat("x", agora.MaxAskBytes) + `"`
 		r := puppet(t).prompt("ask " + permission(options, `"rawInput":{"a":1},"content":[{"type":"diff","newText":`+large+`}]`)).answers("selected:yes")
-		equal(t, "input", r.asked[0].Input, `{"a":1}`)
+		check.Equal(t, "input", r.asked[0].Input, `{"a":1}`)
 		r = puppet(t).prompt("ask " + permission(options, `"rawInput":{"a":`+large+`}`)).answers("selected:no")
-		equal(t, "asks for arguments that are too large", len(r.asked), 0)
+		check.Equal(t, "asks for arguments that are too large", len(r.asked), 0)
 	})
 	t.Run("AreNeverRemembered", func(t *testing.T) {
 		puppet(t).prompt("ask " + permission(always, `"title":"t"`)).answers("cancelled:")
@@ -133,7 +134,7 @@ func TestPermissions(t *testing.T) {
 func TestOnlyATurnThatRanItsCourseSucceeds(t *testing.T) {
 	for stop, reason := range map[string]string{"max_tokens": "max-tokens", "max_turn_requests": "max-turn-requests", "refusal": "refusal", "cancelled": "aborted", "new": "error"} {
 		r := puppet(t).prompt("say half", `end {"stopReason":"`+stop+`"}`).fails(agora.FailAgentError, stop)
-		equal(t, "reason", r.result.Reason, reason)
+		check.Equal(t, "reason", r.result.Reason, reason)
 	}
 }
 
@@ -152,14 +153,14 @@ func TestSessions(t *testing.T) {
 		return r.prompt("say new", cost)
 	}
 	first := puppet(t, "load").prompt(cost).answers("")
-	equal(t, "session", first.result.SessionID, "s1")
-	equal(t, "cost", first.result.Usage.CostUSD, new(2.5))
-	equal(t, "usage after a replay", resumed("s1", "load").answers("new").result.Usage, agora.Usage{ToolCalls: new(int64(0)), CostUSD: new(0.5)})
-	equal(t, "cost with no earlier figure", resumed("s1", "load", "resume").answers("new").result.Usage.CostUSD, nil)
+	check.Equal(t, "session", first.result.SessionID, "s1")
+	check.Equal(t, "cost", first.result.Usage.CostUSD, new(2.5))
+	check.Equal(t, "usage after a replay", resumed("s1", "load").answers("new").result.Usage, agora.Usage{ToolCalls: new(int64(0)), CostUSD: new(0.5)})
+	check.Equal(t, "cost with no earlier figure", resumed("s1", "load", "resume").answers("new").result.Usage.CostUSD, nil)
 
-	equal(t, "session that is gone", resumed("s0", "resume").fails(agora.FailAgentError, "starts afresh", "Resource not found").result.SessionID, "")
-	equal(t, "session that cannot be kept", resumed("s1").fails(agora.FailAgentError, "keeps no sessions").result.SessionID, "")
-	equal(t, "session while logged out", resumed("s1", "resume", "login").fails(agora.FailLoginRequired).result.SessionID, "s1")
+	check.Equal(t, "session that is gone", resumed("s0", "resume").fails(agora.FailAgentError, "starts afresh", "Resource not found").result.SessionID, "")
+	check.Equal(t, "session that cannot be kept", resumed("s1").fails(agora.FailAgentError, "keeps no sessions").result.SessionID, "")
+	check.Equal(t, "session while logged out", resumed("s1", "resume", "login").fails(agora.FailLoginRequired).result.SessionID, "s1")
 }
 
 func TestModelAndMode(t *testing.T) {
@@ -169,9 +170,9 @@ func TestModelAndMode(t *testing.T) {
 		return r.prompt("settings")
 	}
 	r := with("options", acp.Options{Model: "large"}).answers(`session/set_config_option ["llm","l"]; session/set_config_option ["m","read-only"]`)
-	equal(t, "model", r.result.Model, "l")
+	check.Equal(t, "model", r.result.Model, "l")
 	with("legacy", acp.Options{Model: "l"}).answers(`session/set_model ["l"]; session/set_mode ["default"]`)
-	equal(t, "default model", with("legacy", acp.Options{Mode: "yolo"}).answers("").result.Model, "s")
+	check.Equal(t, "default model", with("legacy", acp.Options{Mode: "yolo"}).answers("").result.Model, "s")
 	with("options", acp.Options{Model: "xl"}).fails(agora.FailAgentStart, `no model "xl": it offers s, l`)
 	with("plain", acp.Options{Mode: "plan"}).fails(agora.FailAgentStart, `no mode "plan": it offers no choice`)
 }
@@ -182,7 +183,7 @@ func TestAStepsRouteIsHonouredOrRefused(t *testing.T) {
 		r.opts.Model, r.job.Step = "s", &agora.Step{Route: route}
 		return r.prompt("settings")
 	}
-	equal(t, "model", with(agora.ModelRoute{Model: "l"}).result.Model, "l")
+	check.Equal(t, "model", with(agora.ModelRoute{Model: "l"}).result.Model, "l")
 	with(agora.ModelRoute{Provider: "p", Model: "l"}).fails(agora.FailAgentStart, `no model "p/l"`, "role_routes")
 	with(agora.ModelRoute{ReasoningEffort: "high"}).fails(agora.FailAgentStart, `no thought_level "high"`, "role_routes")
 	with(agora.ModelRoute{MaxTokens: 1}).fails(agora.FailAgentStart, "GAC_ROUTE_UNSUPPORTED")

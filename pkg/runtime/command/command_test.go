@@ -20,6 +20,7 @@ import (
 	"github.com/agora/agora/pkg/runtime"
 	"github.com/agora/agora/pkg/runtime/command"
 	"github.com/agora/agora/pkg/runtime/proctree/treetest"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestMain(m *testing.M) {
@@ -74,9 +75,7 @@ func TestAnswers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			sink := &recorder{t: t}
-			if err := run(t.Context(), tc.line, prompt(tc.prompt), sink); err != nil {
-				t.Fatal(err)
-			}
+			check.OK(t, run(t.Context(), tc.line, prompt(tc.prompt), sink))
 			if got := sink.text.String(); got != tc.want {
 				t.Errorf("text = %.80q (%d bytes), want %.80q (%d bytes)", got, len(got), tc.want, len(tc.want))
 			}

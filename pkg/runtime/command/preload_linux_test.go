@@ -7,19 +7,16 @@ import (
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestAgentHasItsWholePromptIfTheNodeDiesAsItStarts(t *testing.T) {
 	for _, prompt := range []string{"short", strings.Repeat("語", agora.MaxPromptChars)} {
 		cmd := exec.Command("cat")
 		s, err := attach(cmd, prompt)
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, err)
 		defer s.close()
-		if err := cmd.Start(); err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, cmd.Start())
 		s.stdin.w.Close() // as the node's death does, before any pump has run
 		s.stdout.w.Close()
 		got, err := io.ReadAll(s.stdout.r)

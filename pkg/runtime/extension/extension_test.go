@@ -31,9 +31,7 @@ func folder(files ...string) fstest.MapFS {
 func packed(t testing.TB, from fs.FS) []byte {
 	t.Helper()
 	var out bytes.Buffer
-	if err := Pack(&out, from); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, Pack(&out, from))
 	return out.Bytes()
 }
 
@@ -67,9 +65,7 @@ func TestPackIsReproducibleAndLeavesSecretsOut(t *testing.T) {
 		t.Error("the same files gave other bytes")
 	}
 	p, err := Unpack(bytes.NewReader(packed(t, cluttered)), t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	defer p.Close()
 	if text, err := os.ReadFile(filepath.Join(p.files(), long)); string(text) != "code" || p.ID != "e" {
 		t.Errorf("unpacked %q, %v", text, err)
@@ -117,24 +113,18 @@ func TestUnpackingStaysInItsFolderAndItsLimits(t *testing.T) {
 func TestWhatIsUnpackedIsWhatWasVerified(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "e.tgz")
 	write := func(content string) {
-		if err := os.WriteFile(path, packed(t, folder("x", content)), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, os.WriteFile(path, packed(t, folder("x", content)), 0o600))
 	}
 	write("verified")
 	source, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	defer source.Close()
 	p, err := unpackVerified(source, t.TempDir(), func(pkg io.Reader) error {
 		_, err := io.Copy(io.Discard, pkg)
 		write("swapped")
 		return err
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	defer p.Close()
 	if text, _ := os.ReadFile(filepath.Join(p.files(), "x")); string(text) != "verified" {
 		t.Errorf("unpacked %q", text)
@@ -145,9 +135,7 @@ func TestOnlyAbandonedFoldersAreClearedAway(t *testing.T) {
 	parent := t.TempDir()
 	unpackOne := func() *Package {
 		p, err := Unpack(bytes.NewReader(packed(t, folder())), parent)
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, err)
 		t.Cleanup(p.Close)
 		return p
 	}

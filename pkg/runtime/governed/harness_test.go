@@ -5,7 +5,6 @@ package governed_test
 import (
 	"os"
 	"path/filepath"
-	"reflect"
 	"testing"
 
 	"github.com/agora/agora/pkg/agora"
@@ -89,26 +88,11 @@ func builder(id string, scope ...string) agora.Step {
 func (k *task) build(t testing.TB, step agora.Step, script string) string {
 	t.Helper()
 	seen := k.run(t, step, script)
-	same(t, "violation", seen.Violation, "")
+	check.Equal(t, "violation", seen.Violation, "")
 	return seen.Commit
 }
 
 func (k *task) leftIn(folder string) int {
 	entries, _ := os.ReadDir(filepath.Join(k.opts.Dir, folder))
 	return len(entries)
-}
-
-func same[T any](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Fatalf("%s = %#v, want %#v", what, got, want)
-	}
-}
-
-func refused(t testing.TB, err error, parts ...string) {
-	t.Helper()
-	if err == nil {
-		t.Fatalf("no error, want one with %q", parts)
-	}
-	check.Contains(t, err.Error(), parts...)
 }

@@ -36,10 +36,10 @@ func TestNothingOutOfScopeIsKept(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			seen := k.run(t, builder("b", "src/"), "echo fine > src/a; "+c.script)
 			check.Contains(t, seen.Violation, c.want)
-			same(t, "commit", seen.Commit, "")
+			check.Equal(t, "commit", seen.Commit, "")
 		})
 	}
-	same(t, "scratch folders", k.leftIn("scratch"), 0)
+	check.Equal(t, "scratch folders", k.leftIn("scratch"), 0)
 }
 
 func TestTheDifferenceIsWhatIsOnDisk(t *testing.T) {
@@ -54,11 +54,11 @@ func TestTheDifferenceIsWhatIsOnDisk(t *testing.T) {
 		rm src/b; mkdir -p src/b/out out .cache; echo x > src/b/f; ln -s a src/l; echo x > 'src/:(x) y'
 		echo src/hidden > .gitignore; touch src/hidden out/o src/b/out/o x.log x.tmp .cache/CACHEDIR.TAG
 		echo '<gac-report>{"n": 1}</gac-report> <gac-report> {"n": 2} </gac-report>'`)
-	same(t, "violation", seen.Violation, "")
-	same(t, "changed", seen.ChangedPaths, []string{".gitignore", "src/:(x) y", "src/a", "src/b", "src/b/f", "src/hidden", "src/l"})
-	same(t, "ignored", seen.IgnoredPaths, []string{".cache", "out", "x.log", "x.tmp", "src/b/out"})
-	same(t, "changes to the project", seen.MainChanges, nil)
-	same(t, "report", string(seen.Report), `{"n": 2}`)
+	check.Equal(t, "violation", seen.Violation, "")
+	check.Equal(t, "changed", seen.ChangedPaths, []string{".gitignore", "src/:(x) y", "src/a", "src/b", "src/b/f", "src/hidden", "src/l"})
+	check.Equal(t, "ignored", seen.IgnoredPaths, []string{".cache", "out", "x.log", "x.tmp", "src/b/out"})
+	check.Equal(t, "changes to the project", seen.MainChanges, nil)
+	check.Equal(t, "report", string(seen.Report), `{"n": 2}`)
 }
 
 func TestRolesWithoutAScope(t *testing.T) {
@@ -69,7 +69,7 @@ func TestRolesWithoutAScope(t *testing.T) {
 	check.Contains(t, k.run(t, reviewer, "echo x > src/a").Violation, "GAC_READ_ONLY_ROLE_DENIED", "src/a")
 
 	seen := k.run(t, reviewer, "touch src/a notes; echo '<gac-report>[]</gac-report>'")
-	same(t, "result", seen, agora.StepResult{Tree: seen.Tree, IgnoredPaths: []string{"notes"}})
+	check.Equal(t, "result", seen, agora.StepResult{Tree: seen.Tree, IgnoredPaths: []string{"notes"}})
 
 	k.run(t, agora.Step{Role: agora.RoleTestDesign}, `test -z "$(ls -A)"`)
 }
@@ -80,11 +80,11 @@ func TestChangesToTheProjectItselfAreReported(t *testing.T) {
 	k.Write("src/a", "the user's\n", "src/b", "also the user's\n")
 	k.snapshot(t)
 	seen := k.run(t, builder("b", "src/"), `cd "$MAIN"; echo more >> src/a; touch stray; git branch other`)
-	same(t, "changes to the project", seen.MainChanges, []string{"refs/heads/other", "src/a", "stray"})
-	same(t, "changed", seen.ChangedPaths, nil)
+	check.Equal(t, "changes to the project", seen.MainChanges, []string{"refs/heads/other", "src/a", "stray"})
+	check.Equal(t, "changed", seen.ChangedPaths, nil)
 
 	_, err := k.try(t, builder("b", "src/"), `rm "$MAIN/docs/c"; exit 1`)
-	refused(t, err, "in the project itself: docs/c")
+	check.Refused(t, err, "in the project itself: docs/c")
 }
 
 func TestNoDaemonOutlivesAStep(t *testing.T) {

@@ -34,29 +34,29 @@ func TestFromSnapshotToBranch(t *testing.T) {
 		{ID: "1", Test: "vandal"}, {ID: "2", Test: "old"}, {ID: "3", Test: "new", NewBehavior: true}, {ID: "4", Test: "misspelt"},
 	}}, "exit 1")
 	runs := verified.Runs
-	same(t, "after a test that changes the checkout", runs[1].Merged.Outcome, agora.TestPassed)
-	same(t, "the new test", runs[2].Merged.Outcome, agora.TestPassed)
-	same(t, "its tree", runs[2].Merged.Tree, verified.Tree)
-	same(t, "the new test on the base", runs[2].OnBase.Outcome, agora.TestFailed)
-	same(t, "a name that selects nothing", runs[3].Merged.Outcome, agora.TestAbsent)
-	same(t, "its exit code", *runs[3].Merged.ExitCode, 0)
-	same(t, "the project's objects", k.Git("count-objects"), objects)
+	check.Equal(t, "after a test that changes the checkout", runs[1].Merged.Outcome, agora.TestPassed)
+	check.Equal(t, "the new test", runs[2].Merged.Outcome, agora.TestPassed)
+	check.Equal(t, "its tree", runs[2].Merged.Tree, verified.Tree)
+	check.Equal(t, "the new test on the base", runs[2].OnBase.Outcome, agora.TestFailed)
+	check.Equal(t, "a name that selects nothing", runs[3].Merged.Outcome, agora.TestAbsent)
+	check.Equal(t, "its exit code", *runs[3].Merged.ExitCode, 0)
+	check.Equal(t, "the project's objects", k.Git("count-objects"), objects)
 
 	publish := agora.Step{Role: agora.RolePublish, Changes: changes[:2], Tree: verified.Tree, Branch: "agora/t", Message: "Add the feature"}
 	_, err := k.try(t, publish, "")
-	refused(t, err, "GAC_VERIFICATION_STALE")
+	check.Refused(t, err, "GAC_VERIFICATION_STALE")
 	publish.Changes = changes
 	published := k.run(t, publish, "")
-	same(t, "a repeat", k.run(t, publish, ""), published)
-	same(t, "base", [2]string{published.ProjectBranch, published.ProjectHead}, [2]string{"main", k.Head()})
-	same(t, "head", published.Commit, k.Git("rev-parse", "agora/t"))
-	same(t, "the branch's paths", k.Git("diff", "--name-only", "main", "agora/t"), "lib/x\nsrc/a\ntest/new.sh")
-	same(t, "what the change was made on", k.Git("show", "agora/t^:src/a"), "a\nunsaved")
-	same(t, "the user's index", check.Must(os.ReadFile(k.Path(".git/index"))), index)
-	same(t, "the user's files", k.Files(), files)
+	check.Equal(t, "a repeat", k.run(t, publish, ""), published)
+	check.Equal(t, "base", [2]string{published.ProjectBranch, published.ProjectHead}, [2]string{"main", k.Head()})
+	check.Equal(t, "head", published.Commit, k.Git("rev-parse", "agora/t"))
+	check.Equal(t, "the branch's paths", k.Git("diff", "--name-only", "main", "agora/t"), "lib/x\nsrc/a\ntest/new.sh")
+	check.Equal(t, "what the change was made on", k.Git("show", "agora/t^:src/a"), "a\nunsaved")
+	check.Equal(t, "the user's index", check.Must(os.ReadFile(k.Path(".git/index"))), index)
+	check.Equal(t, "the user's files", k.Files(), files)
 	publish.Branch = "work"
 	_, err = k.try(t, publish, "")
-	refused(t, err, "GAC_BRANCH_TAKEN")
+	check.Refused(t, err, "GAC_BRANCH_TAKEN")
 
 	check.OK(t, os.RemoveAll(k.opts.Dir))
 	k.Git("fsck", "--connectivity-only")
@@ -68,7 +68,7 @@ func TestAConflictNamesItsPaths(t *testing.T) {
 	k.snapshot(t)
 	changes := []string{k.build(t, builder("1", "src/"), "echo 1 > src/a"), k.build(t, builder("2", "src/"), "echo 2 > src/a")}
 	_, err := k.try(t, agora.Step{Role: agora.RoleTestRun, Changes: changes}, "")
-	refused(t, err, "GAC_MERGE_CONFLICT", "src/a")
+	check.Refused(t, err, "GAC_MERGE_CONFLICT", "src/a")
 }
 
 func TestAProjectInAFolderWithDependencies(t *testing.T) {
@@ -79,50 +79,50 @@ func TestAProjectInAFolderWithDependencies(t *testing.T) {
 	k.root, k.opts.AnyProject = k.Path("app"), true
 	k.snapshot(t)
 	seen := k.run(t, builder("b", "**"), `test -f deps/lib; test -d out; test ! -e .dsh; test -z "$(git status --porcelain)"; echo x > f`)
-	same(t, "changed", seen.ChangedPaths, []string{"f"})
+	check.Equal(t, "changed", seen.ChangedPaths, []string{"f"})
 	check.Contains(t, k.run(t, builder("b", "**"), "echo x > ../src/a").Violation, "../src/a")
 
 	k.Write("app/setup.sh", "touch generated")
 	k.snapshot(t)
 	_, err := k.try(t, builder("b", "**"), "")
-	refused(t, err, "GAC_SETUP_FAILED", "generated")
+	check.Refused(t, err, "GAC_SETUP_FAILED", "generated")
 }
 
 func TestRefusals(t *testing.T) {
 	t.Parallel()
 	k := newTask(t)
 	_, err := k.try(t, builder("b", "src/"), "")
-	refused(t, err, "GAC_SNAPSHOT_MISSING")
+	check.Refused(t, err, "GAC_SNAPSHOT_MISSING")
 	_, err = k.try(t, agora.Step{Role: agora.RoleSnapshot, ProjectHash: "another"}, "")
-	refused(t, err, "GAC_PROJECT_CHANGED")
+	check.Refused(t, err, "GAC_PROJECT_CHANGED")
 	_, err = k.try(t, agora.Step{Role: agora.RoleTestDesign, Route: agora.ModelRoute{Model: "m"}}, "")
-	refused(t, err, "GAC_ROUTE_UNSUPPORTED")
+	check.Refused(t, err, "GAC_ROUTE_UNSUPPORTED")
 
 	k.snapshot(t)
 	k.opts.MaxBytes = 100
 	_, err = k.try(t, builder("b", "src/"), "cp run.sh src/a")
-	refused(t, err, "GAC_CHECKOUT_TOO_LARGE")
+	check.Refused(t, err, "GAC_CHECKOUT_TOO_LARGE")
 	_, err = k.try(t, agora.Step{Role: agora.RoleSnapshot}, "")
-	refused(t, err, "GAC_CHECKOUT_TOO_LARGE")
+	check.Refused(t, err, "GAC_CHECKOUT_TOO_LARGE")
 
 	k.opts.Dir = k.Path("out/home")
 	_, err = k.try(t, agora.Step{Role: agora.RoleSnapshot}, "")
-	refused(t, err, "GAC_HOME_IN_PROJECT")
-	same(t, "vaults in the project", k.leftIn("tasks"), 0)
+	check.Refused(t, err, "GAC_HOME_IN_PROJECT")
+	check.Equal(t, "vaults in the project", k.leftIn("tasks"), 0)
 
 	k.opts.Roots = []string{t.TempDir()}
 	_, err = k.try(t, agora.Step{Role: agora.RoleSnapshot}, "")
-	refused(t, err, "GAC_PROJECT_NOT_ALLOWED", "--workspace")
+	check.Refused(t, err, "GAC_PROJECT_NOT_ALLOWED", "--workspace")
 }
 
 func TestReadyNeedsGitAndACommit(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	refused(t, governed.Ready(t.Context(), dir), "GAC_GIT_REQUIRED", "git init")
+	check.Refused(t, governed.Ready(t.Context(), dir), "GAC_GIT_REQUIRED", "git init")
 	main, _ := repo.New(t)
 	check.OK(t, governed.Ready(t.Context(), main.Dir))
 	main.Git("init", "--quiet", "--template=", dir)
-	refused(t, governed.Ready(t.Context(), dir), "GAC_GIT_REQUIRED", "no commit yet")
+	check.Refused(t, governed.Ready(t.Context(), dir), "GAC_GIT_REQUIRED", "no commit yet")
 }
 
 func TestTidyRemovesWhatIsOver(t *testing.T) {
@@ -139,10 +139,10 @@ func TestTidyRemovesWhatIsOver(t *testing.T) {
 	check.OK(t, os.MkdirAll(filepath.Join(abandoned, "checkout"), 0o700))
 	check.OK(t, os.Chmod(abandoned, 0o500))
 	tidyAfterTwoDays()
-	same(t, "checkouts and unfinished tasks", [2]int{k.leftIn("scratch"), k.leftIn("tasks")}, [2]int{0, 1})
+	check.Equal(t, "checkouts and unfinished tasks", [2]int{k.leftIn("scratch"), k.leftIn("tasks")}, [2]int{0, 1})
 	k.run(t, agora.Step{Role: agora.RolePublish, Changes: []string{change}, Branch: "t"}, "")
 	tidyAfterTwoDays()
-	same(t, "published tasks", k.leftIn("tasks"), 0)
+	check.Equal(t, "published tasks", k.leftIn("tasks"), 0)
 }
 
 func TestOtherKindsOfRepository(t *testing.T) {
@@ -168,10 +168,10 @@ func TestOtherKindsOfRepository(t *testing.T) {
 			k.Write("src/b", "unsaved\n")
 			inGit := check.Must(filepath.Glob(k.Path(".git/*")))
 			k.snapshot(t)
-			same(t, "the project's git folder", check.Must(filepath.Glob(k.Path(".git/*"))), inGit)
+			check.Equal(t, "the project's git folder", check.Must(filepath.Glob(k.Path(".git/*"))), inGit)
 			change := k.build(t, builder("b", "src/"), "git log > /dev/null; test -f docs/c; grep -q unsaved src/b; echo x > src/a")
 			k.run(t, agora.Step{Role: agora.RolePublish, Changes: []string{change}, Branch: "t"}, "")
-			same(t, "the branch's paths", k.Git("diff", "--name-only", "main", "t"), "src/a")
+			check.Equal(t, "the branch's paths", k.Git("diff", "--name-only", "main", "t"), "src/a")
 		})
 	}
 }
@@ -192,5 +192,5 @@ func TestCasesRunInTheSandboxWithACacheOfTheirOwn(t *testing.T) {
 	result, err := governed.Wrap(confining{}, k.opts).Run(t.Context(), runtime.Job{Request: agora.Request{Step: step}}, quiet{})
 	check.OK(t, err)
 	run := result.Step.Runs[0].Merged
-	same(t, "outcome and sandbox", []any{run.Outcome, run.Sandboxed}, []any{agora.TestPassed, true})
+	check.Equal(t, "outcome and sandbox", []any{run.Outcome, run.Sandboxed}, []any{agora.TestPassed, true})
 }

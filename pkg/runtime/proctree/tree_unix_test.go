@@ -12,6 +12,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/agora/agora/pkg/runtime/proctree/treetest"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestMain(m *testing.M) {
@@ -24,9 +25,7 @@ func start(t *testing.T, dir, script string) (*Tree, *treetest.Lifeline) {
 	t.Helper()
 	line := treetest.NewLifeline(t)
 	tree, err := Start(Shell(line.Hold(script)), dir)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	t.Cleanup(func() {
 		_ = tree.Kill()
 		line.Ended()
@@ -54,9 +53,7 @@ func TestKill(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			tree, line := start(t, "", script)
-			if err := tree.Kill(); err != nil {
-				t.Fatal(err)
-			}
+			check.OK(t, tree.Kill())
 			line.Ended()
 		})
 	}
@@ -68,9 +65,7 @@ func TestKillSurvivors(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
 			_, line := start(t, dir, script)
-			if err := KillSurvivors(dir); err != nil {
-				t.Fatal(err)
-			}
+			check.OK(t, KillSurvivors(dir))
 			line.Ended()
 			if left, _ := os.ReadDir(dir); len(left) > 0 {
 				t.Errorf("records left: %v", left)
@@ -82,9 +77,7 @@ func TestKillSurvivors(t *testing.T) {
 func TestKillLetsAProcessCleanUp(t *testing.T) {
 	t.Parallel()
 	tree, _ := start(t, "", "trap 'exit 7' TERM; echo >&3; while :; do sleep 60 & wait; done")
-	if err := tree.Kill(); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, tree.Kill())
 	if err := tree.Wait(); err == nil || err.Error() != "exit status 7" {
 		t.Errorf("Wait() = %v, want the status that its SIGTERM handler gives", err)
 	}
@@ -94,9 +87,7 @@ func TestOtherProcessesAreSpared(t *testing.T) {
 	t.Parallel()
 	bystander, line := start(t, "", treetest.Sleeper)
 	neighbour, _ := start(t, "", treetest.Sleeper)
-	if err := neighbour.Kill(); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, neighbour.Kill())
 
 	dir, root := t.TempDir(), bystander.root
 	for name, record := range map[string]string{
@@ -104,13 +95,9 @@ func TestOtherProcessesAreSpared(t *testing.T) {
 		"EARLIERBOOT": fmt.Sprintln(root.pid, root.started, "another-boot"),
 		"UNFINISHED":  "",
 	} {
-		if err := os.WriteFile(filepath.Join(dir, markerPrefix+name), []byte(record), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, os.WriteFile(filepath.Join(dir, markerPrefix+name), []byte(record), 0o600))
 	}
-	if err := KillSurvivors(dir); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, KillSurvivors(dir))
 	if line.EndsWithin(100 * time.Millisecond) {
 		t.Error("a process outside the trees was killed")
 	}
@@ -128,12 +115,8 @@ func TestClose(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
 			tree, line := start(t, dir, tc.script)
-			if err := tree.Wait(); err != nil {
-				t.Fatal(err)
-			}
-			if err := tree.Close(); err != nil {
-				t.Fatal(err)
-			}
+			check.OK(t, tree.Wait())
+			check.OK(t, tree.Close())
 			if left, _ := os.ReadDir(dir); len(left) > 0 {
 				t.Errorf("records left: %v", left)
 			}

@@ -5,9 +5,13 @@ package check
 import (
 	"errors"
 	"os"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 // Patience is how long a test waits for anything before it fails.
@@ -29,6 +33,20 @@ func Must[T any](v T, err error) T {
 	return v
 }
 
+// Equal ends the test, with what and a diff, unless got is want.
+func Equal[T any](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Fatalf("%s (-want +got):\n%.10000s", what, diff)
+	}
+}
+
+// Is is [Equal] for a value that needs no name.
+func Is[T any](t testing.TB, got, want T) {
+	t.Helper()
+	Equal(t, "the value", got, want)
+}
+
 // Err returns the error of a call that also has a value.
 func Err[T any](_ T, err error) error { return err }
 
@@ -37,6 +55,15 @@ func Fails(t testing.TB, err, want error, parts ...string) {
 	t.Helper()
 	if !errors.Is(err, want) {
 		t.Fatalf("error = %v, want %v", err, want)
+	}
+	Refused(t, err, parts...)
+}
+
+// Refused ends the test unless there is an error whose text has each of the parts.
+func Refused(t testing.TB, err error, parts ...string) {
+	t.Helper()
+	if err == nil {
+		t.Fatalf("no error, want one with %q", parts)
 	}
 	Contains(t, err.Error(), parts...)
 }
@@ -49,6 +76,30 @@ func Contains(t testing.TB, text string, parts ...string) {
 			t.Fatalf("%q is missing from:\n%s", part, text)
 		}
 	}
+}
+
+// Read returns a file's text.
+func Read(t testing.TB, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	OK(t, err)
+	return string(data)
+}
+
+// Write makes a private file, and the folders above it.
+func Write(t testing.TB, path, text string) {
+	t.Helper()
+	OK(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	OK(t, os.WriteFile(path, []byte(text), 0o600))
+}
+
+// LiveHeap returns the bytes that the process holds on to.
+func LiveHeap() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // the first leaves what pools hold
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
 }
 
 // Env returns a variable that the test needs, or skips it and says what to set it to.
