@@ -160,13 +160,15 @@ func (t *Tree) obstacles(changes []Change) (found []string) {
 			check(blocker)
 			continue
 		}
-		_ = filepath.WalkDir(t.file(c.Path), func(file string, entry fs.DirEntry, err error) error { // stops if nothing is there
-			if err == nil && !entry.IsDir() {
+		_ = filepath.WalkDir(t.file(c.Path), func(file string, entry fs.DirEntry, err error) error {
+			switch {
+			case errors.Is(err, fs.ErrNotExist):
+			case err != nil || !entry.IsDir(): // what cannot be read may hold anything
 				check(file)
-			} else if err == nil && c.submodule() {
+			case c.submodule():
 				return fs.SkipAll
 			}
-			return err
+			return nil
 		})
 	}
 	return slices.Compact(found)

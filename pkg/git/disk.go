@@ -33,6 +33,23 @@ func (t *Tree) fileAbove(name string) (blocker string) {
 	return blocker
 }
 
+// lookUp returns what is at one of git's paths, or nil if nothing is. That it
+// cannot be looked up is an error, and never a sign that it is gone.
+func (t *Tree) lookUp(name string) (fs.FileInfo, error) {
+	info, err := os.Lstat(t.file(name))
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || t.fileAbove(name) != "":
+		return nil, nil
+	case err != nil:
+		return nil, unreadable(name, err)
+	}
+	return info, nil
+}
+
+func unreadable(name string, err error) error {
+	return fmt.Errorf("cannot tell whether %.200q has changed; make it readable: %w", name, errors.Unwrap(err))
+}
+
 // sameFile does not follow a link. Unlike a comparison of paths, it holds where case is ignored.
 func sameFile(a, b string) bool {
 	infoA, errA := os.Lstat(a)

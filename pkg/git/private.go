@@ -20,9 +20,10 @@ type Private struct {
 	// Dir is its top folder.
 	Dir string
 
-	files *Tree // Dir, as the vault sees it
-	rules *Tree // a folder with nothing but the ignore files
-	links []string
+	commit string
+	files  *Tree // Dir, as the vault sees it
+	rules  *Tree // a folder with nothing but the ignore files
+	links  []string
 }
 
 // Checkout writes a commit's files to a new folder in scratch, which it takes over.
@@ -35,7 +36,7 @@ func (v *Vault) Checkout(ctx context.Context, commit, rulesOf, scratch string) (
 		return t
 	}
 	files := view("checkout")
-	p := &Private{Dir: files.Dir, files: files, rules: view("rules")}
+	p := &Private{Dir: files.Dir, commit: commit, files: files, rules: view("rules")}
 	own := filepath.Join(p.Dir, ".git")
 	if err := v.borrower(ctx, own); err != nil {
 		return nil, err
@@ -92,13 +93,14 @@ type Status struct {
 	Ignored []string
 }
 
-// Status looks at the files.
+// Status looks at the files. It fails if a folder that is not ignored cannot be read.
 func (p *Private) Status(ctx context.Context) (s Status, err error) {
-	var tracked errgroup.Group // each of the two walks the whole checkout
+	var tracked errgroup.Group // each of the three walks the whole checkout
 	tracked.Go(func() (err error) {
 		s.Tracked, err = p.files.modified(ctx)
 		return err
 	})
+	tracked.Go(func() error { return p.checkFolders(ctx) })
 	// No ignore rule is given, for those in the checkout may have been rewritten.
 	level, err := p.files.list(ctx, "ls-files", "-z", "--others", "--directory")
 	if err := cmp.Or(tracked.Wait(), err); err != nil {
@@ -115,6 +117,21 @@ func (p *Private) Status(ctx context.Context) (s Status, err error) {
 		}
 	}
 	return s, nil
+}
+
+// checkFolders fails if one of the commit's folders cannot be both listed and
+// entered. Git only warns of that, and takes all that is in it for unchanged.
+func (p *Private) checkFolders(ctx context.Context) error {
+	folders, err := p.files.list(ctx, "ls-tree", "-r", "-d", "-z", "--name-only", "--end-of-options", p.commit)
+	for _, name := range append(folders, ".") {
+		folder, err := os.Open(p.files.file(name) + "/.")
+		if err == nil {
+			folder.Close()
+		} else if info, lookErr := p.files.lookUp(name); lookErr != nil || info != nil && info.IsDir() {
+			return unreadable(name, err)
+		}
+	}
+	return err
 }
 
 // sort adds new files and ignored folders to s, and returns what is in the other
@@ -135,7 +152,7 @@ func (p *Private) sort(ctx context.Context, level []string, s *Status) (next []s
 		default:
 			entries, err := os.ReadDir(p.files.file(bare))
 			if err != nil {
-				return nil, err
+				return nil, unreadable(bare, err)
 			}
 			for _, entry := range entries {
 				if entry.IsDir() {

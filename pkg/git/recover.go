@@ -78,7 +78,9 @@ func (l *Locked) undo(ctx context.Context, m Move) error {
 	}
 	var files, edited []string
 	for _, c := range changes {
-		if info, err := os.Lstat(l.file(c.Path)); err != nil || info.IsDir() || l.fileAbove(c.Path) != "" {
+		if info, err := l.lookUp(c.Path); err != nil {
+			return err
+		} else if info == nil || info.IsDir() {
 			continue
 		}
 		files = append(files, l.file(c.Path))

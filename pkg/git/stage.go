@@ -43,7 +43,9 @@ func (t *Tree) stageFiles(ctx context.Context, paths []string, maxBytes int64, o
 	var present, gone []string
 	var size int64
 	for _, path := range paths {
-		if info, err := os.Lstat(t.file(path)); err != nil || info.IsDir() || t.fileAbove(path) != "" {
+		if info, err := t.lookUp(path); err != nil {
+			return err
+		} else if info == nil || info.IsDir() {
 			gone = append(gone, path)
 		} else if present, size = append(present, path), size+info.Size(); size > maxBytes {
 			return fmt.Errorf("%w, as far as %s", ErrTooLarge, path)

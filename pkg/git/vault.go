@@ -93,6 +93,10 @@ func (v *Vault) Snapshot(ctx context.Context, t *Tree, leftOut []string, maxByte
 	if err != nil {
 		return "", err
 	}
+	untracked = slices.DeleteFunc(untracked, func(path string) bool {
+		_, err := t.lookUp(path)
+		return err != nil // as git leaves out a folder that it cannot list
+	})
 	paths = slices.DeleteFunc(append(paths, untracked...), func(path string) bool { return strings.HasSuffix(path, "/") || Below(path, leftOut...) })
 	if err := draft.stageFiles(ctx, paths, maxBytes); err != nil {
 		return "", err
