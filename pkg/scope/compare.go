@@ -43,56 +43,50 @@ func (s Scope) holdsPrefix(other Scope) (ours, theirs string, found bool) {
 // Touches reports whether the scopes may share a path, ignoring case. It is finer
 // than [Scope.Overlaps], for protected, high-risk and test paths: *_test.go
 // touches pkg/, but neither pkg/a.go nor pkg/*.c.
-func (s Scope) Touches(other Scope) bool {
-	return slices.ContainsFunc(s.entries, func(e entry) bool { return slices.ContainsFunc(other.entries, e.touches) })
-}
+func (s Scope) Touches(other Scope) bool { return unbounded.Touches(s, other) }
 
-func (e entry) touches(other entry) bool {
+func (e *entry) touches(other *entry, b *Budget) bool {
 	switch {
 	case e.folded.body == "" || other.folded.body == "":
 		return false
 	case e.isFile():
-		return other.folded.matches(e.folded.body)
+		return other.folded.matchesName(e.folded.body, b)
 	case other.isFile():
-		return e.folded.matches(other.folded.body)
+		return e.folded.matchesName(other.folded.body, b)
 	}
-	ourStart, ourEnd := e.ends()
-	theirStart, theirEnd := other.ends()
-	return (strings.HasPrefix(ourStart, theirStart) || strings.HasPrefix(theirStart, ourStart)) &&
-		(strings.HasSuffix(ourEnd, theirEnd) || strings.HasSuffix(theirEnd, ourEnd))
+	return (strings.HasPrefix(e.start, other.start) || strings.HasPrefix(other.start, e.start)) &&
+		(strings.HasSuffix(e.end, other.end) || strings.HasSuffix(other.end, e.end))
 }
 
-// ends returns how each path that e matches starts and ends, once it is folded and
-// has a slash added.
-func (e entry) ends() (start, end string) {
-	if e.folded.glob == nil {
-		return e.folded.body + "/", ""
+func (p pattern) matchesName(name string, b *Budget) bool {
+	return p.matches(&subject{name: name, budget: b})
+}
+
+func (p pattern) ends() (start, end string) {
+	switch {
+	case p.glob == nil:
+		return p.body + "/", ""
+	case !strings.Contains(p.glob.sample, anything):
+		start = p.glob.start + "/"
+	default:
+		start = p.glob.start
 	}
-	sample := e.folded.glob.sample + "/"
-	start, _, _ = strings.Cut(sample, anything)
-	if e.folded.below {
+	if p.below {
 		return start, ""
 	}
-	return start, sample[strings.LastIndex(sample, anything)+1:]
+	return start, p.glob.end + "/"
 }
 
 // Contains reports whether s surely matches all that other does. It grants
 // permission, so case counts, and *.md does not contain src/.
-func (s Scope) Contains(other Scope) bool {
-	for _, inner := range other.entries {
-		if !slices.ContainsFunc(s.entries, func(e entry) bool { return e.contains(inner) }) {
-			return false
-		}
-	}
-	return true
-}
+func (s Scope) Contains(other Scope) bool { return unbounded.Contains(s, other) }
 
 // contains asks both ways, since [^a] matches A only where case counts.
-func (e entry) contains(inner entry) bool {
-	return e.exact.contains(inner.exact) && e.folded.contains(inner.folded)
+func (e *entry) contains(inner *entry, b *Budget) bool {
+	return e.exact.contains(inner.exact, b) && e.folded.contains(inner.folded, b)
 }
 
-func (p pattern) contains(inner pattern) bool {
+func (p pattern) contains(inner pattern, b *Budget) bool {
 	sample := inner.body
 	if inner.glob != nil {
 		sample = inner.glob.sample
@@ -102,12 +96,12 @@ func (p pattern) contains(inner pattern) bool {
 		return true
 	case p.glob == nil:
 	case inner.glob == nil && !inner.below:
-		return p.matches(sample)
+		return p.matchesName(sample, b)
 	case p.body == inner.body && (p.below || !inner.below), p.below && under(inner.body, p.body) && !strings.HasSuffix(p.body, "/**"):
 		return true
 	case !p.glob.starsOnly:
 		return false
 	}
 	// Only a star, or being below a folder, can match what stands for a wildcard.
-	return p.matches(sample) && (!inner.below || p.matches(sample+"/"+anything))
+	return p.matchesName(sample, b) && (!inner.below || p.matchesName(sample+"/"+anything, b))
 }

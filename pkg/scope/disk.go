@@ -114,7 +114,7 @@ func (d disk) resolve(path string, followLast bool) (string, error) {
 func (d disk) holdsSettings(name string) bool {
 	return slices.ContainsFunc([]string{".dsh/gac", ".dsh/gac/project.json"}, func(settings string) bool {
 		place, err := d.resolve(settings, true)
-		return err == nil && pattern{body: fold(place), below: true}.matches(fold(name))
+		return err == nil && pattern{body: fold(place), below: true}.matches(&subject{name: fold(name)})
 	})
 }
 

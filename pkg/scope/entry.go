@@ -21,6 +21,8 @@ type entry struct {
 	prefix string
 	// exact takes a name as it is spelt, and folded takes what fold returns.
 	exact, folded pattern
+	// start and end are those of each path that it matches, folded and with a slash added.
+	start, end string
 }
 
 type pattern struct {
@@ -67,27 +69,27 @@ func parseEntry(text string) (entry, error) {
 	e := entry{text: text, prefix: fold(literal), exact: pattern{body: body, below: below}, folded: pattern{body: fold(body), below: below}}
 	// With a slash at the end, as in app/[id]/, brackets can only be meant literally.
 	if rest != "" && !strings.HasSuffix(slashed, "/") {
-		e.exact.glob = newGlob(body, below, "(?s)")
-		e.folded.glob = newGlob(norm.NFC.String(body), below, "(?is)")
-		e.folded.glob.sample = fold(e.folded.glob.sample)
+		e.exact.glob = newGlob(body, below, false)
+		e.folded.glob = newGlob(norm.NFC.String(body), below, true)
 	}
+	e.start, e.end = e.folded.ends()
 	return e, nil
 }
 
-func (p pattern) matches(name string) bool {
+func (p pattern) matches(s *subject) bool {
 	switch {
 	case p.glob != nil:
-		return p.glob.matches(name)
+		return p.glob.matches(s)
 	case p.body == "":
 		return false
 	default:
-		return name == p.body || p.below && under(name, p.body)
+		return s.name == p.body || p.below && under(s.name, p.body)
 	}
 }
 
-func (e entry) isFile() bool { return e.exact.glob == nil && !e.exact.below }
+func (e *entry) isFile() bool { return e.exact.glob == nil && !e.exact.below }
 
-func (e entry) kind() string {
+func (e *entry) kind() string {
 	switch {
 	case e.exact.glob != nil:
 		return "glob"

@@ -68,11 +68,16 @@ func under(name, folder string) bool {
 
 // fold gives one spelling to all names that a disk which ignores case takes for one.
 func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		least := r
-		for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
-			least = min(least, other)
-		}
-		return least
-	}, norm.NFC.String(name))
+	return strings.Map(foldRune, norm.NFC.String(name))
+}
+
+func foldRune(r rune) rune {
+	if r <= unicode.MaxASCII {
+		return unicode.ToUpper(r)
+	}
+	least := r
+	for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
+		least = min(least, other)
+	}
+	return least
 }

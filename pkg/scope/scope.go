@@ -5,10 +5,7 @@
 // the disk. To protect a path use [Resolve] and [Scope.Matches].
 package scope
 
-import (
-	"fmt"
-	"slices"
-)
+import "fmt"
 
 // Limits on a scope, and on a path to judge.
 const (
@@ -61,29 +58,23 @@ type Verdict struct {
 
 // Allows judges a path that is relative to the root by its text alone, ignoring
 // case. A path that is absolute, leaves the root or is [Reserved] is denied.
-func (s Scope) Allows(path string) bool {
-	name, err := Relative("", path)
-	return err == nil && s.judge(name, false).Allowed
-}
+func (s Scope) Allows(path string) bool { return unbounded.Allows(s, path) }
 
 // Matches reports whether an entry matches a name, ignoring case. The name is taken
 // literally, as git, [Resolve] or [Relative] gives it. Unlike [Scope.Allows] it makes
 // no exception for a [Reserved] one.
-func (s Scope) Matches(name string) bool {
-	folded := fold(name)
-	return slices.ContainsFunc(s.entries, func(e entry) bool { return e.folded.matches(folded) })
-}
+func (s Scope) Matches(name string) bool { return unbounded.Matches(s, name) }
 
 // judge takes a clean name inside the root.
 func (s Scope) judge(name string, exactCase bool) Verdict {
 	if reserved(name) {
 		return denyReserved(name)
 	}
-	folded, otherCase := fold(name), ""
+	exact, folded, otherCase := &subject{name: name}, &subject{name: fold(name)}, ""
 	for _, e := range s.entries {
 		switch {
 		case !e.folded.matches(folded):
-		case exactCase && !e.exact.matches(name):
+		case exactCase && !e.exact.matches(exact):
 			otherCase = e.text
 		default:
 			return Verdict{Allowed: true, Path: name, Entry: e.text, Reason: fmt.Sprintf("%q matches the %s %q", name, e.kind(), e.text)}
@@ -92,7 +83,7 @@ func (s Scope) judge(name string, exactCase bool) Verdict {
 	if otherCase != "" {
 		return Verdict{Path: name, Reason: fmt.Sprintf("%q differs in case from the entry %q, and on this disk that makes it another file", name, otherCase)}
 	}
-	return Verdict{Path: name, Reason: fmt.Sprintf("%q matches no entry of the scope%s", name, s.hint(folded))}
+	return Verdict{Path: name, Reason: fmt.Sprintf("%q matches no entry of the scope%s", name, s.hint(folded.name))}
 }
 
 // hint names the likely mistake behind a miss.
