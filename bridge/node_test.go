@@ -53,8 +53,8 @@ func TestSessionOnTheShapesOfALaterHost(t *testing.T) {
 	}
 	session, err := host.OpenSession(ctx, SessionOptions{Resume: "stored"})
 	check.OK(t, err)
-	ask := func() (events []SessionEvent, err error) {
-		err = session.Prompt(ctx, "which preset?")
+	ask := func(prompt string) (events []SessionEvent, err error) {
+		err = session.Prompt(ctx, prompt)
 		for event := (SessionEvent{}); err == nil && event.Kind != SessionIdle; events = append(events, event) {
 			event, err = session.Next(ctx)
 		}
@@ -64,16 +64,24 @@ func TestSessionOnTheShapesOfALaterHost(t *testing.T) {
 	const want = `turn_start
 text "preset "
 tool_call bash c1 "{}"
+tool_result bash c1 "done"
 text "minimal"
 reply "preset minimal"
 turn_end completed
 idle
 `
-	if events, err := ask(); err != nil || showSessionEvents(events) != want {
+	if events, err := ask("which preset?"); err != nil || showSessionEvents(events) != want {
 		t.Errorf("error %v after:\n%s", err, showSessionEvents(events))
 	}
+	events, err := ask("a long result")
+	check.OK(t, err)
+	check.Contains(t, showSessionEvents(events), `tool_result bash c1 "[33554436 characters left out]"`, `reply "preset minimal"`)
+	check.Refused(t, check.Err(ask("a long reply")), "assistant/message", "limited to 32 MiB")
+	for event := (SessionEvent{}); event.Kind != SessionIdle; {
+		event = check.Must(session.Next(ctx))
+	}
 	session.format = 3
-	if _, err := ask(); !errors.Is(err, ErrNoTurn) {
+	if _, err := ask("which preset?"); !errors.Is(err, ErrNoTurn) {
 		t.Errorf("a prompt in the older form: %v", err)
 	}
 	if err := cmp.Or(session.Release(ctx), session.Release(ctx)); err != nil {

@@ -80,6 +80,9 @@ func (r *sessionRun) read(notice string) {
 		r.finish()
 	case "bridge/lost":
 		r.emit(SessionEvent{Kind: sessionFailed, Err: errors.New("DSH lost the session: " + data.Get("reason").Str)})
+	case "bridge/oversize":
+		r.emit(SessionEvent{Kind: sessionFailed, Err: fmt.Errorf("DSH cannot pass on an event (%s), since a message is limited to %d MiB; have the agent put long output in a file",
+			data.Get("type").Str, maxFrame>>20)})
 	case "agent/error":
 		r.lastError = ": " + data.Get("reason").Str
 	case "step/start":

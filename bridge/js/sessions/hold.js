@@ -4,6 +4,9 @@ import { messageOf } from '../peer.js'
 
 /** @import { Bridge, Dsh, Peer } from '../types.js' */
 
+const TOOL_RESULTS = ['tool/result', 'tool/code-dispatch', 'tool/ptc-dispatch']
+const LONG_TEXT = 1 << 20
+
 /**
  * See openRequest in session.go.
  * @typedef {object} OpenRequest
@@ -61,7 +64,11 @@ export class Hold {
 
   /** @param {string} type @param {unknown} [data] @param {string} [child] */
   send(type, data, child) {
-    this.peer.notify(this.request.channel, { type, data, child })
+    const sent = (/** @type {object} */ notice) => this.peer.notify(this.request.channel, notice)
+    if (sent({ type, data, child })) return
+    // A tool's result only informs. Without any other event, an answer or an approval could be wrong.
+    if (TOOL_RESULTS.includes(type) && sent({ type, data: abridged(data), child })) return
+    sent({ type: 'bridge/oversize', data: { type } })
   }
 
   /** @param {string} text @param {object} source */
@@ -160,6 +167,11 @@ export class Hold {
       this.bridge.warn(`cannot ${verb} session ${this.id}: ${messageOf(error)}`)
     }
   }
+}
+
+/** @param {unknown} data */
+function abridged(data) {
+  return JSON.parse(JSON.stringify(data, (_key, v) => (typeof v === 'string' && v.length > LONG_TEXT ? `[${v.length} characters left out]` : v)))
 }
 
 /** @param {Dsh} message */

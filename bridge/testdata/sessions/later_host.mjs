@@ -20,7 +20,7 @@ const agent = {
   session,
   cancel() {},
   async whenIdle() {},
-  /** @param {{source: {kind: string}}} message */
+  /** @param {{source: {kind: string}, content: {text: string}[]}} message */
   followup(message) {
     if (!message.source.kind.startsWith('plugin:')) return
     /** @param {string} type @param {object} data */
@@ -29,7 +29,9 @@ const agent = {
     log('step/start', {})
     events.emit('agent/assistant-stream', { agent, frame: { type: 'chunk', chunk: { type: 'text-delta', text: 'preset ' } } })
     log('tool/ptc-dispatch-start', { subCallId: 'c1', name: 'bash', arguments: {} })
-    log('assistant/message', { message: { content: [{ type: 'text', text: `preset ${mounted}` }] } })
+    const long = (/** @type {string} */ what) => (message.content[0].text === `a long ${what}` ? ' '.repeat(32 << 20) : '')
+    log('tool/ptc-dispatch', { subCallId: 'c1', content: [{ type: 'text', text: `done${long('result')}` }] })
+    log('assistant/message', { message: { content: [{ type: 'text', text: `preset ${mounted}${long('reply')}` }] } })
     log('turn/end', { reason: { kind: 'completed' } })
   },
 }
