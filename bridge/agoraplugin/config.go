@@ -12,6 +12,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/node"
+	central "github.com/agora/agora/pkg/server"
 )
 
 // The variables that only this plugin reads.
@@ -128,6 +129,10 @@ func (c rowConfig) withEnvironment() (rowConfig, error) {
 		envNodeID:           &c.NodeID,
 	} {
 		*value = cmp.Or(strings.TrimSpace(*value), config.Env(variable))
+	}
+	if token := c.APIAccessToken; token != "" && (len(token) < central.MinExposedToken || central.IsPlaceholder(token)) {
+		return c, agora.Invalidf("apiAccessToken (or "+envHostAPIToken+")",
+			"lets other machines in, so it needs at least %d characters and must not be a placeholder; choose another, or unset it", central.MinExposedToken)
 	}
 	if c.NodeID = strings.ToLower(c.NodeID); c.NodeID == "" {
 		hostName, err := os.Hostname()

@@ -86,3 +86,13 @@ func TestAWorkspaceMayBeUnderTheUsersHome(t *testing.T) {
 		t.Errorf("workspaces = %v, %v", opts.Workspaces, err)
 	}
 }
+
+func TestAGuessableAccessTokenIsRefused(t *testing.T) {
+	for token, want := range map[string]string{"fifteen-letters": "at least 16 characters", "replace-with-a-long-random-token": "placeholder"} {
+		t.Setenv(envHostAPIToken, "")
+		check.Refused(t, check.Err(rowConfig{APIAccessToken: " " + token + " "}.withEnvironment()), "apiAccessToken", want)
+		t.Setenv(envHostAPIToken, token)
+		check.Refused(t, check.Err(rowConfig{}.withEnvironment()), envHostAPIToken, want)
+	}
+	check.OK(t, check.Err(rowConfig{APIAccessToken: "sixteen-letters!"}.withEnvironment()))
+}

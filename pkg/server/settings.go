@@ -18,6 +18,9 @@ import (
 // Tokens that dsh-agora's default config and manual show, so everyone knows them.
 var placeholderTokens = []string{"change-me", "replace-with-a-long-random-token", "replace-with-server-bearer-token"}
 
+// IsPlaceholder reports whether token is one that everyone knows.
+func IsPlaceholder(token string) bool { return slices.Contains(placeholderTokens, token) }
+
 // MinExposedToken is the shortest chosen token for a server that other machines reach.
 const MinExposedToken = 16
 
@@ -74,7 +77,7 @@ func check(s config.Server) error {
 		return errors.New("--retention must be a second or more, or 0 to keep everything")
 	case s.AdminToken == "":
 		return errors.New("the admin token is empty; " + tokenAdvice)
-	case slices.Contains(placeholderTokens, s.AdminToken):
+	case IsPlaceholder(s.AdminToken):
 		return fmt.Errorf("the admin token is the placeholder %q, which anyone can guess; %s", s.AdminToken, tokenAdvice)
 	case TokenIsTooShort(s):
 		return fmt.Errorf("a server that other machines can reach needs an admin token of at least %d characters; %s", MinExposedToken, tokenAdvice)
