@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"reflect"
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
@@ -15,6 +16,17 @@ import (
 const silenceLimit = agora.MaxWait + 15*time.Second
 
 var errSilent = errors.New("it has stopped answering")
+
+// patience is how long the answer to a request, given as a pointer, may take to begin.
+func (c *Client) patience(in any) time.Duration {
+	if c.timeout <= 0 {
+		return silenceLimit
+	}
+	if wait := reflect.ValueOf(in).Elem().FieldByName("WaitMS"); wait.IsValid() {
+		return c.timeout + agora.Wait(int(wait.Int()))
+	}
+	return c.timeout
+}
 
 // liveBody is a response body that gives up when the server falls silent. A
 // dead link often sends no reset, and a stream has no total timeout.

@@ -7,12 +7,15 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/api/route"
@@ -26,6 +29,9 @@ type Options struct {
 	// HTTPClient sends the requests. It must have no Timeout, which would cut
 	// streams short. The default uses [NewTransport].
 	HTTPClient *http.Client
+	// Timeout is how long the server may take to begin an answer, beyond the wait
+	// that the request asks for. The default is 40 seconds, that wait included.
+	Timeout time.Duration
 }
 
 // NewTransport returns a transport that keeps enough connections for a busy node.
@@ -39,8 +45,9 @@ var sharedTransport = sync.OnceValue(NewTransport)
 
 // Client talks to one store. It is safe for concurrent use.
 type Client struct {
-	http   http.Client
-	locate func(context.Context) (Endpoint, error)
+	http    http.Client
+	timeout time.Duration
+	locate  func(context.Context) (Endpoint, error)
 
 	mu       sync.Mutex
 	endpoint *Endpoint
@@ -62,8 +69,8 @@ func New(serverURL, token string, opts *Options) (*Client, error) {
 // token. An error from locate is returned as it is.
 func NewDynamic(locate func(context.Context) (Endpoint, error), opts *Options) *Client {
 	c := &Client{locate: locate, http: http.Client{Transport: sharedTransport()}}
-	if opts != nil && opts.HTTPClient != nil {
-		c.http = *opts.HTTPClient
+	if opts != nil {
+		c.http, c.timeout = *cmp.Or(opts.HTTPClient, &c.http), opts.Timeout
 	}
 	// Following a redirect could turn a POST into a GET, or take the token elsewhere.
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
@@ -128,7 +135,7 @@ func (c *Client) send(ctx context.Context, spec *route.Spec, in any) (*liveBody,
 	if err != nil {
 		return nil, err
 	}
-	ctx, body := watchSilence(ctx, endpoint.URL, silenceLimit+agora.TransferTime(len(payload)))
+	ctx, body := watchSilence(ctx, endpoint.URL, c.patience(in)+agora.TransferTime(len(payload)))
 	req, err := http.NewRequestWithContext(ctx, spec.Method, endpoint.URL+spec.URL(in), bytes.NewReader(payload))
 	if err != nil {
 		body.Close()
@@ -142,6 +149,9 @@ func (c *Client) send(ctx context.Context, spec *route.Spec, in any) (*liveBody,
 	}
 	if body.response, err = c.http.Do(req); err != nil { //nolint:bodyclose // body closes it
 		body.Close()
+		if c.timeout > 0 && errors.Is(err, errSilent) {
+			err = fmt.Errorf("it did not answer within %s", c.timeout)
+		}
 		return nil, c.failed(unreachable(endpoint.URL, err))
 	}
 	if body.response.StatusCode/100 != 2 {
