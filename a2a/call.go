@@ -21,6 +21,8 @@ type call struct {
 	mediaType string // of the reply
 	// padded says that the reply has begun, as HTTP 200 and white space.
 	padded bool
+	// streamed is the message of a streaming send, until its stream opens.
+	streamed *message
 }
 
 // binding is how requests, results and errors are spelled.
@@ -43,9 +45,21 @@ func (h *handler) newCall(w http.ResponseWriter, r *http.Request, target, mediaT
 func (c *call) serve(b binding) bool {
 	err := c.answer(c.r.Context(), b)
 	if err != nil {
-		_ = c.write(b.failure(c.explain(c.r.Context(), err))) // a problem is only text
+		c.refuse(b, c.explain(c.r.Context(), err))
 	}
 	return err == nil
+}
+
+func (c *call) refuse(b binding, p *problem) {
+	status, body := b.failure(p)
+	if status != http.StatusOK || !c.ignoresErrors(p) {
+		_ = c.write(status, body) // a problem is only text
+		return
+	}
+	c.stream(b, func(out *frameWriter) *problem {
+		out.addRefusal(c.streamed, p)
+		return p
+	})
 }
 
 func (c *call) answer(ctx context.Context, b binding) (err error) {
@@ -61,17 +75,18 @@ func (c *call) answer(ctx context.Context, b binding) (err error) {
 		return err
 	}
 	if f, ok := out.(*feed); ok {
-		c.stream(ctx, b, f)
+		c.streamed = nil // an idle stream should not pin a long prompt
+		c.stream(b, func(out *frameWriter) *problem { return f.run(ctx, out) })
 		return nil
 	}
 	return c.write(http.StatusOK, b.result(out))
 }
 
 // stream opens the event stream. From here on an error is its last frame.
-func (c *call) stream(ctx context.Context, b binding, f *feed) {
+func (c *call) stream(b binding, run func(*frameWriter) *problem) {
 	stream := httpx.NewStream(c.w)
 	defer stream.Close()
-	if p := f.run(ctx, &frameWriter{stream: stream, wrap: b.result}); p != nil {
+	if p := run(&frameWriter{stream: stream, wrap: b.result}); p != nil {
 		_, body := b.failure(p)
 		_ = stream.Add(nil, body) // a problem is only text
 		_ = stream.Flush()

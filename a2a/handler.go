@@ -67,12 +67,12 @@ func NewHandler(connect func(*http.Request) (Store, error), opts *Options) http.
 	const oneTarget = "/agents/{node}/{agent}"
 	mux := http.NewServeMux()
 	for _, base := range []string{"", oneTarget} {
-		mux.Handle(base+cardPath, card)
-		mux.Handle(base+cardPath+"/{$}", card)
-		mux.Handle(base+legacyCardPath, oldCard)
 		mux.Handle(base+rpcPath, rpc)
 		for _, root := range []string{base, base + rpcPath} {
 			depth := strings.Count(root, "/")
+			mux.Handle(root+cardPath, card)
+			mux.Handle(root+cardPath+"/{$}", card)
+			mux.Handle(root+legacyCardPath, oldCard)
 			mux.Handle(root+"/{$}", rpc)
 			mux.Handle(root+"/", serve(func(w http.ResponseWriter, r *http.Request, target string) {
 				h.serveHTTPJSON(w, r, target, depth)
@@ -90,6 +90,10 @@ const (
 	cardPath       = "/.well-known/agent-card.json"
 	legacyCardPath = "/.well-known/agent.json"
 	rpcPath        = "/a2a"
+
+	// These are for callers who came to the wrong address.
+	targetAddress = "/agents/<node>/<agent>/"
+	mcpAddress    = "`agora start` serves MCP at /mcp"
 )
 
 // serve checks a request's method, if any are given, and hands next the target
@@ -116,5 +120,6 @@ func serve(next func(w http.ResponseWriter, r *http.Request, target string), met
 }
 
 func serveNotFound(w http.ResponseWriter, r *http.Request) {
-	httpx.WriteError(w, agora.Errorf(agora.ErrNotFound, "nothing is served at %.200q; the A2A card is at %s", r.URL.Path, cardPath))
+	httpx.WriteError(w, agora.Errorf(agora.ErrNotFound, "nothing is served at %.200q; the A2A card is at %s, each agent is at %s, and %s",
+		r.URL.Path, cardPath, targetAddress, mcpAddress))
 }

@@ -59,6 +59,9 @@ func (c *rpcCall) read() (*operation, error) {
 			return op, nil
 		}
 	}
+	if method == "initialize" || method == "server/discover" {
+		return nil, problemf(sdk.ErrMethodNotFound, "this address speaks A2A; %s", mcpAddress)
+	}
 	return nil, problemf(sdk.ErrMethodNotFound, "there is no method %.100q; work starts with SendMessage, or in 0.3 with message/send", method)
 }
 

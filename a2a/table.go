@@ -50,5 +50,6 @@ func (c *call) send(ctx context.Context, r *sendRequest) (update, error) {
 
 func (c *call) sendStreaming(ctx context.Context, r *sendRequest) (*feed, error) {
 	r.respell()
+	c.streamed = &r.Message
 	return c.sendStreamingMessage(ctx, r)
 }
