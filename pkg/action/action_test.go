@@ -110,7 +110,8 @@ func TestCallRefusesBadInputByName(t *testing.T) {
 		}{
 			{nil, "action must be one of: health, nodes"},
 			{args{"action": []any{"health"}}, "action must be one of"},
-			{args{"action": "health", "colour": nil}, "colour is not a parameter of agora_task, which has: action, offset, prompt"},
+			{args{"colour": nil}, "colour is not a parameter of agora_task, which has: action, offset, prompt"},
+			{args{"action": "health", "colour": nil}, `colour is not a parameter of action "health", which has: none`},
 			{args{"action": "wait", "dispatch_id": " "}, `dispatch_id is required for action "wait"`},
 			{args{"action": "dispatches", "status": "done"}, "status must be one of"},
 			{args{"action": "dispatches", "limit": 201.0}, "limit must be from 1 to 200"},

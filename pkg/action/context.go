@@ -9,7 +9,7 @@ import (
 
 // ContextResetInput is the input of [ContextReset].
 type ContextResetInput struct {
-	ContextID        string `json:"context_id" jsonschema_description:"Any name that groups dispatches into one conversation, in which each continues the agent session of the one before."`
+	ContextID        string `json:"context_id" jsonschema_description:"Any name that groups dispatches into one conversation, in which each continues the agent session of the one before. An agent whose dispatches show no session may remember nothing."`
 	RuntimeTargetRef string `json:"runtime_target_ref,omitzero" flag:"to" jsonschema_description:"The agent, as dsh:<node>:<agent> or by its name alone; or any:<capability> for the first free agent that has it. Left out, a dispatch goes to the default agent and a reset covers every agent."`
 	// Owner is for the admin, and is no parameter of the tool.
 	Owner string `json:"-"`

@@ -14,7 +14,7 @@ type DispatchInput struct {
 	RuntimeTargetRef string `json:"runtime_target_ref,omitzero" flag:"to" jsonschema_description:"The agent, as dsh:<node>:<agent> or by its name alone; or any:<capability> for the first free agent that has it. Left out, a dispatch goes to the default agent and a reset covers every agent."`
 	WaitTime
 	WorkspaceAlias       string   `json:"workspace_alias,omitzero" flag:"workspace" jsonschema_description:"The name of one of the agent's workspaces, not a path."`
-	ContextID            string   `json:"context_id,omitzero" flag:"context" jsonschema_description:"Any name that groups dispatches into one conversation, in which each continues the agent session of the one before."`
+	ContextID            string   `json:"context_id,omitzero" flag:"context" jsonschema_description:"Any name that groups dispatches into one conversation, in which each continues the agent session of the one before. An agent whose dispatches show no session may remember nothing."`
 	SessionID            string   `json:"session_id,omitzero" flag:"session" jsonschema_description:"The session_id of an earlier dispatch, to resume that agent session."`
 	IdempotencyKey       string   `json:"idempotency_key,omitzero" jsonschema_description:"Repeating a dispatch, a run or a reply with the same key returns the first one instead of sending it again. Generated if left out."`
 	MaxAttempts          int      `json:"max_attempts,omitzero" jsonschema:"minimum=1,maximum=10" jsonschema_description:"How often the work may be started if its node is lost. Default 3; use 1 for work that must not run twice."`

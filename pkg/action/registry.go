@@ -166,26 +166,40 @@ type Reply struct {
 // Call runs the action that args name, as decoded from a JSON object. Strings
 // are trimmed, and a blank or null value counts as absent. A key that no action
 // has is refused; one that belongs to another action is ignored, because models
-// often fill in every field.
+// often fill in every field, unless it is all that names the agent.
 func Call(ctx context.Context, env Env, args map[string]any) (Reply, error) {
-	if err := refuseUnknown(args, toolParameters(), ToolName); err != nil {
-		return Reply{}, err
-	}
-	args = tidy(args)
-	e, err := find(args[actionKey])
+	given := tidy(args)
+	e, err := find(given[actionKey])
 	if err != nil {
+		return Reply{}, cmp.Or(refuseUnknown(args, toolParameters(), ToolName), err)
+	}
+	if key, found := unknownKey(args, toolParameters()); found {
+		return Reply{}, errUnknownKey(key, parameters(e.input), fmt.Sprintf("action %q", e.name))
+	}
+	if err := cmp.Or(e.refuseOtherID(given), e.refuseOtherTarget(given)); err != nil {
 		return Reply{}, err
 	}
-	return e.call(ctx, env, args)
+	return e.call(ctx, env, given)
 }
 
 func refuseUnknown(args map[string]any, known []string, owner string) error {
-	for _, key := range slices.Sorted(maps.Keys(args)) {
-		if !slices.Contains(known, key) {
-			return agora.Invalidf(line(key, 64), "is not a parameter of %s, which has: %s", owner, cmp.Or(strings.Join(known, ", "), "none"))
-		}
+	if key, found := unknownKey(args, known); found {
+		return errUnknownKey(key, known, owner)
 	}
 	return nil
+}
+
+func unknownKey(args map[string]any, known []string) (string, bool) {
+	for _, key := range slices.Sorted(maps.Keys(args)) {
+		if !slices.Contains(known, key) {
+			return key, true
+		}
+	}
+	return "", false
+}
+
+func errUnknownKey(key string, known []string, owner string) error {
+	return agora.Invalidf(line(key, 64), "is not a parameter of %s, which has: %s", owner, cmp.Or(strings.Join(known, ", "), "none"))
 }
 
 func find(name any) (entry, error) {

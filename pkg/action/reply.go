@@ -15,7 +15,7 @@ import (
 type DispatchReplyInput struct {
 	Text       string `json:"text" jsonschema_description:"The answer to an agent's question: an option's label or number, or any words. For a permission, yes or no. With no question open, a message to the working agent."`
 	DispatchID string `json:"dispatch_id,omitzero" flag:"id" jsonschema_description:"The id of a dispatch, or a unique start of it."`
-	ContextID  string `json:"context_id,omitzero" flag:"context" jsonschema_description:"Any name that groups dispatches into one conversation, in which each continues the agent session of the one before."`
+	ContextID  string `json:"context_id,omitzero" flag:"context" jsonschema_description:"Any name that groups dispatches into one conversation, in which each continues the agent session of the one before. An agent whose dispatches show no session may remember nothing."`
 	AskID      string `json:"ask_id,omitzero" flag:"ask" jsonschema_description:"The id of the question that the reply is meant for. If that one is no longer open, the reply is refused."`
 	WaitTime
 	RetryKey

@@ -121,7 +121,8 @@ func (in TasksInput) next(tasks []agora.Task, env Env) string {
 	case in != TasksInput{Limit: in.Limit}:
 		return "No tasks match. List them without a filter to see them all."
 	default:
-		return "No tasks yet. Make one with " + env.Surface.say(env.suggest("create TITLE", "create TITLE")+".", `action "create" and a title.`)
+		return "No tasks yet. Make one with " + env.Surface.say(env.suggest("create TITLE", "create TITLE")+".",
+			`action "create" and a title. Work that was sent to agents is listed by action "dispatches".`)
 	}
 }
 
