@@ -18,6 +18,7 @@ import (
 // mounts has a row for all that is served beside REST, whose rows are in package api.
 var mounts = map[string]struct{ open, closed []string }{
 	"/mcp":        {closed: []string{"POST /mcp", "GET /mcp", "DELETE /mcp"}},
+	"/mcp/{$}":    {closed: []string{"POST /mcp/"}},
 	"/dashboard/": {open: []string{"GET /dashboard/"}},
 	"/": {
 		open: []string{"GET /.well-known/agent-card.json", "GET /.well-known/agent.json"},

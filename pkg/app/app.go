@@ -46,9 +46,11 @@ func Open(ctx context.Context, settings config.Server, worker *node.Options, log
 			projects.Folders = append(projects.Folders, mcp.Folder(w))
 		}
 	}
-	app.server.Handle(MCPPath, mcp.NewHandler(
+	tools := mcp.NewHandler(
 		func(r *http.Request) (mcp.Store, error) { return app.server.Authenticate(r) },
-		&mcp.Options{Logger: logger, Projects: projects}))
+		&mcp.Options{Logger: logger, Projects: projects})
+	app.server.Handle(MCPPath, tools)
+	app.server.Handle(MCPPath+"/{$}", tools)
 	app.server.Handle(dashboard.Path, dashboard.Handler())
 	app.server.Handle("/", app.a2aHandler(settings.PublicURL, logger))
 	return app, nil
