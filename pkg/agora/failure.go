@@ -29,7 +29,7 @@ const (
 
 var remedies = map[FailureReason]string{
 	FailAgentError:    "Fix what the error names, then retry the dispatch.",
-	FailAgentStart:    "Run `agora doctor` on the node, and fix the agent's command or workspace.",
+	FailAgentStart:    "On the node, install the agent's program, or fix its command or workspace. Then retry.",
 	FailLoginRequired: "Sign in to the agent on its node, as the user that runs the node, or set its API key in the agent's env. Then retry.",
 	FailAgentDied:     "Read the end of the agent's stderr in the error, then retry the dispatch.",
 	FailAgentHung:     "Run the agent's command by hand on its node to see what it waits for, then retry.",

@@ -81,5 +81,5 @@ func (j *job) answersTo(name string) bool {
 }
 
 func (y *reply) errNothingOpen() error {
-	return agora.Errorf(agora.ErrNotFound, "no agent waits for an answer of yours in context %s", y.ContextID)
+	return agora.Errorf(agora.ErrNotFound, "no agent waits for an answer of yours in context %s; send a new dispatch in that context to go on", y.ContextID)
 }

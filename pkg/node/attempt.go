@@ -17,8 +17,8 @@ import (
 // watchDelay spares short jobs the request that watches for a cancel.
 const watchDelay = 100 * time.Millisecond
 
-// errClaimLost stops an agent whose dispatch was cancelled or given to a newer attempt.
-var errClaimLost = errors.New("the dispatch is no longer this attempt's")
+// errClaimLost stops an agent whose result the store would refuse.
+var errClaimLost = errors.New("the dispatch was cancelled, or given to a newer attempt")
 
 // attempt takes one claimed dispatch from its start to the store's acknowledgement.
 func (n *Node) attempt(d *agora.Dispatch) {

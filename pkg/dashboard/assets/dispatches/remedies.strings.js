@@ -3,7 +3,7 @@ import { strings } from '../language.js'
 
 export default strings({
   agent_error: ['Fix what the error names, then retry the dispatch.', '先解决错误中指出的问题，再重试派发。'],
-  agent_start: ["Run `agora doctor` on the node, and fix the agent's command or workspace.", '在节点上运行 `agora doctor`，并修正智能体的命令或工作区。'],
+  agent_start: ["On the node, install the agent's program, or fix its command or workspace. Then retry.", '在节点上安装智能体的程序，或修正其命令或工作区，然后重试。'],
   login_required: ["Sign in to the agent on its node, as the user that runs the node, or set its API key in the agent's env. Then retry.", '在节点上以运行节点的用户身份登录该智能体，或在其 env 中设置 API 密钥，然后重试。'],
   agent_died: ["Read the end of the agent's stderr in the error, then retry the dispatch.", '查看错误中智能体 stderr 的末尾，再重试派发。'],
   agent_hung: ["Run the agent's command by hand on its node to see what it waits for, then retry.", '在节点上手动运行智能体的命令，查看它在等待什么，然后重试。'],
