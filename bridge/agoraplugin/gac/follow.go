@@ -2,6 +2,7 @@ package gac
 
 import (
 	"context"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -16,10 +17,14 @@ func (p *plugin) follow(life context.Context) error {
 	group, ctx := errgroup.WithContext(life)
 	merging := make(chan struct{}, 1)
 	group.Go(func() error {
+		admin := p.app.As(agora.Admin()) // a client is not told which topic has changed
 		for params := (agora.ChangesParams{WaitMS: waitMS}); ; {
-			changes, err := p.store.Changes(ctx, params)
+			changes, err := admin.Changes(ctx, params)
 			if err != nil {
 				return err
+			}
+			if slices.Contains(changes.Topics, agora.TopicMerges) {
+				p.mergesRead.Store(false)
 			}
 			if params.After = changes.Cursor; len(changes.Topics) > 0 {
 				signal(merging)
@@ -48,19 +53,31 @@ func (p *plugin) onEach(ctx context.Context, signals <-chan struct{}, pass func(
 	}
 }
 
-func (p *plugin) tellSessions(ctx context.Context) error {
-	params := agora.GovernedListParams{Status: agora.GovernedDeciding}
-	for more := true; more; more = params.Cursor != "" {
-		page, err := p.store.GovernedList(ctx, params)
-		if err != nil {
+func (p *plugin) tellSessions(ctx context.Context) (err error) {
+	told := p.notices.toldSoFar() // first, since a tool may tell of a decision that is newer than the lists
+	if !p.mergesRead.Swap(true) {
+		if p.outcomes, err = p.mergeNotices(ctx); err != nil {
+			p.mergesRead.Store(false)
 			return err
 		}
-		for _, task := range page.Tasks {
-			if task.Due != nil {
-				p.notices.tell(ctx, dueNotice(task))
-			}
-		}
-		params.Cursor = string(page.NextCursor)
 	}
-	return p.tellMerges(ctx)
+	tasks, err := agora.AllPages(func(page agora.Page) ([]agora.GovernedTask, agora.Optional, error) {
+		list, err := p.store.GovernedList(ctx, agora.GovernedListParams{Status: agora.GovernedDeciding, Page: page})
+		return list.Tasks, list.NextCursor, err
+	})
+	if err != nil {
+		return err
+	}
+	var due []notice
+	for _, task := range tasks {
+		if task.Due != nil {
+			due = append(due, dueNotice(task))
+		}
+	}
+	for _, n := range append(due, p.outcomes...) {
+		p.notices.tell(ctx, n)
+		delete(told, n.id)
+	}
+	p.notices.forget(told)
+	return nil
 }

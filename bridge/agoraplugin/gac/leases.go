@@ -37,18 +37,14 @@ func (s *server) freeLease(ctx context.Context, sessionID string) error {
 // freeLeftLeases frees those of the direct edits whose turns a kill cut short. One
 // that goes on takes its lease again with its next write.
 func (s *server) freeLeftLeases(ctx context.Context) error {
-	var params agora.LeaseListParams
-	for more := true; more; more = params.Cursor != "" {
-		page, err := s.store.LeaseList(ctx, params)
-		for _, lease := range page.Leases {
-			if lease.TaskID == "" && err == nil {
-				_, err = s.store.OperationLease(ctx, agora.OperationLeaseParams{ID: lease.OperationID, Release: true})
-			}
+	leases, err := agora.AllPages(func(page agora.Page) ([]agora.Lease, agora.Optional, error) {
+		list, err := s.store.LeaseList(ctx, agora.LeaseListParams{Page: page})
+		return list.Leases, list.NextCursor, err
+	})
+	for _, lease := range leases {
+		if lease.TaskID == "" && err == nil {
+			_, err = s.store.OperationLease(ctx, agora.OperationLeaseParams{ID: lease.OperationID, Release: true})
 		}
-		if err != nil {
-			return err
-		}
-		params.Cursor = string(page.NextCursor)
 	}
-	return nil
+	return err
 }

@@ -3,6 +3,7 @@ package gac
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -27,11 +28,11 @@ func newMerger(store agora.Service, logger *slog.Logger) *merger {
 func (m *merger) executeApproved(ctx context.Context) error {
 	// One that is merging may have lost its executor.
 	for _, status := range []agora.MergeStatus{agora.MergeApproved, agora.MergeMerging} {
-		page, err := m.store.MergeList(ctx, agora.MergeListParams{Status: status})
+		all, err := proposals(ctx, m.store, status)
 		if err != nil {
 			return err
 		}
-		for _, proposal := range page.Proposals {
+		for _, proposal := range all {
 			if m.tried[proposal.ID] {
 				continue
 			}
@@ -44,24 +45,33 @@ func (m *merger) executeApproved(ctx context.Context) error {
 	return nil
 }
 
-// tellMerges tells of the outcomes among the newest page of proposals.
-func (p *plugin) tellMerges(ctx context.Context) error {
-	page, err := p.store.MergeList(ctx, agora.MergeListParams{})
-	if err != nil {
-		return err
-	}
-	for _, proposal := range page.Proposals {
+// proposals returns all with a status, or all there are.
+func proposals(ctx context.Context, store agora.Service, status agora.MergeStatus) ([]agora.Merge, error) {
+	return agora.AllPages(func(page agora.Page) ([]agora.Merge, agora.Optional, error) {
+		list, err := store.MergeList(ctx, agora.MergeListParams{Status: status, Page: page})
+		return list.Proposals, list.NextCursor, err
+	})
+}
+
+// mergeNotices returns a notice of each proposal's outcome. One that has been told has only its id.
+func (p *plugin) mergeNotices(ctx context.Context) (due []notice, _ error) {
+	all, err := proposals(ctx, p.store, "")
+	for _, proposal := range all {
 		outcome := outcomeOf(proposal)
-		id := noticeID(proposal.ID, outcome)
-		if outcome == "" || p.notices.wasTold(id) {
+		if outcome == "" {
 			continue
 		}
-		task, err := p.store.GovernedGet(ctx, agora.GovernedGetParams{ID: proposal.TaskID})
-		if err == nil { // else it is no governed task's
-			p.notices.tell(ctx, notice{id, task.SessionID, fmt.Sprintf("The merge of governed task %s %s", task.ID, outcome)})
+		n := notice{id: noticeID(proposal.ID, outcome)}
+		if !p.notices.wasTold(n.id) {
+			task, err := p.store.GovernedGet(ctx, agora.GovernedGetParams{ID: proposal.TaskID})
+			if err != nil && !errors.Is(err, agora.ErrNotFound) { // else it is no governed task's, and has no session
+				return nil, err
+			}
+			n.sessionID, n.text = task.SessionID, fmt.Sprintf("The merge of governed task %s %s", task.ID, outcome)
 		}
+		due = append(due, n)
 	}
-	return nil
+	return due, err
 }
 
 // outcomeOf is empty while there is nothing to tell.
@@ -82,12 +92,12 @@ func outcomeOf(m agora.Merge) string {
 
 // mergeAgain executes the project's approved merges, and says how each went.
 func (s *server) mergeAgain(ctx context.Context, root string) (string, error) {
-	page, err := s.store.MergeList(ctx, agora.MergeListParams{Status: agora.MergeApproved})
+	all, err := proposals(ctx, s.store, agora.MergeApproved)
 	if err != nil {
 		return "", err
 	}
 	var lines []string
-	for _, proposal := range page.Proposals {
+	for _, proposal := range all {
 		if task, err := s.store.GovernedGet(ctx, agora.GovernedGetParams{ID: proposal.TaskID}); err != nil || task.Root != root {
 			continue
 		}

@@ -84,10 +84,29 @@ func (n *notices) wasTold(id string) bool {
 func (n *notices) markTold(told notice) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.told[told.id] {
-		return
+	if !n.told[told.id] {
+		n.told[told.id] = true
+		n.save()
 	}
-	n.told[told.id] = true
+}
+
+func (n *notices) toldSoFar() map[string]bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return maps.Clone(n.told)
+}
+
+// forget takes the ids of notices that the store no longer gives cause for.
+func (n *notices) forget(ids map[string]bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if len(ids) > 0 {
+		maps.DeleteFunc(n.told, func(id string, _ bool) bool { return ids[id] })
+		n.save()
+	}
+}
+
+func (n *notices) save() {
 	_, err := n.home.UpdateSecret(toldFile, func(string) (string, error) {
 		return strings.Join(slices.Sorted(maps.Keys(n.told)), "\n"), nil
 	})

@@ -8,6 +8,7 @@ import (
 	_ "embed"
 	"errors"
 	"log/slog"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -49,6 +50,10 @@ type plugin struct {
 	*server
 	host    *bridge.Host
 	notices *notices
+
+	// outcomes grow with the store's history, so they are read only when a proposal has changed.
+	outcomes   []notice
+	mergesRead atomic.Bool
 }
 
 // New returns the plugin, to generate its package or to serve it once.
