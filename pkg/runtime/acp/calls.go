@@ -16,12 +16,17 @@ const (
 	maxNameBytes = 200
 	// maxHeldCalls keeps a flood of calls from going unseen by the node's limits.
 	maxHeldCalls = 100
+	// maxCallBytes bounds what a turn keeps: its open calls, and the ids of the others.
+	maxCallBytes = 64 << 20
+	// What keeping a call takes, besides its text.
+	openCallBytes, closedCallBytes = 512, 32
 )
 
 // calls are a turn's tool calls, by id.
 type calls struct {
 	open   map[string]*call
 	closed map[string]bool
+	bytes  int
 }
 
 // call is all that has been said about one tool call.
@@ -31,16 +36,23 @@ type call struct {
 	announced                         bool
 }
 
-// merge lays an update over c. A field that it lacks stays as it was.
+func (c *call) size() int {
+	size := openCallBytes + len(c.id) + len(c.name) + len(c.title) + len(c.status)
+	return size + len(c.input.Raw) + len(c.output.Raw) + len(c.content.Raw) + len(c.locations.Raw)
+}
+
+// merge lays an update over c. A field that it lacks stays as it was. What it
+// keeps is copied, since a part of a message would hold all of it in memory.
 func (c *call) merge(u gjson.Result) {
+	text := func(key string) string { return strings.Clone(u.Get(key).Str) }
 	if !c.announced { // a result must carry the name that its call had
-		c.name = cmp.Or(u.Get("name").Str, u.Get("_meta.toolName").Str, u.Get("_meta.claudeCode.toolName").Str, c.name, u.Get("kind").Str)
+		c.name = cmp.Or(text("name"), text("_meta.toolName"), text("_meta.claudeCode.toolName"), c.name, text("kind"))
 	}
-	c.title = cmp.Or(u.Get("title").Str, c.title)
-	c.status = cmp.Or(u.Get("status").Str, c.status)
+	c.title = cmp.Or(text("title"), c.title)
+	c.status = cmp.Or(text("status"), c.status)
 	for key, field := range map[string]*gjson.Result{"rawInput": &c.input, "rawOutput": &c.output, "content": &c.content, "locations": &c.locations} {
 		if v := u.Get(key); !isEmpty(v) {
-			*field = v
+			*field = gjson.Parse(strings.Clone(v.Raw))
 		}
 	}
 }
@@ -109,10 +121,29 @@ func (cs *calls) lookUp(u gjson.Result) *call {
 	if c == nil {
 		c = &call{id: strings.Clone(id)}
 		cs.open[c.id] = c
-		delete(cs.closed, id)
+		cs.bytes += c.size()
+		if cs.closed[id] {
+			delete(cs.closed, id)
+			cs.bytes -= closedCallBytes + len(id)
+		}
 	}
+	cs.bytes -= c.size()
 	c.merge(u)
+	cs.bytes += c.size()
 	return c
+}
+
+func (cs *calls) close(c *call) {
+	delete(cs.open, c.id)
+	cs.closed[c.id] = true
+	cs.bytes += closedCallBytes + len(c.id) - c.size()
+}
+
+// holdsTooMuch reports whether the turn's calls are past [maxCallBytes].
+func (t *turn) holdsTooMuch() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.calls.bytes > maxCallBytes
 }
 
 // track follows a call. Agents often name one before they know its input, so its
@@ -140,8 +171,7 @@ func (t *turn) announce(c *call) {
 
 func (t *turn) finish(c *call, result string) {
 	t.announce(c)
-	delete(t.calls.open, c.id)
-	t.calls.closed[c.id] = true
+	t.calls.close(c)
 	e := c.event(agora.EventToolResult, result)
 	e.IsError = c.status != "completed"
 	t.emit(e)

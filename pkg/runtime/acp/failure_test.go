@@ -34,6 +34,14 @@ func TestFailuresSayWhatHappened(t *testing.T) {
 	check.Equal(t, "session", r.result.SessionID, "s1")
 }
 
+func TestOpenCallsAreBounded(t *testing.T) {
+	t.Parallel()
+	const flood = `i=0; while [ $((i += 1)) -le 8 ]; do ` +
+		`printf '{"jsonrpc":"2.0","method":"session/update","params":{"update":{"sessionUpdate":"tool_call","toolCallId":"%d","rawOutput":"' $i; ` +
+		`head -c 9000000 /dev/zero | tr '\0' x; echo '"}}}'; done; touch sent`
+	puppet(t).prompt("run "+flood, "until sent").fails(agora.FailOutputLimit, "left open", "64 MiB")
+}
+
 func TestADeathIsSeenThoughAChildHoldsTheOutput(t *testing.T) {
 	t.Parallel()
 	puppet(t).prompt("run sleep 600", "exit 3").fails(agora.FailAgentDied, "exit status 3")

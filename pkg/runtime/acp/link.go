@@ -24,6 +24,8 @@ import (
 // maxMessageBytes is the longest line that the SDK reads.
 const maxMessageBytes = 10 << 20
 
+var errCallsTooLarge = fmt.Errorf("the tool calls that the agent left open hold more than %d MiB", maxCallBytes>>20)
+
 // link is the connection to one agent process. It makes one call at a time.
 type link struct {
 	*process
@@ -83,6 +85,10 @@ func (l *link) read() {
 				l.answered.Store(true)
 			}
 			_, _ = io.WriteString(l.toSDK, message.Raw+"\n") // fails only after stop
+		}
+		if l.turn.holdsTooMuch() {
+			l.readErr = errCallsTooLarge
+			return
 		}
 	}
 	l.readErr = lines.Err()
@@ -155,6 +161,9 @@ func (p *pending[T]) await(ctx context.Context, patience time.Duration) (none T,
 
 // death says why the agent's output ended during a call.
 func (l *link) death(method string) error {
+	if errors.Is(l.readErr, errCallsTooLarge) {
+		return runtime.Fail(agora.FailOutputLimit, l.readErr)
+	}
 	if errors.Is(l.readErr, bufio.ErrTooLong) {
 		return runtime.Fail(agora.FailOutputLimit, fmt.Errorf("the agent sent a message of more than %d MiB", maxMessageBytes>>20))
 	}
