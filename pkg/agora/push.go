@@ -148,6 +148,8 @@ func (p PushDeleteParams) Validate() error {
 // PushAttempt is one try at sending a push. It never leaves the store's process.
 type PushAttempt struct {
 	DispatchID, ID string
+	// Owner is the dispatch's.
+	Owner string
 	// Number counts from 1.
 	Number int
 	// Claim is the fence: only the newest attempt's outcome is recorded.

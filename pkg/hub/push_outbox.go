@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -22,8 +23,12 @@ var (
 	makePushesDue = store.SQL(`UPDATE pushes SET status = 'due', attempt = 0, due_at = CASE WHEN claim = '' THEN ? ELSE due_at END
 		WHERE dispatch_id = ?`)
 	makeNewPushDue = store.SQL(`UPDATE pushes SET status = 'due', due_at = ? WHERE dispatch_id = ? AND status = 'waiting'`)
-	selectNextPush = store.SQL(`SELECT due_at FROM pushes WHERE status = 'due' ORDER BY due_at LIMIT 1`)
-	lockDuePushes  = store.SQL(`SELECT dispatch_id, id, attempt FROM pushes WHERE status = 'due' AND due_at <= ?
+	// It steps from owner to owner, so a backlog adds nothing to its cost.
+	selectNextPushes = store.SQL(`WITH RECURSIVE owners (name) AS (
+			SELECT min(owner) FROM pushes WHERE status = 'due'
+			UNION ALL SELECT (SELECT min(owner) FROM pushes WHERE status = 'due' AND owner > name) FROM owners WHERE name IS NOT NULL)
+		SELECT name, (SELECT min(due_at) FROM pushes WHERE status = 'due' AND owner = name) FROM owners WHERE name IS NOT NULL ORDER BY 2`)
+	lockDuePushes = store.SQL(`SELECT dispatch_id, id, attempt FROM pushes WHERE status = 'due' AND owner = ? AND due_at <= ?
 		ORDER BY due_at LIMIT ? FOR UPDATE SKIP LOCKED`)
 	claimPush  = store.SQL(`UPDATE pushes SET attempt = ?, claim = ?, due_at = ? WHERE dispatch_id = ? AND id = ?`)
 	selectPush = store.SQL(`SELECT receiver, bodies FROM pushes WHERE dispatch_id = ? AND id = ? AND claim = ?`)
@@ -60,32 +65,57 @@ func (h *Hub) WatchPushes() (wake <-chan struct{}, stop func()) {
 	return watch.Wake(), watch.Close
 }
 
-// ClaimPushes leases up to limit due pushes. If none is due it only reads, and
-// says how long it is until the next, which is at most idle.
-func (h *Hub) ClaimPushes(ctx context.Context, limit int, lease, idle time.Duration) (claimed []agora.PushAttempt, wait time.Duration, err error) {
-	now := h.db.Now()
-	next := now.Add(idle)
-	if err := h.db.Reader(ctx).Query(selectNextPush, store.Into((*int64)(&next))); err != nil || next > now {
-		return nil, min(next.Sub(now), idle), err
+// ClaimPushes leases up to limit due pushes, and past that up to reserved(owner)
+// of each owner's. If it can lease none it only reads, and says how long it is
+// until the next that it could, which is at most idle.
+func (h *Hub) ClaimPushes(ctx context.Context, limit int, reserved func(owner string) int, lease, idle time.Duration) (claimed []agora.PushAttempt, wait time.Duration, err error) {
+	owners, wait, err := h.ownersOfDuePushes(ctx, func(owner string) bool { return max(limit, reserved(owner)) > 0 })
+	if err != nil || len(owners) == 0 {
+		return nil, min(wait, idle), err
 	}
 	err = h.db.Write(store.Cost{}, func(tx *store.Tx) error {
 		claimed = nil
-		err := tx.Query(lockDuePushes, func(row store.Row) error {
-			a := agora.PushAttempt{Claim: uuid.NewString()}
-			err := row.Scan(&a.DispatchID, &a.ID, &a.Number)
-			a.Number++
-			claimed = append(claimed, a)
-			return err
-		}, int64(tx.Now()), limit)
+		for _, owner := range owners {
+			err := tx.Query(lockDuePushes, func(row store.Row) error {
+				a := agora.PushAttempt{Owner: owner, Claim: uuid.NewString()}
+				err := row.Scan(&a.DispatchID, &a.ID, &a.Number)
+				a.Number++
+				claimed = append(claimed, a)
+				return err
+			}, owner, int64(tx.Now()), max(limit-len(claimed), reserved(owner), 0))
+			if err != nil {
+				return err
+			}
+		}
 		for _, a := range claimed {
 			tx.Exec(claimPush, a.Number, a.Claim, int64(tx.Now().Add(lease)), a.DispatchID, a.ID)
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return nil, 0, err
 	}
 	return claimed, 0, nil
+}
+
+// ownersOfDuePushes returns the wanted owners who have a push due, longest waiting
+// first, and how long it is until another has one.
+func (h *Hub) ownersOfDuePushes(ctx context.Context, wanted func(string) bool) (owners []string, wait time.Duration, err error) {
+	now, wait := h.db.Now(), time.Duration(math.MaxInt64)
+	err = h.db.Reader(ctx).Query(selectNextPushes, func(row store.Row) error {
+		var owner string
+		var due agora.Time
+		if err := row.Scan(&owner, (*int64)(&due)); err != nil || !wanted(owner) {
+			return err
+		}
+		if due <= now {
+			owners = append(owners, owner)
+		} else {
+			wait = min(wait, due.Sub(now))
+		}
+		return nil
+	})
+	return owners, wait, err
 }
 
 // LoadPush returns where an attempt goes and what it carries. It is

@@ -14,7 +14,7 @@ var (
 	selectPushes   = store.SQL(`SELECT id, receiver FROM pushes WHERE dispatch_id = ? ORDER BY id`)
 	selectPushRoom = store.SQL(`SELECT (SELECT count(*) FROM pushes WHERE dispatch_id = ? AND id <> ?),
 		(SELECT receiver FROM pushes WHERE dispatch_id = ? AND id = ?)`)
-	insertPush  = store.SQL(`INSERT INTO pushes (dispatch_id, id, receiver, bodies) VALUES (?, ?, ?, ?)`)
+	insertPush  = store.SQL(`INSERT INTO pushes (dispatch_id, id, owner, receiver, bodies) VALUES (?, ?, ?, ?, ?)`)
 	deletePush  = store.SQL(`DELETE FROM pushes WHERE dispatch_id = ? AND id = ?`)
 	markHasPush = store.SQL(`UPDATE dispatches SET has_push = 1 WHERE seq = ?`)
 )
@@ -57,7 +57,7 @@ func (c *Caller) PushSet(_ context.Context, p agora.PushSetParams) (agora.Push, 
 			return agora.Errorf(agora.ErrConflict, "%s has %d pushes, which is the limit; delete one first", r.id, others)
 		}
 		tx.Exec(deletePush, r.id, p.ID)
-		tx.Exec(insertPush, r.id, p.ID, receiver, bodies)
+		tx.Exec(insertPush, r.id, p.ID, r.owner, receiver, bodies)
 		tx.Exec(markHasPush, r.seq)
 		r.hasPush, r.dirty = 1, true
 		releaseNewPush(tx, r)

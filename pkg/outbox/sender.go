@@ -25,6 +25,9 @@ const (
 	maxAttempts = 20
 	maxDelay    = time.Hour
 	maxInFlight = 128
+	// reservedEach is how many pushes a caller may have in flight even past
+	// maxInFlight, so that others' receivers cannot hold up its own.
+	reservedEach = 8
 	// idle bounds the wait for a push that another server has left behind.
 	idle = time.Minute
 	// pause follows a claim that failed, or lost to another server's.
@@ -34,7 +37,7 @@ const (
 // Queue is the stored outbox. The hub has the contracts.
 type Queue interface {
 	WatchPushes() (wake <-chan struct{}, stop func())
-	ClaimPushes(ctx context.Context, limit int, lease, idle time.Duration) (claimed []agora.PushAttempt, wait time.Duration, err error)
+	ClaimPushes(ctx context.Context, limit int, reserved func(owner string) int, lease, idle time.Duration) (claimed []agora.PushAttempt, wait time.Duration, err error)
 	LoadPush(context.Context, agora.PushAttempt) (to agora.PushReceiver, body []byte, err error)
 	SettlePush(a agora.PushAttempt, retryIn time.Duration) error
 }
@@ -65,20 +68,27 @@ func Run(ctx context.Context, queue Queue, policy Policy, log *slog.Logger) {
 	defer s.transport.CloseIdleConnections()
 	wake, stop := queue.WatchPushes()
 	defer stop()
-	inFlight, ended := 0, make(chan struct{}, maxInFlight)
+	inFlight, byOwner, ended := 0, map[string]int{}, make(chan string, maxInFlight)
+	release := func(owner string) {
+		inFlight--
+		if byOwner[owner]--; byOwner[owner] == 0 {
+			delete(byOwner, owner)
+		}
+	}
 	for ctx.Err() == nil {
-		claimed, wait := s.claim(ctx, maxInFlight-inFlight)
+		claimed, wait := s.claim(ctx, maxInFlight-inFlight, func(owner string) int { return reservedEach - byOwner[owner] })
 		for _, a := range claimed {
 			inFlight++
+			byOwner[a.Owner]++
 			go func() {
 				s.attempt(ctx, a)
-				ended <- struct{}{}
+				ended <- a.Owner
 			}()
 		}
 		select {
-		case <-ended:
-			for inFlight--; len(ended) > 0; inFlight-- {
-				<-ended
+		case owner := <-ended:
+			for release(owner); len(ended) > 0; {
+				release(<-ended)
 			}
 		case <-wake:
 		case <-time.After(wait):
@@ -90,12 +100,9 @@ func Run(ctx context.Context, queue Queue, policy Policy, log *slog.Logger) {
 	}
 }
 
-// claim returns up to room attempts, and how long to wait before asking again.
-func (s *sender) claim(ctx context.Context, room int) ([]agora.PushAttempt, time.Duration) {
-	if room == 0 {
-		return nil, idle
-	}
-	claimed, wait, err := s.queue.ClaimPushes(ctx, room, lease, idle)
+// claim returns the attempts that there is room for, and how long to wait before asking again.
+func (s *sender) claim(ctx context.Context, room int, reserved func(string) int) ([]agora.PushAttempt, time.Duration) {
+	claimed, wait, err := s.queue.ClaimPushes(ctx, room, reserved, lease, idle)
 	if err != nil && !errors.Is(err, agora.ErrUnavailable) { // the server reports an outage itself
 		s.log.Error("cannot read the push outbox", "error", err)
 	}

@@ -32,10 +32,15 @@ func TestMain(m *testing.M) { os.Exit(proc.Main(postgres.Tests{M: m})) }
 
 // pushCancelled makes a dispatch with a push to url, and ends it. The body is the reason.
 func pushCancelled(t *testing.T, s agora.Service, url, reason string) {
-	ctx, body := t.Context(), agora.ObjectOf(map[string]string{"text": agora.PushText})
 	beat := testkit.Heartbeat("box")
 	beat.InstanceID = "the-same-each-time"
-	check.Must(s.NodeHeartbeat(ctx, beat))
+	check.Must(s.NodeHeartbeat(t.Context(), beat))
+	pushCancelledAs(t, s, url, reason)
+}
+
+// pushCancelledAs is pushCancelled for a caller who cannot register the node.
+func pushCancelledAs(t *testing.T, s agora.Service, url, reason string) {
+	ctx, body := t.Context(), agora.ObjectOf(map[string]string{"text": agora.PushText})
 	d := check.Must(s.DispatchCreate(ctx, agora.DispatchCreateParams{Request: agora.Request{Prompt: "p"}}))
 	check.Must(s.PushSet(ctx, agora.PushSetParams{
 		DispatchID: d.ID, Bodies: agora.PushBodies{Completed: body, Failed: body, Cancelled: body},
@@ -116,10 +121,12 @@ func eachHub(t *testing.T, test func(*testing.T, *bareHub)) {
 	}
 }
 
+func noneReserved(string) int { return 0 }
+
 func (h *bareHub) claim(after time.Duration, want int) []agora.PushAttempt {
 	h.t.Helper()
 	h.skew.Add(int64(after))
-	claimed, _, err := h.ClaimPushes(h.t.Context(), 10, time.Hour, time.Minute)
+	claimed, _, err := h.ClaimPushes(h.t.Context(), 10, noneReserved, time.Hour, time.Minute)
 	if err != nil || len(claimed) != want {
 		h.t.Fatalf("claimed %v, %v; want %d", claimed, err, want)
 	}
@@ -136,7 +143,7 @@ func (h *bareHub) prune(want int64) {
 
 func TestALostAttemptIsRepeatedAndFenced(t *testing.T) {
 	eachHub(t, func(t *testing.T, h *bareHub) {
-		if _, wait, err := h.ClaimPushes(t.Context(), 10, time.Hour, time.Minute); err != nil || wait != time.Minute {
+		if _, wait, err := h.ClaimPushes(t.Context(), 10, noneReserved, time.Hour, time.Minute); err != nil || wait != time.Minute {
 			t.Fatalf("an empty outbox asks to wait %v, %v", wait, err)
 		}
 		pushCancelled(t, h.admin, testkit.StartReceiver(t).URL, "stop")
@@ -189,3 +196,30 @@ func TestGivesUpAfterTwentyAttempts(t *testing.T) {
 type stopOnWrite func()
 
 func (stop stopOnWrite) Write(line []byte) (int, error) { stop(); return len(line), nil }
+
+func TestAReceiverThatHangsDelaysNoOtherCaller(t *testing.T) {
+	eachHub(t, func(t *testing.T, h *bareHub) {
+		const shared, reserved = 128, 8
+		hung, sound := testkit.StartReceiver(t), testkit.StartReceiver(t)
+		for range shared + 1 {
+			pushCancelled(t, h.admin, hung.URL, "stop")
+		}
+		ctx, stop := context.WithCancel(t.Context())
+		var sending sync.WaitGroup
+		defer sending.Wait()
+		defer stop()
+		// An attempt that runs out of time is logged, which ends the sender.
+		sending.Go(func() { outbox.Run(ctx, h, h.policy, slog.New(slog.NewTextHandler(stopOnWrite(stop), nil))) })
+		for range shared {
+			hung.Hold()
+		}
+		other := service.For(h.As(agora.Principal{Name: agora.ClientName("other"), Scopes: []agora.Scope{agora.ScopeClient}}))
+		for range reserved + 1 {
+			pushCancelledAs(t, other, sound.URL, "stop")
+		}
+		for range reserved {
+			sound.Hold()
+		}
+		h.claim(0, 2) // each caller's last one was left waiting
+	})
+}

@@ -209,6 +209,7 @@ CREATE INDEX deliveries_by_status ON deliveries (status, seq);
 CREATE TABLE pushes (
     dispatch_id TEXT NOT NULL,
     id          TEXT NOT NULL,
+    owner       TEXT NOT NULL,
     status      TEXT NOT NULL DEFAULT 'waiting', -- then 'due' and 'done', for each ask and for the end
     due_at      INTEGER NOT NULL DEFAULT 0,
     attempt     INTEGER NOT NULL DEFAULT 0,
@@ -217,7 +218,7 @@ CREATE TABLE pushes (
     bodies      BLOB NOT NULL,
     PRIMARY KEY (dispatch_id, id)
 ) STRICT;
-CREATE INDEX pushes_due ON pushes (due_at) WHERE status = 'due';
+CREATE INDEX pushes_due ON pushes (owner, due_at) WHERE status = 'due';
 
 CREATE TABLE credentials (
     seq          INTEGER PRIMARY KEY,
