@@ -94,7 +94,7 @@ func (h *handler) calling(run runner) server.ToolHandlerFunc {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(from.request.Context(), cancel)()
-		result, err := run.call(ctx, from.store, h.opts, req)
+		result, err := run.call(ctx, from.store, h.opts, req, h.public)
 		if err != nil {
 			return failure(h.public(err)), nil
 		}
@@ -115,7 +115,7 @@ func (h *handler) refuse(w http.ResponseWriter, err error) {
 
 // public returns what a caller may be told about err, and logs what it hides.
 func (h *handler) public(err error) error {
-	public := agora.Public(err)
+	public := agora.Relayed(err, func(err error) { h.opts.Logger.Warn("cannot reach the store", "error", err) })
 	if public.Code == agora.ErrInternal {
 		h.opts.Logger.Error("MCP request failed", "error", err, "cause", public.Cause)
 	}

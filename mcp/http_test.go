@@ -8,6 +8,8 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -18,6 +20,7 @@ import (
 
 	"github.com/agora/agora/mcp"
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/client"
 	"github.com/agora/agora/pkg/testkit"
 	"github.com/agora/agora/pkg/testkit/check"
 )
@@ -181,4 +184,45 @@ func TestHTTPShutdownHandsOverTheID(t *testing.T) {
 	<-f.held
 	shutDown()
 	(<-waiting).says(succeeded, worker.Claim().ID, `action "wait"`)
+}
+
+// lostAfterGet is a store that goes away once it has shown a dispatch.
+type lostAfterGet struct {
+	mcp.Store
+	stop func()
+}
+
+func (s lostAfterGet) DispatchGet(ctx context.Context, p agora.DispatchGetParams) (agora.Dispatch, error) {
+	defer s.stop()
+	return s.Store.DispatchGet(ctx, p)
+}
+
+func TestARemoteStoresAddressIsHidden(t *testing.T) {
+	t.Parallel()
+	s := testkit.StartStore(t)
+	s.Worker("box")
+	d := check.Must(s.Admin().DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: agora.Request{Prompt: "p"}}))
+	wait := `{"action":"wait","wait_seconds":1,"dispatch_id":"` + d.ID + `"}`
+	var lost atomic.Bool
+	relay := httputil.NewSingleHostReverseProxy(check.Must(url.Parse(s.URL)))
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if lost.Load() {
+			panic(http.ErrAbortHandler)
+		}
+		relay.ServeHTTP(w, r)
+	}))
+	defer front.Close()
+	store := lostAfterGet{check.Must(client.New(front.URL, s.AdminToken, nil)), func() { lost.Store(true) }}
+	endpoint := newFixture(t, s).serve(mcp.NewHandler(func(*http.Request) (mcp.Store, error) { return store, nil }, nil))
+	for _, c := range [][2]string{
+		{wait, "last known state"},
+		{wait, d.ID}, // the advice is kept
+		{`{"action":"health"}`, "isError"},
+	} {
+		_, _, body := send(t, rawRequest(t, "POST", endpoint, rawCall(c[0]), nil))
+		if strings.Contains(string(body), front.Listener.Addr().String()) {
+			t.Errorf("%s names the store: %s", c[0], body)
+		}
+		check.Contains(t, string(body), "the store cannot be reached", c[1])
+	}
 }

@@ -38,7 +38,7 @@ func ServeStdio(ctx context.Context, store Store, in io.Reader, out io.Writer, o
 			// The end of input ends ctx, but calls that were piped in want their answers.
 			ctx, cancel := linger(ctx)
 			defer cancel()
-			result, err := run.call(ctx, store, o, req)
+			result, err := run.call(ctx, store, o, req, nil)
 			if err != nil {
 				// The client runs as the same user, so no detail needs hiding.
 				return failure(err), nil

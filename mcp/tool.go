@@ -86,13 +86,13 @@ func runAgoraTask(ctx context.Context, env action.Env, args map[string]any) (*mc
 	return success(reply, reply.Text)
 }
 
-// call runs one call of a tool.
-func (run runner) call(ctx context.Context, store Store, o Options, req mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
+// call runs one call of a tool. For public, see [action.Env.Public].
+func (run runner) call(ctx context.Context, store Store, o Options, req mcpgo.CallToolRequest, public func(error) error) (*mcpgo.CallToolResult, error) {
 	args, isObject := req.Params.Arguments.(map[string]any)
 	if !isObject && req.Params.Arguments != nil {
 		return nil, agora.Invalidf("arguments", "must be an object")
 	}
-	env := action.Env{Store: store, Surface: action.Tool, MaxWait: o.MaxWait, AnswerBytes: AnswerWindow, Cache: o.cache, ParentID: o.ParentID}
+	env := action.Env{Store: store, Surface: action.Tool, MaxWait: o.MaxWait, AnswerBytes: AnswerWindow, Cache: o.cache, ParentID: o.ParentID, Public: public}
 	if meta := req.Params.Meta; meta != nil && meta.ProgressToken != nil {
 		progress := newPacer(notifier(ctx, meta.ProgressToken))
 		defer progress.stop()

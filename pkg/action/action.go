@@ -75,6 +75,8 @@ type Env struct {
 	IdempotencyKey string
 	// ParentID, if set, is the running dispatch whose agent makes the call.
 	ParentID string
+	// Public, if set, returns what the caller may know of an outage that a text tells of.
+	Public func(error) error
 	// Seat is for a [GacTool] and [GovernedStatus].
 	Seat Seat
 

@@ -22,6 +22,14 @@ func explainInterruption(err error) error {
 	}
 }
 
+// wordsFor returns what to say of err in a text that is not itself an error.
+func (env Env) wordsFor(err error) string {
+	if env.Public != nil && agora.Retryable(err) {
+		err = env.Public(err)
+	}
+	return Sanitize(err.Error())
+}
+
 // advise adds a sentence to err's public message.
 func advise(err error, advice string) error {
 	advised := *agora.Public(explainInterruption(err))

@@ -60,7 +60,7 @@ func inspectProject(ctx context.Context, env Env, in inspectInput) (Result[Inspe
 		}
 		text.section("Warnings", someBullets(p.Warnings))
 		if err := s.readyForTask(ctx, env); err != nil {
-			text.section("Direct edits work, but a task cannot start", quoted(err.Error()))
+			text.section("Direct edits work, but a task cannot start", quoted(env.wordsFor(err)))
 		}
 	})
 }
@@ -100,7 +100,7 @@ func assessOperation(ctx context.Context, env Env, in assessInput) (res operatio
 	var note string
 	if op.SuggestedMode.NeedsTask() {
 		if err := s.readyForTask(ctx, env); err != nil {
-			note = "A task cannot start until this is put right, so tell the user:\n" + quoted(err.Error()) + "\nAfter that, assess again. "
+			note = "A task cannot start until this is put right, so tell the user:\n" + quoted(env.wordsFor(err)) + "\nAfter that, assess again. "
 		}
 	}
 	return describeOperation(env, op, note), nil

@@ -46,7 +46,7 @@ func awaitRun(ctx context.Context, env Env, run agora.Run, deadline time.Time, i
 		return res, advise(err, fmt.Sprintf("%s is stored, and was not cancelled.", cell(r.ID)))
 	case lost != nil:
 		return result(res.Data, strings.TrimSuffix(res.Text, "\n\n"+res.Next),
-			"This is the last known state: "+Sanitize(agora.Public(lost).Message)+"\n"+res.Next), nil
+			"This is the last known state: "+env.wordsFor(agora.Public(lost))+"\n"+res.Next), nil
 	default:
 		return res, nil
 	}

@@ -97,7 +97,7 @@ func await(ctx context.Context, env Env, d agora.Dispatch, deadline time.Time, k
 		}
 		if err != nil {
 			return result(d, DispatchText(d), fmt.Sprintf("This is the last known state: %s\n%s",
-				Sanitize(agora.Public(err).Message), waitAdvice(env, d.ID))), nil
+				env.wordsFor(agora.Public(err)), waitAdvice(env, d.ID))), nil
 		}
 		return describe(env, d), nil
 	}

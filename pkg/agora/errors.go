@@ -3,7 +3,12 @@ package agora
 import (
 	"errors"
 	"fmt"
+	"strings"
 )
+
+// AnswerHeader marks an HTTP answer as an Agora server's own. A proxy's JSON may
+// look like any success or any [Error].
+const AnswerHeader = "Agora-Answer"
 
 // Code classifies an [Error]. Codes are errors themselves, so that
 // errors.Is(err, agora.ErrNotFound) works in process and across REST.
@@ -70,6 +75,19 @@ func Public(err error) *Error {
 		return e
 	}
 	return &Error{Code: ErrInternal, Message: "internal error; the server's log has the cause", Cause: err}
+}
+
+// Relayed is [Public] for a program that serves others from a remote store. The
+// client's error in an outage names that store's URL, which is not theirs to know,
+// so it goes to hidden instead. Advice on further lines is kept.
+func Relayed(err error, hidden func(error)) *Error {
+	public := Public(err)
+	reason, _, _ := strings.Cut(public.Message, "\n")
+	if !Retryable(public) || !strings.Contains(reason, "://") {
+		return public
+	}
+	hidden(public)
+	return Errorf(ErrUnavailable, "the store cannot be reached; try again%s", public.Message[len(reason):])
 }
 
 // Retryable reports whether the same request may succeed later.

@@ -29,6 +29,7 @@ func serveEvents(w http.ResponseWriter, r *http.Request, spec *route.Spec, calle
 	}
 	defer feed.Close()
 	if feed.Done() {
+		httpx.MarkAnswer(w)
 		w.WriteHeader(http.StatusNoContent) // tells an EventSource not to reconnect
 		return nil
 	}

@@ -174,7 +174,7 @@ func call[In, Out any](ctx context.Context, c *Client, r route.Route[In, Out], i
 	if err != nil {
 		return out, c.failed(err)
 	}
-	if err := agora.DecodeJSON(data, &out); err != nil {
+	if !body.marked() || agora.DecodeJSON(data, &out) != nil {
 		return out, c.failed(body.notAgora())
 	}
 	return out, nil

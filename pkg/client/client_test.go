@@ -65,8 +65,26 @@ func TestAGatewaysJSONErrorIsNeverFinal(t *testing.T) {
 	check.Fails(t, check.Err(c.Whoami(t.Context(), agora.None{})), agora.ErrUnavailable, "HTTP 502")
 }
 
+func TestAnAnswerThatLooksLikeOursIsNeverFinal(t *testing.T) {
+	for status, body := range map[int]string{200: `{"status":"queued"}`, 202: `{}`, 204: ``, 404: `{"code":"not_found","message":"no such tunnel"}`} {
+		c := clientOf(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(status)
+			fmt.Fprint(w, body)
+		})
+		result := agora.DispatchCompleteParams{Fence: agora.Fence{NodeID: "n", ID: "d", InstanceID: "i", ClaimToken: "t"}}
+		result.Status = agora.Completed
+		check.Fails(t, check.Err(c.DispatchComplete(t.Context(), result)), agora.ErrUnavailable, "not as an Agora server")
+		var last error
+		for _, err := range c.DispatchFollow(t.Context(), agora.DispatchFollowParams{ID: "d"}) {
+			last = err
+		}
+		check.Fails(t, last, agora.ErrUnavailable, "not as an Agora server")
+	}
+}
+
 func TestAnAnswerIsBounded(t *testing.T) {
 	c := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set(agora.AnswerHeader, "1")
 		switch r.URL.Path {
 		case "/api/whoami":
 			w.Header().Set("Content-Length", "1000000000000")

@@ -18,6 +18,9 @@ func unreachable(serverURL string, cause error) error {
 	return &agora.Error{Code: agora.ErrUnavailable, Cause: cause, Message: "cannot reach the server at " + serverURL + ": " + cause.Error()}
 }
 
+// marked reports whether the store gave the answer, and not something on the way to it.
+func (b *liveBody) marked() bool { return b.response.Header.Get(agora.AnswerHeader) != "" }
+
 // notAgora is the error for an answer that did not come from the store. It is
 // retryable whatever the status, because proxies and tunnels answer with
 // anything while their upstream is away, and a worker must not drop a result
@@ -30,17 +33,16 @@ func (b *liveBody) notAgora() error {
 	return agora.Errorf(agora.ErrUnavailable, "%s answered HTTP %d, but not as an Agora server; %s", b.serverURL, b.response.StatusCode, hint)
 }
 
-// refusal returns the error in a response that is not a success. Gateways have
-// errors of the same shape as ours, so the code must be one of ours too.
+// refusal returns the error in a response that is not a success.
 func (b *liveBody) refusal() error {
 	var e agora.Error
 	data, err := b.readAll(1 << 20)
 	switch {
-	case err == nil && agora.DecodeJSON(data, &e) == nil && slices.Contains(agora.Codes(), e.Code) && e.Message != "":
+	case err == nil && b.marked() && agora.DecodeJSON(data, &e) == nil && slices.Contains(agora.Codes(), e.Code) && e.Message != "":
 		return &e
 	case b.response.StatusCode == http.StatusRequestEntityTooLarge:
-		return agora.Errorf(agora.ErrTooLarge, "a proxy in front of %s refused the request as too large; raise its body limit to %d MiB",
-			b.serverURL, agora.MaxWorkerBodyBytes>>20)
+		return agora.Errorf(agora.ErrTooLarge, "a proxy in front of the store refused the request as too large; raise its body limit to %d MiB",
+			agora.MaxWorkerBodyBytes>>20)
 	}
 	return b.notAgora()
 }

@@ -44,7 +44,7 @@ func (c *Client) readFeed(ctx context.Context, f *feed) error {
 		return err
 	}
 	defer body.Close()
-	if body.response.StatusCode == http.StatusNoContent {
+	if body.response.StatusCode == http.StatusNoContent && body.marked() {
 		f.finished = true
 		return nil
 	}

@@ -15,6 +15,11 @@ func WriteJSON(w http.ResponseWriter, status int, v any) {
 	WriteJSONAs(w, "application/json", status, v)
 }
 
+var answerMark = []string{"1"}
+
+// MarkAnswer sets [agora.AnswerHeader], as [WriteJSON] does by itself.
+func MarkAnswer(w http.ResponseWriter) { w.Header()[agora.AnswerHeader] = answerMark }
+
 // WriteJSONAs is [WriteJSON] for a protocol that has a media type of its own.
 func WriteJSONAs(w http.ResponseWriter, mediaType string, status int, v any) {
 	encoded := takeBuffer()
@@ -25,6 +30,7 @@ func WriteJSONAs(w http.ResponseWriter, mediaType string, status int, v any) {
 	}
 	body := encoded.Bytes()
 	header := w.Header()
+	MarkAnswer(w)
 	header.Set("Content-Type", mediaType)
 	header.Set("Content-Length", strconv.Itoa(len(body)))
 	header.Set("X-Content-Type-Options", "nosniff")
