@@ -48,10 +48,13 @@ func Backup(ctx context.Context, path, dest string) (size int64, err error) {
 	return info.Size(), nil
 }
 
+// hardLink is replaced by tests, which cannot mount a file system that has none.
+var hardLink = os.Link
+
 // addName gives a file a name that must be free. A file system without hard
 // links, as on many removable drives, takes its old name away.
 func addName(path, name string) error {
-	if os.Link(path, name) == nil {
+	if hardLink(path, name) == nil {
 		return nil
 	}
 	if err := checkFree(name); err != nil {

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -119,7 +120,7 @@ func (r *replacement) keepOld() error {
 	for _, part := range []struct {
 		suffix string
 		keep   func(from, to string) error
-	}{{"", addName}, {"-wal", os.Rename}, {"-journal", os.Rename}} {
+	}{{"", r.duplicate}, {"-wal", os.Rename}, {"-journal", os.Rename}} {
 		if err := part.keep(r.path+part.suffix, name+part.suffix); err == nil {
 			r.kept = name
 		} else if !errors.Is(err, fs.ErrNotExist) {
@@ -127,6 +128,28 @@ func (r *replacement) keepOld() error {
 		}
 	}
 	return os.RemoveAll(r.path + "-shm") // only an index of the log
+}
+
+// duplicate gives a file a second name, which without hard links takes a copy.
+// That is made beside r.next, so that a part of one never has the name.
+func (r *replacement) duplicate(path, name string) error {
+	if hardLink(path, name) == nil {
+		return nil
+	}
+	from, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	to, err := os.CreateTemp(filepath.Dir(r.next), "old")
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	if err := errors.Join(err, to.Sync(), to.Close()); err != nil {
+		return fmt.Errorf("keep a copy of %s: %w", path, err)
+	}
+	return addName(to.Name(), name)
 }
 
 func (r *replacement) freeName() string {

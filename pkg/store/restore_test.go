@@ -68,6 +68,15 @@ func TestRestoreFollowsALink(t *testing.T) {
 }
 
 func TestACrashDuringARestoreLeavesAWholeStore(t *testing.T) {
+	t.Run("with hard links", crashAfterEachStep)
+	t.Run("without", func(t *testing.T) {
+		hardLink = func(_, _ string) error { return errors.ErrUnsupported }
+		defer func() { hardLink = os.Link }()
+		crashAfterEachStep(t)
+	})
+}
+
+func crashAfterEachStep(t *testing.T) {
 	backup := backupOf(t, stopped(t, "saved"))
 	all := len(new(replacement).steps())
 	for done := range all + 1 {
