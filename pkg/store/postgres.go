@@ -28,6 +28,8 @@ type postgresEngine struct {
 	writer  *pgx.Conn // replaced by the next begin once it is closed
 	clock   atomic.Pointer[clockReading]
 
+	lockAllFirst bool // in the next transaction; only the committer uses it
+
 	channel string // of notifications; one per schema
 	sender  string // marks this server's own
 	watches *watchSet

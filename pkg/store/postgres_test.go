@@ -155,6 +155,59 @@ func TestADatabaseCrashOnlyDelays(t *testing.T) {
 	}
 }
 
+func lockMany(tx *Tx, n int) error {
+	for i := range n {
+		tx.Lock(fmt.Sprint("context:", i))
+	}
+	return tx.Sync()
+}
+
+func TestACommitMayTakeMoreLocksThanPostgreSQLHasRoomFor(t *testing.T) {
+	url := postgres.Database(t)
+	db, other := open(t, url), open(t, url+"&lock_timeout=20")
+	takeLast := func() error {
+		return other.Write(Cost{}, func(tx *Tx) error { tx.Lock("last"); tx.Exec(insertName, "other"); return nil })
+	}
+	check.OK(t, db.Write(Cost{}, func(tx *Tx) error {
+		err := lockMany(tx, 30_000)
+		tx.Lock("last")
+		if err == nil && tx.Sync() == nil && takeLast() == nil {
+			t.Error("another server took a lock that was held")
+		}
+		return err
+	}))
+	// The next commit keeps nobody out.
+	check.OK(t, db.Write(Cost{}, func(tx *Tx) error { return errors.Join(lockMany(tx, 1), takeLast()) }))
+}
+
+func TestACommitWithManyLocksLosesAtMostOneDeadlock(t *testing.T) {
+	url := postgres.Database(t)
+	// The other server never looks for deadlocks, so this one would lose each.
+	db, other := open(t, url+"&deadlock_timeout=20"), open(t, url+"&deadlock_timeout=600000")
+	var rivals errgroup.Group
+	tries := 0
+	check.OK(t, db.Write(Cost{}, func(tx *Tx) error {
+		tries++
+		tx.Lock("holders")
+		if err := tx.Sync(); err != nil {
+			return err
+		}
+		rivals.Go(func() error {
+			return other.Write(Cost{}, func(tx *Tx) error { tx.Lock("holders"); return tx.Sync() })
+		})
+		for waiting := false; !waiting; {
+			if err := tx.Query(SQL(`SELECT EXISTS (SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid)))`), Into(&waiting)); err != nil {
+				return err
+			}
+		}
+		return lockMany(tx, maxNamedLocks+1)
+	}))
+	check.OK(t, rivals.Wait())
+	if tries != 2 {
+		t.Errorf("it took %d tries, want 2", tries)
+	}
+}
+
 func TestADeadlockIsRetried(t *testing.T) {
 	url := postgres.Database(t) + "&deadlock_timeout=20"
 	var bothHoldOne sync.WaitGroup

@@ -17,6 +17,7 @@ type postgresTx struct {
 	latest  *Statement
 	uses    []use
 	failure error
+	locked  map[string]struct{} // names, up to maxNamedLocks
 }
 
 // errMigrated stops a server whose rules no longer fit the tables.
@@ -51,6 +52,9 @@ func (e *postgresEngine) beginOnWriter() (transaction, error) {
 		}
 		return errMigrated
 	})
+	if e.lockAllFirst {
+		tx.queue(lockAll, nil, []any{e.channel})
+	}
 	err := tx.sync()
 	if err != nil {
 		hangUp(e.writer)
@@ -80,12 +84,7 @@ func (tx *postgresTx) endUses() {
 	}
 }
 
-var (
-	advisoryLock = SQL(`SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`)
-	notify       = SQL(`SELECT pg_notify(?, unnest(?::text[]))`)
-)
-
-func (tx *postgresTx) lock(name string) { tx.queue(advisoryLock, nil, []any{tx.engine.channel + name}) }
+var notify = SQL(`SELECT pg_notify(?, unnest(?::text[]))`)
 
 func (tx *postgresTx) sync() error {
 	tx.endUses()
@@ -123,6 +122,7 @@ func (tx *postgresTx) resume(s *Statement) error {
 }
 
 func (tx *postgresTx) commit(news []publication) error {
+	defer tx.noteDeadlock()
 	if len(news) > 0 {
 		tx.queue(notify, nil, []any{tx.engine.channel, tx.engine.payloads(news)})
 	}
@@ -131,6 +131,7 @@ func (tx *postgresTx) commit(news []publication) error {
 }
 
 func (tx *postgresTx) rollback() {
+	tx.noteDeadlock()
 	ctx, cancel := context.WithTimeout(context.Background(), roundTripLimit)
 	defer cancel()
 	if _, err := tx.engine.writer.Exec(ctx, `ROLLBACK`); err != nil || sqlState(tx.failure) == readOnly {
