@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/agora/agora/pkg/logs"
 )
 
 // Main is a whole program for the plugin, and does not return:
@@ -19,6 +21,7 @@ func (p *Plugin) Main() {
 	switch args := os.Args[1:]; {
 	case len(args) == 1 && args[0] == "serve":
 		err = p.Serve(context.Background())
+		logs.FlushAll()
 	case len(args) == 2 && args[0] == "generate" && args[1] != "" && args[1][0] != '-':
 		err = p.generateForSelf(args[1])
 	default:

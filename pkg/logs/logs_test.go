@@ -76,3 +76,19 @@ func TestAFloodIsCutAndCounted(t *testing.T) {
 		out.expect(t, "level=WARN msg=down\n")
 	})
 }
+
+func TestFlushCountsEachRepeatOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		out := make(lines, 10)
+		logger, _ := logs.New(out, "", "")
+		for range 7 {
+			logger.Warn("w")
+		}
+		logs.Flush(logger.With("part", "any"))
+		out.expect(t, strings.Repeat("level=WARN msg=w\n", 5)+"level=WARN msg=w repeats=2\n")
+		logger.Warn("w")
+		time.Sleep(2 * time.Minute)
+		logs.FlushAll()
+		out.expect(t, "level=WARN msg=w repeats=1\n")
+	})
+}

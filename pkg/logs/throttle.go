@@ -19,12 +19,30 @@ const (
 // last of the rest, with their number as "repeats". Debug records all pass.
 //
 // A message should therefore be constant, with whatever varies in attributes.
+// Call [Flush] or [FlushAll] at the end, or the last minute's numbers are lost.
 func Throttled(logger *slog.Logger) *slog.Logger {
 	if _, already := logger.Handler().(throttle); already {
 		return logger
 	}
 	return slog.New(throttle{logger.Handler(), &ledger{}})
 }
+
+// Flush writes what a [Throttled] logger is holding back.
+func Flush(logger *slog.Logger) {
+	if t, ok := logger.Handler().(throttle); ok {
+		t.ledger.flush()
+	}
+}
+
+// FlushAll is [Flush] for every logger, in a program that is about to exit.
+func FlushAll() {
+	for l := range inWindow.Range {
+		l.(*ledger).flush()
+	}
+}
+
+// inWindow is the set of ledgers that are counting.
+var inWindow sync.Map
 
 type throttle struct {
 	slog.Handler
@@ -64,6 +82,7 @@ func (l *ledger) holdBack(to slog.Handler, r slog.Record) bool {
 	defer l.mu.Unlock()
 	if l.byMessage == nil {
 		l.byMessage = map[string]*tally{}
+		inWindow.Store(l, nil)
 		time.AfterFunc(window, l.endWindow)
 	}
 	t := l.byMessage[r.Message]
@@ -78,16 +97,28 @@ func (l *ledger) holdBack(to slog.Handler, r slog.Record) bool {
 	return true
 }
 
-// endWindow keeps the records' order, so that when trouble comes and goes, the
-// last line tells how things stand.
 func (l *ledger) endWindow() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.writeHeld()
+	l.byMessage = nil
+	inWindow.Delete(l)
+}
+
+func (l *ledger) flush() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.writeHeld()
+}
+
+// writeHeld keeps the records' order, so that when trouble comes and goes, the
+// last line tells how things stand.
+func (l *ledger) writeHeld() {
 	for _, t := range slices.SortedFunc(maps.Values(l.byMessage), func(a, b *tally) int { return a.last.Time.Compare(b.last.Time) }) {
 		if t.count > burst {
 			t.last.AddAttrs(slog.Int("repeats", t.count-burst))
 			_ = t.to.Handle(context.Background(), t.last) // there is nowhere else to report it
+			t.count = burst
 		}
 	}
-	l.byMessage = nil
 }

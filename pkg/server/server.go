@@ -18,6 +18,7 @@ import (
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/httpx"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/logs"
 	"github.com/agora/agora/pkg/metrics"
 	"github.com/agora/agora/pkg/outbox"
 	"github.com/agora/agora/pkg/service"
@@ -157,6 +158,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	defer stop()
 	s.logger.Info("serving", "url", s.URL(), "database", store.Describe(s.settings.DB), "max_connections", s.connections.limit, "version", agora.Version())
 	defer s.logger.Info("stopped serving")
+	defer logs.Flush(s.logger)
 	var background sync.WaitGroup
 	background.Go(func() { s.every(ctx, time.Second, "sweep leases", s.Sweep) })
 	background.Go(func() { s.every(ctx, time.Second, "check the store", func(context.Context) error { return s.ready() }) })

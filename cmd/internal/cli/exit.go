@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/logs"
 )
 
 // The exit codes, which docs/cli.md promises.
@@ -45,6 +46,7 @@ func Execute(root *cobra.Command, describe func(*cobra.Command, error) string) i
 	})
 
 	cmd, err := root.ExecuteContextC(context.Background())
+	logs.FlushAll()
 	switch {
 	case err == nil:
 		return 0
