@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/agora/agora/pkg/agora"
@@ -18,15 +17,24 @@ const (
 
 // Table aligns rows of untrusted text, safely for a terminal. It overwrites them.
 func Table(rows [][]string) string {
-	var b strings.Builder
-	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	const gap = 2
+	widths := map[int]int{}
 	for _, row := range rows {
 		for i, value := range row {
 			row[i] = cmp.Or(cell(value), "-")
+			widths[i] = max(widths[i], cellsOf(row[i]))
 		}
-		fmt.Fprintln(w, strings.Join(row, "\t"))
 	}
-	_ = w.Flush() // a Builder does not fail
+	var b strings.Builder
+	for _, row := range rows {
+		for i, value := range row {
+			b.WriteString(value)
+			if i < len(row)-1 {
+				b.WriteString(strings.Repeat(" ", widths[i]-cellsOf(value)+gap))
+			}
+		}
+		b.WriteByte('\n')
+	}
 	return strings.TrimSuffix(b.String(), "\n")
 }
 
