@@ -57,6 +57,10 @@ func (t *platform) start(cmd *exec.Cmd, _ string) (err error) {
 		return fmt.Errorf("set up the job object: %w", err)
 	}
 
+	// Otherwise cmd.exe, and the batch file that npm installs for an agent, look for
+	// a program in the workspace before PATH, where a repository could plant one.
+	cmd.Env = append(cmd.Environ(), "NoDefaultCurrentDirectoryInExePath=1")
+
 	// Suspended, it cannot start a child before it is in the job. In its own
 	// group, it does not get the Ctrl-C that is meant for this program.
 	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
