@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -50,7 +51,7 @@ func archive(headers ...tar.Header) []byte {
 
 func zip(data []byte) io.Reader {
 	var out bytes.Buffer
-	w := check.Must(gzip.NewWriterLevel(&out, gzip.BestSpeed))
+	w := check.Must(gzip.NewWriterLevel(&out, gzip.NoCompression))
 	check.Must(w.Write(data))
 	w.Close()
 	return &out
@@ -150,19 +151,27 @@ func TestOnlyAbandonedFoldersAreClearedAway(t *testing.T) {
 
 // Whatever an archive holds, only plain files come of it, and only in its folder.
 // The name is apart from the rest since few changes to a header get past its checksum.
+// FuzzUnpack takes a few short values and not an archive's bytes: the fuzzer shrinks
+// each new input byte by byte, and a changed header only fails its checksum.
 func FuzzUnpack(f *testing.F) {
-	valid := check.Must(io.ReadAll(check.Must(gzip.NewReader(bytes.NewReader(packed(f, folder("lib/a", "1")))))))
+	const file = byte(tar.TypeReg)
 	for _, name := range []string{"package/x", "package/../x", "/x", "package/lib", `package/..\x`, "package/" + EntryFile} {
-		f.Add(name, byte(tar.TypeReg), valid)
+		f.Add(name, file, "package/lib/a", file, uint16(0))
 	}
-	f.Add("package/lib", byte(tar.TypeSymlink), valid)
-	f.Add("package/", byte(tar.TypeDir), valid[:700])
-	f.Fuzz(func(t *testing.T, name string, kind byte, rest []byte) {
+	f.Add("package/lib", byte(tar.TypeSymlink), "package/lib/a", file, uint16(0))
+	f.Add("package/", byte(tar.TypeDir), "package/./"+EntryFile, file, uint16(1500))
+	f.Fuzz(func(t *testing.T, first string, firstKind byte, last string, lastKind byte, cut uint16) {
 		var pkg bytes.Buffer
-		if tar.NewWriter(&pkg).WriteHeader(&tar.Header{Name: name, Typeflag: kind, Linkname: "..", Mode: 0o7777}) != nil {
-			pkg.Reset()
+		w := tar.NewWriter(&pkg)
+		for i, h := range []tar.Header{{Name: first, Typeflag: firstKind}, {Name: "package/" + EntryFile}, {Name: last, Typeflag: lastKind}} {
+			content := strings.Replace(entryText, "1.0.0", "1.0."+strconv.Itoa(i), 1)
+			h.Linkname, h.Mode, h.Size = "..", 0o7777, int64(len(content))
+			if w.WriteHeader(&h) == nil {
+				_, _ = io.WriteString(w, content) // some kinds take none
+			}
 		}
-		pkg.Write(rest)
+		w.Close()
+		pkg.Truncate(max(pkg.Len()-int(cut), 0))
 		outside := t.TempDir()
 		inside := filepath.Join(outside, "inside")
 		check.OK(t, os.Mkdir(inside, 0o700))
