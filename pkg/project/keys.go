@@ -1,6 +1,8 @@
 package project
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/agora/agora/pkg/agora"
@@ -90,7 +92,7 @@ func readRoute(s *section) agora.ModelRoute {
 func readRisk(s *section) Risk {
 	defer s.close()
 	oneOf(s.get("default_level"), "low", "medium", "high") // it has no effect
-	r := Risk{HighRiskPaths: s.get("high_risk_paths").scope(warnIgnored)}
+	r := Risk{HighRiskPaths: s.get("high_risk_paths").scope("**", warnIgnored)}
 	for _, invariant := range s.get("core_invariants").items() {
 		r.CoreInvariants = append(r.CoreInvariants, invariant.section().get("id").requiredText())
 	}
@@ -102,15 +104,18 @@ func readAuthority(s *section) Authority {
 	s.ignore("enforcement_mode")
 	write, paths := s.get("coordinator_write"), s.get("protected_paths")
 	a := Authority{
-		TestPaths: s.get("test_paths").scope(warnIgnored),
 		Protected: oneOf(write, "allow", "protected") == "protected",
 		Tools:     readToolRules(s.get("tools")),
 	}
+	a.TestPaths = s.get("test_paths").scope("", func(entry value, why error) {
+		entry.warnf("is unusable, so no task can start: %v", why)
+		a.TestPathsFault = cmp.Or(a.TestPathsFault, fmt.Sprintf("%s: %v", entry.key, why))
+	})
 	if !a.Protected {
-		a.ProtectedPaths = paths.scope(warnIgnored)
+		a.ProtectedPaths = paths.scope("**", warnIgnored)
 		return a
 	}
-	a.ProtectedPaths = paths.scope(func(entry value, why error) { entry.failf("would protect nothing: %v", why) })
+	a.ProtectedPaths = paths.scope("**", func(entry value, why error) { entry.failf("would protect nothing: %v", why) })
 	if a.ProtectedPaths.Empty() {
 		write.failf(`is "protected", so authority.protected_paths must name a path`)
 	}

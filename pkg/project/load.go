@@ -44,7 +44,10 @@ func Load(root string) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse(path, text)
+	if root, err = filepath.Abs(root); err != nil {
+		return nil, err
+	}
+	return parse(root, path, text)
 }
 
 // Parse reads a project file's bytes, in any encoding that [textfile] takes. Its
@@ -54,7 +57,7 @@ func Parse(data []byte) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse(File, text)
+	return parse("", File, text)
 }
 
 func readFile(path string) (string, error) {
@@ -81,9 +84,9 @@ func readText(path string, r io.Reader) (string, error) {
 	return string(text), nil
 }
 
-func parse(path, text string) (*Project, error) {
+func parse(root, path, text string) (*Project, error) {
 	// In JSON a carriage return can only be white space.
-	doc := &document{path: path, text: strings.ReplaceAll(text, "\r", "")}
+	doc := &document{root: root, path: path, text: strings.ReplaceAll(text, "\r", "")}
 	if err := checkSyntax(path, text); err != nil {
 		return nil, err
 	}

@@ -58,6 +58,8 @@ type Risk struct {
 // Authority says who may write where.
 type Authority struct {
 	TestPaths scope.Scope
+	// TestPathsFault names an entry that TestPaths lacks, and says why. See [Project.CheckReady].
+	TestPathsFault string
 	// Protected says that the main agent needs an exemption to write in ProtectedPaths.
 	Protected      bool
 	ProtectedPaths scope.Scope
@@ -95,6 +97,9 @@ func (p *Project) Protects(path string) bool {
 // CheckReady returns an error that says what to do if p cannot have a task yet.
 // Direct edits do not need it.
 func (p *Project) CheckReady() error {
+	if fault := p.Authority.TestPathsFault; fault != "" {
+		return agora.Errorf(agora.ErrInvalid, "GAC_PROJECT_ADAPTER_INVALID: %s: %s. A builder could write the tests that judge it, so ask the user to correct that before a task; direct edits work as they are", File, fault)
+	}
 	if p.Tests != nil {
 		return nil
 	}

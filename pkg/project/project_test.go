@@ -74,13 +74,42 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 
 func TestDefaultsAndWarnings(t *testing.T) {
 	p := check.Must(Parse(with(`"execution": null, "capabilities": null, "colour": 1, "risk": 1,
-		"risk": {"high_risk_paths": ["/abs/", "src/*/", "."]}, "authority": {"owner": "x", "protected_paths": ["src/"]}`)))
+		"risk": {"high_risk_paths": ["/home/me/abs/", "src/*/", "../"]}, "authority": {"owner": "x", "protected_paths": ["src/"]}`)))
 	if e := p.Execution; e.IndependentModels || e.RevokeShellForReadOnlyRoles || p.Tests != nil || p.Protects("src/a") {
 		t.Errorf("defaults: %+v", p)
 	}
 	check.Contains(t, strings.Join(p.Warnings, "\n"),
 		"colour is not a known key", "authority.owner is not", "risk is given more than once", "high_risk_paths[0] is ignored", `read as "src/*/**"`,
 		"high_risk_paths[2] is ignored")
+}
+
+func TestAPathWithOneObviousMeaningHasIt(t *testing.T) {
+	protecting := func(entry string) []byte {
+		return with(`"authority": {"coordinator_write": "protected", "protected_paths": ["` + entry + `"]}`)
+	}
+	for entry, all := range map[string]bool{"/src/": false, `\\src\\`: false, "/src/*/": false, "src": false, "/src": false, "./": true, ".": true, "/": true, "./**": true} {
+		if p := check.Must(Parse(protecting(entry))); !p.Protects("src/core/a.c") || p.Protects("docs/src/a.md") != all {
+			t.Errorf("%q is read as %q", entry, p.Authority.ProtectedPaths.Entries())
+		}
+	}
+	for _, entry := range []string{"C:/calc/src/", "//host/calc/src/", "/Users/me/calc/src/", "/../src/"} {
+		check.Fails(t, check.Err(Parse(protecting(entry))), agora.ErrInvalid, "would protect nothing")
+	}
+	check.Fails(t, check.Err(parse("/data/calc", File, string(protecting("/data/calc/src/")))), agora.ErrInvalid, "is absolute")
+}
+
+func TestNoTaskStartsWithTestsThatABuilderCouldWrite(t *testing.T) {
+	testsIn := func(entry string) *Project {
+		return check.Must(Parse(with(`"tests": {"format": "tap", "command": ["t", "{test}"]}, "authority": {"test_paths": ["spec/", "` + entry + `"]}`)))
+	}
+	for _, entry := range []string{"/test/", "test"} {
+		if p := testsIn(entry); p.CheckReady() != nil || !p.Authority.TestPaths.Matches("test/a.js") {
+			t.Errorf("%q is read as %q: %v", entry, p.Authority.TestPaths.Entries(), p.CheckReady())
+		}
+	}
+	for _, entry := range []string{"../test/", "/home/me/calc/test/", "./"} {
+		check.Fails(t, testsIn(entry).CheckReady(), agora.ErrInvalid, "authority.test_paths[1]", entry)
+	}
 }
 
 func TestAMisspeltKeyGetsASuggestion(t *testing.T) {
@@ -102,8 +131,8 @@ func TestAnInvalidFileSaysWhereAndWhy(t *testing.T) {
 		`"risk": []`:                       "risk must be an object",
 		`"risk": {"default_level": "bad"}`: `risk.default_level must be one of ["low" "medium" "high"]`,
 		`"authority": {"coordinator_write": "protected"}`:          "protected_paths must name a path",
-		protected + `["/src/"]}`:                                   "protected_paths[0] would protect nothing",
-		protected + `["a", "./"]}`:                                 "protected_paths[1] would protect nothing",
+		protected + `["/home/me/calc/src/"]}`:                      "protected_paths[0] would protect nothing",
+		protected + `["a", "../"]}`:                                "protected_paths[1] would protect nothing",
 		`"authority": {"test_paths": "test/"}`:                     "authority.test_paths must be a list",
 		`"execution": {"require_contract": ["always"]}`:            "execution.require_contract[0] must be one of",
 		`"execution": {"role_routes": {"*": {"max_tokens": 1.5}}}`: "max_tokens must be a whole number",

@@ -2,7 +2,6 @@ package project
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
-	"github.com/agora/agora/pkg/scope"
 	"github.com/agora/agora/pkg/textfile"
 )
 
@@ -21,6 +19,7 @@ const maxWarnings = 50
 // reading need not stop to check.
 type document struct {
 	path, text string
+	root       string // the project's folder, if that is known
 	err        error
 	warnings   []string
 }
@@ -213,33 +212,4 @@ func (v value) freeObject() string {
 	compact := jsontext.Value(v.Raw)
 	_ = compact.Compact() // the syntax has been checked
 	return string(compact)
-}
-
-func warnIgnored(entry value, why error) { entry.warnf("is ignored: %v", why) }
-
-// scope leaves out the entries that can never match, which dsh-gac-runtime loads,
-// and reports each to useless.
-func (v value) scope(useless func(entry value, why error)) scope.Scope {
-	var entries []string
-	for _, item := range v.items() {
-		entry := item.requiredText()
-		alone, err := scope.Parse([]string{entry})
-		switch {
-		case errors.Is(err, scope.ErrGlobFolder):
-			entry = strings.TrimSpace(entry) + "**"
-			item.warnf("is a glob that ends in a slash, and is read as %q", entry)
-		case err != nil:
-			useless(item, err)
-			continue
-		case !alone.Touches(alone):
-			useless(item, fmt.Errorf(`%q matches no path, and "**" is the whole project`, entry))
-			continue
-		}
-		entries = append(entries, entry)
-	}
-	parsed, err := scope.Parse(entries)
-	if err != nil {
-		v.failf("is not a scope: %v", err)
-	}
-	return parsed
 }
