@@ -2,13 +2,12 @@ package mcp
 
 import (
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"net/http"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/httpx"
 )
 
@@ -38,8 +37,7 @@ func isolate(s server.ClientSession, r *http.Request) server.ClientSession {
 	if s.SessionID() == "" {
 		return isolatedSession{s, rand.Text()}
 	}
-	sum := sha256.Sum256([]byte(httpx.Bearer(r) + "\n" + s.SessionID()))
-	return isolatedSession{s, hex.EncodeToString(sum[:])}
+	return isolatedSession{s, agora.ContentHash([]byte(httpx.Bearer(r) + "\n" + s.SessionID()))}
 }
 
 type isolatedSession struct {

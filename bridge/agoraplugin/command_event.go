@@ -2,8 +2,6 @@ package agoraplugin
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"strings"
 	"time"
 
@@ -69,8 +67,7 @@ func (p *plugin) commandEvent(ctx context.Context, body []byte) (any, error) {
 	return p.events.once(ctx, event.IdempotencyKey, func() eventResult {
 		env := p.env(event.ActorRef, placeRoute(event.ChatPlace, event.Reply.BotRef))
 		// The store keeps a dispatch from running twice even after the result is forgotten here.
-		digest := sha256.Sum256([]byte(event.IdempotencyKey))
-		env.IdempotencyKey = "command:" + hex.EncodeToString(digest[:])
+		env.IdempotencyKey = "command:" + agora.ContentHash([]byte(event.IdempotencyKey))
 		result := p.runCommand(ctx, env, event.Input)
 		return eventResult{adapterProtocol, event.IdempotencyKey, result, p.reply(ctx, event, result.Text)}
 	})

@@ -2,9 +2,7 @@ package agora
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/base64"
-	"encoding/hex"
 	"strings"
 )
 
@@ -70,12 +68,6 @@ type Artifact struct {
 	SizeBytes  int64  `json:"size_bytes"`
 	ContentURI string `json:"content_uri"` // sha256:<hex>
 	CreatedAt  Time   `json:"created_at"`
-}
-
-// ContentHash returns the [Artifact.SHA256] of content.
-func ContentHash(content []byte) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
 }
 
 // ArtifactContent is an artifact with its bytes, which have been checked.

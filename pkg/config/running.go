@@ -1,8 +1,6 @@
 package config
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -29,16 +27,10 @@ type Running struct {
 	PID int    `json:"pid"`
 	// DB is the path of its SQLite file, or just "postgres://", since the rest may hold a password.
 	DB string `json:"db"`
-	// Certificate is the [Fingerprint] of its TLS certificate, if it has one.
+	// Certificate is the [agora.ContentHash] of its TLS certificate, if it has one.
 	Certificate string `json:"certificate_sha256,omitzero"`
 	// TokenFromEnv says that its admin token is not the one in the home.
 	TokenFromEnv bool `json:"token_from_env,omitzero"`
-}
-
-// Fingerprint identifies a DER certificate.
-func Fingerprint(der []byte) string {
-	sum := sha256.Sum256(der)
-	return hex.EncodeToString(sum[:])
 }
 
 // ErrNotRunning says that no server is using the home.
@@ -115,7 +107,7 @@ func (t *Tenancy) Publish(url string) error {
 	if pair, err := t.Server.Certificate(); err != nil {
 		return err
 	} else if pair != nil {
-		r.Certificate = Fingerprint(pair.Certificate[0])
+		r.Certificate = agora.ContentHash(pair.Certificate[0])
 	}
 	_ = os.Remove(t.home.Path(runningFile)) // on a full disk, the room that a killed server's record frees is enough
 	if err := textfile.WritePrivate(t.home.Path(runningFile), append(agora.ObjectOf(r), '\n')); err != nil {

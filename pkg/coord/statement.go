@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/width"
+
+	"github.com/agora/agora/pkg/agora"
 )
 
 // statement is a claim taken apart: what it is about, and what it says of that.
@@ -26,13 +28,7 @@ type token struct {
 	quantity
 }
 
-func wordSet(words string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		set[word] = true
-	}
-	return set
-}
+func wordSet(words string) map[string]bool { return agora.SetOf(strings.Fields(words)) }
 
 var (
 	// A bare number after one of these says which thing is meant, and not how much.

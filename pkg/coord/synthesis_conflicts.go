@@ -2,7 +2,6 @@ package coord
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -143,8 +142,7 @@ func (f findings) hedged(v verdicts) map[string]bool {
 }
 
 func conflictID(prefix, key string) string {
-	sum := sha256.Sum256([]byte(key))
-	return fmt.Sprintf("%s-%x", prefix, sum[:8])
+	return prefix + "-" + agora.ContentHash([]byte(key))[:16]
 }
 
 // newConflict takes sides that are grouped by member.

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/moby/sys/atomicwriter"
+
+	"github.com/agora/agora/pkg/agora"
 )
 
 // The files that a working tree's git folder has while it is being moved.
@@ -42,7 +44,7 @@ func refuse(reason error, paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%w: %s", reason, Some(paths))
+	return fmt.Errorf("%w: %s", reason, agora.Some(paths))
 }
 
 // Advance moves the files, the index and at last the branch. It keeps uncommitted

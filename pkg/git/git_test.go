@@ -12,8 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/agora/agora/pkg/git"
 	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/repo"
@@ -33,13 +31,6 @@ func globalConfig(t *testing.T, text string) {
 	t.Setenv("GIT_CONFIG_GLOBAL", file)
 }
 
-func same[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
 func advance(t *testing.T, main repo.Tree, to string) error {
 	l := check.Must(check.Must(git.Open(t.Context(), main.Dir)).Lock(t.Context(), check.Patience))
 	defer l.Unlock()
@@ -53,7 +44,7 @@ func TestOnlyACommitResolves(t *testing.T) {
 	for _, text := range []string{"--git-dir", "--all", "-h", "^main", "main..work", "main:a", "nothing", strings.Repeat("a", 40)} {
 		check.Fails(t, check.Err(tree.Resolve(t.Context(), text)), git.ErrNoCommit)
 	}
-	same(t, "length of an id", len(check.Must(tree.Resolve(t.Context(), "main"))), 40)
+	check.Equal(t, "length of an id", len(check.Must(tree.Resolve(t.Context(), "main"))), 40)
 }
 
 func TestARepositoryCannotPointAtAnotherFolder(t *testing.T) {
@@ -73,17 +64,17 @@ func TestAdvanceLosesNoUncommittedWork(t *testing.T) {
 		if err := advance(t, main, head); err == nil || !strings.Contains(err.Error(), reason) {
 			t.Fatalf("Advance over %s = %v", name, err)
 		}
-		same(t, "files", main.Files(), before)
+		check.Equal(t, "files", main.Files(), before)
 		main.Write(name, original)
 	}
-	same(t, "head", main.Head(), base)
+	check.Equal(t, "head", main.Head(), base)
 
 	main.Write("mine", "2", "note", "n", ".git/index.lock", "another git's")
 	check.Fails(t, advance(t, main, head), git.ErrBusy, "index.lock")
 	check.OK(t, os.Remove(main.Path(".git/index.lock")))
 	check.OK(t, advance(t, main, head))
-	same(t, "head", main.Head(), head)
-	same(t, "status", main.Git("status", "--short"), "M mine\n?? note")
+	check.Equal(t, "head", main.Head(), head)
+	check.Equal(t, "status", main.Git("status", "--short"), "M mine\n?? note")
 }
 
 func TestAFailedAdvanceIsUndone(t *testing.T) {
@@ -94,9 +85,9 @@ func TestAFailedAdvanceIsUndone(t *testing.T) {
 	main.Write("mine", "2")
 	before := main.Files()
 	check.Refused(t, advance(t, main, work.Head()), "smudge filter broken failed")
-	same(t, "files", main.Files(), before)
+	check.Equal(t, "files", main.Files(), before)
 	main.Git("add", "mine") // needs the index's lock
-	same(t, "status", main.Git("status", "--short"), "M  mine")
+	check.Equal(t, "status", main.Git("status", "--short"), "M  mine")
 }
 
 func TestNothingThatARepositoryNamesIsRun(t *testing.T) {
@@ -124,10 +115,10 @@ func TestNothingThatARepositoryNamesIsRun(t *testing.T) {
 	main.Write("b.x", "1") // so that git reads it again
 
 	tree := check.Must(git.Open(ctx, main.Dir))
-	same(t, "uncommitted", check.Must(tree.Uncommitted(ctx)), nil)
+	check.Equal(t, "uncommitted", check.Must(tree.Uncommitted(ctx)), nil)
 	_, conflicts, err := tree.MergeTree(ctx, rival, filtered)
 	check.OK(t, err)
-	same(t, "conflicts", conflicts, []string{"a"})
+	check.Equal(t, "conflicts", conflicts, []string{"a"})
 	check.Must(tree.Commit(ctx, plain+"^{tree}", "message", plain))
 	check.Fails(t, advance(t, main, filtered), git.ErrFiltered, "c.x")
 	check.OK(t, advance(t, main, plain))
@@ -146,14 +137,14 @@ func TestOneLockCoversEveryTree(t *testing.T) {
 	first.Unlock()
 	second := check.Must(other.Lock(ctx, check.Patience))
 	defer second.Unlock()
-	same(t, "id", second.ID, first.ID)
+	check.Equal(t, "id", second.ID, first.ID)
 }
 
 func TestANestedWorktreeIsNotAChange(t *testing.T) {
 	main, _ := newRepo(t, "a", "1")
 	main.Git("worktree", "add", "--quiet", ".trees/inner")
 	main.Write("新 文件", "n")
-	same(t, "uncommitted", check.Must(check.Must(git.Open(t.Context(), main.Dir)).Uncommitted(t.Context())), []string{"新 文件"})
+	check.Equal(t, "uncommitted", check.Must(check.Must(git.Open(t.Context(), main.Dir)).Uncommitted(t.Context())), []string{"新 文件"})
 }
 
 func TestMergedByFindsTheCommitUnderLaterOnes(t *testing.T) {
@@ -161,14 +152,14 @@ func TestMergedByFindsTheCommitUnderLaterOnes(t *testing.T) {
 	work.Commit("b", "1")
 	tree, head := check.Must(git.Open(t.Context(), main.Dir)), work.Head()
 	mergedBy := func() string { return check.Must(tree.MergedBy(t.Context(), main.Head(), head)) }
-	same(t, "before a merge", mergedBy(), "")
+	check.Equal(t, "before a merge", mergedBy(), "")
 	main.Git("merge", "--no-ff", "--no-edit", "work")
 	merge := main.Head()
 	main.Commit("c", "1")
-	same(t, "after a merge", mergedBy(), merge)
+	check.Equal(t, "after a merge", mergedBy(), merge)
 	main.Git("reset", "--hard", head)
 	main.Commit("c", "1")
-	same(t, "after a fast-forward", mergedBy(), head)
+	check.Equal(t, "after a fast-forward", mergedBy(), head)
 }
 
 func TestARenameThatChangesCaseOverwritesNoOtherFile(t *testing.T) {
@@ -209,7 +200,7 @@ func TestASnapshotLeavesOutWhatItIsToldTo(t *testing.T) {
 	tree := check.Must(git.Open(ctx, main.Dir))
 	vault := check.Must(tree.NewVault(ctx, t.TempDir()))
 	snapshot := check.Must(vault.Snapshot(ctx, tree, []string{"private"}, 100))
-	same(t, "left out", check.Must(vault.ChangedPaths(ctx, main.Head(), snapshot)), []string{"private/b"})
+	check.Equal(t, "left out", check.Must(vault.ChangedPaths(ctx, main.Head(), snapshot)), []string{"private/b"})
 }
 
 func TestAnErrorKeepsItsCauseAfterManyWarnings(t *testing.T) {

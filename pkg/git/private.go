@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/agora/agora/pkg/agora"
 )
 
 // Private is a checkout of a vault's commit for someone who is not trusted. It has
@@ -189,7 +191,7 @@ func (p *Private) ignored(ctx context.Context, names []string) (map[string]bool,
 	if exitCode(err) == 1 {
 		return nil, nil
 	}
-	return setOf(items(out)), err
+	return agora.SetOf(items(out)), err
 }
 
 // Record stores these paths as they are now, and returns the tree that has them.

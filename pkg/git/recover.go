@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/agora/agora/pkg/agora"
 )
 
 // Recover clears up after a [Locked.Advance] that was cut short, if there was one.
@@ -110,7 +112,7 @@ func (t *Tree) intact(ctx context.Context, from, to string) (map[string]bool, er
 		return nil, err
 	}
 	differing, err := t.modified(ctx)
-	matches := setOf(tracked)
+	matches := agora.SetOf(tracked)
 	for _, path := range differing {
 		delete(matches, path)
 	}

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/agora/agora/pkg/agora"
 )
 
 // ErrTooLarge says that files are over the limit that the caller gave.
@@ -93,7 +95,7 @@ func (t *Tree) Overlay(ctx context.Context, onto, from string, paths []string) (
 	if _, err := draft.run(ctx, "read-tree", "--end-of-options", onto); err != nil {
 		return "", err
 	}
-	wanted := setOf(paths)
+	wanted := agora.SetOf(paths)
 	if err := draft.stageChanges(ctx, slices.DeleteFunc(changes, func(c Change) bool { return !wanted[c.Path] })); err != nil {
 		return "", err
 	}

@@ -71,7 +71,7 @@ func TestWhatCannotBeReadIsNeitherGoneNorUnchanged(t *testing.T) {
 		main.Write("volume/data", "another user's")
 		restrict(t, main.Path("src"), 0)
 		restrict(t, main.Path("volume"), 0o600)
-		same(t, "tree", check.Must(vault.Snapshot(t.Context(), tree, []string{".dsh"}, math.MaxInt64)), main.Git("rev-parse", "HEAD^{tree}"))
+		check.Equal(t, "tree", check.Must(vault.Snapshot(t.Context(), tree, []string{".dsh"}, math.MaxInt64)), main.Git("rev-parse", "HEAD^{tree}"))
 	})
 	t.Run("InTheWayOfAMerge", func(t *testing.T) {
 		work.Commit("shrinks", "file")

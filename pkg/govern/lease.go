@@ -55,7 +55,7 @@ func leaseConflict(want agora.Lease, held []agora.Lease) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	resources := setOf(want.Resources)
+	resources := agora.SetOf(want.Resources)
 	for _, h := range held {
 		if i := slices.IndexFunc(h.Resources, func(name string) bool { return resources[name] }); i >= 0 {
 			return fmt.Sprintf("the resource %q is held by %s", h.Resources[i], leaseHolder(h)), nil

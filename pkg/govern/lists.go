@@ -5,19 +5,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-)
 
-func setOf(names []string) map[string]bool {
-	set := make(map[string]bool, len(names))
-	for _, name := range names {
-		set[name] = true
-	}
-	return set
-}
+	"github.com/agora/agora/pkg/agora"
+)
 
 // union returns a, and then what only b has.
 func union(a, b []string) []string {
-	all, seen := slices.Clip(a), setOf(a)
+	all, seen := slices.Clip(a), agora.SetOf(a)
 	for _, name := range b {
 		if !seen[name] {
 			all, seen[name] = append(all, name), true

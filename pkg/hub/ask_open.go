@@ -49,9 +49,9 @@ func (c *Caller) newOpening(p agora.AskOpenParams) *opening {
 	o.Policy = ""
 	if call := p.Call; call != nil {
 		o.Policy = cmp.Or(p.Policy, agora.PolicyHuman)
-		o.call = &callNote{agora.Clip(call.Tool, agora.MaxKeyChars), agora.Clip(call.CallID, agora.MaxKeyChars), digest([]byte(call.Input))}
+		o.call = &callNote{agora.Clip(call.Tool, agora.MaxKeyChars), agora.Clip(call.CallID, agora.MaxKeyChars), agora.ContentHash([]byte(call.Input))}
 	}
-	o.digest = string(o.Policy) + ":" + digest(o.inquiry)
+	o.digest = string(o.Policy) + ":" + agora.ContentHash(o.inquiry)
 	return o
 }
 

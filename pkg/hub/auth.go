@@ -2,9 +2,7 @@ package hub
 
 import (
 	"context"
-	"crypto/sha256"
 	"crypto/subtle"
-	"encoding/hex"
 	"maps"
 	"slices"
 	"sync"
@@ -21,13 +19,7 @@ var (
 	errUnknownToken error = agora.Errorf(agora.ErrBadToken, "the token is not one that this server issued; `agora tokens issue` or `agora node-credentials issue` makes one")
 )
 
-// digest is SHA-256, in hex.
-func digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
-}
-
-func hashToken(token string) string { return digest([]byte(token)) }
+func hashToken(token string) string { return agora.ContentHash([]byte(token)) }
 
 var selectCredentialByHash = store.SQL(selectCredentials + ` WHERE token_hash = ?`)
 

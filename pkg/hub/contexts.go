@@ -3,8 +3,6 @@ package hub
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"time"
 
@@ -15,16 +13,6 @@ import (
 // A context is one caller's conversation with one target or pool. Its dispatches
 // run one at a time, in order, and each continues the session of the one before in its
 // workspace: a session works in one folder.
-
-// contextKey returns "" for a request that has no context.
-func contextKey(owner string, q agora.Request) string {
-	if q.ContextID == "" {
-		return ""
-	}
-	// None of the three can hold a NUL.
-	sum := sha256.Sum256([]byte(owner + "\x00" + q.RuntimeTargetRef + "\x00" + string(q.ContextID)))
-	return hex.EncodeToString(sum[:16])
-}
 
 // contextWorkspace returns the workspace that a request with a context will run
 // in, so that naming the default one and naming none are one conversation.
@@ -107,7 +95,7 @@ func (c *Caller) ContextReset(_ context.Context, p agora.ContextResetParams) (ag
 			var key, owner, target string
 			err := row.Scan(&key, &owner, &target)
 			named := couldMean(p.RuntimeTargetRef, target) ||
-				key == contextKey(owner, agora.Request{RuntimeTargetRef: p.RuntimeTargetRef, ContextID: agora.Optional(p.ContextID)})
+				key == agora.ContextKey(owner, agora.Request{RuntimeTargetRef: p.RuntimeTargetRef, ContextID: agora.Optional(p.ContextID)})
 			if c.CheckOwner(p.ContextID, owner) == nil && cmp.Or(p.Owner, owner) == owner && named {
 				keys = append(keys, key)
 			}

@@ -214,7 +214,7 @@ func (c *creation) plan(tx *store.Tx, directory *directory, contextCutoff int64)
 	}
 	j.request = p.Request
 	j.request.RuntimeTargetRef = ref
-	if j.contextKey = contextKey(c.owner, j.request); j.contextKey != "" {
+	if j.contextKey = agora.ContextKey(c.owner, j.request); j.contextKey != "" {
 		lockContext(tx, j.contextKey)
 	}
 	if c.parentNode, err = checkParent(tx, j); err != nil {

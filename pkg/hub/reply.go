@@ -26,7 +26,7 @@ func (c *Caller) DispatchReply(ctx context.Context, p agora.DispatchReplyParams)
 	if err := admit(c, agora.ScopeClient, "", p); err != nil {
 		return agora.Replied{}, err
 	}
-	y := &reply{Caller: c, DispatchReplyParams: p, digest: digest(agora.ObjectOf(agora.DispatchReplyParams{Text: p.Text, Answers: p.Answers}))}
+	y := &reply{Caller: c, DispatchReplyParams: p, digest: agora.ContentHash(agora.ObjectOf(agora.DispatchReplyParams{Text: p.Text, Answers: p.Answers}))}
 	err := y.send(ctx)
 	if err != nil && p.IdempotencyKey != "" {
 		// A key that is taken comes before any refusal, which the first try may have caused.

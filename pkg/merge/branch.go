@@ -52,7 +52,7 @@ func checkLaterCommits(ctx context.Context, target *git.Tree, m agora.Merge, tip
 		paths = git.Common(paths, differing)
 	}
 	if len(paths) > 0 {
-		return refusef("commits since the approved base have changed %s\n%s", git.Some(paths), byHand(m))
+		return refusef("commits since the approved base have changed %s\n%s", agora.Some(paths), byHand(m))
 	}
 	return nil
 }

@@ -67,7 +67,7 @@ func checkClean(ctx context.Context, tree *git.Tree, advice string) error {
 	}
 	paths, err := tree.Uncommitted(ctx)
 	if len(paths) > 0 {
-		return refusef("%s is not clean: %s\n%s", tree.Dir, git.Some(paths), advice)
+		return refusef("%s is not clean: %s\n%s", tree.Dir, agora.Some(paths), advice)
 	}
 	return err
 }
@@ -80,7 +80,7 @@ func mergedTree(ctx context.Context, target *git.Tree, base, head string) (strin
 	case errors.Is(err, git.ErrUnrelated):
 		problem = "the head and the base share no history\nRedo the work on the base"
 	case len(conflicts) > 0:
-		problem = fmt.Sprintf("the head conflicts with the base in %s\nRun `git merge %s` in the worktree, resolve that", git.Some(conflicts), base)
+		problem = fmt.Sprintf("the head conflicts with the base in %s\nRun `git merge %s` in the worktree, resolve that", agora.Some(conflicts), base)
 	default:
 		return tree, err
 	}

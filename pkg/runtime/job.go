@@ -1,8 +1,6 @@
 package runtime
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strconv"
@@ -33,17 +31,8 @@ type Job struct {
 	ProcessDir string
 }
 
-// ContextKey identifies the job's conversation in a form that is safe as a file
-// name, or is empty if it has none. Two callers or two targets never share a
-// key, even if they chose the same context id.
-func (j Job) ContextKey() string {
-	if j.ContextID == "" {
-		return ""
-	}
-	// None of the three can hold a NUL.
-	sum := sha256.Sum256([]byte(j.Owner + "\x00" + j.RuntimeTargetRef + "\x00" + string(j.ContextID)))
-	return hex.EncodeToString(sum[:16])
-}
+// ContextKey is the [agora.ContextKey] of the job.
+func (j Job) ContextKey() string { return agora.ContextKey(j.Owner, j.Request) }
 
 // RetryNotice tells the agent that it is not the first to try, or is empty.
 func (j Job) RetryNotice() string {

@@ -2,8 +2,6 @@ package tasks
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 
 	"github.com/agora/agora/pkg/agora"
@@ -56,10 +54,7 @@ func admitSubtask(q store.Querier, who agora.Principal, taskID string, request a
 	return errState(r.Task)
 }
 
-func promptDigest(d agora.Dispatch) string {
-	sum := sha256.Sum256([]byte(d.Prompt))
-	return hex.EncodeToString(sum[:16])
-}
+func promptDigest(d agora.Dispatch) string { return agora.ContentHash([]byte(d.Prompt))[:32] }
 
 func subtaskCreated(tx *hub.Tx, taskID string, d agora.Dispatch) error {
 	r, err := visibleTask(tx, agora.Admin(), taskID)

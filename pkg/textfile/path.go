@@ -21,6 +21,13 @@ func Abs(base, path string) (string, error) {
 	return filepath.Abs(path)
 }
 
+// Same reports whether two paths lead to one file or folder.
+func Same(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
 var plainWord = regexp.MustCompile(`^[\pL\pN_./:=@%+,-]+$`)
 
 // Quote returns word as a shell must be given it.

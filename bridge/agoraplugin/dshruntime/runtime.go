@@ -13,6 +13,7 @@ import (
 	"github.com/agora/agora/bridge"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/runtime"
+	"github.com/agora/agora/pkg/textfile"
 )
 
 // Past these bounds DSH goes on by itself, and the session's next dispatch waits for it.
@@ -125,7 +126,7 @@ func (a *agent) open(ctx context.Context, job runtime.Job, sink runtime.Sink) (*
 		Approve: asker{sink}.approve, Ask: asker{sink}.ask, Steers: sink.Steers(),
 	}
 	session, err := a.host.OpenSession(ctx, opts)
-	if err != nil || opts.Resume == "" || sameFolder(session.Cwd, opts.Cwd) {
+	if err != nil || opts.Resume == "" || textfile.Same(session.Cwd, opts.Cwd) {
 		return session, err
 	}
 	release(ctx, session)
@@ -141,12 +142,6 @@ func (a *agent) open(ctx context.Context, job runtime.Job, sink runtime.Sink) (*
 }
 
 var errOtherFolder = errors.New("a session cannot move to another folder")
-
-func sameFolder(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
-}
 
 func title(job runtime.Job) string {
 	return "Agora: " + strings.Join(strings.Fields(agora.Clip(job.Prompt, 72)), " ")

@@ -2,7 +2,6 @@ package gac
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -24,8 +23,7 @@ type notice struct {
 }
 
 func noticeID(facts ...string) string {
-	sum := sha256.Sum256(agora.ObjectOf(map[string][]string{"facts": facts}))
-	return fmt.Sprintf("gac-%x", sum[:16])
+	return "gac-" + agora.ContentHash(agora.ObjectOf(map[string][]string{"facts": facts}))[:32]
 }
 
 // dueNotice tells one decision from the next of its kind by the attempts that led to it.

@@ -66,7 +66,7 @@ func Executable() (path string, temporary bool, err error) {
 		return "", false, err
 	}
 	temporary = goRunPath.MatchString(filepath.ToSlash(path))
-	if named, err := exec.LookPath(os.Args[0]); err == nil && sameFile(named, path) {
+	if named, err := exec.LookPath(os.Args[0]); err == nil && textfile.Same(named, path) {
 		path = named
 	}
 	path, err = filepath.Abs(path)
@@ -77,14 +77,8 @@ func Executable() (path string, temporary bool, err error) {
 func ShortSelf(name string) []string {
 	words := Self(name)
 	found, err := exec.LookPath(filepath.Base(words[0]))
-	if err == nil && sameFile(found, words[0]) {
+	if err == nil && textfile.Same(found, words[0]) {
 		words[0] = filepath.Base(words[0])
 	}
 	return words
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -75,7 +75,7 @@ func TestTokenIsNotSentPastAnotherCertificate(t *testing.T) {
 	var l listener
 	server := httptest.NewTLSServer(&l)
 	publish(t, home, server)
-	record := config.Running{URL: server.URL, Certificate: config.Fingerprint([]byte("another"))}
+	record := config.Running{URL: server.URL, Certificate: agora.ContentHash([]byte("another"))}
 	check.OK(t, os.WriteFile(home.Path("server.json"), agora.ObjectOf(record), 0o600))
 
 	_, err := store.Health(t.Context(), agora.None{})

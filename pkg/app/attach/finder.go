@@ -108,7 +108,7 @@ func pinned(fingerprint string) *http.Transport {
 	transport.TLSClientConfig = &tls.Config{
 		InsecureSkipVerify: true, // VerifyConnection is stricter
 		VerifyConnection: func(state tls.ConnectionState) error {
-			if config.Fingerprint(state.PeerCertificates[0].Raw) != fingerprint {
+			if agora.ContentHash(state.PeerCertificates[0].Raw) != fingerprint {
 				return errors.New("its certificate is not the one that the home's server recorded")
 			}
 			return nil

@@ -111,7 +111,7 @@ func (a *attempt) watchProject(ctx context.Context, work func() error) error {
 	case failure == nil:
 		return err
 	case len(a.seen.MainChanges) > 0:
-		return fmt.Errorf("%w\nMeanwhile these changed in the project itself: %s", failure, git.Some(a.seen.MainChanges))
+		return fmt.Errorf("%w\nMeanwhile these changed in the project itself: %s", failure, agora.Some(a.seen.MainChanges))
 	default:
 		return failure
 	}

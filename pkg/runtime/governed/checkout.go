@@ -70,7 +70,7 @@ func (a *attempt) setUp(ctx context.Context, c *checkout) error {
 	}
 	changes, err := a.differences(ctx, c)
 	if len(changes) > 0 {
-		return setupFailed(fmt.Errorf("the set-up command changed %s; it may write only files that git ignores", git.Some(a.shown(git.Paths(changes)))))
+		return setupFailed(fmt.Errorf("the set-up command changed %s; it may write only files that git ignores", agora.Some(a.shown(git.Paths(changes)))))
 	}
 	return err
 }

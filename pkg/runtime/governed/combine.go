@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"regexp"
 
-	"github.com/agora/agora/pkg/git"
+	"github.com/agora/agora/pkg/agora"
 )
 
 var commitID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
@@ -41,7 +41,7 @@ func (a *attempt) merge(ctx context.Context, head, change string) (string, error
 		return "", err
 	}
 	if len(conflicts) > 0 {
-		return "", fmt.Errorf("GAC_MERGE_CONFLICT: the builders' changes conflict in %s; reopen one of them, and have it leave those files to the other", git.Some(a.shown(conflicts)))
+		return "", fmt.Errorf("GAC_MERGE_CONFLICT: the builders' changes conflict in %s; reopen one of them, and have it leave those files to the other", agora.Some(a.shown(conflicts)))
 	}
 	return a.vault.Commit(ctx, tree, "Merge the builders' work", head, change)
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/git"
 	"github.com/agora/agora/pkg/mend"
 	"github.com/agora/agora/pkg/scope"
@@ -43,9 +44,9 @@ func (a *attempt) judge(ctx context.Context, c *checkout) error {
 	paths := git.Paths(changes)
 	switch denied = append(a.outside(c, allowed, paths), denied...); {
 	case len(denied) > 0 && allowed.Empty():
-		return a.violated("GAC_READ_ONLY_ROLE_DENIED: this role may change nothing, and changed %s. Leave the project's files as they are.", git.Some(denied))
+		return a.violated("GAC_READ_ONLY_ROLE_DENIED: this role may change nothing, and changed %s. Leave the project's files as they are.", agora.Some(denied))
 	case len(denied) > 0:
-		return a.violated("GAC_WRITE_SCOPE_DENIED: %s changed, outside the write scope %s. Change only what is in it, and remove scratch files before you report.", git.Some(denied), git.Some(a.step.WriteScope))
+		return a.violated("GAC_WRITE_SCOPE_DENIED: %s changed, outside the write scope %s. Change only what is in it, and remove scratch files before you report.", agora.Some(denied), agora.Some(a.step.WriteScope))
 	case allowed.Empty():
 		return nil
 	}
@@ -87,12 +88,12 @@ func (a *attempt) checkKinds(ctx context.Context, c *checkout, allowed scope.Sco
 			return err
 		}
 		if name := a.inProject(change.Path); target != "" && !a.staysIn(c, allowed, name, target) {
-			return a.violated("GAC_WRITE_SCOPE_DENIED: %s is a symbolic link to %s. A link must be relative, and stay in the write scope %s.", name, target, git.Some(a.step.WriteScope))
+			return a.violated("GAC_WRITE_SCOPE_DENIED: %s is a symbolic link to %s. A link must be relative, and stay in the write scope %s.", name, target, agora.Some(a.step.WriteScope))
 		}
 	}
 	filtered, err := c.Filtered(ctx, git.Paths(changes))
 	if len(filtered) > 0 {
-		return a.violated("GAC_FILTERED_PATH_DENIED: %s would need a git filter, and none runs in a task. Leave such files to a direct edit.", git.Some(a.shown(filtered)))
+		return a.violated("GAC_FILTERED_PATH_DENIED: %s would need a git filter, and none runs in a task. Leave such files to a direct edit.", agora.Some(a.shown(filtered)))
 	}
 	return err
 }

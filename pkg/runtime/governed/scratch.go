@@ -2,8 +2,6 @@ package governed
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/git"
 )
 
@@ -34,10 +33,7 @@ func (a *attempt) vaultDir() string {
 	return filepath.Join(a.opts.vaultsDir(), digest(a.main.Dir, a.step.TaskID)[:32])
 }
 
-func digest(parts ...string) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
-	return hex.EncodeToString(sum[:])
-}
+func digest(parts ...string) string { return agora.ContentHash(fmt.Appendf(nil, "%q", parts)) }
 
 // Tidy removes the checkouts that an earlier process left, and old tasks' commits.
 // No step may be running.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/agora/agora/pkg/runtime/proctree/treetest"
 	"github.com/agora/agora/pkg/testkit/check"
+	"github.com/agora/agora/pkg/textfile"
 )
 
 func TestMain(m *testing.M) {
@@ -34,7 +35,7 @@ func start(t *testing.T, dir, script string) (*Tree, *treetest.Lifeline) {
 	return tree, line
 }
 
-func withoutEnvironment(script string) string { return "env -i /bin/sh -c " + treetest.Quote(script) }
+func withoutEnvironment(script string) string { return "env -i /bin/sh -c " + textfile.Quote(script) }
 
 // Each of these is within reach by a different rule.
 var awkwardTrees = map[string]string{

@@ -22,6 +22,7 @@ import (
 	"github.com/agora/agora/pkg/runtime/proctree/treetest"
 	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/dsh"
+	"github.com/agora/agora/pkg/textfile"
 )
 
 // initialised unpacks a project, and sets it up as agora govern init does.
@@ -132,8 +133,8 @@ func TestOnlyAFreshReportCounts(t *testing.T) {
 		want   agora.TestOutcome
 	}{
 		{"true", absent},
-		{"echo " + treetest.Quote(report) + " >report.xml", passed},
-		{"ln -s " + treetest.Quote(other+"/report.xml") + " report.xml", absent},
+		{"echo " + textfile.Quote(report) + " >report.xml", passed},
+		{"ln -s " + textfile.Quote(other+"/report.xml") + " report.xml", absent},
 		{"mkfifo report.xml", absent},
 	} {
 		p := script(project.JUnit, c.script)

@@ -10,10 +10,11 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/agora/agora/pkg/textfile"
 )
 
 const detachArgument = "-treetest.detach"
@@ -32,11 +33,8 @@ func Main() {
 // Detached returns a shell command that runs script in a session of its own.
 func Detached(script string) string {
 	self, _ := os.Executable() // without it the command fails, and the test with it
-	return Quote(self) + " " + detachArgument + " " + Quote(script)
+	return textfile.Quote(self) + " " + detachArgument + " " + textfile.Quote(script)
 }
-
-// Quote makes s one word for the shell.
-func Quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
 // Scripts for processes that hold a [Lifeline]. Each announces itself and stays.
 const (
@@ -80,7 +78,9 @@ func (l *Lifeline) listen() {
 }
 
 // Hold returns script with the lifeline open as descriptor 3.
-func (l *Lifeline) Hold(script string) string { return "exec 3>" + Quote(l.path) + "; " + script }
+func (l *Lifeline) Hold(script string) string {
+	return "exec 3>" + textfile.Quote(l.path) + "; " + script
+}
 
 const patience = 20 * time.Second
 
