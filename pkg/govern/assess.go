@@ -8,6 +8,7 @@ import (
 	"github.com/agora/agora/pkg/hub"
 	"github.com/agora/agora/pkg/project"
 	"github.com/agora/agora/pkg/rows"
+	"github.com/agora/agora/pkg/scope"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -69,7 +70,7 @@ func (o *operation) revise(tx *hub.Tx, by string, a agora.Assessment, file []byt
 	o.pin(p)
 	o.Revision, o.changed, o.freed = o.Revision+1, true, o.Lease != nil
 	o.Assessment, o.AssessmentRef, o.SuggestedMode, o.Consent = &a, sha256Of(a), modeOf(a), nil
-	o.HighRiskPaths = entriesWhere(a.TargetPaths, p.Risk.HighRiskPaths.Touches)
+	o.HighRiskPaths = entriesWhere(a.TargetPaths, func(one scope.Scope) bool { return o.budget.Touches(p.Risk.HighRiskPaths, one) })
 	if o.SuggestedMode.NeedsTask() {
 		o.noteEscalation(tx)
 	}
@@ -78,8 +79,11 @@ func (o *operation) revise(tx *hub.Tx, by string, a agora.Assessment, file []byt
 		return err
 	}
 	o.Status, o.Mode = agora.OperationDirect, o.SuggestedMode
-	if o.SuggestedMode.NeedsTask() || len(undercut(earlier, o.Operation, targets)) > 0 {
+	if o.SuggestedMode.NeedsTask() || len(o.undercut(earlier, targets)) > 0 {
 		o.Status, o.Mode = agora.OperationPending, agora.ReadOnly
+	}
+	if err := o.budget.Err(); err != nil {
+		return errAssessment("assessment.target_paths", "cannot be judged: %v", err)
 	}
 	if o.SuggestedMode == agora.DirectEdit && o.Status == agora.OperationPending {
 		// The user is not asked about an edit that could not start.

@@ -33,12 +33,12 @@ var (
 
 // undercut returns the escalations that o's assessment falls below: those of the
 // same operation, and those of earlier ones for any of the same paths.
-func undercut(all []escalation, o agora.Operation, targets scope.Scope) []escalation {
+func (o *operation) undercut(all []escalation, targets scope.Scope) []escalation {
 	return slices.DeleteFunc(slices.Clone(all), func(e escalation) bool {
 		lower := o.SuggestedMode != agora.ReadOnly && rigour(o.SuggestedMode) < rigour(e.mode)
 		// Overlaps is the coarser test, and much the quicker.
-		same := e.operationID == o.ID || e.scope.Overlaps(targets) && e.scope.Touches(targets)
-		return !lower || !same
+		undercuts := lower && (e.operationID == o.ID || e.scope.Overlaps(targets) && o.budget.Touches(e.scope, targets))
+		return !undercuts
 	})
 }
 
@@ -73,7 +73,7 @@ func (o *operation) liftEscalations(tx *hub.Tx) error {
 		return err
 	}
 	for _, e := range all {
-		if targets.Contains(e.scope) {
+		if o.budget.Contains(targets, e.scope) {
 			tx.Exec(deleteEscalation, e.operationID, e.assessmentRef)
 		}
 	}

@@ -54,18 +54,19 @@ func normalGrounds(given []agora.Ground) (all []agora.Ground) {
 // sha256Of hashes the JSON of v, which has no map in it.
 func sha256Of(v any) string { return agora.ContentHash(agora.ObjectOf(v)) }
 
+func errAssessment(field, format string, args ...any) error {
+	return &agora.Error{Code: agora.ErrInvalid, Field: field, Message: "GAC_ASSESSMENT_INVALID: " + field + " " + fmt.Sprintf(format, args...)}
+}
+
 // checkAssessment checks what depends on the project, and returns the target paths.
 func checkAssessment(a agora.Assessment, p *project.Project) (scope.Scope, error) {
-	invalid := func(field, format string, args ...any) error {
-		return &agora.Error{Code: agora.ErrInvalid, Field: field, Message: "GAC_ASSESSMENT_INVALID: " + field + " " + fmt.Sprintf(format, args...)}
-	}
 	targets, err := scope.Parse(a.TargetPaths)
 	if err != nil {
-		return targets, invalid("assessment.target_paths", "is not a scope: %v", err)
+		return targets, errAssessment("assessment.target_paths", "is not a scope: %v", err)
 	}
 	for _, g := range a.CoreImpacts {
 		if (g.Kind == "project_invariant" || g.InvariantID != "") && !slices.Contains(p.Risk.CoreInvariants, g.InvariantID) {
-			return targets, invalid("assessment.core_impacts", "cites the invariant %q, which is not among risk.core_invariants of project.json: %s",
+			return targets, errAssessment("assessment.core_impacts", "cites the invariant %q, which is not among risk.core_invariants of project.json: %s",
 				g.InvariantID, cmp.Or(quotedList(p.Risk.CoreInvariants), "it has none"))
 		}
 	}

@@ -63,7 +63,7 @@ func (o *operation) askMode(tx *hub.Tx, by string, file []byte) (agora.Consent, 
 	if err != nil {
 		return agora.Consent{}, err
 	}
-	c, err := o.ask(tx, by, modeQuestion(o.Operation, p, undercut(earlier, o.Operation, targets)))
+	c, err := o.ask(tx, by, modeQuestion(o.Operation, p, o.undercut(earlier, targets)))
 	o.Consent = &c
 	return c, err
 }

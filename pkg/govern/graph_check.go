@@ -1,6 +1,7 @@
 package govern
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -33,13 +34,24 @@ func (t *task) checkNodes(asked []agora.StepSpec, consented []string) ([]agora.S
 			return nil, err
 		}
 		if n.Role, err = t.roleOf(*n, within); err != nil {
-			return nil, err
+			return nil, cmp.Or(t.checkBudget(), err)
 		}
 	}
 	if !slices.ContainsFunc(nodes, func(n agora.StepSpec) bool { return isBuilder(n.Role) }) {
 		return nil, errGraph("GAC_INVALID_DAG", "plan.nodes has no builder; add a node with an id, an objective and a write_scope")
 	}
-	return sortNodes(t.withTestBuilder(nodes, consented))
+	nodes = t.withTestBuilder(nodes, consented)
+	if err := t.checkBudget(); err != nil {
+		return nil, err
+	}
+	return sortNodes(nodes)
+}
+
+func (t *task) checkBudget() error {
+	if err := t.budget.Err(); err != nil {
+		return errGraph("GAC_INVALID_DAG", "the write scopes cannot be judged: %v", err)
+	}
+	return nil
 }
 
 func (t *task) roleOf(n agora.StepSpec, within scope.Scope) (agora.StepRole, error) {
@@ -72,14 +84,14 @@ func (t *task) builderRole(n agora.StepSpec, asked agora.StepRole, within scope.
 		return "", errGraph("GAC_INVALID_DAG", "the write_scope of node %s: %v", n.ID, err)
 	case own.Empty():
 		return "", errGraph("GAC_NODE_WRITE_SCOPE_MISSING", "builder %s has no write_scope; list the paths that it may change", n.ID)
-	case !within.Contains(own):
+	case !t.budget.Contains(within, own):
 		return "", errGraph("GAC_WRITE_SCOPE_DENIED", "node %s asks for %s, but the user consented only to %s; narrow its write_scope, or assess again and ask anew",
 			n.ID, listed(n.WriteScope), listed(within.Entries()))
 	case tests.Empty():
 		return asked, nil
-	case tests.Contains(own):
+	case t.budget.Contains(tests, own):
 		return agora.RoleTestBuilder, nil
-	case tests.Touches(own) || asked == agora.RoleTestBuilder:
+	case t.budget.Touches(tests, own) || asked == agora.RoleTestBuilder:
 		return "", errGraph("GAC_BUILDER_SCOPE_MIXED", "the write_scope of node %s must lie all inside the test paths (%s) or, for a product builder, all clear of them; split the node in two. "+
 			"Where tests lie beside the code, as with *_test.go, a folder has both, so name the files", n.ID, listed(tests.Entries()))
 	}
@@ -88,7 +100,7 @@ func (t *task) builderRole(n agora.StepSpec, asked agora.StepRole, within scope.
 
 // withTestBuilder gives high-risk work an author for the test paths that were consented to.
 func (t *task) withTestBuilder(nodes []agora.StepSpec, consented []string) []agora.StepSpec {
-	paths := entriesWhere(consented, t.project.Authority.TestPaths.Contains)
+	paths := entriesWhere(consented, func(one scope.Scope) bool { return t.budget.Contains(t.project.Authority.TestPaths, one) })
 	if t.Mode != agora.HighRiskTask || len(paths) == 0 || slices.ContainsFunc(nodes, func(n agora.StepSpec) bool { return n.Role == agora.RoleTestBuilder }) {
 		return nodes
 	}

@@ -5,6 +5,7 @@ import (
 	"github.com/agora/agora/pkg/hub"
 	"github.com/agora/agora/pkg/project"
 	"github.com/agora/agora/pkg/rows"
+	"github.com/agora/agora/pkg/scope"
 	"github.com/agora/agora/pkg/store"
 )
 
@@ -14,6 +15,8 @@ type operation struct {
 	projectFile []byte
 	// changed says that it is to be saved, and freed that it gave up a lease.
 	changed, freed bool
+	// budget bounds the comparing of paths in one write, which all others wait for.
+	budget scope.Budget
 }
 
 const selectOperations = `SELECT project_file, body FROM operations`

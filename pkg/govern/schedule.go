@@ -40,7 +40,7 @@ func (t *task) inputsTo(s *agora.TaskStep) (inputs []*agora.TaskStep) {
 	for _, builder := range t.stepsWhere(building) {
 		visible := builder.Status == agora.StepCompleted && (s.Role != agora.RoleTestBuilder || builder.Role == agora.RoleTestBuilder)
 		// Of two that share paths, the later must build on the earlier, or they could not be merged.
-		if visible && (before[builder.ID] || overlap(s.WriteScope, builder.WriteScope)) {
+		if visible && (before[builder.ID] || t.scopeOf(s).Overlaps(t.scopeOf(builder))) {
 			add(builder)
 		}
 	}
@@ -60,11 +60,15 @@ func (t *task) ancestors(s *agora.TaskStep) map[string]bool {
 	return found
 }
 
-// overlap takes scopes that have been checked.
-func overlap(a, b []string) bool {
-	ours, _ := scope.Parse(a)
-	theirs, _ := scope.Parse(b)
-	return ours.Overlaps(theirs)
+// scopeOf parses a step's write scope once, since each is compared with every other.
+func (t *task) scopeOf(s *agora.TaskStep) scope.Scope {
+	if t.scopes == nil {
+		t.scopes = map[string]scope.Scope{}
+	}
+	if _, parsed := t.scopes[s.ID]; !parsed {
+		t.scopes[s.ID], _ = scope.Parse(s.WriteScope) // it has been checked
+	}
+	return t.scopes[s.ID]
 }
 
 // limitsOf leaves a test run to the project's timeout, which bounds each of its commands.

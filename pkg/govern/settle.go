@@ -126,10 +126,13 @@ func (t *task) checkResult(s *agora.TaskStep, result agora.StepResult) error {
 		return nil
 	}
 	allowed, err := scope.Parse(s.WriteScope)
-	if outside := slices.DeleteFunc(slices.Clone(result.ChangedPaths), allowed.Allows); err == nil && len(outside) > 0 {
-		err = fmt.Errorf("GAC_WRITE_SCOPE_DENIED: %s changed, and only %s may", listed(outside), listed(s.WriteScope))
+	outside := slices.DeleteFunc(slices.Clone(result.ChangedPaths), func(path string) bool { return t.budget.Allows(allowed, path) })
+	if err := cmp.Or(err, t.budget.Err()); err != nil {
+		return fmt.Errorf("GAC_WRITE_SCOPE_DENIED: the changed paths cannot be judged: %w", err)
+	} else if len(outside) > 0 {
+		return fmt.Errorf("GAC_WRITE_SCOPE_DENIED: %s changed, and only %s may", listed(outside), listed(s.WriteScope))
 	}
-	return err
+	return nil
 }
 
 func (t *task) acceptReport(s *agora.TaskStep, result agora.StepResult) error {
@@ -201,7 +204,7 @@ func (t *task) acceptParts(s *agora.TaskStep, parts []agora.DesignPart) error {
 
 // weighRisk tells a standard task that its real diff is in a high-risk place.
 func (t *task) weighRisk(s *agora.TaskStep) {
-	hit := slices.DeleteFunc(slices.Clone(s.ChangedPaths), func(path string) bool { return !t.project.Risk.HighRiskPaths.Matches(path) })
+	hit := slices.DeleteFunc(slices.Clone(s.ChangedPaths), func(path string) bool { return !t.budget.Matches(t.project.Risk.HighRiskPaths, path) })
 	if t.Mode == agora.StandardTask && len(hit) > 0 {
 		notice := fmt.Sprintf("GAC_HIGH_RISK_PATH_TOUCHED: %s changed %s, which the project marks as high risk, in a standard task. The user must know: if core behaviour changes, the work should be assessed again and not merged.", s.ID, listed(hit))
 		t.setNotices([]string{notice}, t.Notices) // first, so that no others can crowd it out

@@ -5,6 +5,7 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/project"
+	"github.com/agora/agora/pkg/scope"
 )
 
 // task is a governed task as it is stored. Its methods are the decisions: they do no
@@ -29,6 +30,9 @@ type task struct {
 
 	project *project.Project // as it was pinned
 	effects taskEffects
+	// budget bounds the comparing of paths in one write, which all others wait for.
+	budget scope.Budget
+	scopes map[string]scope.Scope // by step, as far as they were needed
 }
 
 // book is what a task keeps of a step besides what it shows.

@@ -34,7 +34,7 @@ func (s *Service) OperationWitness(_ context.Context, p agora.OperationWitnessPa
 		if err != nil {
 			return err
 		}
-		w = judgeChanges(p, o.Root, pinned, allowed)
+		w = judgeChanges(p, o.Root, pinned, allowed, &o.budget)
 		w.At = tx.Now()
 		o.Witness, o.changed = &w, true
 		o.audit(tx, s.caller.Name(), "gac/witness-recorded", details{"witness": w})
@@ -57,24 +57,30 @@ func (o *operation) allowedWrites(consents []agora.Consent) (func(path string) b
 	if o.Assessment != nil && (o.Mode == agora.DirectEdit || o.EndedIn == agora.DirectEdit) {
 		targets, err = scope.Parse(o.Assessment.TargetPaths)
 	}
-	return func(path string) bool { return exempt[path] || targets.Allows(path) }, err
+	return func(path string) bool { return exempt[path] || o.budget.Allows(targets, path) }, err
 }
 
 // judgeChanges sorts a report's paths. One outside the project is out of scope.
-func judgeChanges(report agora.OperationWitnessParams, root string, p *project.Project, allowed func(string) bool) agora.Witness {
+// Those that the budget does not reach are left out.
+func judgeChanges(report agora.OperationWitnessParams, root string, p *project.Project, allowed func(string) bool, budget *scope.Budget) agora.Witness {
 	w := agora.Witness{Coverage: cmp.Or(report.Coverage, agora.WitnessUnknown), Note: report.Note}
 	for _, changed := range agora.SortedSet(report.ChangedPaths) {
 		path, err := scope.Relative(root, changed)
-		switch {
-		case err != nil:
+		if err != nil {
 			w.OutOfScope = append(w.OutOfScope, changed)
 			continue
-		case allowed(path):
+		}
+		inScope, highRisk := allowed(path), budget.Matches(p.Risk.HighRiskPaths, path)
+		if err := budget.Err(); err != nil {
+			w.Coverage, w.Note = agora.WitnessPartial, fmt.Sprintf("The rest were not judged: %v.", err)
+			break
+		}
+		if inScope {
 			w.InScope = append(w.InScope, path)
-		default:
+		} else {
 			w.OutOfScope = append(w.OutOfScope, path)
 		}
-		if p.Risk.HighRiskPaths.Matches(path) {
+		if highRisk {
 			w.HighRisk = append(w.HighRisk, path)
 		}
 	}
