@@ -51,6 +51,11 @@ func checkScope(root string, entries []string, path string) scope.Verdict {
 	if err != nil && !errors.Is(err, project.ErrAbsent) {
 		return scope.Verdict{Path: path, Reason: fmt.Sprintf("an invalid project file blocks every write. %v", err)}
 	}
+	if governed != nil {
+		for _, warning := range governed.Warnings {
+			fmt.Fprintln(os.Stderr, action.Sanitize("agora: warning: "+project.File+": "+warning))
+		}
+	}
 	parsed, err := scope.Parse(entries)
 	if err != nil {
 		return scope.Verdict{Path: path, Reason: err.Error()}

@@ -25,6 +25,8 @@ func readText(what string, args []string) (string, error) {
 	text, err := textfile.ReadAll(os.Stdin, agora.MaxPromptChars*utf8.UTFMax)
 	if errors.Is(err, textfile.ErrTooLarge) {
 		return "", agora.Invalidf(what, "is longer than %d characters", agora.MaxPromptChars)
+	} else if line := textfile.NotUTF8(string(text)); line > 0 {
+		return "", agora.Invalidf(what, "%s (line %d of stdin)", textfile.SaveAsUTF8, line)
 	}
 	return asTyped(string(text)), err
 }

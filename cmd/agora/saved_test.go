@@ -2,8 +2,10 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
 
+	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/saved"
 )
@@ -44,4 +46,17 @@ func TestPasswordsAsPeopleSaveThem(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAPromptInAnotherEncodingIsRefusedWithItsLine(t *testing.T) {
+	for saved, want := range map[string]string{
+		"h\x00i\x00":                 "line 1", // UTF-16 with no mark
+		"one\nt\x00w\x00o\x00":       "line 2", // what PowerShell's >> adds
+		"one\ntwo\n\xc4\xe3\xba\xc3": "line 3", // GBK
+	} {
+		path := filepath.Join(t.TempDir(), "prompt.txt")
+		check.Write(t, path, saved)
+		stdinFrom(t, path)
+		check.Fails(t, check.Err(readText("prompt", nil)), agora.ErrInvalid, want, "save it as UTF-8")
+	}
 }

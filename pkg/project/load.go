@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
@@ -101,8 +100,8 @@ func parse(root, path, text string) (*Project, error) {
 }
 
 func checkSyntax(path, text string) error {
-	if !utf8.ValidString(text) {
-		return invalid(path, "it is not UTF-8 or UTF-16; save it as UTF-8")
+	if line := textfile.NotUTF8(text); line > 0 {
+		return invalid(fmt.Sprintf("%s, line %d", path, line), "it "+textfile.SaveAsUTF8)
 	}
 	if strings.TrimSpace(text) == "" {
 		return invalid(path, "it is empty")

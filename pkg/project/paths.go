@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/agora/agora/pkg/scope"
+	"github.com/agora/agora/pkg/textfile"
 )
 
 var (
@@ -50,6 +51,9 @@ func toSlashes(entry string) string { return strings.ReplaceAll(strings.TrimSpac
 
 // meaning returns an entry that can match: the one that was written, if that can.
 func (d *document) meaning(entry, all string) (string, error) {
+	if err := textfile.CheckPath(entry); err != nil {
+		return "", err
+	}
 	switch slashed := toSlashes(entry); {
 	case wholeProject.MatchString(slashed):
 		if all != "" {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/agora/agora/pkg/scope"
+	"github.com/agora/agora/pkg/textfile"
 )
 
 // Placeholders in [Tests.Command].
@@ -140,6 +141,9 @@ func inScript(command []string) bool {
 }
 
 func readInnerPath(v value) string {
+	if err := textfile.CheckPath(v.Str); err != nil {
+		v.failf("%v", err)
+	}
 	name, err := scope.Relative("", v.requiredText())
 	if err != nil || !fs.ValidPath(name) || scope.Reserved(name) {
 		v.failf("must be a path inside the project, and outside .git and .dsh/gac")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -22,14 +23,25 @@ func SyntaxCause(e *jsontext.SyntacticError) string {
 		return fmt.Sprintf("the key %.100q is there twice", e.JSONPointer.LastToken())
 	case errors.Is(e.Err, io.ErrUnexpectedEOF):
 		return cause + "; the file is empty, or a bracket or a quote is not closed"
-	case strings.HasPrefix(cause, "invalid character ','"):
+	case strings.HasPrefix(cause, "invalid character ','"), strings.HasPrefix(cause, "invalid character '}' at start of string"):
 		return cause + "; no comma may follow the last item"
 	case strings.HasPrefix(cause, "invalid character '/'"):
 		return cause + "; JSON has no comments"
+	case strings.ContainsAny(cause, "“”，：｛｝［］"), strings.HasPrefix(cause, `invalid character '\''`):
+		return cause + `; JSON takes only the ASCII marks " , : { } [ ]`
 	case strings.Contains(cause, "escape sequence"):
 		return cause + `; write a backslash as \\`
 	case strings.Contains(cause, "UTF-8"), strings.HasPrefix(cause, `invalid character '\x00'`):
 		return cause + "; save the file as UTF-8"
 	}
 	return cause
+}
+
+// CheckPath refuses a path from a file that has a control character. In JSON,
+// "src\test" is valid, and holds a tab.
+func CheckPath(path string) error {
+	if strings.ContainsFunc(path, unicode.IsControl) {
+		return fmt.Errorf(`%.200q holds a control character; write a backslash as \\`, path)
+	}
+	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/moby/sys/atomicwriter"
 	"golang.org/x/text/encoding/unicode"
@@ -46,6 +48,20 @@ func ReadAll(r io.Reader, maxBytes int) ([]byte, error) {
 		return nil, fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, maxBytes)
 	}
 	return text, err
+}
+
+// SaveAsUTF8 says what is wrong with a text in which [NotUTF8] finds a line.
+const SaveAsUTF8 = "is not valid UTF-8; save it as UTF-8"
+
+// NotUTF8 returns the first line that shows text to be in another encoding, or 0.
+// A NUL does so too: it is what UTF-16 with no byte-order mark looks like.
+func NotUTF8(text string) (line int) {
+	for content := range strings.Lines(text) {
+		if line++; !utf8.ValidString(content) || strings.ContainsRune(content, 0) {
+			return line
+		}
+	}
+	return 0
 }
 
 // WritePrivate replaces a file with one that only its owner can read. A reader,
