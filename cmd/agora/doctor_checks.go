@@ -70,7 +70,7 @@ func (e *examination) checkSettings() {
 	if err == nil {
 		_, err = app.NodeOptions(e.opts.Home, app.LocalNode, settings.Node, nil)
 	}
-	if e.failed("settings", err) {
+	if e.failed("settings", settings.Locate(err)) {
 		return
 	}
 	before := len(e.findings)

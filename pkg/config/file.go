@@ -30,6 +30,15 @@ func (s *Settings) readFile(h Home) error {
 		offset, cause := explain(text, err)
 		return fmt.Errorf("%s:%d: %s", h.SettingsPath(), textfile.Line(text, int(offset)), cause)
 	}
+	s.source = source{path: h.SettingsPath(), text: string(text)}
+	if err := CheckDB(s.DB); err != nil { // first, since a URL may hold a password
+		return s.Locate(err)
+	}
+	for key, path := range s.paths() {
+		if err := textfile.CheckPath(*path); err != nil {
+			return fmt.Errorf("%s: %s %w", s.source.place(key), key, err)
+		}
+	}
 	return nil
 }
 

@@ -100,6 +100,7 @@ func (s *Settings) Load(h Home, flags *pflag.FlagSet) error {
 			text = Env(variable)
 		}
 		if flag := flags.Lookup(name); flag != nil && (given || text != "") {
+			s.source.overridden = append(s.source.overridden, name)
 			if err := setFlag(flag, text); err != nil {
 				return fmt.Errorf("%s=%q is not a valid value for --%s (%s)", variable, text, name, flag.Value.Type())
 			}
@@ -115,6 +116,15 @@ func (s *Settings) Load(h Home, flags *pflag.FlagSet) error {
 		s.Extensions = s.extensionFlags
 	}
 	return s.resolvePaths(".")
+}
+
+// TrustPath returns the trust file of the home's nodes, unless a flag gives them another.
+func (h Home) TrustPath() (string, error) {
+	var s Settings
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.StringVar(&s.Trust, "trust", "", "")
+	err := s.Load(h, flags)
+	return cmp.Or(s.Trust, h.Path(TrustFile)), err
 }
 
 func flagText(flag *pflag.Flag) string {

@@ -43,6 +43,7 @@ type Settings struct {
 	Unknown unknownKeys `json:",embed"`
 
 	agentFlags, workspaceFlags, extensionFlags []string
+	source                                     source
 }
 
 // DashboardAuth is dsh-agora's section. Its other keys choose whether and how
@@ -120,21 +121,27 @@ func parseWorkspace(flag string) (Workspace, error) {
 	return Workspace{Name: name, Dir: dir}, nil
 }
 
-// resolvePaths makes every relative path relative to base.
-func (s *Settings) resolvePaths(base string) error {
-	paths := []*string{&s.TLSCert, &s.TLSKey, &s.Trust}
-	if err := CheckDB(s.DB); err != nil {
-		return err
-	} else if !IsPostgres(s.DB) {
-		paths = append(paths, &s.DB)
+// paths returns the settings that name a file or a folder, by their keys.
+func (s *Settings) paths() map[string]*string {
+	paths := map[string]*string{"tls_cert": &s.TLSCert, "tls_key": &s.TLSKey, "trust": &s.Trust}
+	if !IsPostgres(s.DB) {
+		paths["db"] = &s.DB
 	}
 	for i := range s.Extensions {
-		paths = append(paths, &s.Extensions[i])
+		paths[fmt.Sprintf("extensions.%d", i)] = &s.Extensions[i]
 	}
 	for i := range s.Workspaces {
-		paths = append(paths, &s.Workspaces[i].Dir)
+		paths[fmt.Sprintf("workspaces.%d.dir", i)] = &s.Workspaces[i].Dir
 	}
-	for _, path := range paths {
+	return paths
+}
+
+// resolvePaths makes every relative path relative to base.
+func (s *Settings) resolvePaths(base string) error {
+	if err := CheckDB(s.DB); err != nil {
+		return err
+	}
+	for _, path := range s.paths() {
 		if *path == "" {
 			continue
 		}

@@ -95,21 +95,40 @@ func TestTokenFileAsPeopleSaveIt(t *testing.T) {
 	})
 }
 
+func TestMalformedTokenFileGivesLineAndCause(t *testing.T) {
+	for file, want := range map[string]string{
+		"\n# mine\nsecret\n": ":3: the file must hold only the token",
+		"s\x00e\x00c\x00":    ":1: it is not valid UTF-8",
+	} {
+		home := newHome(t, "{}")
+		check.Write(t, home.Path(config.AdminTokenFile), file)
+		for _, err := range []error{check.Err(home.StoredAdminToken()), check.Err(home.Occupy(new(config.Settings)))} {
+			if err == nil || !strings.HasPrefix(err.Error(), home.Path(config.AdminTokenFile)+want) || strings.Contains(err.Error(), "secret") {
+				t.Errorf("%q: error is %v, want the path and %q", file, err, want)
+			}
+		}
+	}
+}
+
 func TestMalformedFileGivesLineAndCause(t *testing.T) {
 	for file, want := range map[string]string{
-		"":                                      ":1: not valid JSON: unexpected EOF",
-		"[]":                                    ":1: the settings must be one JSON object",
-		"{\n\"db\": \"a\",\n}":                  ":2: not valid JSON: invalid character ',' at start of value; no comma may follow",
-		"{\n// note\n}":                         ":2: not valid JSON: invalid character '/' at start of value; JSON has no comments",
-		"{}\n{}":                                ":2: not valid JSON",
-		"{\"db\": \"a\",\n\"db\": \"b\"}":       `:2: not valid JSON: the key "db" is there twice`,
-		"{\n\"db\": \"C:\\data\"}":              `write a backslash as \\`,
-		"{\n\"db\": \"caf\xe9\"}":               ":2: not valid JSON: invalid UTF-8; save the file as UTF-8",
-		"{\n\n\"max_concurrent\": \"4\"}":       ":3: max_concurrent must be a whole number",
-		"{\n\"run_timeout\": 60}":               ":2: run_timeout must be a length of time",
-		"{\n\"run_timeout\": \"a while\"}":      ":2: run_timeout must be a length of time",
-		"{\"agents\": [\n\"a=exec:cat\"]}":      ":2: agents.0 must be an object",
-		"{\"api_auth\": {\n\"enabled\": \"\"}}": ":2: api_auth.enabled must be true or false",
+		"":                                 ":1: not valid JSON: unexpected EOF",
+		"[]":                               ":1: the settings must be one JSON object",
+		"{\n\"db\": \"a\",\n}":             ":2: not valid JSON: invalid character ',' at start of value; no comma may follow",
+		"{\n// note\n}":                    ":2: not valid JSON: invalid character '/' at start of value; JSON has no comments",
+		"{\n\"db\": \"C:\\temp\\new.db\"}": `:2: db "C:\temp\new.db" holds a control character; write a backslash as \\`,
+		"{\"workspaces\": [\n{\"dir\": \"a\\bin\"}]}": `:2: workspaces.0.dir "a\bin" holds a control character`,
+		"{\"db\": \"a\"\n,}":                          "no comma may follow",
+		"{\n\"db\"：\"a\"}":                            ":2: not valid JSON: invalid character '：' after object name (expecting ':'); JSON takes only the ASCII",
+		"{}\n{}":                                      ":2: not valid JSON",
+		"{\"db\": \"a\",\n\"db\": \"b\"}":             `:2: not valid JSON: the key "db" is there twice`,
+		"{\n\"db\": \"C:\\data\"}":                    `write a backslash as \\`,
+		"{\n\"db\": \"caf\xe9\"}":                     ":2: not valid JSON: invalid UTF-8; save the file as UTF-8",
+		"{\n\n\"max_concurrent\": \"4\"}":             ":3: max_concurrent must be a whole number",
+		"{\n\"run_timeout\": 60}":                     ":2: run_timeout must be a length of time",
+		"{\n\"run_timeout\": \"a while\"}":            ":2: run_timeout must be a length of time",
+		"{\"agents\": [\n\"a=exec:cat\"]}":            ":2: agents.0 must be an object",
+		"{\"api_auth\": {\n\"enabled\": \"\"}}":       ":2: api_auth.enabled must be true or false",
 	} {
 		home := newHome(t, file)
 		if _, err := load(t, home); err == nil || !strings.HasPrefix(err.Error(), home.SettingsPath()) || !strings.Contains(err.Error(), want) {

@@ -3,6 +3,12 @@ package config
 import (
 	"cmp"
 	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/agora/agora/pkg/textfile"
 )
 
 // AdminTokenFile is the file in the home that holds a generated admin token.
@@ -36,9 +42,31 @@ func (h Home) adminToken(auth APIAuth) (string, error) {
 	if chosen := cmp.Or(Env(EnvAPIToken), auth.ownToken()); chosen != "" {
 		return chosen, nil
 	}
-	return h.UpdateSecret(AdminTokenFile, func(current string) (string, error) {
+	if _, err := h.UpdateSecret(AdminTokenFile, func(current string) (string, error) {
 		return cmp.Or(current, "agora_admin_"+rand.Text()+rand.Text()), nil
-	})
+	}); err != nil {
+		return "", err
+	}
+	return h.readAdminToken()
+}
+
+// readAdminToken returns the token in its file, or "". It refuses what no caller
+// could send, since a server with such a token locks everyone out.
+func (h Home) readAdminToken() (token string, err error) {
+	path := h.Path(AdminTokenFile)
+	text, err := textfile.Read(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	} else if line := textfile.NotUTF8(string(text)); line > 0 {
+		return "", fmt.Errorf("%s:%d: it %s", path, line, textfile.SaveAsUTF8)
+	}
+	for i, line := range strings.Split(string(text), "\n") {
+		if line = strings.TrimSpace(line); line != "" && token != "" {
+			return "", fmt.Errorf("%s:%d: the file must hold only the token, on one line", path, i+1)
+		}
+		token += line
+	}
+	return token, err
 }
 
 // StoredAdminToken returns the admin token that the home holds, or "". It
@@ -51,5 +79,5 @@ func (h Home) StoredAdminToken() (string, error) {
 	if token := s.APIAuth.ownToken(); token != "" {
 		return token, nil
 	}
-	return h.Secret(AdminTokenFile)
+	return h.readAdminToken()
 }

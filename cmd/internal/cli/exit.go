@@ -55,7 +55,7 @@ func Execute(root *cobra.Command, describe func(*cobra.Command, error) string) i
 	case errors.Is(err, ErrAnsweredNo):
 		return ExitFailure
 	}
-	fmt.Fprintf(os.Stderr, "%s: %s\n", root.Name(), describe(cmd, err))
+	fmt.Fprintf(os.Stderr, "%s: %s\n", root.Name(), describe(cmd, locate(cmd, err)))
 	switch _, usage := errors.AsType[usageError](err); {
 	case usage || !started:
 		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())

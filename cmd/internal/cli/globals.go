@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"os"
@@ -40,6 +41,7 @@ func (g *Globals) Load(cmd *cobra.Command, settings *config.Settings) (config.Ho
 	if err := settings.Load(home, cmd.Flags()); err != nil {
 		return home, err
 	}
+	cmd.SetContext(context.WithValue(cmd.Context(), loadedKey{}, settings))
 	if err := SetLogger(settings.LogFormat, settings.LogLevel); err != nil {
 		return home, err
 	}
@@ -52,6 +54,18 @@ func (g *Globals) Load(cmd *cobra.Command, settings *config.Settings) (config.Ho
 		}
 	}
 	return home, nil
+}
+
+type loadedKey struct{}
+
+// locate applies [config.Settings.Locate] to the error of a command that loaded settings.
+func locate(cmd *cobra.Command, err error) error {
+	if ctx := cmd.Context(); ctx != nil {
+		if settings, ok := ctx.Value(loadedKey{}).(*config.Settings); ok {
+			return settings.Locate(err)
+		}
+	}
+	return err
 }
 
 // Logger returns the log of a program that keeps running. It goes to stderr.
