@@ -40,6 +40,7 @@ func TestRowIsLaidOverTheDefaults(t *testing.T) {
 		`{"name":"a","limits":{"hihg":null}}`:  `limits: additional properties 'hihg' not allowed; did you mean "high"?`,
 		`{}`:                                   "missing property 'name'",
 		`{"name":"a","limits":{"hihg":2}}`:     `limits: additional properties 'hihg' not allowed; did you mean "high"?`,
+		"{\"tags\":[\"\ufffd\"]}":              "tags holds bytes that are not UTF-8; save the file as UTF-8",
 		`{"name":"a","tags":["z",1]}`:          "tags.1: got number, want string",
 		`{"name":"a","limits":{"low":10}}`:     "low is above high",
 	} {

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/invopop/jsonschema"
 
@@ -219,6 +221,12 @@ func refuseUnknown(keys []string, forms ...*form) error {
 
 // decodeLayer returns the defaults with set laid over them.
 func decodeLayer[T any](f *form, set layer) (value T, err error) {
+	for _, key := range slices.Sorted(maps.Keys(set)) {
+		// DSH reads a row in another encoding without a word, and leaves U+FFFD in its place.
+		if bytes.ContainsRune(set[key], unicode.ReplacementChar) {
+			return value, fmt.Errorf("%s holds bytes that are not UTF-8; save the file as UTF-8", key)
+		}
+	}
 	data := agora.ObjectOf(set)
 	if err := f.schema.check(data, f.secrets...); err != nil {
 		return value, err

@@ -43,7 +43,7 @@ func (h *Host) invalidRow(err error) error {
 	if h.Profile != "" {
 		file = filepath.Join(h.Home, "profiles", h.Profile, "cordis.patch.yml")
 	}
-	return fmt.Errorf("invalid config: %w. Correct the row %q in %s", err, h.id, file)
+	return fmt.Errorf("invalid config: %w (correct the row %q in %s)", err, h.id, file)
 }
 
 // newMethod returns the name of a method that has not been used.

@@ -65,7 +65,7 @@ func TestFaultsAreToldAndSurvived(t *testing.T) {
 	host := install(t, "web", "{greeting: 7}")
 	web := host.Web()
 	session := web.NewSession(t)
-	check.Contains(t, command(t, session, "/fixture pid"), "error: ", "greeting: got number, want string", `Correct the row "fixture" in `+host.PatchPath("web"))
+	check.Contains(t, command(t, session, "/fixture pid"), "error: ", "greeting: got number, want string", `correct the row "fixture" in `+host.PatchPath("web"))
 
 	const otherProtocol = `read hello; printf '\036{"id":1,"body":{"protocol":99}}\n'; read never`
 	for _, c := range []struct{ name, config, told string }{

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/agora/agora/pkg/textfile"
 )
 
 // patchName is the file with the user's own rows, in a profile and in DSH's home.
@@ -31,7 +33,11 @@ func readPatch(path string) (*patch, error) {
 // parsePatch refuses what DSH would, but for an empty file and tags that it does not know.
 func parsePatch(f file) (*patch, error) {
 	// DSH too reads a stray byte, such as one in a Latin-1 comment, as one U+FFFD.
-	documents := yaml.NewDecoder(strings.NewReader(string([]rune(f.text))))
+	text := string([]rune(f.text))
+	if line := textfile.NotUTF8(text); line > 0 {
+		return nil, f.errorf(line, "it %s", textfile.SaveAsUTF8)
+	}
+	documents := yaml.NewDecoder(strings.NewReader(text))
 	var first, second yaml.Node
 	err := documents.Decode(&first)
 	if err == nil {
@@ -40,6 +46,9 @@ func parsePatch(f file) (*patch, error) {
 		}
 	}
 	if fault, ok := errors.AsType[*yaml.LoadError](err); ok {
+		if strings.HasSuffix(fault.Message, "cannot start any token") {
+			fault.Message += "; indent with spaces, not tabs, and quote a value that starts with @, % or `"
+		}
 		if start := fault.ContextMark.Line; start != 0 && start != fault.Mark.Line {
 			return nil, f.errorf(fault.Mark.Line, "%s (%s that starts on line %d)", fault.Message, fault.ContextMsg, start)
 		}

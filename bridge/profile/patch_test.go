@@ -131,7 +131,8 @@ func TestAMalformedFileIsNamedAndNothingChanges(t *testing.T) {
 		line       int
 		cause      string
 	}{
-		{patchName, "- id: a\n  config:\n\tb: 1\n", 3, "cannot start any token"},
+		{patchName, "- id: a\n  config:\n\tb: 1\n", 3, "cannot start any token; indent with spaces"},
+		{patchName, "- id: a\n-\x00 \x00", 2, "save it as UTF-8"},
 		{patchName, "# a\n- id: a\n  config: {b: 1\n- id: c\n", 4, "starts on line 3"},
 		{patchName, "- id: a\n   config: 1\n", 2, "mapping values"},
 		{patchName, "[]\n- id: a\n", 2, "document"},

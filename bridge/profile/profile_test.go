@@ -180,6 +180,8 @@ func TestInspectReadsTheRowThatDSHUses(t *testing.T) {
 
 	for row, problem := range map[string]string{
 		"{id: demo, name: old-demo, config: {a: 1}}":  "is for the package old-demo",
+		"{id: demo, confg: {url: a}}":                 `confg, which DSH ignores; did you mean "config"?`,
+		"{id: demo, config: {url: \xc4\xe3\xba\xc3}}": "url holds bytes that are not UTF-8",
 		"{id: demo, disabled: true}":                  "disables",
 		"{id: demo, config: 'url=a'}":                 "not a mapping",
 		"{id: demo, config: , url: a}":                "url beside config",

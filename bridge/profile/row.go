@@ -11,6 +11,7 @@ import (
 
 	"github.com/agora/agora/bridge"
 	"github.com/agora/agora/pkg/agora"
+	"github.com/agora/agora/pkg/textfile"
 )
 
 // Row is the user's row that gives a plugin its config.
@@ -72,14 +73,18 @@ func findRow(plugin *bridge.Plugin, patches []*patch) (found *Row, problems []Pr
 				complain("disables the plugin", "to run it, delete the disabled key")
 				problems[len(problems)-1].MayBeMeant = true
 			}
+			stray := strayKey(node)
+			misspelt := textfile.DidYouMean(stray, []string{"config", "disabled"})
 			switch name := textOf(node, "name"); {
 			case name != "" && name != plugin.Package:
 				complain(fmt.Sprintf("is for the package %s, so DSH ignores its config", name), "delete its name key")
 				row.config = nil
 			case row.config != nil && !slices.Contains([]string{"!!map", "!!null", "!!js"}, row.config.ShortTag()):
 				complain("has a config that is not a mapping", `write one "key: value" on each line under config`)
-			case strayKey(node) != "":
-				complain(fmt.Sprintf("has %s beside config, where the plugin does not see it", strayKey(node)), "indent it under config")
+			case misspelt != "":
+				complain(fmt.Sprintf("has %s, which DSH ignores%s", stray, misspelt), "correct that key")
+			case stray != "":
+				complain(fmt.Sprintf("has %s beside config, where the plugin does not see it", stray), "indent it under config")
 			}
 			if found == nil || row.config != nil {
 				found = row

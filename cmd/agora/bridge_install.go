@@ -94,7 +94,7 @@ func (p *program) install(cmd *cobra.Command, f *flavor, target profile.Profile)
 		lines = append(lines, "  Home     "+home)
 	}
 	for _, problem := range done.Problems {
-		lines = append(lines, fmt.Sprintf("Warning: %s; %s.", problem.Message, problem.Fix))
+		lines = append(lines, fmt.Sprintf("Warning: %s\n  Fix: %s", problem.Message, problem.Fix))
 	}
 	lines = append(lines, fmt.Sprintf("Next: start or restart `dsh --profile %s`, and %s.", textfile.Quote(target.Name), f.firstStep))
 	return p.Print(struct {
