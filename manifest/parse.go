@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -36,9 +37,13 @@ var errTooLarge = Problems{{Path: "$", Message: fmt.Sprintf("is larger than %d b
 // Parse reads a manifest, or returns [Problems]. It refuses repeated, unknown
 // and missing keys and trailing data, so the result holds all that the text says
 // and what is verified is what is used. It does not [Manifest.Check] the values.
+// The text is UTF-8 with no byte-order mark; for a file, use [Read].
 func Parse(text []byte) (*Manifest, error) {
 	if len(text) > MaxBytes {
 		return nil, errTooLarge
+	}
+	if bytes.HasPrefix(text, []byte("\x1f\x8b")) { // gzip
+		return nil, Problems{{Path: "$", Message: "is a package, not its manifest, which is NAME.manifest.json beside NAME.tgz"}}
 	}
 	var document jsontext.Value
 	if err := json.Unmarshal(text, &document); err != nil {

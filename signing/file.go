@@ -50,11 +50,11 @@ func ParseTrust(text []byte) (Trust, error) {
 	t := make(Trust, len(values))
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if err := checkName(name); err != nil {
-			return nil, entryError{err, name}
+			return nil, entryError{err, name, ""}
 		}
-		entry, err := parseEntry(values[name])
+		entry, field, err := parseEntry(values[name])
 		if err != nil {
-			return nil, entryError{fmt.Errorf("%q: %w", name, err), name}
+			return nil, entryError{fmt.Errorf("%q: %w", name, err), name, field}
 		}
 		t[name] = entry
 	}
@@ -64,15 +64,17 @@ func ParseTrust(text []byte) (Trust, error) {
 // entryError is a fault in the entry of one name.
 type entryError struct {
 	error
-	name string
+	name  string
+	field string // of the entry, if the fault is in one
 }
 
 // line finds the entry in the text that it came from.
 func (e entryError) line(text []byte) int {
-	return textfile.Line(text, gjson.GetBytes(text, gjson.Escape(e.name)).Index)
+	entry := gjson.GetBytes(text, gjson.Escape(e.name))
+	return textfile.Line(text, max(entry.Index, entry.Get(gjson.Escape(e.field)).Index))
 }
 
-func parseEntry(value jsontext.Value) (TrustedKey, error) {
+func parseEntry(value jsontext.Value) (_ TrustedKey, badField string, _ error) {
 	var entry trustEntry
 	into := any(&entry)
 	if value.Kind() == jsontext.KindString {
@@ -84,13 +86,13 @@ func parseEntry(value jsontext.Value) (TrustedKey, error) {
 			field = mismatch.JSONPointer.LastToken()
 		}
 		if hint := textfile.DidYouMean(field, textfile.Keys[trustEntry]()); hint != "" && errors.Is(err, json.ErrUnknownName) {
-			return TrustedKey{}, fmt.Errorf("%s is not valid%s", field, hint)
+			return TrustedKey{}, field, fmt.Errorf("%s is not valid%s", field, hint)
 		}
-		return TrustedKey{}, fmt.Errorf("%s is not valid; an entry is a PEM key, or has public_key, and optionally "+
+		return TrustedKey{}, field, fmt.Errorf("%s is not valid; an entry is a PEM key, or has public_key, and optionally "+
 			"reason and the times expires_at and revoked_at, such as 2030-01-31T00:00:00Z", field)
 	}
 	key, err := ParsePublicKey([]byte(entry.PublicKey))
-	return TrustedKey{key, entry.ExpiresAt, entry.RevokedAt, entry.Reason}, err
+	return TrustedKey{key, entry.ExpiresAt, entry.RevokedAt, entry.Reason}, "public_key", err
 }
 
 // Marshal returns t as a trust file. An entry with no dates keeps the short form.

@@ -10,9 +10,12 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/youmark/pkcs8"
+
+	"github.com/agora/agora/pkg/textfile"
 )
 
 const (
@@ -91,7 +94,7 @@ func spki(key ed25519.PublicKey) []byte {
 	return der
 }
 
-// ParsePublicKey reads SPKI PEM.
+// ParsePublicKey reads SPKI PEM, in UTF-8 or, with a byte-order mark, UTF-16.
 func ParsePublicKey(text []byte) (ed25519.PublicKey, error) {
 	block, err := decodePEM(text)
 	if err != nil {
@@ -114,16 +117,33 @@ func Fingerprint(key ed25519.PublicKey) string {
 }
 
 func decodePEM(text []byte) (*pem.Block, error) {
+	text, err := textfile.ReadAll(bytes.NewReader(text), textfile.MaxBytes)
+	if err != nil {
+		return nil, err
+	}
 	block, rest := pem.Decode(text)
-	if block == nil && bytes.Contains(text, []byte("-----BEGIN")) {
-		return nil, errors.New("the PEM is damaged: it needs its BEGIN and END lines, unindented, with only the key between them")
-	} else if block == nil {
-		return nil, errors.New("it is not a key in PEM form, which starts with -----BEGIN")
+	if block == nil {
+		return nil, whyNotPEM(string(text))
 	}
 	if another, _ := pem.Decode(rest); another != nil {
 		return nil, errors.New("it holds more than one key")
 	}
 	return block, nil
+}
+
+// soundPEM matches the lines of a PEM as far as they are in order.
+var soundPEM = regexp.MustCompile(`^(-----BEGIN [A-Z ]+-----\r?\n([A-Za-z0-9+/=]+\r?\n)*)?`)
+
+func whyNotPEM(text string) error {
+	if before, _, found := strings.Cut(text, "-----BEGIN"); found {
+		start := strings.LastIndexByte(before, '\n') + 1
+		return fmt.Errorf("the PEM is damaged on its line %d: it needs its BEGIN and END lines, unindented, with only the key between them",
+			textfile.Line(text, start+len(soundPEM.FindString(text[start:]))))
+	}
+	if line := textfile.NotUTF8(text); line > 0 {
+		return fmt.Errorf("it is not a key in PEM form; line %d %s", line, textfile.SaveAsUTF8)
+	}
+	return errors.New("it is not a key in PEM form, which starts with -----BEGIN")
 }
 
 func asEd25519[K ed25519.PublicKey | ed25519.PrivateKey](key any) (K, error) {

@@ -133,6 +133,28 @@ func TestTrustFileAsPeopleSaveIt(t *testing.T) {
 	})
 }
 
+func TestAKeyIsParsedAsItWasSaved(t *testing.T) {
+	key, _ := newKey()
+	saved.Each(t, "acme.pub", string(signing.MarshalPublicKey(key)), func(t *testing.T, _, path string) {
+		if !check.Must(signing.ParsePublicKey(check.Must(os.ReadFile(path)))).Equal(key) {
+			t.Error("read another key")
+		}
+	})
+}
+
+func TestAMistakeInAKeyHasItsLine(t *testing.T) {
+	key, _ := newKey()
+	text := string(signing.MarshalPublicKey(key))
+	for damaged, want := range map[string]string{
+		"note\n " + text:                              "damaged on its line 2",
+		strings.Replace(text, "\nM", "\n> M", 1):      "damaged on its line 2",
+		strings.TrimSuffix(text, "-\n"):               "damaged on its line 3",
+		strings.Join(strings.Split(text, ""), "\x00"): "line 1 is not valid UTF-8",
+	} {
+		check.Refused(t, check.Err(signing.ParsePublicKey([]byte(damaged))), want)
+	}
+}
+
 func TestAMistakeInATrustFileHasItsLine(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "trust.json")
 	for entry, want := range map[string]string{
@@ -143,4 +165,6 @@ func TestAMistakeInATrustFileHasItsLine(t *testing.T) {
 		check.OK(t, os.WriteFile(path, []byte("{\n"+entry+"\n}"), 0o600))
 		check.Refused(t, check.Err(signing.ReadTrust(path)), path+": line 2: "+want)
 	}
+	check.Write(t, path, "{\"acme:1\": {\n\"reason\": \"\",\n\"revoked_at\": \"today\"}}")
+	check.Refused(t, check.Err(signing.ReadTrust(path)), path+`: line 3: "acme:1": revoked_at is not valid`)
 }

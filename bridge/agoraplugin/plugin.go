@@ -23,7 +23,6 @@ import (
 	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/client"
-	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/logs"
 )
 
@@ -85,7 +84,11 @@ func (p *plugin) setup(host *bridge.Host, row rowConfig) (err error) {
 	if p.store, err = p.server.client(); err != nil {
 		return fmt.Errorf("%w; check serverUrl and apiToken in the row %s, and their variables", err, rowID)
 	}
-	policy, err := p.config.ExtensionSecurity.Policy(p.server.asNode.Home.Path(config.TrustFile))
+	trustPath, err := p.server.asNode.Home.TrustPath()
+	if err != nil {
+		return err
+	}
+	policy, err := p.config.ExtensionSecurity.Policy(trustPath)
 	if err != nil {
 		return err
 	}

@@ -48,8 +48,10 @@ func readPublicKey(path string) (ed25519.PublicKey, error) {
 		return nil, err
 	}
 	key, err := signing.ParsePublicKey(text)
-	if err != nil {
+	if err != nil && filepath.Ext(path) != ".pub" {
 		return nil, fmt.Errorf("%s: %w; give the .pub file", path, err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return key, nil
 }

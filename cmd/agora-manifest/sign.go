@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -31,7 +31,9 @@ func (p *program) signCommand() *cobra.Command {
 				return p.reject(args[0], nil, err)
 			}
 			key, err := readPrivateKey(keyPath, source)
-			if err != nil {
+			if _, named := errors.AsType[*fs.PathError](err); named {
+				return err
+			} else if err != nil {
 				return fmt.Errorf("%s: %w", keyPath, err)
 			}
 			return p.sign(m, args[0], packagePath, key)
@@ -64,7 +66,7 @@ func readPrivateKey(path string, source passphraseSource) (ed25519.PrivateKey, e
 }
 
 func (p *program) sign(m *manifest.Manifest, path, packagePath string, key ed25519.PrivateKey) error {
-	pkg, err := os.Open(packagePath)
+	pkg, err := extension.OpenPackage(packagePath)
 	if err != nil {
 		return err
 	}

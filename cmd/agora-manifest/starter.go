@@ -34,7 +34,9 @@ func (p *program) initFolder(dir string, in initInput) error {
 		Version: cmp.Or(in.version, firstVersion),
 		Command: []string{"sh", "./agent.sh"},
 	}
-	if !manifest.ValidID(entry.ID) {
+	if entry.ID == "" {
+		return cli.Usagef("the folder's name gives no id; add one, such as --id hello")
+	} else if !manifest.ValidID(entry.ID) {
 		return cli.Usagef("--id %s", manifest.IDRule)
 	}
 	if held, _ := os.ReadDir(dir); len(held) > 0 {

@@ -15,7 +15,7 @@ import (
 func (p *program) trustCommand() *cobra.Command {
 	file := &trustFile{program: p}
 	cmd := cli.Parent(&cobra.Command{Use: "trust", Short: "Say whose signatures count"})
-	cmd.PersistentFlags().StringVar(&file.path, "trust", "", "the trust `FILE` (default "+config.TrustFile+" in the home, which nodes use)")
+	cmd.PersistentFlags().StringVar(&file.path, "trust", "", "the trust `FILE` (default the one that the home's nodes use: $AGORA_TRUST, trust in agora.json, or "+config.TrustFile+")")
 
 	var expires, reason string
 	add := &cobra.Command{

@@ -10,7 +10,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/agora/agora/pkg/action"
-	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/signing"
 )
 
@@ -26,7 +25,10 @@ func (f *trustFile) locate(toWrite bool) error {
 		return nil
 	}
 	home, err := f.Home()
-	if f.path = home.Path(config.TrustFile); err == nil && toWrite {
+	if err == nil {
+		f.path, err = home.TrustPath()
+	}
+	if err == nil && toWrite {
 		err = home.Create()
 	}
 	return err

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/manifest"
+	"github.com/agora/agora/pkg/runtime/extension"
 	"github.com/agora/agora/signing"
 )
 
@@ -59,11 +59,14 @@ func (p *program) verifyCommand() *cobra.Command {
 		Example: "  agora-manifest verify --key acme.pub --package hello-0.1.0.tgz hello-0.1.0.manifest.json",
 		Args:    cli.Exactly(1),
 		RunE: func(_ *cobra.Command, args []string) error {
+			if source == (keySource{}) {
+				return cli.Usagef("say whose signature counts: --key with the publisher's .pub file, or --trust with a trust file, such as ~/.agora/trust.json")
+			}
 			keys, err := source.keys()
 			if err != nil {
 				return err
 			}
-			pkg, err := os.Open(packagePath)
+			pkg, err := extension.OpenPackage(packagePath)
 			if err != nil {
 				return err
 			}
@@ -80,7 +83,6 @@ func (p *program) verifyCommand() *cobra.Command {
 	}
 	source.bind(cmd)
 	cmd.Flags().StringVar(&packagePath, "package", "", "the package `FILE`")
-	cmd.MarkFlagsOneRequired("key", "trust")
 	cli.Require(cmd, "package")
 	return cmd
 }

@@ -13,6 +13,9 @@ import (
 	"io"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/agora/agora/manifest"
 	"github.com/agora/agora/manifest/conformance"
 	"github.com/agora/agora/pkg/agora"
@@ -45,13 +48,35 @@ var ErrBadEntry = errors.New(EntryFile + " cannot be used")
 func readEntry(r io.Reader) (Entry, error) {
 	var e Entry
 	text, err := textfile.ReadAll(r, 1<<20)
-	if err == nil {
-		err = agora.DecodeStrictJSON(text, &e)
-	}
 	if err != nil {
-		return e, fmt.Errorf("%w: %s", ErrBadEntry, strings.Replace(err.Error(), "body ", "it ", 1))
+		return e, fmt.Errorf("%w: %w", ErrBadEntry, err)
+	}
+	if err := json.Unmarshal(text, &e, json.RejectUnknownMembers(true)); err != nil {
+		offset, cause := explain(text, err)
+		return e, fmt.Errorf("%w: line %d: %s", ErrBadEntry, textfile.Line(text, int(offset)), cause)
 	}
 	return e, nil
+}
+
+// explain says where and why text is no entry.
+func explain(text []byte, err error) (offset int64, cause string) {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return syntax.ByteOffset, "not valid JSON: " + textfile.SyntaxCause(syntax)
+	}
+	mismatch, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return 0, err.Error()
+	}
+	// The API's decoder words a mismatch for people, but does not say where it is.
+	cause = strings.Replace(fmt.Sprint(agora.DecodeStrictJSON(text, new(Entry))), "body ", "it ", 1)
+	if errors.Is(err, json.ErrUnknownName) {
+		known := textfile.Keys[Entry]()
+		if mismatch.JSONPointer.Parent() != "" {
+			known = textfile.Keys[conformance.Agent]()
+		}
+		cause += textfile.DidYouMean(mismatch.JSONPointer.LastToken(), known)
+	}
+	return mismatch.ByteOffset, cause
 }
 
 // ManifestPath returns where the manifest of a package is looked for:

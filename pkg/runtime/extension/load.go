@@ -97,7 +97,7 @@ type Extension struct {
 // parent as [Unpack] does, and runs [conformance.Admit] on it. No code of the
 // package runs before it is verified. The caller must Close the extension.
 func Load(ctx context.Context, packagePath, manifestPath, parent string, policy Policy) (*Extension, error) {
-	source, err := os.Open(packagePath)
+	source, err := OpenPackage(packagePath)
 	if err != nil {
 		return nil, err
 	}
@@ -130,6 +130,16 @@ func Load(ctx context.Context, packagePath, manifestPath, parent string, policy 
 		e.Agents = report.Description.Agents
 	}
 	return e, nil
+}
+
+// OpenPackage is [os.Open] with errors for what is often given in place of a package.
+func OpenPackage(path string) (*os.File, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil, fmt.Errorf("%s is a folder, not a package; `agora-manifest pack` makes one", path)
+	} else if strings.HasSuffix(path, manifestSuffix) {
+		return nil, fmt.Errorf("%s is a manifest; name the package beside it", path)
+	}
+	return os.Open(path)
 }
 
 // ReadManifest is [manifest.Read] with errors for an operator.

@@ -36,7 +36,7 @@ func ReadEntry(folder fs.FS) (Entry, error) {
 // contents of its files, and on which are executable.
 //
 // It leaves out .git, .npmrc, .env files, and the packages and manifests of earlier runs
-// at the top. It refuses links and private keys.
+// at the top. It refuses links, private keys, and a command that cannot start.
 func Pack(w io.Writer, folder fs.FS) error {
 	entry, err := ReadEntry(folder)
 	if err != nil {
@@ -46,6 +46,8 @@ func Pack(w io.Writer, folder fs.FS) error {
 		return fmt.Errorf("%w: %w", ErrBadEntry, err)
 	} else if !manifest.ValidVersion(entry.Version) {
 		return fmt.Errorf("%w: version %s", ErrBadEntry, manifest.VersionRule)
+	} else if err := checkCommand(entry.Command, folder); err != nil {
+		return err
 	}
 	zipped := gzip.NewWriter(w)
 	archive := tar.NewWriter(zipped)
@@ -69,6 +71,30 @@ func Pack(w io.Writer, folder fs.FS) error {
 		return err
 	}
 	return errors.Join(archive.Close(), zipped.Close())
+}
+
+// checkCommand refuses a command that could start on no node.
+func checkCommand(command []string, folder fs.FS) error {
+	for i, word := range command {
+		if !strings.HasPrefix(word, "./") {
+			continue
+		}
+		name := path.Clean(word)
+		if _, err := fs.Stat(folder, name); err != nil || leftOut(folder, name) {
+			return fmt.Errorf("%w: command names %s, which is not in the package", ErrBadEntry, word)
+		}
+		f, err := folder.Open(name)
+		if err != nil {
+			return err
+		}
+		first, _ := bufio.NewReader(f).ReadSlice('\n') // a folder or a program has no first line
+		f.Close()
+		isScript := (i == 0 && bytes.HasPrefix(first, []byte("#!"))) || (i == 1 && (command[0] == "sh" || command[0] == "bash"))
+		if isScript && bytes.HasSuffix(first, []byte("\r\n")) {
+			return fmt.Errorf("%s has Windows line ends, with which a script cannot run; save it with LF", name)
+		}
+	}
+	return nil
 }
 
 // PartialPrefix starts the name of a package that is being written, perhaps into the very folder that is packed.
