@@ -1,6 +1,9 @@
 // Package client is the central store over REST. A [Client] implements
 // [agora.Service], with the same answers and error codes as the hub itself.
 //
+// To send work, call [Client.DispatchCreate], read its log with [agora.Follow],
+// and take [agora.Outcome.Answer] from the last event.
+//
 // It never retries by itself. A server that cannot be reached is
 // [agora.ErrUnavailable]; see [agora.Retryable] and [agora.Follow].
 package client
@@ -55,7 +58,8 @@ type Client struct {
 
 var _ agora.Service = (*Client)(nil)
 
-// New returns a client of the server at serverURL.
+// New returns a client of the server at serverURL, which `agora start` prints.
+// `agora tokens issue NAME` makes a token. opts may be nil.
 func New(serverURL, token string, opts *Options) (*Client, error) {
 	endpoint, err := Endpoint{serverURL, token}.checked()
 	if err != nil {
