@@ -36,7 +36,7 @@ func (a *asker) see(e agora.Event) {
 		a.close(e.Ask.ID)
 		a.out.note("[" + action.Settlement(*e.Ask) + "]")
 	case e.Type == agora.EventSteered:
-		a.out.note("[the caller said: " + oneLine(e.Text) + "]")
+		a.out.note("[the caller said: " + action.OneLine(e.Text) + "]")
 	}
 }
 
@@ -98,7 +98,7 @@ func (a *asker) put(ctx context.Context, ask *agora.Ask) {
 	for ctx.Err() == nil {
 		text, err := askLine(ctx, a.out, label)
 		if errors.Is(err, io.EOF) {
-			a.out.note("Waiting. Reply with: " + a.store.self.Line("reply", oneLine(action.ShortID(ask.DispatchID))) + " " + placeholder)
+			a.out.note("Waiting. Reply with: " + a.store.self.Line("reply", action.OneLine(action.ShortID(ask.DispatchID))) + " " + placeholder)
 			return
 		}
 		if text == "" {

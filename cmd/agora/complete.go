@@ -21,7 +21,7 @@ type choices func(ctx context.Context, store connection, typed string) ([]cobra.
 
 // choice makes a value and its description safe for a shell's menu.
 func choice(value, description string) cobra.Completion {
-	return cobra.CompletionWithDesc(oneLine(value), agora.Clip(oneLine(description), 60))
+	return cobra.CompletionWithDesc(action.OneLine(value), agora.Clip(action.OneLine(description), 60))
 }
 
 // complete offers the choices that start with what is typed, and none if the
@@ -78,7 +78,7 @@ func workspaceChoices(ctx context.Context, store connection, _ string) (all []co
 	agents, err := action.Agents.Run(ctx, action.Env{Store: store}, action.ReadOn{})
 	for _, t := range agents.Data {
 		for _, name := range t.Workspaces {
-			all = append(all, oneLine(name))
+			all = append(all, action.OneLine(name))
 		}
 	}
 	return agora.SortedSet(all), err

@@ -104,7 +104,7 @@ func (p *program) coordinate(ctx context.Context, store connection, request agor
 	case err != nil:
 		return err
 	case detach:
-		return cmp.Or(p.Print(run, oneLine(run.ID)), runOutcome(run))
+		return cmp.Or(p.Print(run, action.OneLine(run.ID)), runOutcome(run))
 	default:
 		return p.watchRun(ctx, store, action.RunState{Run: run}, out)
 	}

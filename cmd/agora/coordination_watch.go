@@ -15,7 +15,7 @@ import (
 func (p *program) watchRun(ctx context.Context, store connection, r action.RunState, out *screen) error {
 	progress := &runProgress{out: out, asks: asker{store: store, out: out}, said: map[string]string{}}
 	if !r.Status.Terminal() {
-		out.note(fmt.Sprintf("Run %s (%s)", oneLine(action.ShortRunID(r.ID)), oneLine(r.Mode)))
+		out.note(fmt.Sprintf("Run %s (%s)", action.OneLine(action.ShortRunID(r.ID)), action.OneLine(r.Mode)))
 	}
 	ended := r.Status.Terminal()
 	r, err := action.WatchRun(ctx, store, r, func(r action.RunState, outage error) bool {
@@ -45,11 +45,11 @@ func runOutcome(r agora.Run) error {
 	if !r.Status.Terminal() || r.Status == agora.RunCompleted {
 		return nil
 	}
-	return fmt.Errorf("run %s ended as %s: %s", action.ShortRunID(r.ID), r.Status, oneLine(r.StopReason))
+	return fmt.Errorf("run %s ended as %s: %s", action.ShortRunID(r.ID), r.Status, action.OneLine(r.StopReason))
 }
 
 func runWork(store connection, id string) stored {
-	short := oneLine(action.ShortRunID(id))
+	short := action.OneLine(action.ShortRunID(id))
 	return stored{
 		noun: "run", id: short, follow: store.self.Line("coordination", "show", "--follow", short), cancel: store.self.Line("coordination", "cancel", short),
 		stop: func(ctx context.Context) (bool, error) {
@@ -82,7 +82,7 @@ func (p *runProgress) show(ctx context.Context, r action.RunState, outage error)
 			doing = "dispatched"
 		}
 		if m.Status == agora.Failed {
-			doing += ": " + agora.Clip(oneLine(m.Error), agora.BriefPromptBytes)
+			doing += ": " + agora.Clip(action.OneLine(m.Error), agora.BriefPromptBytes)
 		}
 		if p.said[m.ID] != doing {
 			p.said[m.ID] = doing

@@ -15,6 +15,7 @@ import (
 
 	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/mcp"
+	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/app"
 	"github.com/agora/agora/pkg/app/attach"
@@ -69,7 +70,7 @@ kept in the home, so running this again prints the same settings.`,
 				return err
 			}
 			if !p.JSON {
-				fmt.Fprintf(os.Stderr, "Add this to %s.\nIts work will belong to %s.\n", settings.File, oneLine(settings.Principal))
+				fmt.Fprintf(os.Stderr, "Add this to %s.\nIts work will belong to %s.\n", settings.File, action.OneLine(settings.Principal))
 				if settings.Secret {
 					fmt.Fprintln(os.Stderr, "It holds a token, so keep it out of version control.")
 				}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agora/agora/cmd/internal/cli"
+	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/app/attach"
 )
@@ -35,7 +36,7 @@ func (p *program) credentialCommand(cmd *cobra.Command, run func(cmd *cobra.Comm
 			return err
 		}
 		if only, _ := cmd.Flags().GetBool(tokenOnly); only {
-			_, err := fmt.Println(oneLine(result.(agora.IssuedCredential).Token))
+			_, err := fmt.Println(action.OneLine(result.(agora.IssuedCredential).Token))
 			return err
 		}
 		text, err := json.Marshal(result, jsontext.WithIndent("  "))

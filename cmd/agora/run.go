@@ -78,7 +78,7 @@ func (p *program) run(ctx context.Context, store connection, request agora.Reque
 	case err != nil:
 		return err
 	case detach:
-		return p.Print(d, oneLine(d.ID))
+		return p.Print(d, action.OneLine(d.ID))
 	case p.JSON:
 		return watch(ctx, store, d, out, &finalDispatch{ctx: ctx, store: store, id: d.ID})
 	default:

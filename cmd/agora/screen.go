@@ -10,14 +10,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/agora/agora/cmd/internal/cli"
-	"github.com/agora/agora/pkg/action"
 	"github.com/agora/agora/pkg/agora"
 )
-
-// oneLine makes untrusted text safe to print within a line.
-func oneLine[S ~string](s S) string {
-	return strings.Join(strings.Fields(action.Sanitize(string(s))), " ")
-}
 
 // screen keeps output on stdout apart from a status line on stderr. The line is
 // drawn only on a terminal, and never over a line of output that is unfinished.

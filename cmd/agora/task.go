@@ -124,7 +124,7 @@ func (p *program) decideCommand(name string, ignored ...string) *cobra.Command {
 			return err
 		}
 		t := found.Data
-		if err := p.Print(map[string]string{"url": t.URL}, oneLine(t.URL)); err != nil {
+		if err := p.Print(map[string]string{"url": t.URL}, action.OneLine(t.URL)); err != nil {
 			return err
 		}
 		if !t.AwaitsHuman() {

@@ -120,9 +120,9 @@ func (p *program) tokensRevokeCommand() *cobra.Command {
 // printToken puts nothing but the token on stdout, so that $(...) captures it.
 func (p *program) printToken(issued agora.IssuedCredential) error {
 	if !p.JSON {
-		fmt.Fprintf(os.Stderr, "Token %s for %s. It is shown only this once:\n", oneLine(issued.Credential.ID), oneLine(issued.Credential.Client))
+		fmt.Fprintf(os.Stderr, "Token %s for %s. It is shown only this once:\n", action.OneLine(issued.Credential.ID), action.OneLine(issued.Credential.Client))
 	}
-	return p.Print(issued, oneLine(issued.Token))
+	return p.Print(issued, action.OneLine(issued.Token))
 }
 
 // findTokens returns the token with this id, or else the tokens in the given
@@ -148,7 +148,7 @@ func tokenChoices(ctx context.Context, store connection, _ string) (all []cobra.
 	tokens, err := attach.Credentials(ctx, store, "")
 	for _, t := range tokens {
 		if t.Status == agora.CredentialActive {
-			all = append(all, oneLine(t.Client))
+			all = append(all, action.OneLine(t.Client))
 		}
 	}
 	return agora.SortedSet(all), err

@@ -45,7 +45,7 @@ func remedy(f *agora.Failure) string {
 }
 
 func dispatchWork(store connection, id string) stored {
-	short := oneLine(action.ShortID(id))
+	short := action.OneLine(action.ShortID(id))
 	return stored{
 		noun: "dispatch", id: short, follow: store.self.Line("follow", short), cancel: store.self.Line("cancel", short),
 		stop: func(ctx context.Context) (bool, error) {
@@ -162,4 +162,4 @@ func (w *watcher) reportOutage(error) {
 	w.out.alert(w.line("the server is unreachable; waiting for it to come back"))
 }
 
-func (w *watcher) line(news string) string { return oneLine(action.ShortID(w.id)) + ": " + news }
+func (w *watcher) line(news string) string { return action.OneLine(action.ShortID(w.id)) + ": " + news }

@@ -53,10 +53,12 @@ func dispatchTable(dispatches []agora.Dispatch, s Surface) string {
 	return Table(rows)
 }
 
-// line returns untrusted text as one safe line, cut to about maxBytes.
+// OneLine makes untrusted text safe to print within a line.
+func OneLine[S ~string](s S) string { return strings.Join(strings.Fields(Sanitize(string(s))), " ") }
+
+// line is [OneLine], cut to about maxBytes.
 func line(s string, maxBytes int) string {
-	s = strings.Join(strings.Fields(Sanitize(s)), " ")
-	if len(s) > maxBytes {
+	if s = OneLine(s); len(s) > maxBytes {
 		return agora.Clip(s, maxBytes) + "…"
 	}
 	return s

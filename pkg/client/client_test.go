@@ -23,9 +23,7 @@ func clientOf(t *testing.T, handler http.HandlerFunc) *client.Client {
 	peer := httptest.NewServer(handler)
 	t.Cleanup(peer.Close)
 	c, err := client.New(peer.URL+"/", "token", nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	return c
 }
 

@@ -154,9 +154,7 @@ func TestALostAttemptIsRepeatedAndFenced(t *testing.T) {
 			t.Fatalf("loading a lost attempt: %v", err)
 		}
 		h.prune(0)
-		if err := h.SettlePush(second, 0); err != nil {
-			t.Fatal(err)
-		}
+		check.OK(t, h.SettlePush(second, 0))
 		h.claim(24*time.Hour, 0)
 		h.prune(1)
 		if _, _, err := h.LoadPush(t.Context(), second); !errors.Is(err, agora.ErrFenced) {

@@ -239,9 +239,7 @@ func TestTheClockIsTheDatabases(t *testing.T) {
 	mustExec(t, url, `CREATE FUNCTION clock_timestamp() RETURNS timestamptz RETURN pg_catalog.clock_timestamp() + interval '1000 hours'`)
 	db := open(t, strings.Replace(url, "&sslmode", "%2Cpg_catalog&sslmode", 1))
 	var inWrite agora.Time
-	if err := db.Write(Cost{}, func(tx *Tx) error { inWrite = tx.Now(); return nil }); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, db.Write(Cost{}, func(tx *Tx) error { inWrite = tx.Now(); return nil }))
 	for _, now := range []agora.Time{db.Now(), inWrite} {
 		if ahead := time.Until(now.Std()).Round(time.Hour); ahead != 1000*time.Hour {
 			t.Errorf("the store's clock is %s ahead, want 1000h", ahead)
@@ -286,9 +284,7 @@ func TestAFrozenServerLosesItsLocks(t *testing.T) {
 
 func TestAReadOnlySessionIsReplaced(t *testing.T) {
 	db := open(t, postgres.Database(t))
-	if err := db.Write(Cost{}, func(tx *Tx) error { tx.Exec(SQL(`SET default_transaction_read_only = on`)); return nil }); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, db.Write(Cost{}, func(tx *Tx) error { tx.Exec(SQL(`SET default_transaction_read_only = on`)); return nil }))
 	if first, second := put(db, "a"), put(db, "b"); !errors.Is(first, agora.ErrUnavailable) || second != nil {
 		t.Fatalf("the first write: %v; the second: %v", first, second)
 	}
