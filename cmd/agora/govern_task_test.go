@@ -123,13 +123,15 @@ func TestAStandardTaskWithACommandAgentOverMCP(t *testing.T) {
 
 	check.Contains(t, check.Must(admin.MergeGet(ctx, agora.IDParams{ID: task.ProposalID})).DiffSummary, "while code ran: refs/heads/stray")
 	check.Must(admin.MergeDecide(ctx, agora.MergeDecideParams{ID: task.ProposalID, Decision: agora.ApproveMerge, Reason: "verified"}))
+	_, text = callGac[action.GovernedOutline](peer, "gac_task", onTask("review"))
+	check.Contains(t, text, "An admin has approved the merge", "agora merge execute "+task.ProposalID)
 	m.Run("agora", "merge", "execute", task.ProposalID)
 	files := project.Files()
 	check.Contains(t, files["calc.go"]+files["sub_test.go"], "func Sub", "func TestSub")
 	equal(t, "the user's edit", []string{files["NOTES"], project.Git("status", "--short")}, []string{"the user's own edit\n", "M NOTES"})
 
 	status, trail := m.Run("agora", "govern", "status", "add-sub"), m.Run("agora", "govern", "audit", "add-sub")
-	check.Contains(t, status, "completed", "added Sub", "met: AC1", task.Branch)
+	check.Contains(t, status, "completed", "added Sub", "met: AC1", task.Branch, "It has been merged as "+project.Git("rev-parse", "HEAD"))
 	equal(t, "an escape reaches the terminal", strings.Contains(status+trail, "\x1b"), false)
 	var deciders []string
 	lines := slices.Collect(strings.Lines(m.Run("agora", "govern", "audit", "--project", ".", "--json")))

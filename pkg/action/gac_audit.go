@@ -61,12 +61,12 @@ func auditGoverned(ctx context.Context, env Env, in governedReadInput) (res task
 		}
 		trail.WriteString(GovernEventText(e) + "\n")
 	}
-	return reading(func(env Env, t agora.GovernedTask) (text, next string) {
+	return reading(func(t agora.GovernedTask, advice string) (text, next string) {
 		s := governedSheet(t)
 		s.section("Trail", trail.String())
 		if !t.Status.Terminal() {
 			s.section("Still missing", bullets(t.Blockers, asIs))
 		}
-		return s.text(), governedAdvice(env, t)
+		return s.text(), advice
 	})(ctx, env, in)
 }

@@ -17,11 +17,11 @@ func governedEvidence(ctx context.Context, env Env, in evidenceInput) (taskResul
 	return reading(in.report)(ctx, env, governedReadInput{in.GovernedRef, in.ReadOn})
 }
 
-func (in evidenceInput) report(env Env, t agora.GovernedTask) (text, next string) {
+func (in evidenceInput) report(t agora.GovernedTask, advice string) (text, next string) {
 	s, v := governedSheet(t), t.Verification
 	if v == nil {
 		s.section("Evidence", "None: Agora has not run the plan's cases on the present work.")
-		return s.text(), governedAdvice(env, t)
+		return s.text(), advice
 	}
 	s.field("Tree", cell(v.Tree))
 	s.field("Plan", cell(v.PlanID))
@@ -31,7 +31,7 @@ func (in evidenceInput) report(env Env, t agora.GovernedTask) (text, next string
 	if i := slices.IndexFunc(v.Runs, func(r agora.CaseRun) bool { return r.CaseID == in.CaseID }); i >= 0 {
 		s.testRun(cell(in.CaseID)+" with the change", &v.Runs[i].Merged)
 		s.testRun(cell(in.CaseID)+" without it, where it must fail", v.Runs[i].OnBase)
-		return s.text(), governedAdvice(env, t)
+		return s.text(), advice
 	} else if in.CaseID != "" {
 		s.field("No case", cell(in.CaseID))
 	}
@@ -42,7 +42,7 @@ func (in evidenceInput) report(env Env, t agora.GovernedTask) (text, next string
 		rows = append(rows, []string{r.CaseID, string(r.Merged.Outcome), exitText(r.Merged), string(cmp.Or(r.OnBase, &agora.TestRun{}).Outcome), strings.Join(r.Merged.Command, " ")})
 	}
 	s.section(fmt.Sprintf("Runs (%d of %d)", len(shown), len(v.Runs)), Table(rows))
-	return s.text(), "For a case's output, repeat this call with its case_id. " + governedAdvice(env, t)
+	return s.text(), "For a case's output, repeat this call with its case_id. " + advice
 }
 
 func coverageText(c agora.Coverage) string {

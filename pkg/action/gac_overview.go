@@ -66,6 +66,6 @@ var GovernedStatus = &Action[GovernedRef, agora.GovernedTask]{
 		if err != nil {
 			return res, err
 		}
-		return result(t, governedText(t), governedAdvice(env, t)), nil
+		return result(t, governedText(t), governedAdvice(ctx, env, t)), nil
 	},
 }

@@ -27,10 +27,10 @@ func readOnAdvice(rest int, how string) string {
 	return fmt.Sprintf("There is more. To read on, %s offset %d.", how, rest)
 }
 
-func contractReport(env Env, t agora.GovernedTask) (text, next string) {
+func contractReport(t agora.GovernedTask, advice string) (text, next string) {
 	s := governedSheet(t)
 	s.section("Contract", cmp.Or(contractText(t.Contract), "None is frozen."))
-	return s.text(), governedAdvice(env, t)
+	return s.text(), advice
 }
 
 func contractText(c *agora.Contract) string {
@@ -52,10 +52,10 @@ func labelled(label string, items []string) string {
 	return "\n" + label + ": " + strings.Join(items, "; ")
 }
 
-func planReport(env Env, t agora.GovernedTask) (text, next string) {
+func planReport(t agora.GovernedTask, advice string) (text, next string) {
 	s := governedSheet(t)
 	s.section("Verification plan", cmp.Or(planText(t.Plan), "None is frozen yet."))
-	return s.text(), governedAdvice(env, t)
+	return s.text(), advice
 }
 
 func planText(p *agora.Plan) string {
@@ -80,11 +80,11 @@ func caseText(c agora.Case) string {
 }
 
 // designReport shows all that an approval lets happen.
-func designReport(env Env, t agora.GovernedTask) (text, next string) {
+func designReport(t agora.GovernedTask, advice string) (text, next string) {
 	s, d := governedSheet(t), t.Design
 	if d == nil {
 		s.section("Design", "There is none yet. Only a high-risk task has one.")
-		return s.text(), governedAdvice(env, t)
+		return s.text(), advice
 	}
 	s.field("Design", cell(d.ID))
 	if d.Decision != nil {
@@ -106,19 +106,19 @@ func designReport(env Env, t agora.GovernedTask) (text, next string) {
 		return fmt.Sprintf("%s writes %s: %s", b.ID, strings.Join(b.WriteScope, ", "), b.Objective)
 	}))
 	if t.Due == nil || t.Due.Kind != agora.DueDesign {
-		return s.text(), governedAdvice(env, t)
+		return s.text(), advice
 	}
 	return s.text(), fmt.Sprintf(`Decide: call %s, design_id %q, a reason, and design_action "approve", "revise" (the designers get your reason) or "escalate" (it waits while you ask the user).`,
 		taskCall(t, "design"), cell(d.ID))
 }
 
-func reviewReport(env Env, t agora.GovernedTask) (text, next string) {
+func reviewReport(t agora.GovernedTask, advice string) (text, next string) {
 	s := governedSheet(t)
 	s.findingsOf("Verifier", cmp.Or(t.Verification, &agora.Verification{}).Findings)
 	if t.Review != nil || slices.ContainsFunc(t.Steps, func(step agora.TaskStep) bool { return step.Role == agora.RoleReview }) {
 		s.findingsOf("Reviewer", t.Review)
 	}
-	return s.text(), governedAdvice(env, t)
+	return s.text(), advice
 }
 
 func (s *sheet) findingsOf(role string, f *agora.Findings) {

@@ -75,7 +75,7 @@ func (m taskMove) make(ctx context.Context, env Env, call func(id string) (agora
 	if t, err = awaitDecision(ctx, env, t, wait); err != nil {
 		return res, advise(err, "The task "+cell(t.ID)+" is stored, and was not cancelled.")
 	}
-	return result(outlineOf(t), governedText(t), note+governedAdvice(env, t)), nil
+	return result(outlineOf(t), governedText(t), note+governedAdvice(ctx, env, t)), nil
 }
 
 func awaitsUser(t agora.GovernedTask) bool { return !t.Status.Terminal() && isOpen(t.Consent) }
@@ -199,7 +199,8 @@ func cancelGoverned(ctx context.Context, env Env, in abandonInput) (taskResult, 
 }
 
 // A report is a long text about a task, and what to do once it has all been read.
-type report func(Env, agora.GovernedTask) (text, next string)
+// That may be the task's own advice.
+type report func(t agora.GovernedTask, advice string) (text, next string)
 
 func reading(write report) func(context.Context, Env, governedReadInput) (taskResult, error) {
 	return func(ctx context.Context, env Env, in governedReadInput) (res taskResult, err error) {
@@ -210,7 +211,7 @@ func reading(write report) func(context.Context, Env, governedReadInput) (taskRe
 		if err != nil {
 			return res, err
 		}
-		text, next := write(env, t)
+		text, next := write(t, governedAdvice(ctx, env, t))
 		text, rest := textWindow(env, text, in.Offset)
 		if rest != 0 {
 			next = readOnAdvice(rest, "repeat this call with")

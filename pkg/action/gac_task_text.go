@@ -2,6 +2,8 @@ package action
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -158,10 +160,10 @@ func taskCall(t agora.GovernedTask, action string) string {
 	return fmt.Sprintf("%s with action %q and task_id %q", GacTask, action, cell(t.ID))
 }
 
-func governedAdvice(env Env, t agora.GovernedTask) string {
+func governedAdvice(ctx context.Context, env Env, t agora.GovernedTask) string {
 	switch {
 	case t.Status == agora.GovernedCompleted:
-		return mergeAdvice(env, t)
+		return mergeAdvice(ctx, env, t)
 	case t.Status == agora.GovernedCancelled:
 		return "The task was cancelled, and nothing was merged." + env.Surface.say("", ` To try again, call `+GacProject+` with action "begin".`)
 	case awaitsUser(t):
@@ -185,7 +187,7 @@ func governedAdvice(env Env, t agora.GovernedTask) string {
 	}
 }
 
-func mergeAdvice(env Env, t agora.GovernedTask) string {
+func mergeAdvice(ctx context.Context, env Env, t agora.GovernedTask) string {
 	var s sheet
 	s.field("Branch", cell(t.Branch))
 	s.field("Proposal", cell(t.ProposalURL))
@@ -193,6 +195,27 @@ func mergeAdvice(env Env, t agora.GovernedTask) string {
 	if env.Seat.Merges {
 		then = "Agora merges it"
 	}
-	return s.String() + "To merge it, an admin approves the proposal on that page, and then " + then +
-		". Unrelated uncommitted changes are kept." + env.Surface.say("", " Tell the user so.")
+	then += ". Unrelated uncommitted changes are kept."
+	var advice string
+	switch m, err := env.Store.MergeGet(ctx, agora.IDParams{ID: t.ProposalID}); {
+	case errors.Is(err, agora.ErrNotFound):
+		advice = "The proposal is no longer stored; git shows whether the branch was merged."
+	case err != nil:
+		advice = "The proposal could not be read just now; that page shows whether it has been merged."
+	case m.Status == agora.MergeProposed:
+		advice = "To merge it, an admin approves the proposal on that page, and then " + then
+	case m.Status == agora.MergeApproved && m.Error != "":
+		advice = "The merge is approved, but the last try failed: " + line(string(m.Error), maxNoteBytes) + "\nOnce that is put right, " + then
+	case m.Status == agora.MergeApproved:
+		advice = "An admin has approved the merge. Next, " + then
+	case m.Status == agora.MergeMerging:
+		advice = "It is being merged now."
+	case m.Status == agora.MergeMerged:
+		advice = "It has been merged as " + cell(m.MergeCommit) + "."
+	case m.Status == agora.MergeRejected:
+		advice = cell(m.ApprovedBy) + " rejected the merge: " + line(string(m.DecisionReason), maxNoteBytes) + "\nNothing was merged. Another try takes a new task."
+	default:
+		advice = "It cannot be merged: " + line(string(m.Error), maxNoteBytes) + "\nAnother try takes a new task."
+	}
+	return s.String() + advice + env.Surface.say("", " Tell the user so.")
 }
