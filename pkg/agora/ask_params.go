@@ -46,6 +46,10 @@ type AskListParams struct {
 	DispatchID string    `json:"-" query:"dispatch"`
 	Kind       AskKind   `json:"-" query:"kind"`
 	Status     AskStatus `json:"-" query:"status"`
+	// RunID keeps the asks of that run's members.
+	RunID string `json:"-" query:"run"`
+	// Decided leaves out the open ones.
+	Decided bool `json:"-" query:"decided"`
 	Page
 }
 
@@ -53,6 +57,7 @@ type AskListParams struct {
 func (p AskListParams) Validate() error {
 	var c checker
 	c.optionalID("dispatch", p.DispatchID)
+	c.optionalID("run", p.RunID)
 	emptyOrOneOf(&c, "kind", p.Kind, AskQuestion, AskPermission)
 	emptyOrOneOf(&c, "status", p.Status, AskOpen, AskAnswered, AskAllowed, AskDenied, AskExpired, AskVoid)
 	return c.err

@@ -85,6 +85,8 @@ func (p ConsentGetParams) Validate() error {
 type ConsentListParams struct {
 	Status      AskStatus `json:"-" query:"status"`
 	OperationID string    `json:"-" query:"operation_id"`
+	// Decided keeps those that were allowed or denied.
+	Decided bool `json:"-" query:"decided"`
 	Page
 }
 

@@ -65,6 +65,8 @@ type MergeListParams struct {
 	ProjectID string      `json:"-" query:"project_id"`
 	TaskID    string      `json:"-" query:"task_id"`
 	Status    MergeStatus `json:"-" query:"status"`
+	// Decided leaves out those that are still proposed.
+	Decided bool `json:"-" query:"decided"`
 	Page
 }
 

@@ -173,3 +173,33 @@ func TestOnlyAnAdminDecidesAReviewAndAMerge(t *testing.T) {
 	admin.Click(`//dialog//button[@type="submit"]`)
 	member.Await(`//article[.//dd="main has moved"][contains(., "Rejected")][not(contains(., "agora merge execute"))]`)
 }
+
+func TestOpenAsksHideNoDecisionAndBurdenNoRun(t *testing.T) {
+	t.Parallel()
+	s := startSite(t)
+	w := s.Worker("laptop", "coder")
+	run := check.Must(s.Admin().RunCreate(t.Context(), agora.RunCreateParams{RunRequest: agora.RunRequest{
+		Prompt: "p", Mode: agora.ModeSingle, Candidates: []agora.Candidate{{RuntimeTargetRef: agora.TargetRef("laptop", "coder")}},
+	}}))
+	member := w.Claim()
+	decided := w.Ask(member, testkit.Permission("bash", `"decided"`), agora.PolicyHuman)
+	check.Must(s.Human(agora.RoleAdmin).AskDecide(t.Context(), agora.AskDecideParams{ID: decided.ID, Verdict: agora.Deny}))
+	w.Ask(member, testkit.Permission("of-the-run", `{}`), agora.PolicyHuman)
+	for range 5 {
+		s.queue("another")
+		d := w.Claim()
+		for i := range 5 {
+			w.Ask(d, testkit.Permission("other", fmt.Sprint(i)), agora.PolicyHuman)
+		}
+	}
+
+	page := s.open(agora.RoleAdmin, "runs/"+run.ID)
+	page.Await(`//article[.//h2="of-the-run"]`)
+	page.Gone(`//article[.//h2="other"]`)
+	if n := browser.Eval[int](page.Page, `Math.max(...performance.getEntriesByType('resource')
+		.filter(({name}) => /api.asks.*limit=200/.test(name)).map((read) => read.decodedBodySize))`); n <= 0 || n > 2000 {
+		t.Errorf("the run's page read %d bytes for its one ask", n)
+	}
+	page.show("approvals")
+	page.Await(`//table//a[contains(., "decided")]`)
+}

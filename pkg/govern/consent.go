@@ -87,6 +87,9 @@ func (s *Service) ConsentList(ctx context.Context, p agora.ConsentListParams) (a
 	}
 	listing := rows.NewestFirst(`SELECT seq, body FROM consents`).VisibleTo(s.caller.Principal()).
 		Match("status", string(p.Status)).Match("operation_id", p.OperationID)
+	if p.Decided {
+		listing = listing.Where(`status IN ('allowed', 'denied')`)
+	}
 	page, err := rows.List(s.db.Reader(ctx), listing, p.Page, func(c *agora.Consent, _ int64) { *c = withPage(s.caller.Hub(), *c) })
 	return agora.ConsentList{Consents: page.Items, NextCursor: page.Next}, err
 }

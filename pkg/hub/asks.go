@@ -70,6 +70,12 @@ func askSelection(who agora.Principal, p agora.AskListParams, before int64) (q s
 			q.check(f)
 		}
 	}
+	if p.Decided {
+		q.where(opaque("status <> 'open'"))
+	}
+	if p.RunID != "" {
+		q.where("(SELECT holder FROM dispatches WHERE dispatches.seq = asks.dispatch) = ?", Holder{Kind: KindRun, ID: p.RunID}.encode())
+	}
 	return q
 }
 

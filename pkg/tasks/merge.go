@@ -67,6 +67,9 @@ func (s *Service) MergeList(ctx context.Context, p agora.MergeListParams) (agora
 	}
 	listing := rows.NewestFirst(`SELECT seq, body FROM merges`).VisibleTo(s.caller.Principal()).
 		Match("task_id", p.TaskID).Match("project_id", p.ProjectID).Match("status", string(p.Status))
+	if p.Decided {
+		listing = listing.Where(`status <> 'proposed'`)
+	}
 	page, err := rows.List[agora.Merge](s.db.Reader(ctx), listing, p.Page, nil)
 	return agora.MergeList{Proposals: page.Items, NextCursor: page.Next}, err
 }

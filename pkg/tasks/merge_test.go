@@ -60,6 +60,7 @@ func TestMergeProposals(t *testing.T) {
 			}
 			check.Fails(t, check.Err(begin(agent, first.ID, "here")), agora.ErrForbidden, "not approved")
 			check.Must(decide(admin, first.ID, agora.ApproveMerge))
+			lists(t, admin, agora.MergeListParams{Decided: true}, first.ID)
 			if m := check.Must(decide(admin, second.ID, agora.RejectMerge)); m.ApprovedBy != "user:admin" || m.DecisionReason != "because" || m.DecidedAt == 0 {
 				t.Errorf("the rejection is %+v", m)
 			}

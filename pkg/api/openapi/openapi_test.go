@@ -149,6 +149,7 @@ func ask(t *testing.T, s, human agora.Service, fence agora.Fence) {
 	check.Must(s.DispatchReply(ctx, agora.DispatchReplyParams{ID: fence.ID, Answers: []agora.Answer{{ID: "q", Selected: []string{"a"}}}, IdempotencyKey: "r"}))
 	check.Must(human.AskDecide(ctx, agora.AskDecideParams{ID: "ask-2", Verdict: agora.Deny, Comment: "c"}))
 	check.Must(s.AskGet(ctx, agora.IDParams{ID: "ask-1"}))
+	check.Must(s.AskList(ctx, agora.AskListParams{RunID: "r", Decided: true}))
 	check.Must(s.AskList(ctx, agora.AskListParams{DispatchID: fence.ID, Kind: agora.AskPermission, Status: agora.AskDenied}))
 }
 

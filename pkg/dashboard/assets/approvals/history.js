@@ -72,22 +72,22 @@ const ofConsent = (consent) => ({
   why: consent.comment,
 })
 
-/** @type {Record<string, {from: string, kind?: string, rows: (page: any) => Decision[]}>} */
+/** @type {Record<string, {from: string, query?: import('../context.js').Query, rows: (page: any) => Decision[]}>} */
 const sources = {
-  calls: { from: 'asks', kind: 'permission', rows: (page) => page.asks.map(ofAsk) },
-  questions: { from: 'asks', kind: 'question', rows: (page) => page.asks.map(ofAsk) },
-  consents: { from: 'govern/consents', rows: (page) => page.consents.map(ofConsent) },
+  calls: { from: 'asks', query: { kind: 'permission', decided: true }, rows: (page) => page.asks.map(ofAsk) },
+  questions: { from: 'asks', query: { kind: 'question', decided: true }, rows: (page) => page.asks.map(ofAsk) },
+  consents: { from: 'govern/consents', query: { decided: true }, rows: (page) => page.consents.map(ofConsent) },
   gates: { from: 'task-decisions', rows: (page) => page.entries.map(ofGate) },
-  merges: { from: 'merge-proposals', rows: (page) => page.proposals.map(ofMerge) },
+  merges: { from: 'merge-proposals', query: { decided: true }, rows: (page) => page.proposals.map(ofMerge) },
 }
 
 /** The latest of all kinds, or one kind page by page. @param {App} app */
 async function load(app) {
   const { history = '', cursor } = app.query
   const one = Object.hasOwn(sources, history) ? sources[history] : undefined
-  const pages = await Promise.all((one ? [one] : Object.values(sources)).map(async ({ from, kind, rows }) => {
-    const page = await app.api.get(from, { kind, limit, cursor: one && cursor })
-    return { rows: rows(page).filter(({ when }) => when), next: page.next_cursor }
+  const pages = await Promise.all((one ? [one] : Object.values(sources)).map(async ({ from, query, rows }) => {
+    const page = await app.api.get(from, { ...query, limit, cursor: one && cursor })
+    return { rows: rows(page), next: page.next_cursor }
   }))
   const rows = pages.flatMap((page) => page.rows).sort((a, b) => Date.parse(b.when) - Date.parse(a.when))
   return { rows: rows.slice(0, limit), next: one && pages[0]?.next }

@@ -32,7 +32,7 @@ export function runReader(app) {
 
   return async () => {
     const run = await read()
-    const open = run.completed_at ? [] : await everyPage(app, 'asks', 'asks', { status: 'open' })
-    return { run, asks: open.filter((ask) => run.members.some((member) => member.dispatch_id === ask.dispatch_id)).reverse() }
+    const open = run.completed_at ? [] : await everyPage(app, 'asks', 'asks', { status: 'open', run: run.id })
+    return { run, asks: open.reverse() }
   }
 }
