@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"io"
+	"io/fs"
 	"maps"
 	"net/http"
 	"os"
@@ -28,28 +29,45 @@ const (
 	senders  = "client admin"
 
 	accessMessage = `{"message":{"messageId":"m","role":"ROLE_USER","parts":[{"text":"p"}]}}`
+	accessMCP     = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"agora_task","arguments":{"action":"dispatches"}}}`
 	accessRPC     = `{"jsonrpc":"2.0","id":1,"method":"ListTasks"}`
 )
 
 type accessRow struct{ request, body, mayCall string }
 
-// mounts has rows for each pattern that is given to a mux, as the source spells it.
+// mounts has rows for each pattern that is given to a mux: its folder, and how the source spells it.
 var mounts = map[string][]accessRow{
-	`MCPPath`: {{"POST /mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"agora_task","arguments":{"action":"dispatches"}}}`, senders}},
+	`pkg/app MCPPath`:        {{"POST /mcp", accessMCP, senders}},
+	`pkg/app MCPPath+"/{$}"`: {{"POST /mcp/", accessMCP, senders}},
 
-	`dashboard.Path`: {{"GET /dashboard/", "", everyone}},
-	`"GET "+Path`:    {{"GET /dashboard/nodes", "", everyone}, {"GET /dashboard/assets/routes.js", "", everyone}},
+	`pkg/app dashboard.Path`:    {{"GET /dashboard/", "", everyone}},
+	`pkg/dashboard "GET "+Path`: {{"GET /dashboard/nodes", "", everyone}, {"GET /dashboard/assets/routes.js", "", everyone}},
 
-	`"/"`:                     {{"POST /", accessRPC, senders}},
-	`base+cardPath`:           {{"GET /.well-known/agent-card.json", "", everyone}, {"GET /agents/local/echo/.well-known/agent-card.json", "", everyone}},
-	`base+cardPath+"/{$}"`:    {{"GET /.well-known/agent-card.json/", "", everyone}},
-	`base+legacyCardPath`:     {{"GET /.well-known/agent.json", "", everyone}},
-	`base+rpcPath`:            {{"POST /a2a", accessRPC, senders}, {"POST /agents/local/echo/a2a", accessRPC, senders}},
-	`root+"/{$}"`:             {{"POST /a2a/", accessRPC, senders}, {"POST /agents/local/echo/", accessRPC, senders}},
-	`root+"/"`:                {{"GET /tasks", "", senders}, {"GET /agents/local/echo/a2a/tasks", "", senders}},
-	`oneTarget`:               {{"POST /agents/local/echo", accessRPC, senders}},
-	`"GET "+oneTarget`:        {{"GET /agents/local/echo", "", everyone}},
-	`"GET "+oneTarget+"/{$}"`: {{"GET /agents/local/echo/", "", everyone}},
+	`pkg/app "/"`:                 {{"POST /", accessRPC, senders}},
+	`a2a root+cardPath`:           {{"GET /.well-known/agent-card.json", "", everyone}, {"GET /a2a/.well-known/agent-card.json", "", everyone}, {"GET /agents/local/echo/.well-known/agent-card.json", "", everyone}},
+	`a2a root+cardPath+"/{$}"`:    {{"GET /.well-known/agent-card.json/", "", everyone}},
+	`a2a root+legacyCardPath`:     {{"GET /.well-known/agent.json", "", everyone}},
+	`a2a base+rpcPath`:            {{"POST /a2a", accessRPC, senders}, {"POST /agents/local/echo/a2a", accessRPC, senders}},
+	`a2a root+"/{$}"`:             {{"POST /a2a/", accessRPC, senders}, {"POST /agents/local/echo/", accessRPC, senders}},
+	`a2a root+"/"`:                {{"GET /tasks", "", senders}, {"GET /agents/local/echo/a2a/tasks", "", senders}},
+	`a2a oneTarget`:               {{"POST /agents/local/echo", accessRPC, senders}},
+	`a2a "GET "+oneTarget`:        {{"GET /agents/local/echo", "", everyone}},
+	`a2a "GET "+oneTarget+"/{$}"`: {{"GET /agents/local/echo/", "", everyone}},
+
+	`cmd/agora-store dashboard.Path`: {{"GET /dashboard/", "", everyone}},
+}
+
+// notMounts are the other calls of a Handle or HandleFunc.
+var notMounts = []string{
+	// REST, and what a server passes on to it or to a mount.
+	`pkg/api spec.Pattern()`, `pkg/api path`, `pkg/api "/api/"`, `pkg/server spec.Pattern()`, `pkg/server pattern`, `pkg/server "/"`,
+	// Served by DSH, which knows none of these callers.
+	`bridge "GET /"`, `bridge "POST /"`, `bridge/agoraplugin/panel spec.Pattern()`, `bridge/agoraplugin/panel "/"`,
+	`bridge/agoraplugin/panel "GET "+filesPath+"/host.js"`,
+	`bridge/agoraplugin/panel "GET "+filesPath+dashboard.Path+"assets/"`,
+	`bridge/agoraplugin/panel "GET "+filesPath+dashboard.Path+"assets/{$}"`,
+	// Not a route.
+	`bridge/agoraplugin/extensions host`, `bridge/agoraplugin/gac host`, `mcp reply`, `pkg/logs ctx`, `pkg/logs context.Background()`,
 }
 
 // a2aOperations has each operation over HTTP+JSON, with the params that JSON-RPC takes.
@@ -67,34 +85,60 @@ var a2aOperations = map[string]accessRow{
 	"GetExtendedAgentCard":             {"GET /extendedAgentCard", `{}`, senders},
 }
 
-// inSource returns the first group of each match in the folders' code. A
-// [http.ServeMux] cannot list its patterns.
-func inSource(t *testing.T, pattern string, folders ...string) (found []string) {
-	for _, folder := range folders {
-		files, err := filepath.Glob(filepath.Join(proc.Root(t), folder, "*.go"))
-		check.OK(t, err)
-		for _, file := range slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
-			code, err := os.ReadFile(file)
-			check.OK(t, err)
-			for _, match := range regexp.MustCompile(pattern).FindAllSubmatch(code, -1) {
-				found = append(found, string(match[1]))
-			}
+// inSource returns the folder and the first group of each match in all the
+// product's code. A [http.ServeMux] cannot list its patterns.
+func inSource(t *testing.T, pattern string) (found []string) {
+	tree, wanted := os.DirFS(proc.Root(t)), regexp.MustCompile(pattern)
+	check.OK(t, fs.WalkDir(tree, ".", func(file string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && (entry.Name() == "testdata" || entry.Name() == "testkit" || file != "." && file[0] == '.'):
+			return fs.SkipDir
+		case !strings.HasSuffix(file, ".go") || strings.HasSuffix(file, "_test.go"):
+			return nil
 		}
-	}
+		code, err := fs.ReadFile(tree, file)
+		for _, match := range wanted.FindAllSubmatch(code, -1) {
+			found = append(found, filepath.Dir(file)+" "+string(match[1]))
+		}
+		return err
+	}))
 	return agora.SortedSet(found)
 }
 
 func TestEveryRouteBesideRESTHasARow(t *testing.T) {
-	mounted := inSource(t, `(?:mux|server|store)\.Handle(?:Func)?\(\s*([^,]+),`, "a2a", "mcp", "pkg/app", "pkg/dashboard", "pkg/server", "cmd/agora", "cmd/agora-store")
-	passedOn := []string{"pattern", "spec.Pattern()"} // by Server.Handle, and from the REST table
-	equal(t, "the patterns", mounted, slices.Sorted(slices.Values(slices.AppendSeq(passedOn, maps.Keys(mounts)))))
-	equal(t, "the A2A operations", inSource(t, `\{"(\w+)",.* runs\(`, "a2a"), slices.Sorted(maps.Keys(a2aOperations)))
+	listed := slices.AppendSeq(slices.Clone(notMounts), maps.Keys(mounts))
+	equal(t, "the patterns", inSource(t, `\.Handle(?:Func)?\(\s*([^,\n]+),`), agora.SortedSet(listed))
+	var operations []string
+	for name := range a2aOperations {
+		operations = append(operations, "a2a "+name)
+	}
+	equal(t, "the A2A operations", inSource(t, `\{"(\w+)",.* runs\(`), agora.SortedSet(operations))
 }
 
 func TestEveryRouteBesideRESTWithEveryCaller(t *testing.T) {
 	t.Parallel()
+	var ofStart, ofStore []accessRow
+	for mount, rows := range mounts {
+		if len(rows) == 0 {
+			t.Errorf("%s has no row", mount)
+		} else if strings.HasPrefix(mount, "cmd/agora-store ") {
+			ofStore = append(ofStore, rows...)
+		} else {
+			ofStart = append(ofStart, rows...)
+		}
+	}
+	for method, row := range a2aOperations {
+		ofStart = append(ofStart, row, accessRow{"POST /a2a", `{"jsonrpc":"2.0","id":1,"method":"` + method + `","params":` + row.body + `}`, row.mayCall})
+	}
+	tryEveryCaller(t, ofStart, "agora", "start")
+	tryEveryCaller(t, ofStore, "agora-store")
+}
+
+func tryEveryCaller(t *testing.T, rows []accessRow, command ...string) {
 	m := proc.NewMachine(t).With("AGORA_API_TOKEN=the-admin-token-of-this-test")
-	server := m.Serve("agora", "start")
+	server := m.Serve(command...)
 	m.AddUser(agora.RoleAdmin)
 	m.AddUser(agora.RoleMember)
 	as := func(token string) *http.Client { return &http.Client{Transport: bearer(token)} }
@@ -105,10 +149,6 @@ func TestEveryRouteBesideRESTWithEveryCaller(t *testing.T) {
 	}
 	m.Run("agora", "tokens", "revoke", "gone")
 
-	rows := slices.Concat(slices.Collect(maps.Values(mounts))...)
-	for method, row := range a2aOperations {
-		rows = append(rows, row, accessRow{"POST /a2a", `{"jsonrpc":"2.0","id":1,"method":"` + method + `","params":` + row.body + `}`, row.mayCall})
-	}
 	for _, row := range rows {
 		for name, caller := range callers {
 			method, path, _ := strings.Cut(row.request, " ")
