@@ -42,7 +42,7 @@ type slowLink struct {
 }
 
 func (l slowLink) DispatchComplete(ctx context.Context, p agora.DispatchCompleteParams) (agora.Dispatch, error) {
-	if !strings.Contains(string(p.Outcome.Result), "src/stale") {
+	if !strings.Contains(string(p.Result), "src/stale") {
 		return l.Store.DispatchComplete(ctx, p)
 	}
 	l.hold()
