@@ -46,6 +46,12 @@ func (c *contents) clashes(plugin Plugin) (found []Problem) {
 				Fix:     fmt.Sprintf(`move its config to a row of its own, "- id: %s", with no insert and no name`, plugin.ID),
 			})
 		}
+		if entry := p.inserted(plugin.FormerID); plugin.FormerID != "" && entry != nil {
+			found = append(found, Problem{
+				Message: fmt.Sprintf("%s:%d inserts %s, which this plugin replaces", p.path, entry.Line, plugin.FormerID),
+				Fix:     "delete that entry",
+			})
+		}
 	}
 	return found
 }
@@ -59,7 +65,7 @@ func (c *contents) rivals(plugin Plugin, name string) bool {
 	manifest, _ := readFile(c.path(modulesDir, name, manifestName), "")
 	if declared := gjson.Get(manifest.text, "dsh.bundle.patch").Str; declared != "" {
 		if rows, err := readPatch(c.path(modulesDir, name, declared)); err == nil {
-			return rows.inserted(plugin.ID) != nil
+			return rows.inserted(plugin.ID) != nil || plugin.FormerID != "" && rows.inserted(plugin.FormerID) != nil
 		}
 	}
 	return slices.Contains(plugin.Replaces, name)

@@ -17,6 +17,8 @@ type Plugin struct {
 	// Replaces names the packages whose place it takes. A package that can be
 	// read is found without this, by the id of its row.
 	Replaces []string
+	// FormerID is the id of their row, if it is not the plugin's.
+	FormerID string
 }
 
 // contents is the files of a profile, read and checked.
