@@ -24,6 +24,8 @@ type flavor struct {
 	declare func() *bridge.Plugin
 	// replaces names the packages of the original plugin.
 	replaces []string
+	// formerID is the id of the original's row, if this one has another.
+	formerID string
 	// standalone says that it needs no central server.
 	standalone bool
 	// firstStep says what to do in DSH once it runs the plugin.
@@ -41,7 +43,7 @@ var flavors = []flavor{
 		firstStep: "type /a2a for the server's address and the place of its token",
 	},
 	{
-		name: "gac", declare: gac.New, replaces: []string{"dsh-gac-runtime"}, standalone: true,
+		name: "gac", declare: gac.New, replaces: []string{"dsh-gac-runtime"}, formerID: "gac-runtime", standalone: true,
 		firstStep: "type /gac init in a session whose folder is the project",
 	},
 }
@@ -66,7 +68,7 @@ func (f *flavor) Set(name string) error {
 }
 
 func (f *flavor) plugin() profile.Plugin {
-	return profile.Plugin{Plugin: f.declare(), Replaces: f.replaces}
+	return profile.Plugin{Plugin: f.declare(), Replaces: f.replaces, FormerID: f.formerID}
 }
 
 // args returns the arguments of a bridge command for this flavor.
@@ -126,7 +128,7 @@ func (p *program) bridgeCommand() *cobra.Command {
 DSH's home is $DSH_HOME, else ~/.dsh.`,
 		Example: `  agora bridge install --profile web
   agora bridge install --profile web --flavor a2a-server`,
-	}, p.bridgeInstallCommand(f), p.bridgeUninstallCommand(f), p.bridgeGenerateCommand(f), bridgeServeCommand(f))
+	}, p.bridgeInstallCommand(f), p.bridgeUninstallCommand(f), p.bridgeGenerateCommand(f), bridgeServeCommand(f), bridgeConformanceCommand())
 	cmd.PersistentFlags().Var(f, "flavor", "`NAME` of the plugin: "+strings.Join(flavorNames(), ", "))
 	completeFlag(cmd, "flavor", oneOf(flavorNames()...))
 	return cmd

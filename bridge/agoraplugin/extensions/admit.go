@@ -45,9 +45,9 @@ type entry struct {
 
 // admit returns why the extension cannot join those in s. It calls none of the
 // extension's functions before its manifest and package are verified.
-func (e *entry) admit(ctx context.Context, s *state) error {
-	if err := agora.DecodeJSON(e.Shape, &e.shape); err != nil {
-		return errors.New("protocol, id and kind must be strings, and capabilities a list of strings")
+func (e *entry) admit(ctx context.Context, s *state) (err error) {
+	if e.shape, err = parseShape(e.Shape); err != nil {
+		return err
 	}
 	if e.shape.ID == BuiltInID || slices.ContainsFunc(s.admitted(), func(other *entry) bool { return other.shape.ID == e.shape.ID }) {
 		return errors.New("an extension with that id is already registered")
@@ -73,6 +73,13 @@ func (e *entry) admit(ctx context.Context, s *state) error {
 		e.findClaims(ctx)
 	}
 	return nil
+}
+
+func parseShape(text json.RawMessage) (shape conformance.Shape, err error) {
+	if agora.DecodeJSON(text, &shape) != nil {
+		err = errors.New("protocol, id and kind must be strings, and capabilities a list of strings")
+	}
+	return shape, err
 }
 
 func (e *entry) findClaims(ctx context.Context) {

@@ -2,7 +2,7 @@
 // which makes every decision.
 
 import { once } from 'node:events'
-import { SERVICE } from './sdk.js'
+import { describeRuntime, SERVICE } from './sdk.js'
 
 /** @import { Bridge, Handler } from '../../../js/types.js' */
 /** @import { Dispatch, Extension, Progress, Registry, Runtime } from './sdk.js' */
@@ -61,10 +61,7 @@ export function install(bridge) {
     })
 
   handle('read', ({ bytes }, { offset, size }) => Buffer.from(bytes?.subarray(offset, offset + size) ?? []).toString('base64'))
-  handle('describe', async ({ runtime }) => {
-    if (typeof runtime.execute !== 'function') throw new Error('the runtime has no function execute')
-    return { protocol: runtime.protocol, agents: await runtime.describeAgents() }
-  })
+  handle('describe', ({ runtime }) => describeRuntime(runtime))
   handle('supports', async ({ runtime }, target) => Boolean(await runtime.supportsTarget?.(target)))
   handle('decided', (entry, refusal) => {
     entry.admitted = !refusal

@@ -1,4 +1,8 @@
-// What another plugin imports, as 'dsh-agora-plugin/sdk', to register an extension.
+// What another plugin imports, as 'dsh-agora-plugin/sdk', to check and register an extension.
+
+import { execFile } from 'node:child_process'
+import { readFile } from 'node:fs/promises'
+import { promisify } from 'node:util'
 
 export const DSH_AGORA_EXTENSION_PROTOCOL = 'dsh-agora.extension/v1'
 export const DSH_AGORA_RUNTIME_PROTOCOL = 'dsh-agora.runtime/v1'
@@ -47,4 +51,32 @@ export function register(ctx, extension, proof = {}) {
   ctx.inject([SERVICE], (/** @type {any} */ scope) => {
     scope.effect(() => scope[SERVICE].registerExtension(extension, proof.manifest, proof.package))
   })
+}
+
+/**
+ * Checks an extension as registration does, but for its signature and digest. It needs
+ * Agora's program and no DSH, starts no agent, and rejects with every check that failed.
+ * @param {Extension} extension
+ * @param {object} [manifest] must describe the extension
+ * @returns {Promise<{ok: true, checks: string[]}>} the checks that applied
+ */
+export async function runExtensionConformance(extension, manifest) {
+  const { protocol, id, kind, capabilities, runtime } = extension ?? {}
+  // Copied at once, since a runtime may change the list that it gave.
+  const answerOf = async (/** @type {Runtime} */ given) => JSON.parse(JSON.stringify(await describeRuntime(given)))
+  const descriptions = runtime ? [await answerOf(runtime), await answerOf(runtime)] : []
+  const sample = JSON.stringify({ shape: { protocol, id, kind, capabilities }, descriptions, manifest: manifest ? JSON.stringify(manifest) : '' })
+
+  const { program } = JSON.parse(await readFile(new URL('../bridge.json', import.meta.url), 'utf8'))
+  const judging = promisify(execFile)(program.path, ['bridge', 'conformance'], { windowsHide: true })
+  judging.child.stdin?.on('error', () => {}).end(sample) // judging says why the program has gone
+  const { checks, refusal } = JSON.parse((await judging).stdout)
+  if (refusal) throw new Error(refusal)
+  return { ok: true, checks }
+}
+
+/** What Agora is told of a runtime. @param {Runtime} runtime */
+export async function describeRuntime(runtime) {
+  if (typeof runtime.execute !== 'function') throw new Error('the runtime has no function execute')
+  return { protocol: runtime.protocol, agents: await runtime.describeAgents() }
 }
