@@ -131,6 +131,9 @@ func checkRoles(t *testing.T, s *site, mainSession string) {
 			t.Errorf("the role %s ran on %s, not on the row's model", role[1], r.Model)
 		}
 		blind := role[1] == string(agora.RoleTestDesign) || role[1] == string(agora.RoleVerificationDesign)
+		if blind && !slices.Contains(r.Tools, "gac_expert") {
+			t.Errorf("the designer %s cannot start a helper with %q", role[1], r.Tools)
+		}
 		if slices.Contains(r.Tools, "read") == blind || slices.Contains(r.Tools, "gac_task") || slices.Contains(r.Tools, "subagent") {
 			t.Errorf("the role %s has the tools %q", role[1], r.Tools)
 		}

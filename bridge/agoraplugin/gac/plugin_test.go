@@ -3,6 +3,9 @@
 package gac
 
 import (
+	"bytes"
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,6 +45,9 @@ func testOptingIn(t *testing.T, s *site) {
 	if r := s.Model.LastRequest(t, "free.txt"); r.Saw(guidance) || slices.Contains(r.Tools, action.GacProject) {
 		t.Errorf("a project that has not opted in gets the tools %q, or the prompt section", r.Tools)
 	}
+	if r := s.sendOverA2A(t, "Work from elsewhere."); slices.Contains(r.Tools, action.GacProject) {
+		t.Errorf("another plugin's session there gets the tools %q", r.Tools)
+	}
 	check.Contains(t, a.slash("/gac"), "not governed", "/gac init")
 
 	check.OK(t, os.WriteFile(filepath.Join(s.Dir, "go.mod"), []byte("module shop\n"), 0o600))
@@ -51,6 +57,20 @@ func testOptingIn(t *testing.T, s *site) {
 		t.Error("a governed project gets no prompt section")
 	}
 	check.Contains(t, a.slash("/gac dashboard"), s.running(t).URL+"/dashboard/")
+}
+
+// sendOverA2A returns what the model was asked for a prompt to the a2a-server flavor.
+func (s *site) sendOverA2A(t *testing.T, prompt string) dsh.Request {
+	t.Helper()
+	body := agora.ObjectOf(object{"message": object{"messageId": "m1", "role": "ROLE_USER", "parts": []object{{"text": prompt}}}})
+	url := s.web.Stderr.Await(`Serving A2A at (\S+/)\. `)[1] + "a2a/message:send"
+	request := check.Must(http.NewRequestWithContext(t.Context(), http.MethodPost, url, bytes.NewReader(body)))
+	request.Header = http.Header{"Authorization": {"Bearer caller"}, "Content-Type": {"application/json"}}
+	response, err := http.DefaultClient.Do(request)
+	check.OK(t, err)
+	defer response.Body.Close()
+	check.Contains(t, string(check.Must(io.ReadAll(response.Body))), "TASK_STATE_COMPLETED")
+	return s.Model.LastRequest(t, prompt)
 }
 
 func testDirectEdit(t *testing.T, s *site) {

@@ -47,7 +47,9 @@ func newSite(t *testing.T) *site {
 	s.Model.Answer(s.model.answer)
 	s.project, _ = repo.New(t, project.File, projectJSON, "package.json", `{"type": "module"}`, "src/index.js", "export {}\n", "notes.txt", "committed\n")
 	s.Run(s.program, "bridge", "install", "--flavor", "gac")
-	s.WritePatch("web", "- {id: session-title-llm, disabled: true}\n- {id: agora-gac, config: {model: step-model, askTimeoutMs: 60000}}\n")
+	s.Run(s.program, "bridge", "install", "--flavor", "a2a-server")
+	s.WritePatch("web", "- {id: session-title-llm, disabled: true}\n- {id: agora-gac, config: {model: step-model, askTimeoutMs: 60000}}\n"+
+		"- {id: a2a-server, config: {port: 0, authToken: caller}}\n")
 	s.boot(t)
 	t.Cleanup(func() {
 		if t.Failed() {

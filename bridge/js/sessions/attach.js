@@ -60,8 +60,13 @@ function presetOf(session) {
 
 /** @param {Hold} hold */
 function limit({ ctx, agent, request: { tools, permissions } }) {
+  // The tools come first: DSH may tell the agent of its permissions, and a listener may then hide some.
+  if (tools) keepOnly(agent, tools)
   if (permissions) ctx.get('permissionPresets').set(agent.session, permissions)
-  if (!tools) return
+}
+
+/** @param {Dsh} agent @param {string[]} tools */
+function keepOnly(agent, tools) {
   const service = agent.ctx.get('tools')
   const known = service.schemas(agent).map((/** @type {Dsh} */ schema) => schema.name)
   /** @param {string} name */

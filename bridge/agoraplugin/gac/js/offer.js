@@ -1,4 +1,4 @@
-// Keeps the gac tools out of a user's session in a project that has not opted in,
+// Keeps the gac tools out of the sessions of a project that has not opted in,
 // where their schemas would cost tokens with every request.
 
 import { existsSync } from 'node:fs'
@@ -12,6 +12,8 @@ export function install({ ctx, declaration }) {
   const deny = declaration.tools.map(({ name }) => name)
   /** What gives a session the tools back. @type {Map<Dsh, () => void>} */
   const hidden = new Map()
+  /** The sessions that this plugin prompts. A step's folder may have no project file. */
+  const own = new WeakSet()
   /** @param {Dsh} agent */
   const show = (agent) => {
     hidden.get(agent)?.()
@@ -20,8 +22,10 @@ export function install({ ctx, declaration }) {
 
   ctx.on('agent/inbox/inserted', ({ agent, message }) => {
     const { cwd } = agent.session.header
-    if (message.source?.kind !== 'user' || !cwd) return
-    if (existsSync(join(cwd, marker))) show(agent)
+    if (!cwd) return
+    const { kind, plugin } = message.source ?? {} // see PromptSource in session.go
+    if (plugin === declaration.id || kind === `plugin:${declaration.id}`) own.add(agent)
+    if (own.has(agent) || existsSync(join(cwd, marker))) show(agent)
     else if (!hidden.has(agent)) hidden.set(agent, agent.ctx.get('tools').restrict({ deny }))
   })
   ctx.on('agent/disposed', ({ agent }) => hidden.delete(agent))
