@@ -30,6 +30,8 @@ type rowConfig struct {
 	CommandName    string `json:"commandName" jsonschema:"pattern=^[a-z][a-z0-9_-]*$"`
 	DefaultCreator string `json:"defaultCreator"`
 
+	RequestTimeoutMs int `json:"requestTimeoutMs" jsonschema:"minimum=100,maximum=300000"`
+
 	NodeEnabled           *bool          `json:"nodeEnabled"` // nil leaves it to the kind of host
 	NodeID                string         `json:"nodeId"`
 	NodeMetadata          map[string]any `json:"nodeMetadata"`
@@ -49,7 +51,6 @@ type rowConfig struct {
 	ExtensionSecurity extensions.Security `json:"extensionSecurity"`
 
 	// These have no effect, and are accepted so that a row for dsh-agora still loads.
-	RequestTimeoutMs        int `json:"requestTimeoutMs"`
 	DispatchPollIntervalMs  int `json:"dispatchPollIntervalMs"`
 	DispatchRenewIntervalMs int `json:"dispatchRenewIntervalMs"`
 }

@@ -28,6 +28,7 @@ func newServer(c rowConfig) (server, error) {
 	s := server{asClient: common, asNode: common}
 	// The plugins of two nodes are two callers, so they never share a conversation.
 	s.asClient.Token, s.asClient.AsClient = c.APIToken, agora.Clip("dsh-"+c.NodeID, 128)
+	s.asClient.Timeout = milliseconds(c.RequestTimeoutMs) // the node tries again by itself
 	s.asNode.Token, s.asNode.AsNode = c.NodeAPIToken, c.NodeID
 	if c.ServerURL != "" {
 		// A dsh-agora node may have the admin token and no other.

@@ -11,6 +11,7 @@ import (
 	"crypto/x509"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/agora/agora/pkg/client"
 	"github.com/agora/agora/pkg/config"
@@ -32,6 +33,8 @@ type Options struct {
 	AsNode string
 	// CACert is a PEM file of certificates to trust beside the system's.
 	CACert string
+	// Timeout is that of [client.Options].
+	Timeout time.Duration
 	// StartCommand is what to tell a user to run when the home has no server.
 	StartCommand string
 }
@@ -55,13 +58,13 @@ func Client(opts Options) (*client.Client, error) {
 		return nil, err
 	}
 	if opts.ServerURL != "" {
-		direct, err := client.New(opts.ServerURL, opts.Token, over(named))
+		direct, err := client.New(opts.ServerURL, opts.Token, opts.timed(named))
 		if err != nil || opts.Token != "" {
 			return direct, err
 		}
 	}
 	f := &finder{opts: opts, named: named}
-	return client.NewDynamic(f.locate, over(f)), nil
+	return client.NewDynamic(f.locate, opts.timed(f)), nil
 }
 
 // Bearers returns a way to call the named server with any caller's token, over
@@ -74,6 +77,12 @@ func Bearers(opts Options) (func(token string) (*client.Client, error), error) {
 	as := func(token string) (*client.Client, error) { return client.New(opts.ServerURL, token, over(transport)) }
 	_, err = as("")
 	return as, err
+}
+
+func (o Options) timed(transport http.RoundTripper) *client.Options {
+	opts := over(transport)
+	opts.Timeout = o.Timeout
+	return opts
 }
 
 func over(transport http.RoundTripper) *client.Options {
