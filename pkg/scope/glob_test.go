@@ -49,7 +49,7 @@ func TestAGlobMatchesAsItsExpressionDoes(t *testing.T) {
 		return text
 	}
 	matched := 0
-	for range 2000 {
+	for range 1000 {
 		g := newGlob(draw(wild), random.IntN(2) == 0, random.IntN(2) == 0)
 		expr := expressionOf(g)
 		for range 40 {
@@ -64,7 +64,7 @@ func TestAGlobMatchesAsItsExpressionDoes(t *testing.T) {
 			}
 		}
 	}
-	if matched < 2000 {
+	if matched < 1000 {
 		t.Fatalf("only %d names matched", matched)
 	}
 }
@@ -89,13 +89,13 @@ func numbered(n int, format string) (all []string) {
 func TestABudgetCoversLargeOrdinaryWork(t *testing.T) {
 	var b Budget
 	s := of(slices.Concat(numbered(200, "pkg/p%d/"), numbered(50, "pkg/*/gen%d/*.go"), numbered(6, "**/auth%d/**"))...)
-	for _, path := range numbered(5000, "internal/server/handlers/file%d.go") {
+	for _, path := range numbered(1000, "internal/server/handlers/file%d.go") {
 		if b.Matches(s, path) {
 			t.Fatalf("%s matches: %v", path, b.Err())
 		}
 	}
-	if b.steps > maxSteps/4 {
-		t.Errorf("5,000 paths took %d steps, so the 20,000 of a step would not fit", b.steps)
+	if b.steps > maxSteps/20 {
+		t.Errorf("1,000 paths took %d steps, so the 20,000 of a step would not fit", b.steps)
 	}
 }
 

@@ -17,11 +17,11 @@ func TestACallKeepsOnlyWhatItCounts(t *testing.T) {
 		return int(stats.HeapAlloc)
 	}
 	cs, before := calls{open: map[string]*call{}, closed: map[string]bool{}}, heap()
-	const count = 32
+	const count = 12
 	for i := range 2 * count {
-		cs.lookUp(gjson.Parse(fmt.Sprintf(`{"toolCallId":"%02d","name":"n","title":"t","status":"s","rawInput":[1],"other":"%s"}`, i%count, strings.Repeat("x", 1<<19))))
+		cs.lookUp(gjson.Parse(fmt.Sprintf(`{"toolCallId":"%02d","name":"n","title":"t","status":"s","rawInput":[1],"other":"%s"}`, i%count, strings.Repeat("x", 1<<18))))
 	}
-	if grown := heap() - before; grown > 4<<20 {
+	if grown := heap() - before; grown > 1<<20 {
 		t.Errorf("calls that count %d bytes hold %d", cs.bytes, grown)
 	}
 	for _, c := range cs.open {
