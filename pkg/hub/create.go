@@ -200,9 +200,10 @@ func (c *creation) plan(tx *store.Tx, directory *directory, contextCutoff int64)
 	if err != nil {
 		return err
 	}
-	if p.AgentPreset != "" && len(c.who.Targets) > 0 {
-		// Another preset could give the agent more tools than the operator meant to share.
-		return &agora.Error{Code: agora.ErrForbidden, Field: "agent_preset", Message: "agent_preset cannot be chosen with a token that is limited to targets"}
+	if len(c.who.Targets) > 0 {
+		if err := checkLimited(&c.params.Request); err != nil {
+			return err
+		}
 	}
 	if err := directory.hub.admitToTask(tx, c.who, p.Request, c.holder); err != nil {
 		return err
@@ -241,6 +242,11 @@ func (c *creation) planOnNode(tx *store.Tx, node *agora.Node) error {
 	j := c.job
 	j.nodeID, j.queue, j.contextWorkspace = node.NodeID, node.NodeID, contextWorkspace(node, j.request)
 	j.aliasIsLabel = len(node.Workspaces) == 0
+	if len(c.who.Targets) > 0 {
+		if err := checkOwnWorkspace(node, &j.request); err != nil {
+			return err
+		}
+	}
 	if err := checkWorkspace(node, string(j.request.WorkspaceAlias)); err != nil {
 		return err
 	}

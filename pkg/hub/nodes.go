@@ -35,8 +35,8 @@ func scanNode(row store.Row, now agora.Time) (node *agora.Node, size int, err er
 	return node, len(profile), nil
 }
 
-// visibleTo returns the node without the agents that who may not use or their
-// bots, and whether any agent is left.
+// visibleTo returns the node without the agents that who may not use, or their
+// bots and workspaces, and whether any agent is left.
 func visibleTo(who agora.Principal, node agora.Node) (agora.Node, bool) {
 	node.Agents = slices.DeleteFunc(slices.Clone(node.Agents), func(a agora.Agent) bool {
 		return !who.MayUse(agora.TargetRef(node.NodeID, a.AgentRef))
@@ -44,6 +44,9 @@ func visibleTo(who agora.Principal, node agora.Node) (agora.Node, bool) {
 	node.Bots = slices.DeleteFunc(slices.Clone(node.Bots), func(b agora.Bot) bool {
 		return b.AgentRef != "" && !who.MayUse(agora.TargetRef(node.NodeID, string(b.AgentRef)))
 	})
+	if len(who.Targets) > 0 {
+		node.Workspaces, node.ExclusiveWorkspaces = ownWorkspaces(&node, node.Workspaces), ownWorkspaces(&node, node.ExclusiveWorkspaces)
+	}
 	return node, len(node.Agents) > 0
 }
 

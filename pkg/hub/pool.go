@@ -31,7 +31,7 @@ func (j *job) agentOn(node *agora.Node) *agora.Agent {
 
 // fits reports whether pooled work may go to an agent.
 func (j *job) fits(node *agora.Node, a *agora.Agent) bool {
-	return j.isMember(node, a) && hasWorkspace(node, a, string(j.request.WorkspaceAlias)) && lacking(a, &j.request) == ""
+	return j.isMember(node, a) && j.hasWorkspace(node, a) && lacking(a, &j.request) == ""
 }
 
 func (j *job) isMember(node *agora.Node, a *agora.Agent) bool {
@@ -40,8 +40,9 @@ func (j *job) isMember(node *agora.Node, a *agora.Agent) bool {
 }
 
 // hasWorkspace counts an agent's own alias, since dsh-agora workers list no workspaces.
-func hasWorkspace(node *agora.Node, a *agora.Agent, name string) bool {
-	return name == "" || name == string(a.WorkspaceAlias) || slices.Contains(node.Workspaces, name)
+func (j *job) hasWorkspace(node *agora.Node, a *agora.Agent) bool {
+	name := string(j.request.WorkspaceAlias)
+	return name == "" || name == ownWorkspace(node, a) || len(j.within) == 0 && slices.Contains(node.Workspaces, name)
 }
 
 // lacking returns a feature that a would need to be given q, or "".
@@ -100,7 +101,7 @@ func (d *directory) checkPool(j *job) error {
 	var member, inWorkspace, fits bool
 	workspace := string(j.request.WorkspaceAlias)
 	err := d.eachMember(j, func(node *agora.Node, a *agora.Agent) bool {
-		member, inWorkspace, fits = true, inWorkspace || hasWorkspace(node, a, workspace), j.fits(node, a)
+		member, inWorkspace, fits = true, inWorkspace || j.hasWorkspace(node, a), j.fits(node, a)
 		return !fits
 	})
 	switch {
@@ -110,7 +111,7 @@ func (d *directory) checkPool(j *job) error {
 		return agora.Invalidf("limits", "cannot be kept by any agent of %s, as that takes the features %v; leave a limit out, or name another target",
 			j.pool, j.request.Limits.Needs())
 	case member:
-		return agora.Invalidf("workspace_alias", "%q is not a workspace of any node in %s; `agora agents` lists the workspaces", workspace, j.pool)
+		return agora.Invalidf("workspace_alias", "%q is not a workspace that you may use on any node in %s; `agora agents` lists the workspaces", workspace, j.pool)
 	}
 	return d.errNoPool(j)
 }
