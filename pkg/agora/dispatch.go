@@ -66,7 +66,7 @@ type Request struct {
 	Limits       Limits `json:"limits,omitzero"`
 	// ParentID is the running dispatch whose agent sends this one. Until its
 	// children end, a parent yields its slot to dispatches that have a parent.
-	// They nest at most [MaxDepth] deep.
+	// They nest at most [MaxDepth] deep, and are cancelled if it fails or is cancelled.
 	ParentID string `json:"parent_dispatch_id,omitzero"`
 	// Step is set by the store for a step of a governed task. No caller can send one.
 	Step *Step `json:"step,omitzero"`

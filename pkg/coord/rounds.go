@@ -99,6 +99,12 @@ func (r *record) startSecondRound(tx *hub.Tx) (*stop, error) {
 	b := newBriefing(r.Run, s.role)
 	err = r.dispatch(tx, s, b, all.features[s.RuntimeTargetRef])
 	if err != nil && agora.Public(err).Field == "parent_dispatch_id" {
+		parent, failure := tx.Hub.Dispatches(tx, true, r.ParentID)
+		if failure != nil {
+			return nil, failure
+		} else if len(parent) > 0 && parent[0].Status != agora.Completed {
+			return &stop{agora.RunCancelled, agora.StopCancelled, "the dispatch that started it failed or was cancelled"}, nil
+		}
 		r.ParentID = "" // it has ended, and holds no slot any more
 		err = r.dispatch(tx, s, b, all.features[s.RuntimeTargetRef])
 	}

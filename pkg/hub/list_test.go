@@ -98,7 +98,7 @@ func TestQueuesAreNotReadThroughHistory(t *testing.T) {
 		for _, status := range []string{"pending", "claimed"} {
 			wantPlan(t, explain, sessionsOfWork+"'"+status+"' AND session_id <> ?", "dispatches_"+status, false)
 		}
-		wantPlan(t, explain, selectRecords+ofCancelledParent+" LIMIT ?", "dispatches_by_parent", false)
+		wantPlan(t, explain, selectRecords+orphaned+" LIMIT ?", "dispatches_by_parent", false)
 		wantPlan(t, explain, queueExcess, "dispatches_pending", false)
 		wantPlan(t, explain, oldestDueDelivery, "deliveries_pending", false)
 		wantPlan(t, explain, deliveriesByStatus, "deliveries_by_status", false)

@@ -47,17 +47,17 @@ func checkParent(q store.Querier, j *job) (nodeID string, err error) {
 	return nodeID, nil
 }
 
-const ofCancelledParent = ` WHERE d.seq IN (SELECT c.seq FROM dispatches c
+const orphaned = ` WHERE d.seq IN (SELECT c.seq FROM dispatches c
 	WHERE c.parent_id > '' AND c.parent_id <> '' AND (c.status = 'pending' OR c.status = 'claimed')
-	AND (SELECT p.status FROM dispatches p WHERE p.id = c.parent_id) = 'cancelled')`
+	AND (SELECT p.status FROM dispatches p WHERE p.id = c.parent_id) IN ('cancelled', 'failed'))`
 
 var (
-	selectAnyOrphan = store.SQL(`SELECT EXISTS (SELECT 1 FROM dispatches d` + ofCancelledParent + `)`)
-	lockOrphans     = store.SQL(selectRecords + ofCancelledParent + ` LIMIT 1000 FOR UPDATE SKIP LOCKED`)
+	selectAnyOrphan = store.SQL(`SELECT EXISTS (SELECT 1 FROM dispatches d` + orphaned + `)`)
+	lockOrphans     = store.SQL(selectRecords + orphaned + ` LIMIT 1000 FOR UPDATE SKIP LOCKED`)
 )
 
-// sweepOrphans cancels the unfinished children of cancelled dispatches. The cancel
-// itself cannot: it would break the lock order, and miss a child that is being sent.
+// sweepOrphans cancels the unfinished children of cancelled and failed dispatches. The
+// parent's end cannot: it would break the lock order, and miss a child that is being sent.
 func (h *Hub) sweepOrphans(ctx context.Context) error {
 	for range agora.MaxDepth {
 		var found bool
@@ -65,7 +65,7 @@ func (h *Hub) sweepOrphans(ctx context.Context) error {
 			return err
 		}
 		err := h.db.Write(store.Cost{}, func(tx *store.Tx) error {
-			_, err := h.changeAll(tx, func(r *record) { r.cancel(tx.Now(), "its parent was cancelled") }, lockOrphans)
+			_, err := h.changeAll(tx, func(r *record) { r.cancel(tx.Now(), "its parent failed or was cancelled") }, lockOrphans)
 			return err
 		})
 		if err != nil {

@@ -138,10 +138,27 @@ func TestCancellingAParentCancelsItsDescendants(t *testing.T) {
 		s.Advance(0)
 		for _, d := range []agora.Dispatch{child, grandchild} {
 			got := get(t, agent, d.ID)
-			equal(t, d.Prompt, []any{got.Status, string(got.Error)}, []any{agora.Cancelled, "its parent was cancelled"})
+			equal(t, d.Prompt, []any{got.Status, string(got.Error)}, []any{agora.Cancelled, "its parent failed or was cancelled"})
 		}
 		equal(t, "a child that had ended", get(t, agent, done.ID).Status, agora.Completed)
 		equal(t, "the child of a parent that completed", get(t, agent, detached.ID).Status, agora.Claimed)
+	})
+}
+
+func TestAFailedParentTakesItsDescendantsWithIt(t *testing.T) {
+	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
+		w, c := poolWorker(s, "a", 9), s.Client("c")
+		parent := check.Must(create(t, c, direct("parent")))
+		running := w.Claim()
+		check.Must(create(t, c, childOf(parent, direct("child"))))
+		child := w.Claim()
+		grandchild := check.Must(create(t, c, childOf(child, pooled("grandchild"))))
+		w.Fail(running, "broken")
+		s.Advance(0)
+		for _, d := range []agora.Dispatch{child, grandchild} {
+			got := get(t, c, d.ID)
+			equal(t, d.Prompt, []any{got.Status, string(got.Error)}, []any{agora.Cancelled, "its parent failed or was cancelled"})
+		}
 	})
 }
 
