@@ -21,8 +21,11 @@ func (c *Caller) checkVisible(id string, r *record) error {
 
 // CheckOwner keeps a signed-in member, who sees everyone's work, from changing it.
 // [agora.Principal.Owns] says who may see it.
-func (c *Caller) CheckOwner(id, owner string) error {
-	if owner != c.who.Name && !c.who.IsAdmin() {
+func (c *Caller) CheckOwner(id, owner string) error { return CheckOwner(c.who, id, owner) }
+
+// CheckOwner is [Caller.CheckOwner] for a hook, which has only the principal.
+func CheckOwner(who agora.Principal, id, owner string) error {
+	if owner != who.Name && !who.IsAdmin() {
 		return agora.Errorf(agora.ErrForbidden, "%s belongs to %s; only they or an admin may do that", id, owner)
 	}
 	return nil

@@ -36,7 +36,7 @@ func tallySubtasks(q store.Querier, r taskRow) (t tally, err error) {
 // unless the task was cancelled.
 func admitSubtask(q store.Querier, who agora.Principal, taskID string, request agora.Request, madeBy hub.Holder) error {
 	r, err := visibleTask(q, who, taskID)
-	if err != nil {
+	if err = cmp.Or(err, hub.CheckOwner(who, r.ID, r.Owner)); err != nil {
 		return err
 	}
 	if id := string(request.ParticipantBindingID); id != "" && !hasParticipant(r.Task, id) {

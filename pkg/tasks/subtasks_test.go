@@ -122,7 +122,17 @@ func TestSubtasks(t *testing.T) {
 				check.Fails(t, err, agora.ErrNotFound)
 			}
 			sameText(t, check.Must(stranger.TaskList(ctx, agora.TaskListParams{IDPrefix: task.ID})), "[]")
-			check.Fails(t, check.Err(s.Human(agora.RoleMember).TaskPause(ctx, task.because(""))), agora.ErrForbidden, "belongs to")
+			member := s.Human(agora.RoleMember)
+			run := agora.RunRequest{Prompt: "p", Mode: agora.ModeSingle, TaskID: agora.Optional(task.ID), Candidates: []agora.Candidate{{RuntimeTargetRef: "dsh:n:a"}}}
+			for _, err := range []error{
+				check.Err(member.TaskPause(ctx, task.because(""))), check.Err(task.send(member, "p", "")),
+				check.Err(member.RunCreate(ctx, agora.RunCreateParams{RunRequest: run})),
+			} {
+				check.Fails(t, err, agora.ErrForbidden, "belongs to")
+			}
+			check.Must(task.send(s.Admin(), "p", ""))
+			w.Complete(w.Claim(), "ok")
+			sameText(t, len(task.status().Subtasks), "1")
 		})
 
 		t.Run("SessionsAreBoundByTheResultOrByWhoHasThem", func(t *testing.T) {
