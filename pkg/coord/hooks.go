@@ -3,7 +3,6 @@ package coord
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
@@ -65,24 +64,17 @@ func reconcile(h *hub.Hub, id string) error {
 	})
 }
 
-// The latest come first, so that runs which cannot even be failed keep nobody waiting.
 var selectOverdue = store.SQL(`SELECT id FROM runs WHERE completed_at = 0 AND deadline_at <= ? ORDER BY deadline_at DESC LIMIT ?`)
 
-// sweep ends the runs whose deadline has passed, each in a write of its own.
-func sweep(ctx context.Context, h *hub.Hub) (failures error) {
-	var ids []string
-	if err := h.DB().Reader(ctx).Query(selectOverdue, store.Append(&ids), int64(h.DB().Now()), rows.Batch); err != nil {
-		return err
-	}
-	for _, id := range ids {
-		if cause := reconcile(h, id); errors.Is(cause, agora.ErrUnavailable) {
+// sweep ends the runs whose deadline has passed.
+func sweep(ctx context.Context, h *hub.Hub) error {
+	return rows.Sweep(ctx, h, selectOverdue, func(id string) error {
+		cause := reconcile(h, id)
+		if cause == nil || errors.Is(cause, agora.ErrUnavailable) {
 			return cause
-		} else if cause != nil {
-			err := h.Write(store.Cost{}, func(tx *hub.Tx) error { return abandon(tx, id, cause) })
-			failures = errors.Join(failures, fmt.Errorf("step %s: %w", id, cause), err)
 		}
-	}
-	return failures
+		return errors.Join(cause, h.Write(store.Cost{}, func(tx *hub.Tx) error { return abandon(tx, id, cause) }))
+	})
 }
 
 var (

@@ -2,7 +2,6 @@ package govern
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/agora/agora/pkg/agora"
@@ -69,22 +68,19 @@ func (o *operation) dropLease(tx *hub.Tx, by string) {
 	}
 }
 
-var selectLapsedLeases = store.SQL(`SELECT operation_id FROM leases WHERE expires_at > 0 AND expires_at <= ? LIMIT ?`)
+var selectLapsedLeases = store.SQL(`SELECT operation_id FROM leases WHERE expires_at > 0 AND expires_at <= ? ORDER BY expires_at DESC LIMIT ?`)
 
 // sweepLeases frees the leases of direct edits that have gone quiet, so that the
 // steps which wait for them start.
 func sweepLeases(ctx context.Context, h *hub.Hub) error {
-	var ids []string
-	err := h.DB().Reader(ctx).Query(selectLapsedLeases, store.Append(&ids), int64(h.DB().Now()), rows.Batch)
-	for _, id := range ids {
-		err = errors.Join(err, h.Write(store.Cost{}, func(tx *hub.Tx) error {
+	return rows.Sweep(ctx, h, selectLapsedLeases, func(id string) error {
+		return h.Write(store.Cost{}, func(tx *hub.Tx) error {
 			o, err := readOperation(tx, id)
 			if err != nil || o.Lease == nil || o.Lease.ExpiresAt > tx.Now() {
 				return err
 			}
 			o.dropLease(tx, "")
 			return o.settle(tx)
-		}))
-	}
-	return err
+		})
+	})
 }

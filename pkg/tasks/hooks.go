@@ -17,29 +17,21 @@ func Hooks() hub.Hooks {
 	}
 }
 
-var selectDue = store.SQL(`SELECT id FROM tasks WHERE due_at > 0 AND due_at <= ? ORDER BY due_at LIMIT ?`)
+var selectDue = store.SQL(`SELECT id FROM tasks WHERE due_at > 0 AND due_at <= ? ORDER BY due_at DESC LIMIT ?`)
 
 // sweepTimeouts passes the auto_timeout gates whose time is up.
 func sweepTimeouts(ctx context.Context, h *hub.Hub) error {
-	var due []string
-	if err := h.DB().Reader(ctx).Query(selectDue, store.Append(&due), int64(h.DB().Now()), rows.Batch); err != nil || len(due) == 0 {
-		return err
-	}
-	expire := func(f *flow) error {
-		f.expire()
-		return nil
-	}
-	return h.Write(store.Cost{}, func(tx *hub.Tx) error {
-		for _, id := range due {
+	return rows.Sweep(ctx, h, selectDue, func(id string) error {
+		return h.Write(store.Cost{}, func(tx *hub.Tx) error {
 			r, err := visibleTask(tx, agora.Admin(), id)
-			if err == nil {
-				err = step(tx, &r, system, expire)
-			}
 			if err != nil {
 				return err
 			}
-		}
-		return nil
+			return step(tx, &r, system, func(f *flow) error {
+				f.expire()
+				return nil
+			})
+		})
 	})
 }
 

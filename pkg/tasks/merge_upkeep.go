@@ -12,29 +12,21 @@ import (
 // MergeHooks returns what the hub calls for merge proposals.
 func MergeHooks() hub.Hooks { return hub.Hooks{Sweep: sweepMerges, Prune: pruneMerges} }
 
-var selectLapsedMerges = store.SQL(selectMerges + ` WHERE lease_until > 0 AND lease_until <= ? ORDER BY lease_until LIMIT ?`)
-
-func lapsedMerges(q store.Querier, now agora.Time) (due []mergeRow, err error) {
-	err = q.Query(selectLapsedMerges, func(row store.Row) error {
-		due = append(due, mergeRow{})
-		return due[len(due)-1].scan(row)
-	}, int64(now), rows.Batch)
-	return due, err
-}
+var selectLapsedMerges = store.SQL(`SELECT id FROM merges WHERE lease_until > 0 AND lease_until <= ? ORDER BY lease_until DESC LIMIT ?`)
 
 // sweepMerges frees the proposals whose executors were not heard from again.
 func sweepMerges(ctx context.Context, h *hub.Hub) error {
-	if due, err := lapsedMerges(h.DB().Reader(ctx), h.DB().Now()); err != nil || len(due) == 0 {
-		return err
-	}
-	return h.Write(store.Cost{}, func(tx *hub.Tx) error {
-		due, err := lapsedMerges(tx, tx.Now())
-		for _, r := range due {
+	return rows.Sweep(ctx, h, selectLapsedMerges, func(id string) error {
+		return h.Write(store.Cost{}, func(tx *hub.Tx) error {
+			r, err := visibleMerge(tx, agora.Admin(), id)
+			if err != nil || r.leaseUntil == 0 || r.leaseUntil > tx.Now() {
+				return err
+			}
 			r.Status = agora.MergeApproved
 			r.Error = agora.Optional("its executor stopped without a word; `agora merge execute " + r.ID + "` finds out how far it got, and goes on")
 			r.save(tx.Tx)
-		}
-		return err
+			return nil
+		})
 	})
 }
 
