@@ -8,16 +8,15 @@ import (
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/hub"
-	"github.com/agora/agora/pkg/store"
 )
 
 const verifierField = "verifier_target_ref"
 
 // withFullRefs returns p with a full ref wherever it has only an agent's name.
-func withFullRefs(h *hub.Hub, q store.Querier, who agora.Principal, p agora.RunCreateParams) (_ agora.RunCreateParams, err error) {
+func withFullRefs(tx *hub.Tx, who agora.Principal, p agora.RunCreateParams) (_ agora.RunCreateParams, err error) {
 	expand := func(field string, ref *string) {
 		if err == nil && agora.IsAgentName(*ref) {
-			*ref, err = resolve(h, q, who, field, *ref)
+			*ref, err = resolve(tx, who, field, *ref)
 		}
 	}
 	p.Candidates = slices.Clone(p.Candidates)
@@ -30,9 +29,24 @@ func withFullRefs(h *hub.Hub, q store.Querier, who agora.Principal, p agora.RunC
 	return p, p.Validate()
 }
 
+// withRefsOf returns a retry with the first request's ref wherever it has that agent's name.
+func withRefsOf(first, again agora.RunRequest) agora.RunRequest {
+	expand := func(ref *string, full string) {
+		if _, name, _ := agora.SplitTargetRef(full); *ref == name {
+			*ref = full
+		}
+	}
+	again.Candidates = slices.Clone(again.Candidates)
+	for i := range min(len(first.Candidates), len(again.Candidates)) {
+		expand(&again.Candidates[i].RuntimeTargetRef, first.Candidates[i].RuntimeTargetRef)
+	}
+	expand((*string)(&again.VerifierTargetRef), string(first.VerifierTargetRef))
+	return again
+}
+
 // resolve returns the full ref of an agent that exists, or a refusal about field.
-func resolve(h *hub.Hub, q store.Querier, who agora.Principal, field, ref string) (string, error) {
-	target, _, err := h.Target(q, who, ref)
+func resolve(tx *hub.Tx, who agora.Principal, field, ref string) (string, error) {
+	target, _, err := tx.Hub.Target(tx, who, ref)
 	if refusal, ok := errors.AsType[*agora.Error](err); ok && refusal.Field != "" {
 		return "", &agora.Error{Code: refusal.Code, Field: field, Message: field + strings.TrimPrefix(refusal.Message, refusal.Field)}
 	}

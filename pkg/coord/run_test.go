@@ -25,7 +25,8 @@ func TestRuns(t *testing.T) {
 		}{
 			{"Council", testCouncil}, {"Budget", testBudget}, {"Cancel", testCancel}, {"Refusals", testRefusals}, {"Callers", testCallers},
 			{"ToolCalls", testToolCalls}, {"OfflineVerifier", testOfflineVerifier}, {"Names", testNames}, {"NoEvidence", testNoEvidence},
-			{"FullNode", testFullNode}, {"Context", testContext}, {"BrokenRun", testBrokenRun}, {"Deadline", testDeadline}, {"Prune", testPrune},
+			{"FullNode", testFullNode}, {"FailedParent", testFailedParent}, {"Context", testContext},
+			{"BrokenRun", testBrokenRun}, {"Deadline", testDeadline}, {"Prune", testPrune},
 		} {
 			t.Run(tc.name, func(t *testing.T) {
 				r := shared
@@ -136,7 +137,41 @@ func testNames(r *rig) {
 	r.create(p)
 	r.node.Complete(r.node.Claim(), "draft")
 	r.node.Complete(r.node.Claim(), "review")
-	r.is(r.create(p).ID, "completed/completed b:completed a:completed")
+	first := r.is(r.create(p).ID, "completed/completed b:completed a:completed")
+
+	// A retry finds its run, whatever the names mean by now.
+	r.store.Worker("twin", "a", "b")
+	r.is(r.create(p).ID, outline(first))
+	check.Must(r.store.Admin().NodeRemove(r.Context(), agora.NodeRemoveParams{NodeID: "twin"}))
+	agents := r.node.Beat.Agents
+	r.node.Beat.Agents = agents[2:]
+	r.node.Heartbeat()
+	r.is(r.create(p).ID, outline(first))
+	p.Candidates[1].RuntimeTargetRef = "c"
+	check.Fails(r, check.Err(r.client.RunCreate(r.Context(), p)), agora.ErrConflict, first.ID)
+	r.node.Beat.Agents = agents
+	r.node.Heartbeat()
+}
+
+func testFailedParent(r *rig) {
+	check.Must(r.client.DispatchCreate(r.Context(), agora.DispatchCreateParams{Request: agora.Request{RuntimeTargetRef: "dsh:n:c", Prompt: "p"}}))
+	parent, p := r.node.Claim(), ask(agora.ModeReview, "a", "b")
+	p.ParentID = parent.ID
+	id := r.create(p).ID
+	r.node.Complete(r.node.Claim(), "draft")
+	r.node.Fail(parent, "gave up")
+	r.store.Advance(0)
+	r.is(id, "partial/member_failed a:completed b:cancelled")
+
+	// A member may end before the sweep, and round two must not start then.
+	check.Must(r.client.DispatchRetry(r.Context(), agora.IDParams{ID: parent.ID}))
+	parent = r.node.Claim()
+	p.ParentID = parent.ID
+	id = r.create(p).ID
+	member := r.node.Claim()
+	r.node.Fail(parent, "gave up")
+	r.node.Complete(member, "draft")
+	r.is(id, "cancelled/cancelled a:completed")
 }
 
 // Without evidence the gain is 0, which must not spare a council its arbitration.

@@ -40,21 +40,22 @@ func (s *Service) RunCreate(ctx context.Context, p agora.RunCreateParams) (agora
 		return agora.Run{}, err
 	}
 	who := s.caller.Principal()
-	p, err := withFullRefs(s.caller.Hub(), s.db.Reader(ctx), who, p)
-	if err != nil {
-		return agora.Run{}, err
-	}
 	request := p.WithDefaults()
 	var r *record
 	var replay bool
 	cost := store.Cost{Bytes: len(p.Metadata) + len(p.Prompt)*(1+min(len(p.Candidates), request.Budget.MaxAgents))}
-	err = s.caller.Hub().Write(cost, func(tx *hub.Tx) error {
+	err := s.caller.Hub().Write(cost, func(tx *hub.Tx) error {
 		r = &record{}
+		// The key comes before the names, so that a retry works whatever they mean by now.
 		err := tx.Query(selectByKey, r.scan, who.Name, string(p.IdempotencyKey))
 		if replay = r.seq != 0; replay || err != nil {
 			return err
 		}
-		*r = record{Who: who, ParentID: p.ParentID, Run: agora.Run{RunRequest: request}}
+		full, err := withFullRefs(tx, who, p)
+		if err != nil {
+			return err
+		}
+		*r = record{Who: who, ParentID: p.ParentID, Run: agora.Run{RunRequest: full.WithDefaults()}}
 		return r.create(tx)
 	})
 	switch {
@@ -66,7 +67,7 @@ func (s *Service) RunCreate(ctx context.Context, p agora.RunCreateParams) (agora
 	if _, err := s.describe(ctx, r, false); err != nil {
 		return agora.Run{}, err
 	}
-	if !bytes.Equal(agora.ObjectOf(r.RunRequest), agora.ObjectOf(request)) {
+	if !bytes.Equal(agora.ObjectOf(r.RunRequest), agora.ObjectOf(withRefsOf(r.RunRequest, request))) {
 		return agora.Run{}, rows.ErrKeyTaken(r.ID)
 	}
 	return r.Run, nil
@@ -78,7 +79,7 @@ func (r *record) create(tx *hub.Tx) error {
 	}
 	// Nobody can stand in for a named verifier, so round one would be spent for nothing.
 	if ref := string(r.VerifierTargetRef); ref != "" {
-		if _, err := resolve(tx.Hub, tx, r.Who, verifierField, ref); err != nil {
+		if _, err := resolve(tx, r.Who, verifierField, ref); err != nil {
 			return err
 		}
 	}
