@@ -29,9 +29,9 @@ func TestAFirstDayInTheDashboard(t *testing.T) {
 	page := chromium.Tab(t)
 	m := proc.NewMachine(t)
 	m.WriteFile("timer.sh", timer)
-	server := m.Start("agora", "start", puppetAgent("coder"), "--default-target=dsh:local:coder",
-		"--agent=quick=exec:sh timer.sh 12ms 3", "--agent=slow=exec:sh timer.sh 15ms 2", "--agent=judge=exec:sh timer.sh 12ms 20")
-	link := server.Stdout.Await(`(http\S+/dashboard/setup#\S+)\n`)[1]
+	server := proc.StartOnTerminal(t, m.Command("agora", "start", puppetAgent("coder"), "--default-target=dsh:local:coder",
+		"--agent=quick=exec:sh timer.sh 12ms 3", "--agent=slow=exec:sh timer.sh 15ms 2", "--agent=judge=exec:sh timer.sh 12ms 20"))
+	link := server.Stdout.Await(`(http\S+/dashboard/setup#\S+)\r\n`)[1]
 
 	enter := func(p browser.Page, name string, passwordFields ...string) {
 		p.Type(`//input[@name="username"]`, name)

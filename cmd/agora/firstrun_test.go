@@ -5,6 +5,7 @@ package main
 import (
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,24 +38,36 @@ func TestFirstRunLink(t *testing.T) {
 		t.Errorf("the link went to a file:\n%s", banner)
 	}
 
-	redirected := m.Start(append([]string{"sh", "-c", `exec "$@" >/dev/null`, "sh"}, start...)...)
-	redirected.Stderr.Await(`/dashboard/setup#\w{26}\n`)
+	// A container's log is a pipe.
+	for _, flags := range [][]string{nil, {"--json"}} {
+		piped := m.Start(append(start, flags...)...)
+		piped.Stdout.Await(`users add NAME|setup#|"url".*\n`)
+		if piped.Kill(); strings.Contains(piped.Stdout.String()+piped.Stderr.String(), "setup#") {
+			t.Errorf("the link went to a pipe:\n%s%s", piped.Stdout, piped.Stderr)
+		}
+	}
+
+	onTerminal := func(redirection string, flags ...string) *proc.Process {
+		return proc.StartOnTerminal(t, m.Command(slices.Concat([]string{"sh", "-c", `exec "$@" ` + redirection, "sh"}, start, flags)...))
+	}
+	redirected := onTerminal(">/dev/null")
+	redirected.Stdout.Await(`/dashboard/setup#\w{26}\r\n`)
 	redirected.Kill()
 
-	asJSON := m.Start(append(start, "--json")...)
+	asJSON := onTerminal("", "--json")
 	asJSON.Stdout.Await(`"setup_url":"http://\S+/dashboard/setup#\w{26}"`)
 	asJSON.Kill()
 
-	first := m.Start(start...)
-	link := first.Stdout.Await(`(http://\S+)/dashboard/setup#(\w{26})\n`)
+	first := onTerminal("2>log")
+	link := first.Stdout.Await(`(http://\S+)/dashboard/setup#(\w{26})\r\n`)
 	body := agora.ObjectOf(agora.SetupParams{Code: link[2], Login: testkit.Login(agora.RoleAdmin)})
 	answer, err := http.Post(link[1]+route.Setup.Path, route.JSON, strings.NewReader(string(body)))
 	if err != nil || answer.Body.Close() != nil || answer.StatusCode != http.StatusOK {
 		t.Fatalf("the link's code gave %+v, %v", answer, err)
 	}
 	first.Kill()
-	if strings.Contains(first.Stderr.String(), link[2]) {
-		t.Errorf("the code was logged:\n%s", first.Stderr)
+	if stderr := string(read(t, log)); strings.Contains(stderr, link[2]) {
+		t.Errorf("the code was logged:\n%s", stderr)
 	}
 
 	again := m.Start(start...)

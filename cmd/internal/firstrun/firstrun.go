@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 
@@ -29,11 +28,11 @@ type Banner struct {
 // Announce prints the banner, and while the server has no user the link that makes
 // one. The server is of use without that link, so only printing can fail.
 //
-// Whoever reads the link can become the admin, so it goes only to a terminal or a
-// pipe: stdout, or else stderr unless that is a JSON log.
+// Whoever reads the link can become the admin, so it goes only to a terminal: stdout,
+// or else stderr unless that is a JSON log. A pipe may be a container's log.
 func Announce(ctx context.Context, g *cli.Globals, server Server, b Banner) error {
-	data, onStdout := map[string]string{"url": b.URL}, watched(os.Stdout)
-	link, note := b.offer(ctx, server, onStdout || !g.JSONLogs && watched(os.Stderr))
+	data, onStdout := map[string]string{"url": b.URL}, cli.IsTerminal(os.Stdout)
+	link, note := b.offer(ctx, server, onStdout || !g.JSONLogs && cli.IsTerminal(os.Stderr))
 	switch {
 	case link == "":
 	case onStdout:
@@ -60,14 +59,8 @@ func (b Banner) offer(ctx context.Context, server Server, mayLink bool) (link, n
 	case has:
 		return "", ""
 	case !mayLink:
-		return "", "\nThe dashboard has no admin, and its set-up link is not written to a log. Add" + byCommand
+		return "", "\nThe dashboard has no admin, and its set-up link is shown only on a terminal. Add" + byCommand
 	}
 	link = strings.TrimSuffix(cmp.Or(b.PublicURL, b.URL), "/") + dashboard.Path + "setup#" + code
 	return link, fmt.Sprintf("\nSet up the dashboard's first admin. This link works once, for %.0f minutes:\n  %s\n", hub.SetupLife.Minutes(), link)
-}
-
-// watched reports whether f is a terminal or a pipe, and not a file, a service manager's socket or the null device.
-func watched(f *os.File) bool {
-	info, err := f.Stat()
-	return err == nil && info.Mode()&fs.ModeNamedPipe != 0 || cli.IsTerminal(f)
 }

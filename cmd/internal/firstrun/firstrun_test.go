@@ -1,12 +1,16 @@
+//go:build unix
+
 package firstrun_test
 
 import (
+	"bufio"
 	"context"
 	"errors"
-	"io"
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/creack/pty"
 
 	"github.com/agora/agora/cmd/internal/cli"
 	"github.com/agora/agora/cmd/internal/firstrun"
@@ -21,12 +25,13 @@ func (s brokenServer) SetupCode(context.Context) (string, error) { return "unsto
 func TestNoErrorOfTheStoreFailsAStart(t *testing.T) {
 	defer func(stdout *os.File) { os.Stdout = stdout }(os.Stdout)
 	for _, server := range []brokenServer{{reading: errors.New("cannot read")}, {writing: errors.New("cannot write")}} {
-		r, w, err := os.Pipe()
+		r, w, err := pty.Open()
 		check.OK(t, err)
 		os.Stdout = w
-		check.OK(t, errors.Join(firstrun.Announce(t.Context(), new(cli.Globals), server, firstrun.Banner{Text: "running"}), w.Close()))
-		printed := string(check.Must(io.ReadAll(r)))
-		check.OK(t, r.Close())
+		check.OK(t, firstrun.Announce(t.Context(), new(cli.Globals), server, firstrun.Banner{Text: "running"}))
+		check.Must(w.WriteString("\a"))
+		printed := check.Must(bufio.NewReader(r).ReadString('\a'))
+		check.OK(t, errors.Join(r.Close(), w.Close()))
 		if check.Contains(t, printed, "running", "dashboard users add NAME"); strings.Contains(printed, "setup#") {
 			t.Errorf("a link that cannot work was printed:\n%s", printed)
 		}
