@@ -60,14 +60,14 @@ func TestHangs(t *testing.T) {
 		r.prompt(tool("tool_call", `"status":"completed"`), "sleep 1h").fails(agora.FailAgentHung, "after session/prompt")
 	})
 	t.Run("ButNotWhileAToolRunsOrAnAskIsOpen", func(t *testing.T) {
-		const patience = time.Second
+		const patience = 3 * time.Second // which a loaded machine must not take between two messages
 		r := puppet(t)
 		r.opts.IdleTimeout = patience
 		r.decide = func(context.Context) (agora.Ask, error) {
 			time.Sleep(patience * 11 / 10)
 			return agora.Ask{Status: agora.AskAllowed}, nil
 		}
-		r.prompt("try "+removal, "sleep 1100ms", "say done").answers("done")
+		r.prompt("try "+removal, "sleep 3300ms", "say done").answers("done")
 	})
 }
 
