@@ -124,6 +124,8 @@ func inSendTerms(err error, to route) error {
 	switch public := agora.Public(err); {
 	case public.Code == agora.ErrConflict && public.Field == "idempotency_key":
 		return errMessageIDUsed
+	case strings.HasPrefix(public.Message, "runtime_target_ref is required"): // some clients can be given only a URL
+		err = &agora.Error{Code: agora.ErrInvalid, Field: public.Field, Message: public.Message + "; or call one agent at its own address, " + targetAddress}
 	case public.Code == agora.ErrNotFound: // the target, not a task
 		err = &agora.Error{Code: agora.ErrInvalid, Field: public.Field, Message: public.Message}
 	}
