@@ -88,7 +88,8 @@ func TestABackupUnderLoadRestoresAllThatWasAcknowledged(t *testing.T) {
 
 	kept := proc.RunJSON[map[string]string](m, "agora", "restore", "saved.db", "--db", db, "--json")["kept"]
 	server = m.Serve("agora", "start", "--db", db)
-	restored := checkHistory(t, rest(t, server.URL, token))
+	check.Fails(t, check.Err(rest(t, server.URL, token).Whoami(t.Context(), agora.None{})), agora.ErrBadToken, "revoked")
+	restored := checkHistory(t, rest(t, server.URL, clientToken(m, "load")))
 	for _, d := range before {
 		equal(t, "an acknowledged dispatch", restored[d.ID], d)
 	}

@@ -11,7 +11,9 @@ import (
 )
 
 const backInTime = `The store goes back to the moment of the backup:
-  - Tokens revoked since then work again, and those issued since do not.
+  - Tokens and users added since then are gone.
+  - Tokens revoked since then stay revoked, as do removed users and old passwords,
+    unless the store that knew of that is missing or cannot be read.
   - Work that was unfinished then runs again, even if it has finished since.
   - Work sent since then is gone.`
 

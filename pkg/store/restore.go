@@ -17,7 +17,8 @@ import (
 )
 
 // Restore makes a copy of backup the SQLite store at path. It returns the new
-// name of the store that was there, or "" if there was none.
+// name of the store that was there, or "" if there was none. Whoever that store
+// had shut out since the backup stays shut out.
 //
 // It changes nothing if the store is [ErrInUse], or if backup is [ErrNoStore],
 // [ErrDamaged] or newer than this program. After a crash the store is the old
@@ -87,7 +88,7 @@ type replacement struct {
 // the path is never vacant, which a server would take for a first start, and
 // the old log is gone before the new file comes: SQLite would apply it to that.
 func (r *replacement) steps() []func() error {
-	return []func() error{r.foldLog, r.keepOld, func() error { return os.Rename(r.next, r.path) }}
+	return []func() error{r.foldLog, r.keepShutOut, r.keepOld, func() error { return os.Rename(r.next, r.path) }}
 }
 
 // foldLog moves the commits in the log that a killed server left into the file,
