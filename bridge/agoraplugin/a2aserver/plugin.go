@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 
 	"github.com/agora/agora/bridge"
-	"github.com/agora/agora/bridge/agoraplugin/embedded"
 	"github.com/agora/agora/pkg/agora"
 )
 
@@ -22,7 +21,7 @@ const (
 
 // plugin is the state of one run of the program.
 type plugin struct {
-	row      *bridge.Config[embedded.AskConfig]
+	row      *bridge.Config[rowConfig]
 	settings *bridge.Settings[settings]
 	// server is nil until Setup has succeeded. The card is served before that.
 	server atomic.Pointer[server]
@@ -30,7 +29,7 @@ type plugin struct {
 
 // New returns the plugin, to generate its package or to serve it once.
 func New() *bridge.Plugin {
-	p := &plugin{row: bridge.NewConfig(embedded.DefaultAskConfig()), settings: bridge.NewSettings(defaultSettings())}
+	p := &plugin{row: bridge.NewConfig(defaultRow()), settings: bridge.NewSettings(defaultSettings())}
 	p.settings.Notes = p.notes
 	return &bridge.Plugin{
 		Package:     packageName,

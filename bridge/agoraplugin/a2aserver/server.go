@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/agora/agora/bridge"
 	"github.com/agora/agora/bridge/agoraplugin/dshruntime"
@@ -24,11 +23,7 @@ import (
 // Stored conversations are found by this name, so it must never change.
 const clientName = "a2a"
 
-const (
-	tokenFile = "token"
-	// retention bounds a store that no operator can reach to prune.
-	retention = 30 * 24 * time.Hour
-)
+const tokenFile = "token"
 
 // server is the embedded app, with its port bound.
 type server struct {
@@ -44,7 +39,7 @@ type server struct {
 
 // openServer takes the first free one of ports, unless a port is set. It calls
 // current again for each request and each run.
-func openServer(ctx context.Context, host *bridge.Host, row embedded.AskConfig, current func() settings, ports []int) (*server, error) {
+func openServer(ctx context.Context, host *bridge.Host, row rowConfig, current func() settings, ports []int) (*server, error) {
 	start, data := current(), config.Home{Dir: host.DataDir}
 	s := &server{start: start, storeDir: start.storeDir(host), tokenPath: data.Path(tokenFile)}
 	s.generatedToken = sync.OnceValues(func() (string, error) { return keepToken(data) })
@@ -60,12 +55,12 @@ func openServer(ctx context.Context, host *bridge.Host, row embedded.AskConfig, 
 	}
 
 	logger := embedded.Logger(packageName)
-	worker := embedded.Node(host, filepath.Join(s.storeDir, "node"), row, dshruntime.Options{
+	worker := embedded.Node(host, filepath.Join(s.storeDir, "node"), row.AskConfig, dshruntime.Options{
 		BarePrompt: true,
 		Settings:   func() dshruntime.Settings { return current().agent(host) },
 	}, logger)
 	served := config.Server{
-		DB: filepath.Join(s.storeDir, "store.db"), PublicURL: start.PublicURL, ContextTTL: start.contextTTL(), Retention: retention,
+		DB: filepath.Join(s.storeDir, "store.db"), PublicURL: start.PublicURL, ContextTTL: start.contextTTL(), Retention: row.retention(),
 	}
 	if start.Port != nil {
 		ports = []int{*start.Port}

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/agora/agora/bridge"
-	"github.com/agora/agora/bridge/agoraplugin/embedded"
 	"github.com/agora/agora/pkg/testkit/check"
 )
 
@@ -21,7 +21,7 @@ func newHost(t *testing.T) *bridge.Host {
 
 // open opens a server that is never called, with ports in place of the usual ones.
 func open(t *testing.T, host *bridge.Host, s settings, ports ...int) (*server, error) {
-	opened, err := openServer(t.Context(), host, embedded.DefaultAskConfig(), func() settings { return s }, ports)
+	opened, err := openServer(t.Context(), host, defaultRow(), func() settings { return s }, ports)
 	if err == nil {
 		t.Cleanup(func() { _ = opened.app.Run(t.Context(), func() error { return context.Canceled }) })
 	}
@@ -75,6 +75,11 @@ func TestTheStoreLivesBesideTheContextMap(t *testing.T) {
 	} {
 		check.Is(t, settings{ContextMapPath: path}.storeDir(host), want)
 	}
+}
+
+func TestFinishedTasksAreKeptUnlessTheRowSaysOtherwise(t *testing.T) {
+	check.Is(t, defaultRow().retention(), 0)
+	check.Is(t, rowConfig{RetentionDays: 30}.retention(), 720*time.Hour)
 }
 
 func TestValidate(t *testing.T) {

@@ -14,9 +14,21 @@ import (
 
 	"github.com/agora/agora/bridge"
 	"github.com/agora/agora/bridge/agoraplugin/dshruntime"
+	"github.com/agora/agora/bridge/agoraplugin/embedded"
 	"github.com/agora/agora/pkg/config"
 	central "github.com/agora/agora/pkg/server"
 )
+
+// rowConfig has the keys that the card lacks, since the model's shell can reach that.
+type rowConfig struct {
+	embedded.AskConfig
+	// RetentionDays is 0 to keep finished tasks for good.
+	RetentionDays int `json:"retentionDays" jsonschema:"minimum=0,maximum=36500"`
+}
+
+func defaultRow() rowConfig { return rowConfig{AskConfig: embedded.DefaultAskConfig()} }
+
+func (c rowConfig) retention() time.Duration { return time.Duration(c.RetentionDays) * 24 * time.Hour }
 
 // settings has the fields of dsh-a2a-server, and publicUrl.
 type settings struct {
