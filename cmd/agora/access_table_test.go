@@ -123,7 +123,8 @@ func TestEveryRouteBesideRESTWithEveryCaller(t *testing.T) {
 	for mount, rows := range mounts {
 		if len(rows) == 0 {
 			t.Errorf("%s has no row", mount)
-		} else if strings.HasPrefix(mount, "cmd/agora-store ") {
+		}
+		if strings.HasPrefix(mount, "cmd/agora-store ") {
 			ofStore = append(ofStore, rows...)
 		} else {
 			ofStart = append(ofStart, rows...)

@@ -14,7 +14,9 @@ func governOperations(t *testing.T, s, human agora.Service) {
 	id := check.Must(s.OperationBegin(ctx, agora.OperationBeginParams{MainAgent: agent, Reason: "r"})).ID
 	assessment := agora.Assessment{ChangeKind: "document", BehaviorSummary: "s", TargetPaths: []string{"docs/"}}
 	consent := check.Must(s.ConsentRequest(ctx, agora.ConsentRequestParams{OperationID: id, Path: "src/a", Reason: "r"}))
-	decided := func() int { return len(check.Must(s.ConsentList(ctx, agora.ConsentListParams{Decided: true})).Consents) }
+	decided := func() int {
+		return len(check.Must(s.ConsentList(ctx, agora.ConsentListParams{Decided: true})).Consents)
+	}
 	before := decided()
 	check.Must(human.ConsentDecide(ctx, agora.ConsentDecideParams{ID: consent.ID, Verdict: agora.Allow, Comment: "c"}))
 	if after := decided(); after != before+1 {

@@ -102,7 +102,7 @@ func (c *cluster) ask(method, path, body string) answer {
 	if response.StatusCode == http.StatusServiceUnavailable && response.Header.Get("Retry-After") == "" {
 		c.t.Fatalf("%s %s got no Retry-After", method, path)
 	}
-	return answer{response.StatusCode, got}
+	return answer{status: response.StatusCode, body: got}
 }
 
 func (c *cluster) mustAnswer(method, path, body string, status int, part string) {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -130,6 +131,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, incoming *http.Request) {
 	if err != nil || fault == dropAnswer {
 		panic(http.ErrAbortHandler)
 	}
+	maps.Copy(w.Header(), a.header)
 	w.WriteHeader(a.status)
 	_, _ = w.Write(a.body) // the sender may have been killed
 }
@@ -175,7 +177,7 @@ func (p *proxy) exchange(ctx context.Context, r request) (a answer, err error) {
 	if err == nil {
 		defer response.Body.Close()
 		if a.body, err = io.ReadAll(response.Body); err == nil {
-			a.status = response.StatusCode
+			a.status, a.header = response.StatusCode, response.Header
 		}
 	}
 	for _, id := range p.history.record(r, sent, a) {
@@ -191,6 +193,7 @@ func (p *proxy) stream(ctx context.Context, w http.ResponseWriter, r request, cu
 		panic(http.ErrAbortHandler)
 	}
 	defer response.Body.Close()
+	maps.Copy(w.Header(), response.Header)
 	w.WriteHeader(response.StatusCode)
 	if !cut {
 		_, err = io.Copy(flusher{w}, response.Body)

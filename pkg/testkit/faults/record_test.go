@@ -23,6 +23,7 @@ type request struct {
 // answer has status 0 if none came.
 type answer struct {
 	status int
+	header http.Header
 	body   []byte
 }
 
