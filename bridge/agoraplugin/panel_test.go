@@ -38,6 +38,7 @@ func (n *network) testPanel(t *testing.T) {
 	page.Until(`(it => (it.focus(), document.activeElement === it))(document.querySelector(".agora-launch"))`)
 	page.Press("\r")
 	panel.Await(`//h1[.="Overview"]`)
+	page.Await(`//dialog/header/span[contains(., "Chat bridge: connected · This node (node-a): online")]`)
 
 	t.Log("a dispatch is sent, and waits for a decision that the panel cannot make")
 	panel.Click(`//nav/a[contains(., "Dispatches")]`)

@@ -5,9 +5,15 @@
 // biome-ignore lint/correctness/noUnusedVariables: panel.go hands it to definePanel
 function agoraLauncher({ React }) {
   const base = '/dsh-agora/'
+  const SNAPSHOT_EVERY_MS = 5000
   const words = {
     en: { close: 'Close', dashboard: 'Open the dashboard', failed: 'Agora is not ready', retry: 'Try again', silent: 'DSH does not answer. Check that it is running.' },
     zh: { close: '关闭', dashboard: '打开控制台', failed: 'Agora 尚未就绪', retry: '重试', silent: 'DSH 没有响应，请确认它正在运行。' },
+  }
+  /** The parts of the snapshot, and their states. A state that is not here is shown as it is. @type {Record<string, Record<string, string>>} */
+  const labels = {
+    en: { node: 'This node', bridge: 'Chat bridge' },
+    zh: { node: '本机节点', bridge: '聊天桥', disabled: '已停用', connecting: '连接中', online: '在线', error: '出错', connected: '已连接', unavailable: '不可用', incompatible: '不兼容' },
   }
   const css = `
     .agora-launch { display: flex; align-items: center; gap: 8px; flex: 1; height: 42px; margin: 4px -2px -4px; padding: 0 8px; border: 0; border-radius: 12px;
@@ -32,22 +38,40 @@ function agoraLauncher({ React }) {
   const h = React.createElement
   const language = () => (document.documentElement.lang.startsWith('zh') ? 'zh' : 'en')
 
+  /** @typedef {{serverUrl: string, command: string, node: {state: string, nodeId: string, error?: string}, imBridge: {state: string}}} Snapshot */
+
+  /** Calls the Host API. @param {string} endpoint @param {AbortSignal} signal */
+  async function ask(endpoint, signal) {
+    const reply = await fetch(`${base}api/${endpoint}`, { method: 'POST', signal })
+      .then((response) => response.json())
+      .catch(() => ({ error: { message: words[language()].silent } }))
+    if (!reply.ok) throw new Error(reply.error.message)
+    return reply.value
+  }
+
   /**
    * Resolves with the plugin's snapshot once the plugin and the server both answer.
    * @param {AbortSignal} signal
-   * @returns {Promise<{serverUrl: string, command: string}>}
+   * @returns {Promise<Snapshot>}
    */
   async function reach(signal) {
-    /** @param {string} endpoint */
-    async function ask(endpoint) {
-      const reply = await fetch(`${base}api/${endpoint}`, { method: 'POST', signal })
-        .then((response) => response.json())
-        .catch(() => ({ error: { message: words[language()].silent } }))
-      if (!reply.ok) throw new Error(reply.error.message)
-      return reply.value
-    }
-    await ask('agents') // unlike health, it needs a good token
-    return ask('snapshot')
+    await ask('agents', signal) // unlike health, it needs a good token
+    return ask('snapshot', signal)
+  }
+
+  /** Says what only this DSH knows, and so the dashboard's pages cannot. @param {{first: Snapshot}} props */
+  function Status({ first }) {
+    const [snapshot, setSnapshot] = React.useState(first)
+    React.useEffect(() => {
+      const closed = new AbortController()
+      const timer = setInterval(() => ask('snapshot', closed.signal).then(setSnapshot, () => {}), SNAPSHOT_EVERY_MS) // the pages tell of a lost connection
+      closed.signal.addEventListener('abort', () => clearInterval(timer))
+      return () => closed.abort()
+    }, [])
+    const label = (/** @type {string} */ key) => labels[language()]?.[key] ?? key
+    const { serverUrl, node, imBridge } = /** @type {Snapshot} */ (snapshot)
+    const text = `${serverUrl} · ${label('bridge')}: ${label(imBridge.state)} · ${label('node')} (${node.nodeId}): ${node.error ?? label(node.state)}`
+    return h('span', { title: text }, text)
   }
 
   /** Keys pressed in the panel are not DSH's, and Escape does not throw away a draft. @param {KeyboardEvent} event */
@@ -74,10 +98,11 @@ function agoraLauncher({ React }) {
       const closed = new AbortController()
       const { signal } = closed
       reach(signal)
-        .then(async ({ serverUrl, command }) => {
+        .then(async (snapshot) => {
+          const { serverUrl, command } = snapshot
           const { show } = await import(`${base}panel/host.js`)
           if (signal.aborted) return
-          setState({ serverUrl })
+          setState({ serverUrl, snapshot })
           await show(place.current, { serverUrl, command, sessionId, signal })
         })
         .catch((error) => signal.aborted || setState({ problem: error.message }))
@@ -90,7 +115,7 @@ function agoraLauncher({ React }) {
       h('button', { type: 'button', onClick: () => setTries(tries + 1) }, say.retry))
     return h('dialog', { ref: dialog, className: 'agora-window', 'aria-label': 'Agora', tabIndex: -1, onClose },
       h('header', null,
-        h('span', null, state.serverUrl ?? 'Agora'),
+        state.snapshot ? h(Status, { first: state.snapshot }) : h('span', null, 'Agora'),
         state.serverUrl && h('a', { href: `${state.serverUrl}/dashboard/`, target: '_blank', rel: 'noreferrer' }, `${say.dashboard} ↗`),
         h('button', { type: 'button', onClick: () => dialog.current.close() }, say.close)),
       state.problem && problem,
