@@ -88,11 +88,7 @@ func (c *caller) explain(ctx context.Context, err error) *problem {
 			public = cause
 		}
 	}
-	// A URL in the error of an outage is a remote store's, which is not the caller's to know.
-	if agora.Retryable(public) && strings.Contains(public.Message, "://") {
-		c.log.Warn("cannot reach the store", "error", public)
-		public = agora.Errorf(agora.ErrUnavailable, "the store cannot be reached; try again")
-	}
+	public = agora.Relayed(public, func(err error) { c.log.Warn("cannot reach the store", "error", err) })
 	p := &problem{kind: sdk.ErrInvalidParams, message: public.Message, field: public.Field}
 	switch public.Code {
 	case agora.ErrInvalid, agora.ErrConflict:
