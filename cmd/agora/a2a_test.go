@@ -27,7 +27,7 @@ func TestA2AForARemoteStoreKeepsCallersApart(t *testing.T) {
 	c, front := startRelayed(t)
 	alice, bob := dialA2A(t, front.URL, clientToken(c.central, "alice")), dialA2A(t, front.URL, clientToken(c.central, "bob"))
 	task := alice.stream("moody", "hello")
-	equal(t, "answer", artifact(task, "Result"), "You said: hello")
+	check.Equal(t, "answer", artifact(task, "Result"), "You said: hello")
 	check.Contains(t, c.central.Run("agora", "dispatches", "--json"), `"owner":"client:alice"`)
 
 	get := &a2a.GetTaskRequest{ID: task.ID}
@@ -41,12 +41,12 @@ func TestA2AForARemoteStoreKeepsCallersApart(t *testing.T) {
 	defer refusal.Body.Close()
 	body, err := io.ReadAll(refusal.Body)
 	check.OK(t, err)
-	equal(t, "what a stranger is told", gjson.GetBytes(body, "error.message").Str, "the store cannot be reached; try again")
+	check.Equal(t, "what a stranger is told", gjson.GetBytes(body, "error.message").Str, "the store cannot be reached; try again")
 	front.Stderr.Await("cannot reach the store.*" + c.relay.URL)
 	c.restartServer()
 	kept, err := alice.GetTask(t.Context(), get)
 	check.OK(t, err)
-	equal(t, "answer after the store was killed", artifact(kept, "Result"), "You said: hello")
+	check.Equal(t, "answer after the store was killed", artifact(kept, "Result"), "You said: hello")
 }
 
 func TestA2AForARemoteStoreLendsNobodyItsMachinesRights(t *testing.T) {
@@ -54,7 +54,7 @@ func TestA2AForARemoteStoreLendsNobodyItsMachinesRights(t *testing.T) {
 	m := proc.NewMachine(t)
 	writeSettings(t, m, authOff)
 	store := m.Serve("agora", "start")
-	equal(t, "answer with no token, at the store", artifact(dialA2A(t, store.URL, "").stream("echo", "hi"), "Result"), "hi")
+	check.Equal(t, "answer with no token, at the store", artifact(dialA2A(t, store.URL, "").stream("echo", "hi"), "Result"), "hi")
 
 	front := m.Serve("agora", "a2a", "--server", store.URL, "--listen", "127.0.0.1:0")
 	for _, token := range []string{"", "change-me"} {
@@ -77,7 +77,7 @@ func TestJavaScriptA2AClients(t *testing.T) {
 				peers.Node(t, "testdata/a2a-client.mjs", url, clientToken(c.central, name+"-rest"), "HTTP+JSON"),
 				peers.Node(t, "testdata/a2a-client-0.3.mjs", url, clientToken(c.central, name+"-old")),
 			} {
-				equal(t, "output", client.Exits(0).Stdout.String(), "passed\n")
+				check.Equal(t, "output", client.Exits(0).Stdout.String(), "passed\n")
 			}
 		})
 	}
@@ -98,11 +98,11 @@ func TestHermesGetsItsAnswer(t *testing.T) {
 	slow := []*proc.Process{ask("plugin", url, "slow 16"), ask("bridge", url, "slow 16")}
 	for _, client := range []string{"plugin", "bridge"} {
 		for _, address := range []string{url + "/", url + "/agents/local/moody"} {
-			equal(t, client+"'s answer", reply(ask(client, address, "hello"), "[state,answer]"), `["TASK_STATE_COMPLETED","You said: hello"]`)
+			check.Equal(t, client+"'s answer", reply(ask(client, address, "hello"), "[state,answer]"), `["TASK_STATE_COMPLETED","You said: hello"]`)
 		}
 		check.Contains(t, reply(ask(client, url, "fail"), "[state,answer]"), `["TASK_STATE_FAILED",`, "out of order")
 	}
 	for _, p := range slow {
-		equal(t, "a long job", reply(p, "[answer,outlasted]"), `["You said: slow 16",true]`)
+		check.Equal(t, "a long job", reply(p, "[answer,outlasted]"), `["You said: slow 16",true]`)
 	}
 }

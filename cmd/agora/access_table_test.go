@@ -109,12 +109,12 @@ func inSource(t *testing.T, pattern string) (found []string) {
 
 func TestEveryRouteBesideRESTHasARow(t *testing.T) {
 	listed := slices.AppendSeq(slices.Clone(notMounts), maps.Keys(mounts))
-	equal(t, "the patterns", inSource(t, `\.Handle(?:Func)?\(\s*([^,\n]+),`), agora.SortedSet(listed))
+	check.Equal(t, "the patterns", inSource(t, `\.Handle(?:Func)?\(\s*([^,\n]+),`), agora.SortedSet(listed))
 	var operations []string
 	for name := range a2aOperations {
 		operations = append(operations, "a2a "+name)
 	}
-	equal(t, "the A2A operations", inSource(t, `\{"(\w+)",.* runs\(`), agora.SortedSet(operations))
+	check.Equal(t, "the A2A operations", inSource(t, `\{"(\w+)",.* runs\(`), agora.SortedSet(operations))
 }
 
 func TestEveryRouteBesideRESTWithEveryCaller(t *testing.T) {

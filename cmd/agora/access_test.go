@@ -36,17 +36,17 @@ func TestWrongOrSupersededClaimTokenChangesNothing(t *testing.T) {
 		refused(t, name+" progress", check.Err(n.ProgressAdd(ctx, agora.ProgressAddParams{Fence: fence, Sequence: 1, ProgressNote: agora.ProgressNote{Phase: "stray"}})), agora.ErrFenced)
 	}
 	refused(t, "wrong complete", n.complete(wrong, "forged"), agora.ErrFenced)
-	equal(t, "the dispatch", snapshot(), before)
+	check.Equal(t, "the dispatch", snapshot(), before)
 
 	// The superseded attempt's result is kept in the log, and that is all.
 	refused(t, "superseded complete", n.complete(superseded, "late"), agora.ErrLate)
 	after := snapshot()
 	after.LastEvent, after.UpdatedAt = after.LastEvent-1, before.UpdatedAt
-	equal(t, "the dispatch after a late result", after, before)
+	check.Equal(t, "the dispatch after a late result", after, before)
 
 	check.OK(t, n.complete(current, "real"))
-	equal(t, "the answer", m.Run("agora", "follow", id), "real\n")
-	equal(t, "late results", count(events(t, m.Run("agora", "follow", "--json", id)), agora.EventLateResult), 1)
+	check.Equal(t, "the answer", m.Run("agora", "follow", id), "real\n")
+	check.Equal(t, "late results", count(events(t, m.Run("agora", "follow", "--json", id)), agora.EventLateResult), 1)
 }
 
 func TestNodeTokenReachesOnlyItsOwnRoutes(t *testing.T) {
@@ -73,7 +73,7 @@ func TestNodeTokenReachesOnlyItsOwnRoutes(t *testing.T) {
 		refused(t, what, err, agora.ErrForbidden)
 	}
 	check.OK(t, b.complete(fence, "from b"))
-	equal(t, "the answer", m.Run("agora", "follow", id), "from b\n")
+	check.Equal(t, "the answer", m.Run("agora", "follow", id), "from b\n")
 
 	impostor := proc.NewMachine(t).With("AGORA_NODE_API_TOKEN="+nodeToken(m, "a")).Start("agora", "node", "--server", server.URL, "--id", "c")
 	check.Contains(t, impostor.Exits(1).Stderr.String(), "agora node-credentials issue c")
@@ -99,23 +99,23 @@ func TestClientTokenReachesOnlyItsOwnWork(t *testing.T) {
 	firstID := detach(first, "--idempotency-key=same", "one")
 	fence := n.claim()
 	otherID := detach(other, "--idempotency-key=same", "two")
-	equal(t, "the first client's list", ids(first), []string{firstID})
-	equal(t, "the other client's list", ids(other), []string{otherID})
-	equal(t, "the admin's list", ids(m), []string{otherID, firstID})
+	check.Equal(t, "the first client's list", ids(first), []string{firstID})
+	check.Equal(t, "the other client's list", ids(other), []string{otherID})
+	check.Equal(t, "the admin's list", ids(m), []string{otherID, firstID})
 	for _, command := range [][]string{{"follow", firstID}, {"follow", firstID[:20]}, {"cancel", firstID}, {"tokens", "issue", "first"}, {"nodes", "remove", "a"}} {
-		equal(t, "stdout", other.Start(append([]string{"agora"}, command...)...).Exits(1).Stdout.String(), "")
+		check.Equal(t, "stdout", other.Start(append([]string{"agora"}, command...)...).Exits(1).Stdout.String(), "")
 	}
 	check.OK(t, n.complete(fence, "first"))
 
 	session := agora.Optional("session of " + firstID)
 	resume := args{"action": "dispatch", "prompt": "go on", "session_id": session}
 	check.Contains(t, dialMCP(t, server.URL+"/mcp", secondToken).refusal(resume), "session_id")
-	equal(t, "the resumed session", dialMCP(t, server.URL+"/mcp", firstToken).dispatch(resume).SessionID, session)
+	check.Equal(t, "the resumed session", dialMCP(t, server.URL+"/mcp", firstToken).dispatch(resume).SessionID, session)
 
 	// Work belongs to the client, not to its token.
 	rotated := as(strings.TrimSpace(m.Run("agora", "tokens", "rotate", "first")))
-	equal(t, "with the new token", rotated.Run("agora", "follow", firstID), "first\n")
-	equal(t, "during the overlap", first.Run("agora", "follow", firstID), "first\n")
+	check.Equal(t, "with the new token", rotated.Run("agora", "follow", firstID), "first\n")
+	check.Equal(t, "during the overlap", first.Run("agora", "follow", firstID), "first\n")
 	m.Run("agora", "tokens", "revoke", "first")
 	for _, revoked := range []proc.Machine{first, rotated} {
 		check.Contains(t, revoked.Start("agora", "follow", firstID).Exits(1).Stderr.String(), "Check AGORA_API_TOKEN")

@@ -70,7 +70,7 @@ func TestAFloodOfUpdatesLosesNoneAndGoesToTheSpool(t *testing.T) {
 	if got := streamedText(log); got != want.String() {
 		t.Errorf("the log has %d bytes of text, which are not the %d that were sent", len(got), want.Len())
 	}
-	equal(t, "attempts", count(log, agora.EventStarted), 1)
-	equal(t, "status", log[len(log)-1].Outcome.Status, agora.Completed)
+	check.Equal(t, "attempts", count(log, agora.EventStarted), 1)
+	check.Equal(t, "status", log[len(log)-1].Outcome.Status, agora.Completed)
 	t.Logf("with all of it sent, the peak is %d KiB", peakMemory(t, c.node)>>10)
 }

@@ -44,7 +44,7 @@ func TestAHumanAllowsQwenCodeToWriteAfterARestart(t *testing.T) {
 	task := dialA2A(t, c.server.URL, caller).stream("qwen", dsh.Script(acp.WriteFile(path, "a note"), answer))
 	asks, err := rest(t, c.server.URL, caller).AskList(t.Context(), agora.AskListParams{Status: agora.AskOpen})
 	check.OK(t, err)
-	equal(t, "open asks", len(asks.Asks), 1)
+	check.Equal(t, "open asks", len(asks.Asks), 1)
 	ask := asks.Asks[0]
 	check.Contains(t, ask.Call.Tool+ask.Call.Input, "write_file", path, `"newText":"a note"`)
 	check.Contains(t, task.Status.Message.Parts[0].Text(), ask.URL)
@@ -63,12 +63,12 @@ func TestAHumanAllowsQwenCodeToWriteAfterARestart(t *testing.T) {
 	}
 	ask, err = testkit.SignIn(t, c.server.URL, agora.RoleAdmin).AskDecide(t.Context(), allow)
 	check.OK(t, err)
-	equal(t, "who decided", ask.DecidedBy, "user:admin")
+	check.Equal(t, "who decided", ask.DecidedBy, "user:admin")
 
 	gate.AwaitReached(t)
 	written, err := os.ReadFile(path)
 	check.OK(t, err)
-	equal(t, "the file", string(written), "a note")
+	check.Equal(t, "the file", string(written), "a note")
 	var streamed string
 	for event, err := range dialA2A(t, c.server.URL, caller).SubscribeToTask(t.Context(), &a2a.SubscribeToTaskRequest{ID: task.ID}) {
 		check.OK(t, err)
@@ -84,12 +84,12 @@ func TestAHumanAllowsQwenCodeToWriteAfterARestart(t *testing.T) {
 		check.OK(t, err)
 	}
 	check.Contains(t, streamed, "written now.")
-	equal(t, "state", task.Status.State, a2a.TaskStateCompleted)
-	equal(t, "answer", artifact(task, "Result"), "It is written now.")
+	check.Equal(t, "state", task.Status.State, a2a.TaskStateCompleted)
+	check.Equal(t, "answer", artifact(task, "Result"), "It is written now.")
 	log := events(t, c.central.Run("agora", "follow", "--json", ask.DispatchID))
-	equal(t, "attempts", count(log, agora.EventStarted), 1)
-	equal(t, "tokens", log[len(log)-1].Outcome.ResultEnvelope.Usage.TotalTokens, new(int64(34)))
-	equal(t, "model", model.LastRequest(t, "[script:").Model, "second")
+	check.Equal(t, "attempts", count(log, agora.EventStarted), 1)
+	check.Equal(t, "tokens", log[len(log)-1].Outcome.ResultEnvelope.Usage.TotalTokens, new(int64(34)))
+	check.Equal(t, "model", model.LastRequest(t, "[script:").Model, "second")
 }
 
 func TestAPackagedACPAgent(t *testing.T) {
@@ -106,6 +106,6 @@ func TestAPackagedACPAgent(t *testing.T) {
 	check.Contains(t, report, `{"name":"execution","status":"passed"}`, `{"name":"cancel","status":"passed"}`)
 
 	m.Serve("agora", "start", "--extension", "helper-1.0.0.tgz")
-	equal(t, "answer", strings.TrimSpace(m.Run("agora", "run", "think hmm\nsay hello")), "hello")
+	check.Equal(t, "answer", strings.TrimSpace(m.Run("agora", "run", "think hmm\nsay hello")), "hello")
 	check.Contains(t, m.Run("agora", "nodes", "--json"), `"tool_call_limit"`)
 }

@@ -22,6 +22,6 @@ func TestAnArtifactCannotSteerATerminal(t *testing.T) {
 		id := gjson.GetBytes(check.Must(put.Output()), "id").String()
 		return proc.StartOnTerminal(t, m.Command("agora", "artifacts", "content", id)).Exits(exit).Stdout.String()
 	}
-	equal(t, "text on a terminal", shown("plain \x1b]0;title\a\x1b[31mwords\n", 0), "plain words\r\n")
+	check.Equal(t, "text on a terminal", shown("plain \x1b]0;title\a\x1b[31mwords\n", 0), "plain words\r\n")
 	check.Contains(t, shown("\xff\x1b[2J", 1), "is not text; save it with")
 }

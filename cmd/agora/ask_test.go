@@ -25,7 +25,7 @@ func TestRunAsksOnTheTerminal(t *testing.T) {
 	colour := n.ask(fence, testkit.Question("Which \x1b[2Jcolour?", "red", "blue"), "")
 	run.Stdout.Await(`(?s)Which colour\?.*2\. blue.*Your answer: `)
 	run.Type("2\n")
-	equal(t, "the choice", colour().Answers[0].Selected[0], "blue")
+	check.Equal(t, "the choice", colour().Answers[0].Selected[0], "blue")
 
 	run.Type("yes\n") // before the call is shown
 	call := n.ask(fence, testkit.Permission("remove", `{"path":"a"}`), agora.PolicyCaller)
@@ -33,7 +33,7 @@ func TestRunAsksOnTheTerminal(t *testing.T) {
 	run.Type("perhaps\n")
 	run.Stdout.Await(`(?s)perhaps.*Allow it`)
 	run.Type("no\n")
-	equal(t, "the verdict", call().Status, agora.AskDenied)
+	check.Equal(t, "the verdict", call().Status, agora.AskDenied)
 
 	n.ask(fence, testkit.Question("Which shade?"), "")
 	run.Stdout.Await(`(?s)Which shade.*Your answer: `)
@@ -46,7 +46,7 @@ func TestRunAsksOnTheTerminal(t *testing.T) {
 	if screen := run.Exits(0).Stdout.String(); strings.Contains(screen, "\x1b") {
 		t.Errorf("an escape reached the terminal: %q", screen)
 	}
-	equal(t, "the answer", m.Run(shell("cat answer")...), "painted\n")
+	check.Equal(t, "the answer", m.Run(shell("cat answer")...), "painted\n")
 
 	follow := proc.StartOnTerminal(t, m.Command("agora", "follow", fence.ID)).Exits(0).Stdout.String()
 	check.Contains(t, follow, "Which colour?", "): blue]", "remove", "is denied", "Which shade?", "is void", "painted")
@@ -65,7 +65,7 @@ func TestCtrlCAtAQuestionOffersToCancel(t *testing.T) {
 	run.Stdout.Await(`\[y/N\]`)
 	run.Type("y\n")
 	run.Exits(130)
-	equal(t, "status", dispatches(m)[0].Status, agora.Cancelled)
+	check.Equal(t, "status", dispatches(m)[0].Status, agora.Cancelled)
 }
 
 func TestRunWithoutATerminalSaysHowToReply(t *testing.T) {
@@ -75,11 +75,11 @@ func TestRunWithoutATerminalSaysHowToReply(t *testing.T) {
 	fence := n.claim()
 	colour := n.ask(fence, testkit.Question("Which colour?"), "")
 	m.Run(shell(run.Stderr.Await(`(?s)Which colour.*Reply with: ([^\n]*) ANSWER`)[1] + " green")...)
-	equal(t, "by id", colour().Answers[0].Text, "green")
+	check.Equal(t, "by id", colour().Answers[0].Text, "green")
 
 	shade := n.ask(fence, testkit.Question("Which shade?"), "")
 	m.Run(shell("echo dark | agora reply --context chat")...)
-	equal(t, "by context", shade().Answers[0].Text, "dark")
+	check.Equal(t, "by context", shade().Answers[0].Text, "dark")
 	check.Contains(t, m.Start("agora", "reply", fence.ID, "faster").Exits(1).Stderr.String(), "cannot be steered")
 	beat := testkit.Heartbeat(n.id, "hand")
 	beat.InstanceID, beat.Boot, beat.Agents[0].Features = "instance", n.boot, []agora.Feature{agora.FeatureSteer}
@@ -90,13 +90,13 @@ func TestRunWithoutATerminalSaysHowToReply(t *testing.T) {
 	child := detach(m.With("AGORA_DISPATCH_ID="+fence.ID), "child")
 	viaMCP := launchMCP(t, m.With("AGORA_DISPATCH_ID="+fence.ID), plainMCPSettings).dispatch(args{"action": "dispatch", "prompt": "child"})
 	viaCLI := proc.RunJSON[agora.Dispatch](m, "agora", "cancel", "--json", child)
-	equal(t, "the parents", viaCLI.ParentID+viaMCP.ParentID, fence.ID+fence.ID)
+	check.Equal(t, "the parents", viaCLI.ParentID+viaMCP.ParentID, fence.ID+fence.ID)
 
 	failure := agora.FailLoginRequired.Failure()
 	outcome := agora.Outcome{Status: agora.Failed, Error: "signed out", Failure: failure}
 	check.OK(t, check.Err(n.DispatchComplete(t.Context(), agora.DispatchCompleteParams{Fence: fence, Outcome: outcome})))
 	check.Contains(t, run.Exits(1).Stderr.String(), "signed out", "login_required", failure.Remedy)
-	equal(t, "stdout", run.Stdout.String(), "")
+	check.Equal(t, "stdout", run.Stdout.String(), "")
 	check.Contains(t, m.Start("agora", "run", "--max-tokens=-1", "x").Exits(1).Stderr.String(), "--max-tokens must")
 }
 
@@ -110,11 +110,11 @@ func TestHermesAnswersAQuestionByContextAlone(t *testing.T) {
 		first := m.Start("python3", script, client, url, "15", "paint it")
 		fence := n.claim()
 		colour := n.ask(fence, testkit.Question("Which colour?"), "")
-		equal(t, client+"'s question", shown(first), `["TASK_STATE_INPUT_REQUIRED","Which colour?"]`)
+		check.Equal(t, client+"'s question", shown(first), `["TASK_STATE_INPUT_REQUIRED","Which colour?"]`)
 
 		answer := m.Start("python3", script, client, url, "15", "green")
 		check.OK(t, n.complete(fence, "It is "+colour().Answers[0].Text))
-		equal(t, client+"'s answer", shown(answer), `["TASK_STATE_COMPLETED","It is green"]`)
+		check.Equal(t, client+"'s answer", shown(answer), `["TASK_STATE_COMPLETED","It is green"]`)
 	}
 }
 
@@ -127,7 +127,7 @@ func TestJavaScriptA2AClientAnswersAQuestion(t *testing.T) {
 		client := peers.Node(t, "testdata/a2a-question.mjs", url, token, binding)
 		fence := n.claim()
 		check.OK(t, n.complete(fence, "It is "+n.ask(fence, testkit.Question("Which colour?"), "")().Answers[0].Text))
-		equal(t, binding, client.Exits(0).Stdout.String(), "It is green\n")
+		check.Equal(t, binding, client.Exits(0).Stdout.String(), "It is green\n")
 	}
 }
 
@@ -138,8 +138,8 @@ func TestMCPClientAnswersAQuestion(t *testing.T) {
 	id := client.dispatch(args{"action": "dispatch", "prompt": "paint it"}).ID
 	colour := n.ask(n.claim(), testkit.Question("Which colour?"), "")
 	ask := client.dispatch(args{"action": "wait", "dispatch_id": id}).Ask
-	equal(t, "the question", ask.Questions[0].Text, "Which colour?")
+	check.Equal(t, "the question", ask.Questions[0].Text, "Which colour?")
 	client.dispatch(args{"action": "reply", "dispatch_id": id, "ask_id": ask.ID, "text": "green"})
-	equal(t, "the answer", colour().Answers[0].Text, "green")
+	check.Equal(t, "the answer", colour().Answers[0].Text, "green")
 	check.Contains(t, client.refusal(args{"action": "reply", "dispatch_id": id, "ask_id": ask.ID, "text": "red"}), "has been answered")
 }

@@ -55,7 +55,7 @@ func checkHistory(t *testing.T, store agora.Service) map[string]agora.Dispatch {
 		for _, d := range list.Dispatches {
 			log := logOf(t, store, d.ID)
 			last := log[len(log)-1]
-			equal(t, "events, results and the answer", []any{len(log), count(log, agora.EventFinished), last.Outcome.Answer()}, []any{int(last.Seq), 1, d.Prompt})
+			check.Equal(t, "events, results and the answer", []any{len(log), count(log, agora.EventFinished), last.Outcome.Answer()}, []any{int(last.Seq), 1, d.Prompt})
 			all[d.ID] = d
 		}
 		if page.Cursor = string(list.NextCursor); page.Cursor == "" {
@@ -75,7 +75,7 @@ func TestABackupUnderLoadRestoresAllThatWasAcknowledged(t *testing.T) {
 
 	before := answered()
 	check.Contains(t, m.Run("agora", "backup", "saved.db"), db)
-	equal(t, "the backup's mode", mode(t, filepath.Join(m.Dir, "saved.db")), 0o600)
+	check.Equal(t, "the backup's mode", mode(t, filepath.Join(m.Dir, "saved.db")), 0o600)
 	during := len(answered())
 	check.Eventually(t, "the load goes on", func() bool { return len(answered()) > during+10 })
 	after := detach(m, "after the backup")
@@ -91,13 +91,13 @@ func TestABackupUnderLoadRestoresAllThatWasAcknowledged(t *testing.T) {
 	check.Fails(t, check.Err(rest(t, server.URL, token).Whoami(t.Context(), agora.None{})), agora.ErrBadToken, "revoked")
 	restored := checkHistory(t, rest(t, server.URL, clientToken(m, "load")))
 	for _, d := range before {
-		equal(t, "an acknowledged dispatch", restored[d.ID], d)
+		check.Equal(t, "an acknowledged dispatch", restored[d.ID], d)
 	}
 	m.Start("agora", "follow", after).Exits(1)
 	server.Kill()
 
 	m.Serve("agora", "start", "--db", kept)
-	equal(t, "work in the store that was replaced", m.Run("agora", "follow", after), "after the backup\n")
+	check.Equal(t, "work in the store that was replaced", m.Run("agora", "follow", after), "after the backup\n")
 }
 
 func TestABackupKeepsAsksUsersAndSessions(t *testing.T) {
@@ -117,7 +117,7 @@ func TestABackupKeepsAsksUsersAndSessions(t *testing.T) {
 	s.Start()
 	decided, err := session.AskDecide(ctx, agora.AskDecideParams{ID: ask.ID, Verdict: agora.Allow})
 	check.OK(t, err)
-	equal(t, "the ask", []any{decided.Status, decided.Call}, []any{agora.AskAllowed, ask.Call})
+	check.Equal(t, "the ask", []any{decided.Status, decided.Call}, []any{agora.AskAllowed, ask.Call})
 	testkit.SignIn(t, s.URL, agora.RoleAdmin)
 }
 
@@ -130,5 +130,5 @@ func TestABackupThatRunsOutOfSpaceLeavesNothing(t *testing.T) {
 	check.Contains(t, stderr, "No backup was made")
 	left, err := os.ReadDir(m.Dir)
 	check.OK(t, err)
-	equal(t, "files left", len(left), 0)
+	check.Equal(t, "files left", len(left), 0)
 }

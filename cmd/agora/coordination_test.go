@@ -74,19 +74,19 @@ func TestCoordination(t *testing.T) {
 		}
 		status := func() agora.RunStatus { return proc.RunJSON[[]agora.Run](m, words("list --json")...)[0].Status }
 		follow := interrupt("\n", words(single+"work")...).Stdout.Await(`Follow it with: (.*)\r`)[1]
-		equal(t, "status after a no", status(), agora.RunRunning)
+		check.Equal(t, "status after a no", status(), agora.RunRunning)
 		interrupt("y\n", shell("exec "+follow)...)
-		equal(t, "status after a yes", status(), agora.RunCancelled)
+		check.Equal(t, "status after a yes", status(), agora.RunCancelled)
 	})
 
 	t.Run("JSON", func(t *testing.T) {
 		run := proc.RunJSON[agora.Run](m, words(single+`--json --detach --max-cost-usd 0.5 --metadata-json {"k":1} --memory-scope task work`)...)
-		equal(t, "request", []any{*run.Budget.MaxCostUSD, string(run.Metadata), run.MemoryScopes}, []any{0.5, `{"k":1}`, []string{"task"}})
+		check.Equal(t, "request", []any{*run.Budget.MaxCostUSD, string(run.Metadata), run.MemoryScopes}, []any{0.5, `{"k":1}`, []string{"task"}})
 		short := run.ID[len(agora.RunIDPrefix):][:8]
-		equal(t, "reconciled", proc.RunJSON[agora.Run](m, words("reconcile --json "+short)...).Status, agora.RunRunning)
+		check.Equal(t, "reconciled", proc.RunJSON[agora.Run](m, words("reconcile --json "+short)...).Status, agora.RunRunning)
 		check.Contains(t, m.Run(words("cancel --reason enough "+short)...), "Stopped:    enough")
-		equal(t, "shown", proc.RunJSON[agora.Run](m, words("show --json "+short)...).Status, agora.RunCancelled)
-		equal(t, "scorecards", len(proc.RunJSON[[]agora.Scorecard](m, words("scorecards --json --target dsh:b:default")...)), 1)
+		check.Equal(t, "shown", proc.RunJSON[agora.Run](m, words("show --json "+short)...).Status, agora.RunCancelled)
+		check.Equal(t, "scorecards", len(proc.RunJSON[[]agora.Scorecard](m, words("scorecards --json --target dsh:b:default")...)), 1)
 	})
 
 	t.Run("RefusalsNameTheFlag", func(t *testing.T) {

@@ -18,13 +18,13 @@ import (
 // ranOnce checks a whole log: one attempt, whose text and only result are the answer.
 func ranOnce(t *testing.T, log []agora.Event, j job, answer string) {
 	t.Helper()
-	equal(t, "streamed text", streamedText(log), answer)
-	equal(t, "runs of the agent", j.attempts(), []string{"1"})
-	equal(t, "starts, results and late results",
+	check.Equal(t, "streamed text", streamedText(log), answer)
+	check.Equal(t, "runs of the agent", j.attempts(), []string{"1"})
+	check.Equal(t, "starts, results and late results",
 		[]int{count(log, agora.EventStarted), count(log, agora.EventFinished), count(log, agora.EventLateResult)}, []int{1, 1, 0})
 	outcome := log[len(log)-1].Outcome
-	equal(t, "status", outcome.Status, agora.Completed)
-	equal(t, "stored answer", outcome.Answer(), answer)
+	check.Equal(t, "status", outcome.Status, agora.Completed)
+	check.Equal(t, "stored answer", outcome.Answer(), answer)
 }
 
 // flood creates dispatches from several callers until the server dies. It
@@ -76,13 +76,13 @@ func TestServerKilledInMidStream(t *testing.T) {
 
 	log := follower.Exits(0).Stdout.String()
 	ranOnce(t, events(t, log), j, answer)
-	equal(t, "the log as stored", c.central.Run("agora", "follow", "--json", id), log)
-	equal(t, "the answer in a pipe", c.central.Run("agora", "follow", id), answer+"\n")
+	check.Equal(t, "the log as stored", c.central.Run("agora", "follow", "--json", id), log)
+	check.Equal(t, "the answer in a pipe", c.central.Run("agora", "follow", id), answer+"\n")
 	store := rest(t, c.server.URL, token)
 	for id, prompt := range prompts {
 		d, err := store.DispatchGet(t.Context(), agora.DispatchGetParams{ID: id})
 		check.OK(t, err)
-		equal(t, "an acknowledged prompt", d.Prompt, prompt)
+		check.Equal(t, "an acknowledged prompt", d.Prompt, prompt)
 	}
 }
 
@@ -134,6 +134,6 @@ func TestWorkOfTheLocalNodeIsRetriedAfterACrash(t *testing.T) {
 	if !strings.HasPrefix(answer, "1\n") || strings.Contains(answer, "\n1\n") || !strings.HasSuffix(answer, "done\n") {
 		t.Errorf("the pipe got %q, want only the second attempt's answer", answer)
 	}
-	equal(t, "stdout of the failed run", runOnce.Exits(1).Stdout.String(), "")
-	equal(t, "runs under --max-attempts=1", once.attempts(), []string{"1"})
+	check.Equal(t, "stdout of the failed run", runOnce.Exits(1).Stdout.String(), "")
+	check.Equal(t, "runs under --max-attempts=1", once.attempts(), []string{"1"})
 }

@@ -48,7 +48,7 @@ func TestUsersAreManagedBesideTheServer(t *testing.T) {
 			page, err := session.HTTP.Get(server.URL + "/dashboard")
 			check.OK(t, err)
 			check.OK(t, page.Body.Close())
-			equal(t, "the dashboard's status", page.StatusCode, http.StatusOK)
+			check.Equal(t, "the dashboard's status", page.StatusCode, http.StatusOK)
 			users(t, m, 0, "passwd member", password, "another password")
 			if _, err := session.Whoami(t.Context(), agora.None{}); !errors.Is(err, agora.ErrNoToken) {
 				t.Errorf("the old session got %v", err)

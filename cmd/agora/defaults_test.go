@@ -35,5 +35,5 @@ func TestASessionLastsAsLongAsTheOriginalsSettingSays(t *testing.T) {
 	var in agora.SignedIn
 	check.OK(t, agora.DecodeJSON([]byte(answer), &in))
 	check.Contains(t, header.Get("Set-Cookie"), "Max-Age=7200")
-	equal(t, "its life", in.ExpiresAt.Sub(before).Round(time.Hour), 2*time.Hour)
+	check.Equal(t, "its life", in.ExpiresAt.Sub(before).Round(time.Hour), 2*time.Hour)
 }

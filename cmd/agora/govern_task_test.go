@@ -27,7 +27,7 @@ func callGac[T any](p mcpPeer, tool string, arguments args) (T, string) {
 		Message string `json:"message"`
 	}
 	check.OK(p.t, agora.DecodeJSON(agora.ObjectOf(result.StructuredContent), &reply))
-	equal(p.t, "the structured part's message", reply.Message, text)
+	check.Equal(p.t, "the structured part's message", reply.Message, text)
 	return reply.Data, text
 }
 
@@ -65,7 +65,7 @@ func TestAStandardTaskWithACommandAgentOverMCP(t *testing.T) {
 	}
 
 	peer := launchMCP(t, m, plainMCPSettings)
-	equal(t, "the tools", peer.toolNames(), withGacTools)
+	check.Equal(t, "the tools", peer.toolNames(), withGacTools)
 	refusesATaskOutsideTheWorkspaces(t, peer, project.Files()[".dsh/gac/project.json"])
 	op, _ := callGac[agora.Operation](peer, "gac_project", args{"action": "begin", "project": project.Dir, "reason": "subtraction"})
 	onOperation := func(action string, more args) args {
@@ -94,7 +94,7 @@ func TestAStandardTaskWithACommandAgentOverMCP(t *testing.T) {
 	check.Fails(t, check.Err(rest(t, server.URL, clientToken(m, "mcp")).ConsentDecide(ctx, allow(op.Consent.ID))), agora.ErrForbidden)
 	check.Must(admin.ConsentDecide(ctx, allow(op.Consent.ID)))
 	op, _ = callGac[agora.Operation](peer, "gac_project", onOperation("request_upgrade", args{"wait_seconds": 50}))
-	equal(t, "the mode", op.Mode, agora.StandardTask)
+	check.Equal(t, "the mode", op.Mode, agora.StandardTask)
 
 	task, text := callGac[action.GovernedOutline](peer, "gac_task", create)
 	check.Contains(t, text, task.ID, task.ConsentID, `"advance"`)
@@ -106,7 +106,7 @@ func TestAStandardTaskWithACommandAgentOverMCP(t *testing.T) {
 	if task.Due != agora.DueComplete {
 		t.Fatalf("the task is not ready to complete:\n%s", text)
 	}
-	equal(t, "lines that give a status", strings.Count(text, "\nStatus:"), 1)
+	check.Equal(t, "lines that give a status", strings.Count(text, "\nStatus:"), 1)
 	_, text = callGac[action.GovernedOutline](peer, "gac_evidence", args{"task_id": task.ID})
 	check.Contains(t, text, "AC1 met", "C1 passed", "go test")
 	_, text = callGac[action.GovernedOutline](peer, "gac_evidence", args{"task_id": task.ID, "case_id": "C1"})
@@ -115,11 +115,11 @@ func TestAStandardTaskWithACommandAgentOverMCP(t *testing.T) {
 	check.Contains(t, text, "the test checks its case")
 
 	task, text = callGac[action.GovernedOutline](peer, "gac_task", onTask("complete"))
-	equal(t, "the status", task.Status, agora.GovernedCompleted)
+	check.Equal(t, "the status", task.Status, agora.GovernedCompleted)
 	check.Contains(t, text, task.Branch, server.URL+"/dashboard/merges/"+task.ProposalID, "agora merge execute "+task.ProposalID)
-	equal(t, "the branch's changes", project.Git("diff", "--name-only", "main", task.Branch), "calc.go\nsub_test.go")
+	check.Equal(t, "the branch's changes", project.Git("diff", "--name-only", "main", task.Branch), "calc.go\nsub_test.go")
 	check.Contains(t, m.Start("agora", "merge", "execute", task.ProposalID).Exits(1).Stderr.String(), "is not approved")
-	equal(t, "the project before the merge", project.Files()["calc.go"], calc)
+	check.Equal(t, "the project before the merge", project.Files()["calc.go"], calc)
 
 	check.Contains(t, check.Must(admin.MergeGet(ctx, agora.IDParams{ID: task.ProposalID})).DiffSummary, "while code ran: refs/heads/stray")
 	check.Must(admin.MergeDecide(ctx, agora.MergeDecideParams{ID: task.ProposalID, Decision: agora.ApproveMerge, Reason: "verified"}))
@@ -128,11 +128,11 @@ func TestAStandardTaskWithACommandAgentOverMCP(t *testing.T) {
 	m.Run("agora", "merge", "execute", task.ProposalID)
 	files := project.Files()
 	check.Contains(t, files["calc.go"]+files["sub_test.go"], "func Sub", "func TestSub")
-	equal(t, "the user's edit", []string{files["NOTES"], project.Git("status", "--short")}, []string{"the user's own edit\n", "M NOTES"})
+	check.Equal(t, "the user's edit", []string{files["NOTES"], project.Git("status", "--short")}, []string{"the user's own edit\n", "M NOTES"})
 
 	status, trail := m.Run("agora", "govern", "status", "add-sub"), m.Run("agora", "govern", "audit", "add-sub")
 	check.Contains(t, status, "completed", "added Sub", "met: AC1", task.Branch, "It has been merged as "+project.Git("rev-parse", "HEAD"))
-	equal(t, "an escape reaches the terminal", strings.Contains(status+trail, "\x1b"), false)
+	check.Equal(t, "an escape reaches the terminal", strings.Contains(status+trail, "\x1b"), false)
 	var deciders []string
 	lines := slices.Collect(strings.Lines(m.Run("agora", "govern", "audit", "--project", ".", "--json")))
 	for _, line := range lines {
@@ -143,8 +143,8 @@ func TestAStandardTaskWithACommandAgentOverMCP(t *testing.T) {
 			deciders = append(deciders, event.By)
 		}
 	}
-	equal(t, "who consented", deciders, []string{"user:admin", "user:admin"})
-	equal(t, "lines of the trail", strings.Count(trail, "\n"), len(lines))
+	check.Equal(t, "who consented", deciders, []string{"user:admin", "user:admin"})
+	check.Equal(t, "lines of the trail", strings.Count(trail, "\n"), len(lines))
 }
 
 func refusesATaskOutsideTheWorkspaces(t *testing.T, peer mcpPeer, projectFile string) {
@@ -165,12 +165,12 @@ func TestOverHTTPAProjectIsOnlyAWorkspace(t *testing.T) {
 	server := m.Serve("agora", "start", "--workspace", "app="+offered.Dir)
 	token := clientToken(m, "editor")
 	peer, plain := dialMCP(t, server.URL+"/mcp", token), launchMCP(t, m, plainMCPSettings)
-	equal(t, "the tools with no project", [][]string{peer.toolNames(), plain.toolNames()}, [][]string{{"agora_task"}, {"agora_task"}})
+	check.Equal(t, "the tools with no project", [][]string{peer.toolNames(), plain.toolNames()}, [][]string{{"agora_task"}, {"agora_task"}})
 
 	offered.Write(".dsh/gac/project.json", `{"project": {"id": "app"}}`)
-	equal(t, "the tools after opting in", peer.toolNames(), withGacTools)
+	check.Equal(t, "the tools after opting in", peer.toolNames(), withGacTools)
 	op, _ := callGac[agora.Operation](peer, "gac_project", args{"action": "begin", "project": "app"})
-	equal(t, "the checkout", op.Checkout, agora.Checkout{NodeID: "local", Root: offered.Dir})
+	check.Equal(t, "the checkout", op.Checkout, agora.Checkout{NodeID: "local", Root: offered.Dir})
 	assess := args{"action": "assess", "operation_id": op.ID, "assessment": args{"change_kind": "document", "behavior_summary": "s", "target_paths": []string{"a"}}}
 	_, text := callGac[agora.Operation](peer, "gac_project", assess)
 	check.Contains(t, text, "direct_edit", "unguarded")

@@ -34,18 +34,18 @@ func TestHomeOfTheOriginalIsAdopted(t *testing.T) {
 
 	server := m.Serve("agora", "start")
 	far := proc.NewMachine(t).With("AGORA_SERVER_URL=" + server.URL)
-	equal(t, "with auth off, from this machine", far.Run("agora", "run", "hello"), "hello\n")
+	check.Equal(t, "with auth off, from this machine", far.Run("agora", "run", "hello"), "hello\n")
 	far.With("AGORA_API_TOKEN=change-me").Start("agora", "run", "hello").Exits(1)
 
-	equal(t, "agora.json", string(read(t, filepath.Join(m.Home, "agora.json"))), settings)
-	equal(t, "agora.db", read(t, oldDB), before)
-	equal(t, "the home's mode", mode(t, m.Home), 0o700)
+	check.Equal(t, "agora.json", string(read(t, filepath.Join(m.Home, "agora.json"))), settings)
+	check.Equal(t, "agora.db", read(t, oldDB), before)
+	check.Equal(t, "the home's mode", mode(t, m.Home), 0o700)
 
 	// Of its keys, only those that leave something open are warned of, and once.
 	server.Kill()
 	for _, started := range []proc.Server{server, m.Serve("agora-store")} {
 		started.Stderr.Await(`any user of this machine is the admin.*\n.*not enforced" key=permissions `)
-		equal(t, "warnings", strings.Count(strings.ToLower(started.Stderr.String()), "warn"), 2)
+		check.Equal(t, "warnings", strings.Count(strings.ToLower(started.Stderr.String()), "warn"), 2)
 	}
 }
 
@@ -64,7 +64,7 @@ func TestHomeIsPrivateAndKeepsNoGivenToken(t *testing.T) {
 	server.Kill()
 	check.OK(t, filepath.WalkDir(m.Home, func(path string, entry fs.DirEntry, err error) error {
 		check.OK(t, err)
-		equal(t, "others' access to "+path, mode(t, path)&0o077, 0)
+		check.Equal(t, "others' access to "+path, mode(t, path)&0o077, 0)
 		if !entry.IsDir() {
 			written = append(written, read(t, path)...)
 		}
@@ -104,7 +104,7 @@ func TestDatabaseThatCannotBeUsedIsLeftUntouched(t *testing.T) {
 			before := read(t, path)
 			for _, program := range [][]string{{"agora", "start"}, {"agora-store"}} {
 				check.Contains(t, m.Start(append(program, "--db", path)...).Exits(1).Stderr.String(), path, tc.want, "--db NEW_FILE")
-				equal(t, "the file", read(t, path), before)
+				check.Equal(t, "the file", read(t, path), before)
 			}
 			m.Serve("agora", "start", "--db", "new.db")
 		})

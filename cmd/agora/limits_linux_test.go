@@ -88,7 +88,7 @@ func TestInputFarPastTheLimitsIsRefusedUnderAMemoryCap(t *testing.T) {
 	refusesText("/api/runtime-nodes/n/dispatches/x/events", "the longest array that is decoded",
 		`{"instance_id":"i","claim_token":"t","events":[`+strings.Repeat("{},", agora.MaxBodyItems-1)+`{}]}`, "events")
 
-	equal(t, "the answer afterwards", m.Run("agora", "run", "still here"), "still here\n")
+	check.Equal(t, "the answer afterwards", m.Run("agora", "run", "still here"), "still here\n")
 	peak := peakMemory(t, process)
 	if t.Logf("peak memory: %d MiB", peak>>20); peak > memoryCap && !proc.Race() {
 		t.Errorf("that is past %d MiB", memoryCap>>20)

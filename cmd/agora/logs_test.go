@@ -125,7 +125,7 @@ func TestWorkThatGoesWellLogsNothing(t *testing.T) {
 	for range 20 {
 		d, err := store.DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: agora.Request{Prompt: "p"}, WaitMS: 20_000})
 		check.OK(t, err)
-		equal(t, "the status", d.Status, agora.Completed)
+		check.Equal(t, "the status", d.Status, agora.Completed)
 	}
 	post(t, server.URL+"/api/runtime-dispatches", "wrong", "{}")
 	server.Signal(syscall.SIGTERM)

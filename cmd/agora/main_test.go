@@ -13,8 +13,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/client"
 	"github.com/agora/agora/pkg/testkit/acp"
@@ -33,13 +31,6 @@ func TestMain(m *testing.M) {
 }
 
 func TestScripts(t *testing.T) { proc.RunScripts(t, "testdata/script") }
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
-}
 
 // scriptAgent returns the --agent flag for a script in testdata.
 func scriptAgent(t *testing.T, name string) string {
@@ -71,7 +62,7 @@ func events(t *testing.T, lines string) (all []agora.Event) {
 	for line := range strings.Lines(lines) {
 		var e agora.Event
 		check.OK(t, agora.DecodeJSON([]byte(line), &e))
-		equal(t, "event number", e.Seq, int64(len(all)+1))
+		check.Equal(t, "event number", e.Seq, int64(len(all)+1))
 		all = append(all, e)
 	}
 	return all

@@ -44,21 +44,21 @@ func TestMCPConfigGivesEachClientOneToken(t *testing.T) {
 	early := m.Run("agora", "mcp", "config", "cursor")
 	check.Contains(t, m.Start("agora", "mcp", "config", "cursor", "--http").Exits(3).Stderr.String(), "agora start")
 	m.Serve("agora", "start")
-	equal(t, "the command is absolute", filepath.IsAbs(linkIn(t, early).Command), true)
+	check.Equal(t, "the command is absolute", filepath.IsAbs(linkIn(t, early).Command), true)
 	d := launchSnippet(t, early).ask("", "hello")
-	equal(t, "the owner", d.Owner, "client:mcp-cursor")
+	check.Equal(t, "the owner", d.Owner, "client:mcp-cursor")
 
 	asAdmin := m.With(adminVariable(t, m))
-	equal(t, "the snippet, asked for with the admin token", asAdmin.Run("agora", "mcp", "config", "cursor"), early)
-	equal(t, "the owner under the admin's shell", launchMCP(t, asAdmin, early).ask("", "hello").Owner, d.Owner)
+	check.Equal(t, "the snippet, asked for with the admin token", asAdmin.Run("agora", "mcp", "config", "cursor"), early)
+	check.Equal(t, "the owner under the admin's shell", launchMCP(t, asAdmin, early).ask("", "hello").Owner, d.Owner)
 
 	status := args{"action": "dispatch_status", "dispatch_id": d.ID}
 	web := linkIn(t, m.Run("agora", "mcp", "config", "cursor", "--http"))
 	token := strings.TrimPrefix(web.Headers["Authorization"], "Bearer ")
-	equal(t, "over HTTP", dialMCP(t, web.URL, token).dispatch(status).Answer(), "hello")
-	equal(t, "the stdio snippet holds the token", strings.Contains(early, token), false)
+	check.Equal(t, "over HTTP", dialMCP(t, web.URL, token).dispatch(status).Answer(), "hello")
+	check.Equal(t, "the stdio snippet holds the token", strings.Contains(early, token), false)
 	launchSnippet(t, m.Run("agora", "mcp", "config", "claude-desktop")).refusal(status)
-	equal(t, "tokens", tokenCount(m), 2)
+	check.Equal(t, "tokens", tokenCount(m), 2)
 
 	m.Run("agora", "tokens", "revoke", "mcp-cursor")
 	check.Contains(t, m.Start("agora", "mcp", "config", "cursor").Exits(1).Stderr.String(), "revoked", "delete "+filepath.Join(m.Home, "mcp-cursor.token"))
@@ -75,14 +75,14 @@ func TestMCPAgainstARemoteStore(t *testing.T) {
 
 	asAdmin := laptop.With(adminVariable(t, central))
 	snippet := asAdmin.Run("agora", "mcp", "config", "cursor")
-	equal(t, "the arguments", linkIn(t, snippet).Args, []string{"mcp"})
-	equal(t, "a second run, which needs no admin", laptop.Run("agora", "mcp", "config", "cursor"), snippet)
-	equal(t, "tokens", tokenCount(central), 1)
+	check.Equal(t, "the arguments", linkIn(t, snippet).Args, []string{"mcp"})
+	check.Equal(t, "a second run, which needs no admin", laptop.Run("agora", "mcp", "config", "cursor"), snippet)
+	check.Equal(t, "tokens", tokenCount(central), 1)
 	d := launchSnippet(t, snippet).ask("", "hello")
-	equal(t, "the answer and its owner", []string{d.Answer(), d.Owner}, []string{"hello", "client:mcp-cursor"})
+	check.Equal(t, "the answer and its owner", []string{d.Answer(), d.Owner}, []string{"hello", "client:mcp-cursor"})
 
 	other := launchSnippet(t, laptop.With("AGORA_API_TOKEN="+clientToken(central, "given")).Run("agora", "mcp", "config", "cursor"))
-	equal(t, "the owner with a given token", other.ask("", "hi").Owner, "client:given")
+	check.Equal(t, "the owner with a given token", other.ask("", "hi").Owner, "client:given")
 	other.refusal(args{"action": "dispatch_status", "dispatch_id": d.ID})
 
 	check.Contains(t, asAdmin.Start("agora", "mcp", "config", "cursor", "--http").Exits(1).Stderr.String(), "leave out --http")

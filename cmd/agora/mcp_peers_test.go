@@ -48,14 +48,14 @@ func TestMCPWithTheTypeScriptClient(t *testing.T) {
 			Slow    agora.Dispatch   `json:"slow"`
 		}
 		check.OK(t, agora.DecodeJSON([]byte(out), &saw))
-		equal(t, "the tools", saw.Tools, []string{"agora_task"})
-		equal(t, "an empty list", saw.None, []agora.Dispatch{})
-		equal(t, "the answer and its owner", []string{saw.Quick.Answer(), saw.Quick.Owner}, []string{"hello", "client:mcp-claude-code"})
+		check.Equal(t, "the tools", saw.Tools, []string{"agora_task"})
+		check.Equal(t, "an empty list", saw.None, []agora.Dispatch{})
+		check.Equal(t, "the answer and its owner", []string{saw.Quick.Answer(), saw.Quick.Owner}, []string{"hello", "client:mcp-claude-code"})
 		check.Contains(t, saw.Text, saw.Quick.ID, "hello")
-		equal(t, "refused, and gave up", []bool{saw.Refused, saw.GaveUp}, []bool{true, true})
+		check.Equal(t, "refused, and gave up", []bool{saw.Refused, saw.GaveUp}, []bool{true, true})
 		check.Contains(t, saw.Timeout, "timed out")
-		equal(t, "the answer that it gave up on", saw.Slow.Answer(), slow.finish())
-		equal(t, "its attempts", slow.attempts(), []string{"1"})
+		check.Equal(t, "the answer that it gave up on", saw.Slow.Answer(), slow.finish())
+		check.Equal(t, "its attempts", slow.attempts(), []string{"1"})
 	})
 }
 
@@ -67,8 +67,8 @@ func TestMCPWithDSHsOwnClient(t *testing.T) {
 		host.Headless("delegate " + dsh.Script(call, dsh.Say("done"))).Exits(0)
 
 		sent := dispatches(m)
-		equal(t, "dispatches", len(sent), 1)
-		equal(t, "the owner", sent[0].Owner, "client:mcp-dsh")
+		check.Equal(t, "dispatches", len(sent), 1)
+		check.Equal(t, "the owner", sent[0].Owner, "client:mcp-dsh")
 		check.Contains(t, strings.Join(host.Model.LastRequest(t, "delegate").Texts("tool"), "\n"), sent[0].ID, "Answer:\nfrom DSH")
 	})
 }
@@ -97,7 +97,7 @@ func TestMCPConformance(t *testing.T) {
 	manual, err := os.ReadFile(filepath.Join(proc.Root(t), "docs", "mcp.md"))
 	check.OK(t, err)
 	listed := regexp.MustCompile(`(?m)^  - (\S+)`).FindAllStringSubmatch(conformance("list", "--server"), -1)
-	equal(t, "the suite lists more scenarios", len(listed) > len(applicable), true)
+	check.Equal(t, "the suite lists more scenarios", len(listed) > len(applicable), true)
 	for _, match := range listed {
 		if !slices.Contains(applicable, match[1]) && !strings.Contains(string(manual), "`"+match[1]+"`") {
 			t.Errorf("%s is not run, and the manual does not say why", match[1])
@@ -118,6 +118,6 @@ func TestMCPChecksOriginByItself(t *testing.T) {
 		res, err := web.Do(req)
 		check.OK(t, err)
 		res.Body.Close()
-		equal(t, "the status for "+origin, res.StatusCode, want)
+		check.Equal(t, "the status for "+origin, res.StatusCode, want)
 	}
 }

@@ -20,18 +20,18 @@ func TestMCPStartsFirstAndOutlivesServers(t *testing.T) {
 	peer := launchMCP(t, m, plainMCPSettings)
 	tools, err := peer.ListTools(t.Context(), mcp.ListToolsRequest{})
 	check.OK(t, err)
-	equal(t, "the tool", tools.Tools[0].Name, "agora_task")
+	check.Equal(t, "the tool", tools.Tools[0].Name, "agora_task")
 	startCommand := "agora start --home '" + m.Home + "'"
 	check.Contains(t, peer.refusal(args{"action": "dispatch", "prompt": "hello"}), startCommand)
 
 	server := m.Serve("agora", "start")
 	d := peer.ask("", "hello")
-	equal(t, "the answer and its owner", []string{d.Answer(), d.Owner}, []string{"hello", "client:mcp"})
+	check.Equal(t, "the answer and its owner", []string{d.Answer(), d.Owner}, []string{"hello", "client:mcp"})
 
 	server.Kill()
 	check.Contains(t, peer.refusal(args{"action": "agents"}), startCommand)
 	m.Serve("agora", "start")
-	equal(t, "after the restart", peer.dispatch(args{"action": "dispatch_status", "dispatch_id": d.ID}).Answer(), "hello")
+	check.Equal(t, "after the restart", peer.dispatch(args{"action": "dispatch_status", "dispatch_id": d.ID}).Answer(), "hello")
 }
 
 func TestMCPHasATokenOfItsOwn(t *testing.T) {
@@ -42,24 +42,24 @@ func TestMCPHasATokenOfItsOwn(t *testing.T) {
 	peer := launchMCP(t, m, plainMCPSettings)
 	peer.refusal(args{"action": "dispatch_status", "dispatch_id": adminsWork})
 	launchMCP(t, m, plainMCPSettings).ask("", "hello")
-	equal(t, "tokens after two launches", tokenCount(m), 1)
+	check.Equal(t, "tokens after two launches", tokenCount(m), 1)
 	file := filepath.Join(m.Home, "mcp.token")
-	equal(t, "the file's mode", mode(t, file), 0o600)
+	check.Equal(t, "the file's mode", mode(t, file), 0o600)
 
 	m.Run("agora", "tokens", "revoke", "mcp")
 	peer.refusal(args{"action": "agents"})
 	for _, p := range []mcpPeer{peer, launchMCP(t, m, plainMCPSettings)} {
 		check.Contains(t, p.refusal(args{"action": "agents"}), "revoked", "delete "+file)
 	}
-	equal(t, "tokens after the revocation", tokenCount(m), 1)
+	check.Equal(t, "tokens after the revocation", tokenCount(m), 1)
 	check.OK(t, os.Remove(file))
-	equal(t, "after the fix", peer.ask("", "hello").Answer(), "hello")
+	check.Equal(t, "after the fix", peer.ask("", "hello").Answer(), "hello")
 
 	server.Signal(syscall.SIGTERM)
 	server.Exits(0)
 	m.Serve("agora", "start", "--db", "another.db")
-	equal(t, "with a new database", peer.ask("", "hello").Answer(), "hello")
+	check.Equal(t, "with a new database", peer.ask("", "hello").Answer(), "hello")
 
 	given := launchMCP(t, m.With("AGORA_API_TOKEN="+clientToken(m, "given")), plainMCPSettings)
-	equal(t, "the owner with a given token", given.ask("", "hello").Owner, "client:given")
+	check.Equal(t, "the owner with a given token", given.ask("", "hello").Owner, "client:given")
 }

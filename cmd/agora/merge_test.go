@@ -74,18 +74,18 @@ func (c *mergeCase) refuses(m agora.Merge, status agora.MergeStatus, parts ...st
 	before := state()
 	p := c.m.Start("agora", "merge", "execute", m.ID).Exits(1)
 	check.Contains(c.t, p.Stdout.String()+p.Stderr.String(), parts...)
-	equal(c.t, "repository", state(), before)
-	equal(c.t, "status", c.current(m).Status, status)
+	check.Equal(c.t, "repository", state(), before)
+	check.Equal(c.t, "status", c.current(m).Status, status)
 }
 
 func (c *mergeCase) isMergedOnce(m agora.Merge) {
 	c.t.Helper()
 	m = c.current(m)
-	equal(c.t, "status", m.Status, agora.MergeMerged)
-	equal(c.t, "merges", c.main.Git("log", "--merges", "--format=%H %P"), string(m.MergeCommit)+" "+m.BaseRevision+" "+m.HeadRevision)
-	equal(c.t, "files", c.main.Files(), c.work.Files())
-	equal(c.t, "changes", c.main.Git("status", "--short"), "")
-	equal(c.t, "what is left", slices.Concat(check.Must(filepath.Glob(c.main.Path(".git/*.lock"))), check.Must(filepath.Glob(c.main.Path(".git/agora-*")))), nil)
+	check.Equal(c.t, "status", m.Status, agora.MergeMerged)
+	check.Equal(c.t, "merges", c.main.Git("log", "--merges", "--format=%H %P"), string(m.MergeCommit)+" "+m.BaseRevision+" "+m.HeadRevision)
+	check.Equal(c.t, "files", c.main.Files(), c.work.Files())
+	check.Equal(c.t, "changes", c.main.Git("status", "--short"), "")
+	check.Equal(c.t, "what is left", slices.Concat(check.Must(filepath.Glob(c.main.Path(".git/*.lock"))), check.Must(filepath.Glob(c.main.Path(".git/agora-*")))), nil)
 }
 
 func TestAMergeNeedsAnAdminAndNothingToHaveChanged(t *testing.T) {
@@ -93,7 +93,7 @@ func TestAMergeNeedsAnAdminAndNothingToHaveChanged(t *testing.T) {
 	ctx, s := t.Context(), testkit.StartStore(t)
 	c := newMergeCase(t, s)
 	m := proc.RunJSON[agora.Merge](c.m, c.propose("--base", "main", "--head", "work", "--project-id", "p", "--requested-by", "dsh:n:a")...)
-	equal(t, "pins", []string{m.BaseRevision, m.HeadRevision, string(m.RepositoryPath), string(m.BaseBranch)}, []string{c.main.Head(), c.work.Head(), c.main.Dir, "main"})
+	check.Equal(t, "pins", []string{m.BaseRevision, m.HeadRevision, string(m.RepositoryPath), string(m.BaseBranch)}, []string{c.main.Head(), c.work.Head(), c.main.Dir, "main"})
 
 	approval := agora.MergeDecideParams{ID: m.ID, Decision: agora.ApproveMerge, Reason: "tests pass"}
 	for _, token := range []string{s.AdminToken, s.ClientToken("agent"), s.NodeToken("n")} {
@@ -136,7 +136,7 @@ func TestAMergeNeedsAnAdminAndNothingToHaveChanged(t *testing.T) {
 	}
 	c.isMergedOnce(m)
 	check.Contains(t, c.main.Git("log", "-1", "--format=%an <%ae>%n%B"), "Agora <", "Merge: --amend [2J修复", "Agora-Proposal: "+m.ID, "Approved-by: user:admin")
-	equal(t, "list", proc.RunJSON[[]agora.Merge](c.m, "agora", "merge", "list", "--json", "--project-id=p", "--status=merged"), []agora.Merge{c.current(m)})
+	check.Equal(t, "list", proc.RunJSON[[]agora.Merge](c.m, "agora", "merge", "list", "--json", "--project-id=p", "--status=merged"), []agora.Merge{c.current(m)})
 }
 
 func TestWhatCouldNeverMergeIsRefused(t *testing.T) {
@@ -184,11 +184,11 @@ func TestAMergeSurvivesKill9AtEveryStep(t *testing.T) {
 	killed := func(pattern, script string) {
 		t.Helper()
 		c.crash(m, pattern, script+"; kill -9 0").Exits(-1)
-		equal(t, "status after a kill at "+pattern, c.current(m).Status, agora.MergeMerging)
+		check.Equal(t, "status after a kill at "+pattern, c.current(m).Status, agora.MergeMerging)
 	}
 
 	killed("commit-tree*", "true")
-	equal(t, "files before git's work", c.main.Files(), before)
+	check.Equal(t, "files before git's work", c.main.Files(), before)
 	// Git has removed one file, written half of the next, and holds its lock.
 	killed(forward, `rm gone; printf 'the new' > a; : > "$GIT_INDEX_FILE.lock"`)
 	killed(checkout+"*", "true")
@@ -199,15 +199,15 @@ func TestAMergeSurvivesKill9AtEveryStep(t *testing.T) {
 	c.main.Write("z", "")
 	killed("update-ref*", ": > .git/refs/heads/main.lock; : > .git/HEAD.lock")
 	killed("commit-tree*", "true")
-	equal(t, "files after an undo", c.main.Files(), before)
+	check.Equal(t, "files after an undo", c.main.Files(), before)
 
 	killed("update-ref*", `run "$@"`)
 	merge := c.main.Head()
 	c.store.Advance(agora.MergeLease)
-	equal(t, "status after the lease", c.current(m).Status, agora.MergeApproved)
+	check.Equal(t, "status after the lease", c.current(m).Status, agora.MergeApproved)
 	c.m.Run("agora", "merge", "execute", m.ID)
 	c.isMergedOnce(m)
-	equal(t, "head", c.main.Head(), merge)
+	check.Equal(t, "head", c.main.Head(), merge)
 }
 
 func TestAGitThatOutlivesItsExecutorKeepsTheLock(t *testing.T) {

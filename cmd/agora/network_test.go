@@ -50,7 +50,7 @@ func TestTLSForOtherMachines(t *testing.T) {
 		check.Contains(t, far.Start(command...).Exits(3).Stderr.String(), "certificate", "--ca-cert")
 	}
 	far.Start("agora", "node", "--id", "far", "--agent", "upper=exec:tr a-z A-Z", "--ca-cert", cert).Stdout.Await("is online")
-	equal(t, "the answer", far.With("AGORA_CA_CERT="+cert).Run("agora", "run", "hello"), "HELLO\n")
+	check.Equal(t, "the answer", far.With("AGORA_CA_CERT="+cert).Run("agora", "run", "hello"), "HELLO\n")
 }
 
 func TestTLSForTheServersOwnHome(t *testing.T) {
@@ -58,8 +58,8 @@ func TestTLSForTheServersOwnHome(t *testing.T) {
 	m := proc.NewMachine(t)
 	_, start := selfSigned(t, m, &x509.Certificate{DNSNames: []string{"agora.example"}})
 	m.Serve(start...)
-	equal(t, "the CLI", m.Run("agora", "run", "hello"), "hello\n")
-	equal(t, "MCP", launchMCP(t, m, plainMCPSettings).ask("", "hello").Answer(), "hello")
+	check.Equal(t, "the CLI", m.Run("agora", "run", "hello"), "hello\n")
+	check.Equal(t, "MCP", launchMCP(t, m, plainMCPSettings).ask("", "hello").Answer(), "hello")
 }
 
 // reverseProxy forwards to a server as a proxy for agora.example does.
@@ -101,8 +101,8 @@ func TestBehindAReverseProxy(t *testing.T) {
 			central, far, proxyURL := behind(t, "{}", flag)
 			token := clientToken(central, "far")
 			far.With("AGORA_NODE_API_TOKEN="+nodeToken(central, "far")).Start("agora", "node", "--id", "far", "--agent", "upper=exec:tr a-z A-Z").Stdout.Await("is online")
-			equal(t, "the CLI", far.With("AGORA_API_TOKEN="+token).Run("agora", "run", "hello"), "HELLO\n")
-			equal(t, "MCP", dialMCP(t, proxyURL+"/mcp", token).ask("", "hello").Answer(), "HELLO")
+			check.Equal(t, "the CLI", far.With("AGORA_API_TOKEN="+token).Run("agora", "run", "hello"), "HELLO\n")
+			check.Equal(t, "MCP", dialMCP(t, proxyURL+"/mcp", token).ask("", "hello").Answer(), "HELLO")
 		})
 	}
 	t.Run("AuthOffIsNotForProxiedCallers", func(t *testing.T) {
@@ -124,9 +124,9 @@ func TestRunWhoseAnswerIsLostIsStoredOnce(t *testing.T) {
 	}
 	far := proc.NewMachine(t).With("AGORA_SERVER_URL="+listen(t, proxy), "AGORA_API_TOKEN="+clientToken(m, "far"))
 
-	equal(t, "the answer", far.Run("agora", "run", "hello"), "hello\n")
-	equal(t, "requests", creates.Load(), 3)
-	equal(t, "dispatches", len(dispatches(m)), 1)
+	check.Equal(t, "the answer", far.Run("agora", "run", "hello"), "hello\n")
+	check.Equal(t, "requests", creates.Load(), 3)
+	check.Equal(t, "dispatches", len(dispatches(m)), 1)
 }
 
 func TestHomesTokenStaysWithItsServer(t *testing.T) {
@@ -140,10 +140,10 @@ func TestHomesTokenStaysWithItsServer(t *testing.T) {
 	})))
 
 	check.Contains(t, other.Start("agora", "agents").Exits(3).Stderr.String(), "AGORA_SERVER_URL")
-	equal(t, "the CLI's token", <-seen, "")
+	check.Equal(t, "the CLI's token", <-seen, "")
 	launchMCP(t, other, plainMCPSettings).refusal(args{"action": "agents"})
-	equal(t, "agora mcp's token", <-seen, "")
-	equal(t, "its own server by name", m.With("AGORA_SERVER_URL="+own.URL+"/").Run("agora", "run", "hello"), "hello\n")
+	check.Equal(t, "agora mcp's token", <-seen, "")
+	check.Equal(t, "its own server by name", m.With("AGORA_SERVER_URL="+own.URL+"/").Run("agora", "run", "hello"), "hello\n")
 
 	own.Kill()
 	refusal := m.Start("agora", "run", "hello").Exits(3).Stderr.String()

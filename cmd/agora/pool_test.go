@@ -61,15 +61,15 @@ func TestPoolOutlivesAKilledNode(t *testing.T) {
 		log := logOf(t, store, d.ID)
 		got, err := store.DispatchGet(t.Context(), agora.DispatchGetParams{ID: d.ID})
 		check.OK(t, err)
-		equal(t, "status, answer, results and late results",
+		check.Equal(t, "status, answer, results and late results",
 			[]any{got.Status, got.Answer(), count(log, agora.EventFinished), count(log, agora.EventLateResult)}, []any{agora.Completed, d.Prompt, 1, 0})
 		byNode[got.NodeID]++
 		if got.Attempt > 1 && got.NodeID != "doomed" {
 			moved++
 		}
 	}
-	equal(t, "dispatches that moved", moved, slots)
-	equal(t, "both survivors worked", byNode["a"] > 0 && byNode["b"] > 0, true)
+	check.Equal(t, "dispatches that moved", moved, slots)
+	check.Equal(t, "both survivors worked", byNode["a"] > 0 && byNode["b"] > 0, true)
 }
 
 func TestExclusiveWorkspaceInTheSettings(t *testing.T) {
@@ -89,5 +89,5 @@ func TestExclusiveWorkspaceInTheSettings(t *testing.T) {
 		return err == nil && d.Waiting == agora.WaitWorkspaceBusy
 	})
 	m.WriteFile("go", "")
-	equal(t, "its answer", m.Run("agora", "follow", last.ID), "done\n")
+	check.Equal(t, "its answer", m.Run("agora", "follow", last.ID), "done\n")
 }

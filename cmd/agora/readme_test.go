@@ -67,7 +67,7 @@ func TestReadmeAsWritten(t *testing.T) {
 
 	server := m.Start(shell(doc.block("go run ./cmd/agora start"))...)
 	server.Stdout.Await(`tokens issue.*\n`)
-	equal(t, "echo's answer", m.Run(shell(doc.block("go run ./cmd/agora run"))...), "hello\n")
+	check.Equal(t, "echo's answer", m.Run(shell(doc.block("go run ./cmd/agora run"))...), "hello\n")
 	tryBanner(t, m, server.Stdout.String())
 	server.Signal(syscall.SIGINT)
 	server.Wait()
@@ -89,28 +89,28 @@ func TestReadmeAsWritten(t *testing.T) {
 	const target, answer = "dsh:laptop:codex", "codex exec - answers: "
 	token := strings.TrimSpace(m.Run(shell(doc.block("agora tokens issue"))...))
 	byCLI := proc.RunJSON[agora.Dispatch](m, "agora", "run", "--json", "--to", target, "by CLI")
-	equal(t, "CLI", byCLI.Answer(), answer+"by CLI")
+	check.Equal(t, "CLI", byCLI.Answer(), answer+"by CLI")
 	byA2A := dialA2A(t, url, token).stream(target, "by A2A")
-	equal(t, "A2A state", byA2A.Status.State, a2a.TaskStateCompleted)
-	equal(t, "A2A live text", artifact(byA2A, "StreamText"), answer+"by A2A")
-	equal(t, "A2A result", artifact(byA2A, "Result"), answer+"by A2A")
+	check.Equal(t, "A2A state", byA2A.Status.State, a2a.TaskStateCompleted)
+	check.Equal(t, "A2A live text", artifact(byA2A, "StreamText"), answer+"by A2A")
+	check.Equal(t, "A2A result", artifact(byA2A, "Result"), answer+"by A2A")
 	stdio := launchMCP(t, m, doc.block("mcpServers"))
 	byStdio := stdio.ask(target, "by stdio")
-	equal(t, "MCP on stdio", byStdio.Answer(), answer+"by stdio")
+	check.Equal(t, "MCP on stdio", byStdio.Answer(), answer+"by stdio")
 	byHTTP := dialMCP(t, url+"/mcp", token).ask(target, "by HTTP")
-	equal(t, "MCP on HTTP", byHTTP.Answer(), answer+"by HTTP")
+	check.Equal(t, "MCP on HTTP", byHTTP.Answer(), answer+"by HTTP")
 
 	server.Kill()
 	url = start()
 
-	equal(t, "CLI again", m.Run("agora", "follow", byCLI.ID), answer+"by CLI\n")
+	check.Equal(t, "CLI again", m.Run("agora", "follow", byCLI.ID), answer+"by CLI\n")
 	task, err := dialA2A(t, url, token).GetTask(t.Context(), &a2a.GetTaskRequest{ID: byA2A.ID})
 	check.OK(t, err)
-	equal(t, "A2A again", artifact(task, "Result"), answer+"by A2A")
+	check.Equal(t, "A2A again", artifact(task, "Result"), answer+"by A2A")
 	status := func(d agora.Dispatch) args { return args{"action": "dispatch_status", "dispatch_id": d.ID} }
-	equal(t, "the same stdio session again", stdio.dispatch(status(byStdio)).Answer(), answer+"by stdio")
-	equal(t, "MCP on HTTP again", dialMCP(t, url+"/mcp", token).dispatch(status(byHTTP)).Answer(), answer+"by HTTP")
-	equal(t, "the node after the restart", m.Run("agora", "run", "--to", target, "still there?"), answer+"still there?\n")
+	check.Equal(t, "the same stdio session again", stdio.dispatch(status(byStdio)).Answer(), answer+"by stdio")
+	check.Equal(t, "MCP on HTTP again", dialMCP(t, url+"/mcp", token).dispatch(status(byHTTP)).Answer(), answer+"by HTTP")
+	check.Equal(t, "the node after the restart", m.Run("agora", "run", "--to", target, "still there?"), answer+"still there?\n")
 
 	for block, taken := range doc.taken {
 		if !taken {
@@ -139,18 +139,18 @@ func tryBanner(t *testing.T, m proc.Machine, banner string) {
 	m.Dir = t.TempDir()
 	m = m.With("AGORA_HOME=" + t.TempDir())
 
-	equal(t, "pasted run", m.Run(shell(find(`  (.* run hello.*)`))...), "hello\n")
+	check.Equal(t, "pasted run", m.Run(shell(find(`  (.* run hello.*)`))...), "hello\n")
 	token := strings.TrimSpace(m.Run(shell(find(`  (.* tokens issue .*)`))...))
-	equal(t, "pasted A2A URL", artifact(dialA2A(t, find(`URL +(\S+)`), token).stream("echo", "a"), "Result"), "a")
-	equal(t, "pasted MCP URL", dialMCP(t, find(`HTTP +(http\S+)`), token).ask("", "b").Answer(), "b")
-	equal(t, "pasted MCP settings", launchMCP(t, m, find(`stdio +(.*)`)).ask("", "c").Answer(), "c")
+	check.Equal(t, "pasted A2A URL", artifact(dialA2A(t, find(`URL +(\S+)`), token).stream("echo", "a"), "Result"), "a")
+	check.Equal(t, "pasted MCP URL", dialMCP(t, find(`HTTP +(http\S+)`), token).ask("", "b").Answer(), "b")
+	check.Equal(t, "pasted MCP settings", launchMCP(t, m, find(`stdio +(.*)`)).ask("", "c").Answer(), "c")
 }
 
 func TestBannerNamesOneOfSeveralAgents(t *testing.T) {
 	t.Parallel()
 	m := proc.NewMachine(t)
 	line := m.Start("agora", "start", "--agent=a=exec:cat", "--agent=b=exec:cat").Stdout.Await(`  (agora run .*)\n`)[1]
-	equal(t, "pasted run", m.Run(shell(line)...), "hello\n")
+	check.Equal(t, "pasted run", m.Run(shell(line)...), "hello\n")
 }
 
 func TestBannerOfAnInstalledProgram(t *testing.T) {

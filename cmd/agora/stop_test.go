@@ -28,7 +28,7 @@ func startFamily(t *testing.T, caller proc.Machine, dir string, runFlags ...stri
 	t.Cleanup(func() { pipe.Close() })
 	born, err := bufio.NewReader(pipe).ReadString('\n')
 	check.OK(t, err)
-	equal(t, "the grandchild's word", born, "born\n")
+	check.Equal(t, "the grandchild's word", born, "born\n")
 	return id, func() {
 		_ = pipe.SetReadDeadline(time.Now().Add(proc.Patience)) // macOS has none for a named pipe
 		_, err := io.Copy(io.Discard, pipe)
@@ -78,7 +78,7 @@ func TestNodeWorksAgainSoonAfterACrash(t *testing.T) {
 		c.startNode()
 		awaitGone()
 		check.Eventually(t, "the lost attempt is run again", func() bool { return len(j.attempts()) == 2 })
-		equal(t, "new work", c.central.Run("agora", "run", "--to", "cat", "back"), "back\n")
+		check.Equal(t, "new work", c.central.Run("agora", "run", "--to", "cat", "back"), "back\n")
 	})
 	j.finish()
 	check.Contains(t, c.central.Run("agora", "follow", id), "done")
@@ -96,12 +96,12 @@ func TestStartDrainsBeforeItStops(t *testing.T) {
 	queued, queuedID := jobOn(t, m, "queued"), detach(m, "queued")
 	answer := j.finish()
 	server.Exits(0)
-	equal(t, "work taken during the drain", len(queued.attempts()), 0)
+	check.Equal(t, "work taken during the drain", len(queued.attempts()), 0)
 
 	m.Serve("agora", "start", scriptAgent(t, "agent"))
 	ranOnce(t, events(t, m.Run("agora", "follow", "--json", id)), j, answer)
 	answer = queued.finish()
-	equal(t, "the queued work", m.Run("agora", "follow", queuedID), answer+"\n")
+	check.Equal(t, "the queued work", m.Run("agora", "follow", queuedID), answer+"\n")
 }
 
 func TestNodeDrainsBeforeItStops(t *testing.T) {
@@ -138,7 +138,7 @@ func TestDrainIsCutShort(t *testing.T) {
 			awaitGone()
 
 			m.Serve("agora", "start", "--agent=family=exec:cat")
-			equal(t, "the retried work", m.Run("agora", "follow", id), "grow\n")
+			check.Equal(t, "the retried work", m.Run("agora", "follow", id), "grow\n")
 		})
 	}
 }

@@ -45,7 +45,7 @@ func TestTerminalShowsLiveTextAndWhyItWaits(t *testing.T) {
 	c.restartServer()
 	answer := j.finish()
 
-	equal(t, "the screen, with no status line left", onScreen(run.Exits(0).Stdout.String()), answer+"\n")
+	check.Equal(t, "the screen, with no status line left", onScreen(run.Exits(0).Stdout.String()), answer+"\n")
 }
 
 func TestTerminalMarksARetryAndStripsEscapes(t *testing.T) {
@@ -66,9 +66,9 @@ func TestTerminalMarksARetryAndStripsEscapes(t *testing.T) {
 	check.OK(t, n.complete(fence, unstreamed))
 
 	const want = "lost words\n--- attempt 2: the one above was lost, and the answer starts again ---\na whole answer\n"
-	equal(t, "run", onScreen(run.Exits(0).Stdout.String()), want)
-	equal(t, "follow", onScreen(proc.StartOnTerminal(t, m.Command("agora", "follow", fence.ID)).Exits(0).Stdout.String()), want)
-	equal(t, "follow into a pipe", m.Run("agora", "follow", fence.ID), unstreamed+"\n")
+	check.Equal(t, "run", onScreen(run.Exits(0).Stdout.String()), want)
+	check.Equal(t, "follow", onScreen(proc.StartOnTerminal(t, m.Command("agora", "follow", fence.ID)).Exits(0).Stdout.String()), want)
+	check.Equal(t, "follow into a pipe", m.Run("agora", "follow", fence.ID), unstreamed+"\n")
 }
 
 func TestCtrlC(t *testing.T) {
@@ -93,10 +93,10 @@ func TestCtrlC(t *testing.T) {
 			run.Type(tc.keys)
 			run.Exits(130)
 
-			equal(t, "status", dispatches(m)[0].Status, tc.want)
+			check.Equal(t, "status", dispatches(m)[0].Status, tc.want)
 			if tc.want == agora.Claimed {
 				answer := jobOn(t, m, "long").finish()
-				equal(t, "the suggested command", m.Run(shell(run.Stdout.Await(`Follow it with: (.*)\r`)[1])...), answer+"\n")
+				check.Equal(t, "the suggested command", m.Run(shell(run.Stdout.Await(`Follow it with: (.*)\r`)[1])...), answer+"\n")
 			}
 		})
 	}
@@ -112,10 +112,10 @@ func TestInterruptWithoutATerminalLeavesTheWork(t *testing.T) {
 	run.Stderr.Await("node local is full")
 	run.Signal(syscall.SIGINT)
 
-	equal(t, "stdout", run.Exits(130).Stdout.String(), "")
+	check.Equal(t, "stdout", run.Exits(130).Stdout.String(), "")
 	jobOn(t, m, "first").finish()
 	answer := jobOn(t, m, "second").finish()
-	equal(t, "the suggested command", m.Run(shell(run.Stderr.Await(`Follow it with: (.*)`)[1])...), answer+"\n")
+	check.Equal(t, "the suggested command", m.Run(shell(run.Stderr.Await(`Follow it with: (.*)`)[1])...), answer+"\n")
 }
 
 func TestRunOnATerminalNeedsAPrompt(t *testing.T) {

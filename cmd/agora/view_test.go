@@ -30,5 +30,5 @@ func TestAnAnswerThatWasCutIsPrintedFromItsAttemptsLog(t *testing.T) {
 	check.OK(t, err)
 
 	m := proc.NewMachine(t).With("AGORA_SERVER_URL="+s.URL, "AGORA_API_TOKEN="+s.AdminToken)
-	equal(t, "the answer", m.Run("agora", "follow", d.ID), "the start and the rest\n")
+	check.Equal(t, "the answer", m.Run("agora", "follow", d.ID), "the start and the rest\n")
 }

@@ -28,7 +28,7 @@ func leaseText(l agora.Lease) string {
 	if l.TaskID != "" {
 		holder = l.StepID + " of " + l.TaskID
 	}
-	return holder + ": " + list(l.Paths) + labelled("and the resources", l.Resources)
+	return holder + ": " + agora.Some(l.Paths) + labelled("and the resources", l.Resources)
 }
 
 func requestExemption(ctx context.Context, env Env, in scopeInput) (res Result[any], err error) {

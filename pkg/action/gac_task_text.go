@@ -90,7 +90,7 @@ func governedText(t agora.GovernedTask) string {
 			problems = append(problems, step.ID+": "+step.Error)
 		}
 		if len(step.MainChanges) > 0 {
-			strays = append(strays, "during "+step.ID+": "+list(step.MainChanges))
+			strays = append(strays, "during "+step.ID+": "+agora.Some(step.MainChanges))
 		}
 	}
 	s.section("Steps", Table(rows))
@@ -145,7 +145,7 @@ func governedActivity(t agora.GovernedTask) string {
 	if len(running) == 0 {
 		return "waiting"
 	}
-	return "running " + list(running)
+	return "running " + agora.Some(running)
 }
 
 func governedTable(tasks []agora.GovernedTask) string {

@@ -48,7 +48,7 @@ var Nodes = &Action[ReadOn, []agora.Node]{
 				agents[i] = a.AgentRef
 			}
 			load := fmt.Sprintf("%d/%d", n.Capacity.Active, n.Capacity.MaxConcurrent)
-			rows = append(rows, []string{n.NodeID, string(n.Presence), load, list(agents), list(n.Workspaces), age(n.LastSeenAt)})
+			rows = append(rows, []string{n.NodeID, string(n.Presence), load, agora.Some(agents), agora.Some(n.Workspaces), age(n.LastSeenAt)})
 		}
 		return result(nodes, Table(rows), next), nil
 	},
@@ -72,7 +72,7 @@ var Agents = &Action[ReadOn, []agora.Target]{
 		targets, next := listWindow(env, targets, in.Offset)
 		rows := [][]string{{"TARGET", "PRESENCE", "WORKSPACES", "CAPABILITIES", "NOTES"}}
 		for _, t := range targets {
-			rows = append(rows, []string{t.RuntimeTargetRef, string(t.Presence), list(t.Workspaces), list(t.Capabilities), notes(t)})
+			rows = append(rows, []string{t.RuntimeTargetRef, string(t.Presence), agora.Some(t.Workspaces), agora.Some(t.Capabilities), notes(t)})
 		}
 		return result(targets, Table(rows), next), nil
 	},

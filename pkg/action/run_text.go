@@ -103,7 +103,7 @@ func conflictText(c agora.Conflict, names map[string]string, width int) string {
 			for _, id := range p.EvidenceIDs {
 				ids = append(ids, strings.TrimPrefix(id, p.MemberID+":"))
 			}
-			side = append(side, "evidence: "+cmp.Or(cell(list(ids)), "none"))
+			side = append(side, "evidence: "+cmp.Or(cell(agora.Some(ids)), "none"))
 		}
 		sides = append(sides, side)
 	}

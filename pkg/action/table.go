@@ -66,13 +66,6 @@ func line(s string, maxBytes int) string {
 
 func cell[S ~string](s S) string { return line(string(s), maxCellBytes) }
 
-func list(names []string) string {
-	if more := len(names) - maxListed; more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxListed], ", "), more)
-	}
-	return strings.Join(names, ", ")
-}
-
 func age(t agora.Time) string {
 	switch d := max(time.Since(t.Std()), 0); {
 	case t == 0:

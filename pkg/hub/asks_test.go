@@ -65,7 +65,7 @@ func decide(t *testing.T, s agora.Service, id string, verdict agora.Verdict) (ag
 func (k desk) audited(t *testing.T, id string) (entries []string) {
 	for _, e := range check.Must(k.Admin().AuditList(t.Context(), agora.Page{})).Entries {
 		if details := string(e.Details); e.Subject == id {
-			equal(t, "names the tool and hides its input", strings.Contains(details, `"bash"`) && !strings.Contains(details, "secret"), true)
+			check.Equal(t, "names the tool and hides its input", strings.Contains(details, `"bash"`) && !strings.Contains(details, "secret"), true)
 			entries = append(entries, fmt.Sprint(e.Actor, " ", e.Action, " ", strings.Contains(details, `"delegated":true`)))
 		}
 	}
@@ -97,17 +97,17 @@ func (k desk) questionWaitsForItsAnswer(t *testing.T) {
 	p := askQuestion(d)
 	held := k.hold(t, p)
 	seen := check.Must(waited())
-	equal(t, "state", []any{seen.Status, seen.Waiting, seen.Ask.Inquiry}, []any{agora.Claimed, agora.WaitNeedsAnswer, p.Inquiry})
-	equal(t, "listed", check.Must(k.caller.DispatchList(t.Context(), agora.DispatchListParams{IDPrefix: d.ID})).Dispatches[0].Ask, seen.Ask)
-	equal(t, "found", check.Must(k.caller.DispatchSearch(t.Context(), agora.DispatchSearchParams{Status: agora.Claimed})).Dispatches[0].Ask, seen.Ask)
+	check.Equal(t, "state", []any{seen.Status, seen.Waiting, seen.Ask.Inquiry}, []any{agora.Claimed, agora.WaitNeedsAnswer, p.Inquiry})
+	check.Equal(t, "listed", check.Must(k.caller.DispatchList(t.Context(), agora.DispatchListParams{IDPrefix: d.ID})).Dispatches[0].Ask, seen.Ask)
+	check.Equal(t, "found", check.Must(k.caller.DispatchSearch(t.Context(), agora.DispatchSearchParams{Status: agora.Claimed})).Dispatches[0].Ask, seen.Ask)
 	brief := check.Must(k.caller.DispatchList(t.Context(), agora.DispatchListParams{IDPrefix: d.ID, Brief: true})).Dispatches[0]
-	equal(t, "brief", []any{brief.Waiting, brief.Ask == nil}, []any{agora.WaitNeedsAnswer, true})
+	check.Equal(t, "brief", []any{brief.Waiting, brief.Ask == nil}, []any{agora.WaitNeedsAnswer, true})
 
 	reply := agora.DispatchReplyParams{ID: d.ID, Text: "red, green"}
 	stranger := k.Client("stranger")
 	check.Fails(t, check.Err(stranger.DispatchReply(t.Context(), reply)), agora.ErrNotFound)
 	check.Fails(t, check.Err(stranger.AskGet(t.Context(), agora.IDParams{ID: p.AskID})), agora.ErrNotFound)
-	equal(t, "a stranger's asks", len(check.Must(stranger.AskList(t.Context(), agora.AskListParams{DispatchID: d.ID})).Asks), 0)
+	check.Equal(t, "a stranger's asks", len(check.Must(stranger.AskList(t.Context(), agora.AskListParams{DispatchID: d.ID})).Asks), 0)
 	check.Fails(t, check.Err(k.member.DispatchReply(t.Context(), reply)), agora.ErrForbidden)
 	check.Fails(t, check.Err(k.member.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID})), agora.ErrForbidden)
 	check.Fails(t, check.Err(k.member.DispatchRetry(t.Context(), agora.IDParams{ID: d.ID})), agora.ErrForbidden)
@@ -118,23 +118,23 @@ func (k desk) questionWaitsForItsAnswer(t *testing.T) {
 	reply.Text = "2"
 	replied := check.Must(k.caller.DispatchReply(t.Context(), reply))
 	answered := check.Must(held())
-	equal(t, "answers", answered.Answers, []agora.Answer{{ID: "colour", Selected: []string{"green"}}})
-	equal(t, "the reply's ask", *replied.Ask, answered)
-	equal(t, "waiting", replied.Dispatch.Waiting, "")
+	check.Equal(t, "answers", answered.Answers, []agora.Answer{{ID: "colour", Selected: []string{"green"}}})
+	check.Equal(t, "the reply's ask", *replied.Ask, answered)
+	check.Equal(t, "waiting", replied.Dispatch.Waiting, "")
 	check.Fails(t, check.Err(k.caller.DispatchReply(t.Context(), reply)), agora.ErrConflict, "cannot be steered")
 	k.w.Complete(d, "done")
 	log := logOf(t, k.caller, d.ID, 0)
-	equal(t, "log", story(log), "<started><asked><settled><finished>")
-	equal(t, "asked", log[1].Ask, seen.Ask)
-	equal(t, "settled", log[replied.Event-1].Ask.Answers, answered.Answers)
+	check.Equal(t, "log", story(log), "<started><asked><settled><finished>")
+	check.Equal(t, "asked", log[1].Ask, seen.Ask)
+	check.Equal(t, "settled", log[replied.Event-1].Ask.Answers, answered.Answers)
 }
 
 func (k desk) onlyAHumanDecides(t *testing.T) {
 	d := k.start(t, agora.Request{ContextID: "human"})
 	p := askPermission(d, "")
 	a := k.open(t, p)
-	equal(t, "link", a.URL, k.Server.URL()+"/dashboard/approvals/"+a.ID)
-	equal(t, "waiting", get(t, k.caller, d.ID).Waiting, agora.WaitNeedsApproval)
+	check.Equal(t, "link", a.URL, k.Server.URL()+"/dashboard/approvals/"+a.ID)
+	check.Equal(t, "waiting", get(t, k.caller, d.ID).Waiting, agora.WaitNeedsApproval)
 	for _, token := range []agora.Service{k.Admin(), k.caller} {
 		check.Fails(t, check.Err(decide(t, token, a.ID, agora.Allow)), agora.ErrForbidden)
 		check.Fails(t, check.Err(token.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, AskID: a.ID, Text: "yes"})), agora.ErrForbidden, a.URL)
@@ -152,30 +152,30 @@ func (k desk) onlyAHumanDecides(t *testing.T) {
 	k.Start()
 	held := k.hold(t, p)
 	allowed := check.Must(decide(t, k.member, a.ID, agora.Allow))
-	equal(t, "decision", []any{allowed.Status, allowed.DecidedBy, allowed.Call}, []any{agora.AskAllowed, "user:member", p.Call})
-	equal(t, "what the node learns", check.Must(held()), allowed)
-	equal(t, "repeated", check.Must(decide(t, k.member, a.ID, agora.Allow)), allowed)
+	check.Equal(t, "decision", []any{allowed.Status, allowed.DecidedBy, allowed.Call}, []any{agora.AskAllowed, "user:member", p.Call})
+	check.Equal(t, "what the node learns", check.Must(held()), allowed)
+	check.Equal(t, "repeated", check.Must(decide(t, k.member, a.ID, agora.Allow)), allowed)
 	check.Fails(t, check.Err(decide(t, k.member, a.ID, agora.Deny)), agora.ErrConflict, "allowed by user:member")
-	equal(t, "audit", k.audited(t, a.ID), []string{"user:member permission.allow false"})
-	equal(t, "the same call again", k.open(t, askPermission(d, "")).Status, agora.AskOpen)
+	check.Equal(t, "audit", k.audited(t, a.ID), []string{"user:member permission.allow false"})
+	check.Equal(t, "the same call again", k.open(t, askPermission(d, "")).Status, agora.AskOpen)
 }
 
 func (k desk) delegatedPolicies(t *testing.T) {
 	d := k.start(t, agora.Request{})
 	for policy, want := range map[agora.Policy]agora.AskStatus{agora.PolicyAllow: agora.AskAllowed, agora.PolicyDeny: agora.AskDenied} {
 		p := askPermission(d, policy)
-		equal(t, "status, and on a repeat", []any{k.open(t, p).Status, k.open(t, p).Status}, []any{want, want})
-		equal(t, "audit", k.audited(t, p.AskID), []string{"node:n permission." + string(policy) + " true"})
+		check.Equal(t, "status, and on a repeat", []any{k.open(t, p).Status, k.open(t, p).Status}, []any{want, want})
+		check.Equal(t, "audit", k.audited(t, p.AskID), []string{"node:n permission." + string(policy) + " true"})
 	}
 	a := k.open(t, askPermission(d, agora.PolicyCaller))
 	check.Fails(t, check.Err(k.caller.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, Text: "yes, if it is safe"})), agora.ErrInvalid)
-	equal(t, "status", check.Must(k.caller.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, Text: "允许"})).Ask.Status, agora.AskAllowed)
-	equal(t, "audit", k.audited(t, a.ID), []string{"client:caller permission.allow true"})
+	check.Equal(t, "status", check.Must(k.caller.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, Text: "允许"})).Ask.Status, agora.AskAllowed)
+	check.Equal(t, "audit", k.audited(t, a.ID), []string{"client:caller permission.allow true"})
 	question := askQuestion(d)
 	question.Policy = agora.PolicyAllow
-	equal(t, "a question under a policy", k.open(t, question).Status, agora.AskOpen)
+	check.Equal(t, "a question under a policy", k.open(t, question).Status, agora.AskOpen)
 	k.w.Complete(d, "done")
-	equal(t, "log", story(logOf(t, k.caller, d.ID, 0)), "<started><settled><settled><asked><settled><asked><settled><finished>")
+	check.Equal(t, "log", story(logOf(t, k.caller, d.ID, 0)), "<started><settled><settled><asked><settled><asked><settled><finished>")
 }
 
 func (k desk) severalAtOnce(t *testing.T) {
@@ -188,17 +188,17 @@ func (k desk) severalAtOnce(t *testing.T) {
 	}
 	check.Fails(t, check.Err(k.w.Service.AskOpen(t.Context(), askQuestion(d))), agora.ErrConflict, "asks open")
 	last.Withdraw = true
-	equal(t, "withdrawn", k.open(t, last).Status, agora.AskVoid)
+	check.Equal(t, "withdrawn", k.open(t, last).Status, agora.AskVoid)
 	last.Withdraw = false
-	equal(t, "a withdrawn ask's late repeat", k.open(t, last).Status, agora.AskVoid)
+	check.Equal(t, "a withdrawn ask's late repeat", k.open(t, last).Status, agora.AskVoid)
 
 	replied := check.Must(k.caller.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, Text: "red"}))
-	equal(t, "answered, and shown", []string{replied.Ask.ID, replied.Dispatch.Ask.ID}, []string{opened[1], opened[0]})
+	check.Equal(t, "answered, and shown", []string{replied.Ask.ID, replied.Dispatch.Ask.ID}, []string{opened[1], opened[0]})
 	next := async(func() (agora.Dispatch, error) {
 		return k.caller.DispatchGet(t.Context(), agora.DispatchGetParams{ID: d.ID, After: replied.Event, WaitMS: longWait})
 	})
 	check.Must(decide(t, k.member, opened[0], agora.Deny))
-	equal(t, "the ask that was behind it", check.Must(next()).Ask.ID, opened[2])
+	check.Equal(t, "the ask that was behind it", check.Must(next()).Ask.ID, opened[2])
 
 	var listed []string
 	for p := (agora.AskListParams{Status: agora.AskOpen, Kind: agora.AskQuestion, Page: agora.Page{Limit: 20}}); ; {
@@ -211,7 +211,7 @@ func (k desk) severalAtOnce(t *testing.T) {
 		}
 	}
 	slices.Reverse(listed)
-	equal(t, "open questions", listed, opened[2:len(opened)-1])
+	check.Equal(t, "open questions", listed, opened[2:len(opened)-1])
 }
 
 func (k desk) expiry(t *testing.T) {
@@ -221,9 +221,9 @@ func (k desk) expiry(t *testing.T) {
 	k.open(t, p)
 	patient, held := k.open(t, askQuestion(d)), k.hold(t, p)
 	k.Advance(31 * time.Second)
-	equal(t, "statuses", []any{check.Must(held()).Status, k.status(t, patient.ID)}, []any{agora.AskExpired, agora.AskOpen})
+	check.Equal(t, "statuses", []any{check.Must(held()).Status, k.status(t, patient.ID)}, []any{agora.AskExpired, agora.AskOpen})
 	check.Fails(t, check.Err(decide(t, k.member, p.AskID, agora.Allow)), agora.ErrConflict, "expired")
-	equal(t, "audit", k.audited(t, p.AskID), []string{"store permission.expire false"})
+	check.Equal(t, "audit", k.audited(t, p.AskID), []string{"store permission.expire false"})
 }
 
 func (k desk) lapsedAttemptAsksAnew(t *testing.T) {
@@ -231,17 +231,17 @@ func (k desk) lapsedAttemptAsksAnew(t *testing.T) {
 	p := askPermission(d, "")
 	first := k.open(t, p)
 	k.Advance(3 * time.Minute)
-	equal(t, "states", []any{get(t, k.caller, d.ID).Status, k.status(t, first.ID)}, []any{agora.Pending, agora.AskVoid})
+	check.Equal(t, "states", []any{get(t, k.caller, d.ID).Status, k.status(t, first.ID)}, []any{agora.Pending, agora.AskVoid})
 	check.Fails(t, check.Err(decide(t, k.member, first.ID, agora.Allow)), agora.ErrConflict, "attempt was lost")
 
 	again := k.open(t, p)
-	equal(t, "asked anew", []any{again.Status, again.ID != first.ID, again.ExpiresAt}, []any{agora.AskOpen, true, first.ExpiresAt})
+	check.Equal(t, "asked anew", []any{again.Status, again.ID != first.ID, again.ExpiresAt}, []any{agora.AskOpen, true, first.ExpiresAt})
 	held := k.hold(t, p)
 	check.Must(decide(t, k.member, again.ID, agora.Allow))
-	equal(t, "status", check.Must(held()).Status, agora.AskAllowed)
+	check.Equal(t, "status", check.Must(held()).Status, agora.AskAllowed)
 	k.w.Complete(d, "done")
-	equal(t, "log", story(logOf(t, k.caller, d.ID, 0)), "<started><asked><settled><requeued><resumed><asked><settled><finished>")
-	equal(t, "audit", k.audited(t, first.ID), []string{"store permission.void false"})
+	check.Equal(t, "log", story(logOf(t, k.caller, d.ID, 0)), "<started><asked><settled><requeued><resumed><asked><settled><finished>")
+	check.Equal(t, "audit", k.audited(t, first.ID), []string{"store permission.void false"})
 }
 
 func (k desk) decisionStaysWithItsAttempt(t *testing.T) {
@@ -258,20 +258,20 @@ func (k desk) decisionStaysWithItsAttempt(t *testing.T) {
 	held := k.hold(t, p)
 	cancelled := check.Must(k.caller.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID}))
 	check.Fails(t, check.Err(held()), agora.ErrFenced)
-	equal(t, "after a cancel", []any{cancelled.Waiting, k.status(t, p.AskID)}, []any{agora.WaitReason(""), agora.AskVoid})
+	check.Equal(t, "after a cancel", []any{cancelled.Waiting, k.status(t, p.AskID)}, []any{agora.WaitReason(""), agora.AskVoid})
 }
 
 func (k desk) prune(t *testing.T) {
-	equal(t, "has asks", len(check.Must(k.caller.AskList(t.Context(), agora.AskListParams{})).Asks) > 0, true)
+	check.Equal(t, "has asks", len(check.Must(k.caller.AskList(t.Context(), agora.AskListParams{})).Asks) > 0, true)
 	k.Advance(time.Minute)
 	check.Must(k.Admin().Prune(t.Context(), agora.PruneParams{OlderThanSeconds: 1}))
-	equal(t, "asks", len(check.Must(k.Admin().AskList(t.Context(), agora.AskListParams{})).Asks), 0)
+	check.Equal(t, "asks", len(check.Must(k.Admin().AskList(t.Context(), agora.AskListParams{})).Asks), 0)
 
 	k.w.Heartbeat()
 	d := k.start(t, agora.Request{RuntimeTargetRef: "default"})
 	a := k.open(t, askQuestion(d))
 	reused := agora.DispatchReplyParams{ID: d.ID, Text: "green", IdempotencyKey: "message-2"}
-	equal(t, "what a pruned reply's key answers", check.Must(k.caller.DispatchReply(t.Context(), reused)).Ask.ID, a.ID)
+	check.Equal(t, "what a pruned reply's key answers", check.Must(k.caller.DispatchReply(t.Context(), reused)).Ask.ID, a.ID)
 }
 
 func TestAsksAcrossServers(t *testing.T) {
@@ -289,13 +289,13 @@ func TestAsksAcrossServers(t *testing.T) {
 			winner, loser = agora.AskDenied, allowErr
 		}
 		check.Fails(t, loser, agora.ErrConflict)
-		equal(t, "status and audit entries", []any{check.Must(held()).Status, len(k.audited(t, p.AskID))}, []any{winner, 1})
+		check.Equal(t, "status and audit entries", []any{check.Must(held()).Status, len(k.audited(t, p.AskID))}, []any{winner, 1})
 
 		first, next := k.open(t, askQuestion(d)), k.open(t, askQuestion(d))
 		reply := agora.DispatchReplyParams{ID: d.ID, Text: "red", IdempotencyKey: first.ID}
 		twin := async(func() (agora.Replied, error) { return a.Admin().DispatchReply(t.Context(), reply) })
-		equal(t, "both tries' ask", []string{check.Must(b.Admin().DispatchReply(t.Context(), reply)).Ask.ID, check.Must(twin()).Ask.ID}, []string{first.ID, first.ID})
-		equal(t, "the next question", k.status(t, next.ID), agora.AskOpen)
+		check.Equal(t, "both tries' ask", []string{check.Must(b.Admin().DispatchReply(t.Context(), reply)).Ask.ID, check.Must(twin()).Ask.ID}, []string{first.ID, first.ID})
+		check.Equal(t, "the next question", k.status(t, next.ID), agora.AskOpen)
 		check.Must(k.caller.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, Text: "red"}))
 	}
 }

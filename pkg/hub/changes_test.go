@@ -28,7 +28,7 @@ func (r *reader) next(waitMS int) []agora.Topic {
 
 func (r *reader) want(what, topics string) {
 	r.t.Helper()
-	equal(r.t, what, fmt.Sprint(r.next(0)), "["+topics+"]")
+	check.Equal(r.t, what, fmt.Sprint(r.next(0)), "["+topics+"]")
 }
 
 func TestChangesSayWhatToFetchAgain(t *testing.T) {
@@ -50,7 +50,7 @@ func TestChangesSayWhatToFetchAgain(t *testing.T) {
 
 	held := async(func() ([]agora.Topic, error) { return admin.next(longWait), nil })
 	send(t, owner, "p")
-	equal(t, "a held request", fmt.Sprint(check.Must(held())), "[dispatches nodes]")
+	check.Equal(t, "a held request", fmt.Sprint(check.Must(held())), "[dispatches nodes]")
 	d := w.Claim()
 	s.Advance(time.Second)
 	check.OK(t, s.Server.Sample(t.Context()))
@@ -59,7 +59,7 @@ func TestChangesSayWhatToFetchAgain(t *testing.T) {
 	admin.DispatchID, admin.Event, other.DispatchID = d.ID, d.LastEvent, d.ID
 	held = async(func() ([]agora.Topic, error) { return admin.next(longWait), nil })
 	w.Report(d, text("a"))
-	equal(t, "after an agent's text", fmt.Sprint(check.Must(held())), "[log]")
+	check.Equal(t, "after an agent's text", fmt.Sprint(check.Must(held())), "[log]")
 	other.want("a client that names another's log", "")
 
 	admin.DispatchID = ""
@@ -70,7 +70,7 @@ func TestChangesSayWhatToFetchAgain(t *testing.T) {
 	admin.want("after a restart", all)
 	admin.After = strings.Repeat("x.1_", 1000)
 	admin.want("with a made-up cursor", all)
-	equal(t, "the cursor stays short", len(admin.After) < 100, true)
+	check.Equal(t, "the cursor stays short", len(admin.After) < 100, true)
 }
 
 func TestChangesCrossServers(t *testing.T) {
@@ -80,12 +80,12 @@ func TestChangesCrossServers(t *testing.T) {
 	r.next(0)
 	onA := r.After
 	r.s = b.Admin()
-	equal(t, "topics on a server that is new to the reader", len(r.next(0)), 9)
-	equal(t, "the cursor keeps its place on the first server", strings.Contains(r.After, onA), true)
+	check.Equal(t, "topics on a server that is new to the reader", len(r.next(0)), 9)
+	check.Equal(t, "the cursor keeps its place on the first server", strings.Contains(r.After, onA), true)
 	check.Must(a.Admin().TaskCreate(t.Context(), agora.TaskCreateParams{Title: "t"}))
-	equal(t, "told of the other server's task", slices.Contains(r.next(longWait), agora.TopicTasks), true)
+	check.Equal(t, "told of the other server's task", slices.Contains(r.next(longWait), agora.TopicTasks), true)
 	r.s = a.Admin()
-	equal(t, "told again by the first", slices.Contains(r.next(0), agora.TopicTasks), true)
+	check.Equal(t, "told again by the first", slices.Contains(r.next(0), agora.TopicTasks), true)
 }
 
 func TestLogPages(t *testing.T) {
@@ -96,7 +96,7 @@ func TestLogPages(t *testing.T) {
 	read := func(who agora.Service, after int64, limit int) (agora.LogPage, error) {
 		return who.DispatchLog(t.Context(), agora.DispatchLogParams{DispatchFollowParams: agora.DispatchFollowParams{ID: d.ID, After: after}, Limit: limit})
 	}
-	equal(t, "at the end of a live log", string(agora.ObjectOf(check.Must(read(owner, 1, 0)))), `{"events":[],"last_event":1,"ended":false}`)
+	check.Equal(t, "at the end of a live log", string(agora.ObjectOf(check.Must(read(owner, 1, 0)))), `{"events":[],"last_event":1,"ended":false}`)
 	for range 3 {
 		w.Report(d, slices.Repeat([]agora.Event{text(strings.Repeat("x", 8000))}, 100)...)
 	}
@@ -107,17 +107,17 @@ func TestLogPages(t *testing.T) {
 	pages := 0
 	for ; !page.Ended; pages++ {
 		page = check.Must(read(owner, after, 0))
-		equal(t, "the page is bounded", len(agora.ObjectOf(page)) < agora.LogPageBytes+agora.MaxEventBytes, true)
+		check.Equal(t, "the page is bounded", len(agora.ObjectOf(page)) < agora.LogPageBytes+agora.MaxEventBytes, true)
 		for _, e := range page.Events {
 			after++
-			equal(t, "seq", e.Seq, after)
+			check.Equal(t, "seq", e.Seq, after)
 		}
 	}
-	equal(t, "pages", pages, 3)
-	equal(t, "events", after, page.LastEvent)
-	equal(t, "the answer", page.Events[len(page.Events)-1].Outcome.Answer(), "answer")
+	check.Equal(t, "pages", pages, 3)
+	check.Equal(t, "events", after, page.LastEvent)
+	check.Equal(t, "the answer", page.Events[len(page.Events)-1].Outcome.Answer(), "answer")
 	page = check.Must(read(owner, 150, 2))
-	equal(t, "a window", fmt.Sprint(len(page.Events), page.Events[0].Seq, page.Ended), "2 151 false")
+	check.Equal(t, "a window", fmt.Sprint(len(page.Events), page.Events[0].Seq, page.Ended), "2 151 false")
 	check.Fails(t, check.Err(read(s.Client("other"), 0, 0)), agora.ErrNotFound)
 	check.Fails(t, check.Err(read(owner, after+1, 0)), agora.ErrInvalid, "after")
 }

@@ -23,25 +23,25 @@ func turn(t *testing.T, w *testkit.Worker, caller agora.Service, q agora.Request
 func TestAContextContinuesOneSession(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w, alice := s.Worker("n", "a", "b"), s.Client("alice")
-		equal(t, "the first", turn(t, w, alice, chat, "s1"), "")
+		check.Equal(t, "the first", turn(t, w, alice, chat, "s1"), "")
 		s.Stop()
 		s.Start()
-		equal(t, "after a restart, with a new token", turn(t, w, s.Client("alice"), chat, "s1"), "s1")
+		check.Equal(t, "after a restart, with a new token", turn(t, w, s.Client("alice"), chat, "s1"), "s1")
 
 		otherTarget, otherContext, noContext, otherFolder := chat, chat, chat, chat
 		otherTarget.RuntimeTargetRef, otherContext.ContextID, noContext.ContextID, otherFolder.WorkspaceAlias = "b", "chat/2", "", "w"
-		equal(t, "another caller", turn(t, w, s.Client("bob"), chat, "s2"), "")
-		equal(t, "another target", turn(t, w, alice, otherTarget, "s3"), "")
-		equal(t, "another context", turn(t, w, alice, otherContext, "s4"), "")
-		equal(t, "no context", turn(t, w, alice, noContext, "s5"), "")
+		check.Equal(t, "another caller", turn(t, w, s.Client("bob"), chat, "s2"), "")
+		check.Equal(t, "another target", turn(t, w, alice, otherTarget, "s3"), "")
+		check.Equal(t, "another context", turn(t, w, alice, otherContext, "s4"), "")
+		check.Equal(t, "no context", turn(t, w, alice, noContext, "s5"), "")
 
 		for range 2 {
 			s.Advance(50 * time.Minute)
-			equal(t, "each use starts the idle time again", turn(t, w, alice, chat, ""), "s1")
+			check.Equal(t, "each use starts the idle time again", turn(t, w, alice, chat, ""), "s1")
 		}
 		s.Advance(time.Hour)
-		equal(t, "after the idle time", turn(t, w, alice, chat, "s6"), "")
-		equal(t, "another workspace", turn(t, w, alice, otherFolder, "s7"), "")
+		check.Equal(t, "after the idle time", turn(t, w, alice, chat, "s6"), "")
+		check.Equal(t, "another workspace", turn(t, w, alice, otherFolder, "s7"), "")
 	}, func(settings *config.Server) { settings.ContextTTL = time.Hour })
 }
 
@@ -55,25 +55,25 @@ func TestAContextKeepsASessionInEachWorkspace(t *testing.T) {
 			q.RuntimeTargetRef, q.WorkspaceAlias = target, workspace
 			return q
 		}
-		equal(t, "the first", turn(t, w, alice, to("a", "site"), "s1"), "")
-		equal(t, "elsewhere", turn(t, w, alice, to("a", "docs"), "s2"), "")
-		equal(t, "back", turn(t, w, alice, to("a", "site"), "s1"), "s1")
-		equal(t, "the node's default", turn(t, w, alice, to("a", ""), "s1"), "s1")
+		check.Equal(t, "the first", turn(t, w, alice, to("a", "site"), "s1"), "")
+		check.Equal(t, "elsewhere", turn(t, w, alice, to("a", "docs"), "s2"), "")
+		check.Equal(t, "back", turn(t, w, alice, to("a", "site"), "s1"), "s1")
+		check.Equal(t, "the node's default", turn(t, w, alice, to("a", ""), "s1"), "s1")
 		turn(t, w, alice, to("b", ""), "s3")
-		equal(t, "the agent's default", turn(t, w, alice, to("b", "docs"), "s3"), "s3")
+		check.Equal(t, "the agent's default", turn(t, w, alice, to("b", "docs"), "s3"), "s3")
 
 		check.Must(alice.DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: to("a", "docs"), SessionID: "s1"}))
 		w.Fail(w.Claim(), "the session works in another folder")
-		equal(t, "after a failure elsewhere", turn(t, w, alice, to("a", "site"), "s1"), "s1")
-		equal(t, "where it failed", turn(t, w, alice, to("a", "docs"), "s2"), "s2")
+		check.Equal(t, "after a failure elsewhere", turn(t, w, alice, to("a", "site"), "s1"), "s1")
+		check.Equal(t, "where it failed", turn(t, w, alice, to("a", "docs"), "s2"), "s2")
 
 		check.Must(create(t, alice, to("a", "new")))
 		running := w.Claim()
 		s.Advance(time.Second)
-		equal(t, "contexts reset", check.Must(alice.ContextReset(t.Context(), agora.ContextResetParams{ContextID: "chat/1", RuntimeTargetRef: "a"})).Count, 1)
+		check.Equal(t, "contexts reset", check.Must(alice.ContextReset(t.Context(), agora.ContextResetParams{ContextID: "chat/1", RuntimeTargetRef: "a"})).Count, 1)
 		w.Finish(running, agora.Outcome{Status: agora.Completed, SessionID: "s4"})
 		for _, workspace := range w.Beat.Workspaces {
-			equal(t, "after a reset, in "+workspace, turn(t, w, alice, to("a", agora.Optional(workspace)), ""), "")
+			check.Equal(t, "after a reset, in "+workspace, turn(t, w, alice, to("a", agora.Optional(workspace)), ""), "")
 		}
 	})
 }
@@ -86,7 +86,7 @@ func TestAContextsWorkspacesExpireApart(t *testing.T) {
 		s.Advance(40 * time.Minute)
 		turn(t, w, alice, elsewhere, "s2")
 		s.Advance(40 * time.Minute)
-		equal(t, "sessions", []agora.Optional{turn(t, w, alice, chat, ""), turn(t, w, alice, elsewhere, "")}, []agora.Optional{"", "s2"})
+		check.Equal(t, "sessions", []agora.Optional{turn(t, w, alice, chat, ""), turn(t, w, alice, elsewhere, "")}, []agora.Optional{"", "s2"})
 	}, func(settings *config.Server) { settings.ContextTTL = time.Hour })
 }
 
@@ -96,18 +96,18 @@ func TestAContextRunsInOrder(t *testing.T) {
 		first, dropped, last := check.Must(create(t, alice, chat)), check.Must(create(t, alice, chat)), check.Must(create(t, alice, chat))
 		bobs := check.Must(create(t, s.Client("bob"), chat))
 		won := check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 10))).Dispatches
-		equal(t, "claimed", ids(won), []string{first.ID, bobs.ID})
-		equal(t, "waiting", get(t, alice, last.ID).Waiting, agora.WaitContextBusy)
+		check.Equal(t, "claimed", ids(won), []string{first.ID, bobs.ID})
+		check.Equal(t, "waiting", get(t, alice, last.ID).Waiting, agora.WaitContextBusy)
 
 		s.Advance(pastLease)
-		equal(t, "while the first is past its lease", ids(check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 10, first.ID, bobs.ID))).Dispatches), nil)
+		check.Equal(t, "while the first is past its lease", ids(check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 10, first.ID, bobs.ID))).Dispatches), nil)
 		held := claimOf(w, 10, first.ID, bobs.ID)
 		held.WaitMS = longWait
 		next := async(func() (agora.Claims, error) { return w.Service.DispatchClaim(t.Context(), held) })
 		check.Must(alice.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: dropped.ID}))
 		w.Finish(won[0], agora.Outcome{Status: agora.Completed, SessionID: "s1"})
 		d := check.Must(next()).Dispatches[0]
-		equal(t, "the next, with the session that the first made", []string{d.ID, string(d.SessionID)}, []string{last.ID, "s1"})
+		check.Equal(t, "the next, with the session that the first made", []string{d.ID, string(d.SessionID)}, []string{last.ID, "s1"})
 	})
 }
 
@@ -124,10 +124,10 @@ func TestAContextIsNeverWedged(t *testing.T) {
 
 		check.Must(create(t, alice, chat))
 		d = w.Claim()
-		equal(t, "after failures inside the session", d.SessionID, "s1")
+		check.Equal(t, "after failures inside the session", d.SessionID, "s1")
 		w.Fail(d, "the session cannot be resumed")
 		check.Must(alice.DispatchRetry(t.Context(), agora.IDParams{ID: d.ID}))
-		equal(t, "after a failure to resume", w.Claim().SessionID, "")
+		check.Equal(t, "after a failure to resume", w.Claim().SessionID, "")
 	})
 }
 
@@ -139,14 +139,14 @@ func TestResettingAContext(t *testing.T) {
 		}
 		turn(t, w, alice, chat, "s1")
 		turn(t, w, bob, chat, "s2")
-		equal(t, "someone else's, and another target's", []int{reset(bob, "", "client:alice"), reset(alice, "b", "")}, []int{0, 0})
+		check.Equal(t, "someone else's, and another target's", []int{reset(bob, "", "client:alice"), reset(alice, "b", "")}, []int{0, 0})
 
 		check.Must(create(t, alice, chat))
 		running := w.Claim()
 		s.Advance(time.Second)
-		equal(t, "her own", reset(alice, "a", ""), 1)
+		check.Equal(t, "her own", reset(alice, "a", ""), 1)
 		w.Finish(running, agora.Outcome{Status: agora.Completed, SessionID: "s1"})
-		equal(t, "afterwards", []agora.Optional{turn(t, w, alice, chat, "s3"), turn(t, w, bob, chat, "s2")}, []agora.Optional{"", "s2"})
-		equal(t, "by the admin", reset(s.Admin(), "", ""), 2)
+		check.Equal(t, "afterwards", []agora.Optional{turn(t, w, alice, chat, "s3"), turn(t, w, bob, chat, "s2")}, []agora.Optional{"", "s2"})
+		check.Equal(t, "by the admin", reset(s.Admin(), "", ""), 2)
 	})
 }

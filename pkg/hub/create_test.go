@@ -24,11 +24,11 @@ func TestRequestComesBackAsItWasSent(t *testing.T) {
 			Metadata: agora.Object(`{"z":12345678901234567890,"a":[null,"\u0000"]}`), MaxAttempts: 2,
 		}
 		d := check.Must(create(t, s.Client("a"), request))
-		equal(t, "created", d.Request, request)
-		equal(t, "claimed", w.Claim().Request, request)
+		check.Equal(t, "created", d.Request, request)
+		check.Equal(t, "claimed", w.Claim().Request, request)
 		s.Stop()
 		s.Start()
-		equal(t, "after a restart", get(t, s.Client("a"), d.ID).Request, request)
+		check.Equal(t, "after a restart", get(t, s.Client("a"), d.ID).Request, request)
 	})
 }
 
@@ -44,14 +44,14 @@ func TestIdempotencyKey(t *testing.T) {
 		}
 		first := check.Must(racers[0]())
 		for _, racer := range racers {
-			equal(t, "a racing retry", check.Must(racer()).ID, first.ID)
+			check.Equal(t, "a racing retry", check.Must(racer()).ID, first.ID)
 		}
 
 		w.Finish(w.Claim(), agora.Outcome{Status: agora.Completed, SessionID: "s1"})
 		retry := request
 		retry.Metadata, retry.RuntimeTargetRef = agora.Object(`{"route":"new"}`), "a"
 		again := check.Must(create(t, s.Client("alice"), retry))
-		equal(t, "a retry with a new token and new metadata", []any{again.ID, again.Status}, []any{first.ID, agora.Completed})
+		check.Equal(t, "a retry with a new token and new metadata", []any{again.ID, again.Status}, []any{first.ID, agora.Completed})
 
 		for field, change := range map[string]func(*agora.Request){
 			"prompt":             func(r *agora.Request) { r.Prompt = "other" },
@@ -67,8 +67,8 @@ func TestIdempotencyKey(t *testing.T) {
 			t.Fatal("bob's key returned alice's dispatch")
 		}
 		check.Must(s.Admin().NodeRemove(t.Context(), agora.NodeRemoveParams{NodeID: "n"}))
-		equal(t, "a retry after the node has gone", check.Must(create(t, alice, request)).ID, first.ID)
-		equal(t, "alice's dispatches", len(check.Must(alice.DispatchList(t.Context(), agora.DispatchListParams{})).Dispatches), 1)
+		check.Equal(t, "a retry after the node has gone", check.Must(create(t, alice, request)).ID, first.ID)
+		check.Equal(t, "alice's dispatches", len(check.Must(alice.DispatchList(t.Context(), agora.DispatchListParams{})).Dispatches), 1)
 	})
 }
 
@@ -84,13 +84,13 @@ func TestTargetResolution(t *testing.T) {
 		local := s.Worker("local", "echo")
 		local.Beat.Agents[0].Diagnostic = true
 		local.Heartbeat()
-		equal(t, "only a diagnostic agent", check.Must(to(admin, "")), "dsh:local:echo")
+		check.Equal(t, "only a diagnostic agent", check.Must(to(admin, "")), "dsh:local:echo")
 
 		s.Worker("n1", "coder")
 		s.Advance(time.Hour)
 		local.Heartbeat()
-		equal(t, "a real agent, even offline", check.Must(to(admin, "")), "dsh:n1:coder")
-		equal(t, "by name", check.Must(to(admin, "echo")), "dsh:local:echo")
+		check.Equal(t, "a real agent, even offline", check.Must(to(admin, "")), "dsh:n1:coder")
+		check.Equal(t, "by name", check.Must(to(admin, "echo")), "dsh:local:echo")
 
 		s.Worker("n2", "coder", "openclaw/main")
 		check.Fails(t, check.Err(to(admin, "")), agora.ErrInvalid, "dsh:n1:coder", "dsh:n2:coder", "--default-target")
@@ -99,14 +99,14 @@ func TestTargetResolution(t *testing.T) {
 		check.Fails(t, check.Err(to(admin, "dsh:n1:nobody")), agora.ErrInvalid, "coder")
 		check.Fails(t, check.Err(to(admin, "dsh:n9:coder")), agora.ErrNotFound, "n9")
 		check.Fails(t, check.Err(to(admin, "dsh:n1")), agora.ErrInvalid, "runtime_target_ref")
-		equal(t, "a name with a slash", check.Must(to(admin, "dsh:n2:openclaw/main")), "dsh:n2:openclaw/main")
+		check.Equal(t, "a name with a slash", check.Must(to(admin, "dsh:n2:openclaw/main")), "dsh:n2:openclaw/main")
 
 		limited := s.Client("limited", "dsh:n2:coder")
-		equal(t, "a limited client's default", check.Must(to(limited, "")), "dsh:n2:coder")
+		check.Equal(t, "a limited client's default", check.Must(to(limited, "")), "dsh:n2:coder")
 		check.Fails(t, check.Err(to(limited, "dsh:n1:coder")), agora.ErrForbidden)
 		check.Fails(t, check.Err(create(t, limited, agora.Request{Prompt: "p", AgentPreset: "full"})), agora.ErrForbidden, "agent_preset")
 		targets := check.Must(limited.TargetList(t.Context(), agora.Page{})).Targets
-		equal(t, "its targets", fmt.Sprint(len(targets), targets[0].RuntimeTargetRef, targets[0].Default), "1dsh:n2:codertrue")
+		check.Equal(t, "its targets", fmt.Sprint(len(targets), targets[0].RuntimeTargetRef, targets[0].Default), "1dsh:n2:codertrue")
 		check.Fails(t, check.Err(limited.NodeGet(t.Context(), agora.NodeParams{NodeID: "n1"})), agora.ErrNotFound)
 	})
 }
@@ -116,8 +116,8 @@ func TestDefaultTargetSetting(t *testing.T) {
 		s.Worker("other", "c")
 		check.Fails(t, check.Err(create(t, s.Admin(), agora.Request{Prompt: "p"})), agora.ErrInvalid, `--default-target "b" is not an agent`)
 		s.Worker("n", "a", "b")
-		equal(t, "default", send(t, s.Admin(), "p").RuntimeTargetRef, "dsh:n:b")
-		equal(t, "for a client that may not use it", send(t, s.Client("c", "dsh:n:a"), "p").RuntimeTargetRef, "dsh:n:a")
+		check.Equal(t, "default", send(t, s.Admin(), "p").RuntimeTargetRef, "dsh:n:b")
+		check.Equal(t, "for a client that may not use it", send(t, s.Client("c", "dsh:n:a"), "p").RuntimeTargetRef, "dsh:n:a")
 	}, func(settings *config.Server) { settings.DefaultTarget = "b" })
 }
 
@@ -143,7 +143,7 @@ func TestPromptLimitCountsUTF16(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		s.Worker("n")
 		for _, longest := range []string{strings.Repeat("字", 200_000), strings.Repeat("😀", 100_000), strings.Repeat("\x01", 200_000)} {
-			equal(t, "the longest prompt", get(t, s.Admin(), send(t, s.Admin(), longest).ID).Prompt == longest, true)
+			check.Equal(t, "the longest prompt", get(t, s.Admin(), send(t, s.Admin(), longest).ID).Prompt == longest, true)
 			check.Fails(t, check.Err(create(t, s.Admin(), agora.Request{Prompt: longest + "x"})), agora.ErrInvalid, "prompt", "200000")
 		}
 	})
@@ -154,13 +154,13 @@ func TestPendingWorkSaysWhyItWaits(t *testing.T) {
 		w := s.Worker("n")
 		w.Beat.Capacity.MaxConcurrent, w.Beat.LeaseSeconds = 1, 15
 		w.Heartbeat()
-		equal(t, "room", send(t, s.Admin(), "first").Waiting, agora.WaitQueued)
-		equal(t, "running", w.Claim().Waiting, "")
+		check.Equal(t, "room", send(t, s.Admin(), "first").Waiting, agora.WaitQueued)
+		check.Equal(t, "running", w.Claim().Waiting, "")
 		d := send(t, s.Admin(), "second")
-		equal(t, "full", d.Waiting, agora.WaitNodeFull)
+		check.Equal(t, "full", d.Waiting, agora.WaitNodeFull)
 		s.Advance(16 * time.Second)
-		equal(t, "offline", get(t, s.Admin(), d.ID).Waiting, agora.WaitNodeOffline)
-		equal(t, "in a list", check.Must(s.Admin().DispatchList(t.Context(), agora.DispatchListParams{})).Dispatches[0].Waiting, agora.WaitNodeOffline)
+		check.Equal(t, "offline", get(t, s.Admin(), d.ID).Waiting, agora.WaitNodeOffline)
+		check.Equal(t, "in a list", check.Must(s.Admin().DispatchList(t.Context(), agora.DispatchListParams{})).Dispatches[0].Waiting, agora.WaitNodeOffline)
 	})
 }
 
@@ -168,7 +168,7 @@ func TestWaitingForTheEnd(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w, admin := s.Worker("n"), s.Admin()
 		p := agora.DispatchCreateParams{Request: agora.Request{Prompt: "p", IdempotencyKey: "k"}, WaitMS: 1}
-		equal(t, "a wait that runs out", check.Must(admin.DispatchCreate(t.Context(), p)).Waiting, agora.WaitQueued)
+		check.Equal(t, "a wait that runs out", check.Must(admin.DispatchCreate(t.Context(), p)).Waiting, agora.WaitQueued)
 		first := w.Claim()
 
 		p.WaitMS = longWait
@@ -184,10 +184,10 @@ func TestWaitingForTheEnd(t *testing.T) {
 		w.Complete(first, large)
 
 		quick := check.Must(created())
-		equal(t, "created", quick.Answer(), "quick")
-		equal(t, "what a waiter is told and what is stored", string(agora.ObjectOf(quick)), string(agora.ObjectOf(get(t, admin, quick.ID))))
-		equal(t, "replayed", check.Must(replayed()).Answer() == large, true)
-		equal(t, "got", check.Must(got()).Answer() == large, true)
+		check.Equal(t, "created", quick.Answer(), "quick")
+		check.Equal(t, "what a waiter is told and what is stored", string(agora.ObjectOf(quick)), string(agora.ObjectOf(get(t, admin, quick.ID))))
+		check.Equal(t, "replayed", check.Must(replayed()).Answer() == large, true)
+		check.Equal(t, "got", check.Must(got()).Answer() == large, true)
 	})
 }
 
@@ -214,22 +214,22 @@ func TestDispatchListPagesAndFilters(t *testing.T) {
 				}
 			}
 		}
-		equal(t, "all", ids(list(agora.DispatchListParams{})), newestFirst)
-		equal(t, "a node's", ids(list(agora.DispatchListParams{NodeID: "n"})), newestFirst)
-		equal(t, "an idle node's", ids(list(agora.DispatchListParams{NodeID: "idle"})), nil)
+		check.Equal(t, "all", ids(list(agora.DispatchListParams{})), newestFirst)
+		check.Equal(t, "a node's", ids(list(agora.DispatchListParams{NodeID: "n"})), newestFirst)
+		check.Equal(t, "an idle node's", ids(list(agora.DispatchListParams{NodeID: "idle"})), nil)
 		for status, want := range map[agora.Status][]string{
 			agora.Pending: newestFirst[:3], agora.Cancelled: newestFirst[3:4], agora.Claimed: newestFirst[4:5],
 			agora.Failed: newestFirst[5:6], agora.Completed: newestFirst[6:],
 		} {
-			equal(t, string(status), ids(list(agora.DispatchListParams{Status: status})), want)
+			check.Equal(t, string(status), ids(list(agora.DispatchListParams{Status: status})), want)
 		}
 		for _, prefix := range []string{newestFirst[2], newestFirst[2][:20], newestFirst[2][9:20]} {
-			equal(t, prefix, ids(list(agora.DispatchListParams{IDPrefix: prefix})), newestFirst[2:3])
+			check.Equal(t, prefix, ids(list(agora.DispatchListParams{IDPrefix: prefix})), newestFirst[2:3])
 		}
-		equal(t, "a wildcard is text", ids(list(agora.DispatchListParams{IDPrefix: "%"})), nil)
+		check.Equal(t, "a wildcard is text", ids(list(agora.DispatchListParams{IDPrefix: "%"})), nil)
 
 		brief := list(agora.DispatchListParams{Brief: true})
-		equal(t, "brief", []string{brief[6].Prompt, brief[6].Answer(), string(brief[5].Error)}, []string{strings.Repeat("字", 100), "", "broke"})
+		check.Equal(t, "brief", []string{brief[6].Prompt, brief[6].Answer(), string(brief[5].Error)}, []string{strings.Repeat("字", 100), "", "broke"})
 		check.Fails(t, check.Err(admin.DispatchList(t.Context(), agora.DispatchListParams{NodeID: "nobody"})), agora.ErrNotFound)
 		check.Fails(t, check.Err(admin.DispatchList(t.Context(), agora.DispatchListParams{Page: agora.Page{Cursor: "x"}})), agora.ErrInvalid, "cursor")
 	})
@@ -243,5 +243,5 @@ func TestAPageOfLargeDispatchesIsShort(t *testing.T) {
 	}
 	page := check.Must(s.Admin().DispatchList(t.Context(), agora.DispatchListParams{}))
 	rest := check.Must(s.Admin().DispatchList(t.Context(), agora.DispatchListParams{Page: agora.Page{Cursor: string(page.NextCursor)}}))
-	equal(t, "page sizes", []int{len(page.Dispatches), len(rest.Dispatches)}, []int{7, 3})
+	check.Equal(t, "page sizes", []int{len(page.Dispatches), len(rest.Dispatches)}, []int{7, 3})
 }

@@ -25,17 +25,17 @@ func TestDeliveryLifeCycle(t *testing.T) {
 		send(t, s.Admin(), "fails")
 		send(t, s.Admin(), "works")
 		finishWithDelivery(t, w, w.Claim(), agora.Failed)
-		equal(t, "a failure's delivery", claimDelivery(t, w), nil)
+		check.Equal(t, "a failure's delivery", claimDelivery(t, w), nil)
 		d := w.Claim()
 		finishWithDelivery(t, w, d, agora.Completed)
 		finishWithDelivery(t, w, d, agora.Completed)
 		result := get(t, s.Admin(), d.ID)
 
 		first := claimDelivery(t, w)
-		equal(t, "claimed", []any{first.DispatchID, first.Payload, first.Attempt}, []any{d.ID, payload, 1})
-		equal(t, "a repeated completion's delivery", claimDelivery(t, w), nil)
+		check.Equal(t, "claimed", []any{first.DispatchID, first.Payload, first.Attempt}, []any{d.ID, payload, 1})
+		check.Equal(t, "a repeated completion's delivery", claimDelivery(t, w), nil)
 		check.Must(w.Service.DeliveryComplete(t.Context(), agora.DeliveryCompleteParams{Fence: first.Fence(), Status: agora.DeliveryRetry, Error: "chat is down", RetryDelaySeconds: 300}))
-		equal(t, "before it is due", claimDelivery(t, w), nil)
+		check.Equal(t, "before it is due", claimDelivery(t, w), nil)
 		s.Advance(300 * time.Second)
 		lost := claimDelivery(t, w)
 		s.Advance(61 * time.Second)
@@ -50,11 +50,11 @@ func TestDeliveryLifeCycle(t *testing.T) {
 		}
 		report.Fence = last.Fence()
 		sent := check.Must(w.Service.DeliveryComplete(t.Context(), report))
-		equal(t, "sent", []any{sent.Status, sent.Attempt, sent.Receipt, string(sent.ClaimToken)}, []any{agora.DeliveryDelivered, 3, report.Receipt, ""})
+		check.Equal(t, "sent", []any{sent.Status, sent.Attempt, sent.Receipt, string(sent.ClaimToken)}, []any{agora.DeliveryDelivered, 3, report.Receipt, ""})
 		report.Status, report.Error = agora.DeliveryFailed, "changed my mind"
-		equal(t, "a repeat", check.Must(w.Service.DeliveryComplete(t.Context(), report)), sent)
-		equal(t, "the outbox", check.Must(s.Admin().DeliveryList(t.Context(), agora.DeliveryListParams{})).Deliveries, []agora.Delivery{sent})
-		equal(t, "the result", get(t, s.Admin(), d.ID), result)
+		check.Equal(t, "a repeat", check.Must(w.Service.DeliveryComplete(t.Context(), report)), sent)
+		check.Equal(t, "the outbox", check.Must(s.Admin().DeliveryList(t.Context(), agora.DeliveryListParams{})).Deliveries, []agora.Delivery{sent})
+		check.Equal(t, "the result", get(t, s.Admin(), d.ID), result)
 	})
 }
 
@@ -68,7 +68,7 @@ func TestDeliveryBecomesADeadLetter(t *testing.T) {
 			s.Advance(time.Second)
 		}
 		dead := check.Must(s.Admin().DeliveryList(t.Context(), agora.DeliveryListParams{Status: agora.DeliveryFailed})).Deliveries
-		equal(t, "reason", string(dead[0].Error), "gave up after 20 attempts: no bot")
+		check.Equal(t, "reason", string(dead[0].Error), "gave up after 20 attempts: no bot")
 	})
 }
 
@@ -79,7 +79,7 @@ func TestARemovedNodesDeliveriesBecomeDeadLetters(t *testing.T) {
 		finishWithDelivery(t, w, w.Claim(), agora.Completed)
 		check.Must(s.Admin().NodeRemove(t.Context(), agora.NodeRemoveParams{NodeID: "n"}))
 		d := check.Must(s.Admin().DeliveryList(t.Context(), agora.DeliveryListParams{})).Deliveries[0]
-		equal(t, "delivery", []any{d.Status, string(d.Error)}, []any{agora.DeliveryFailed, "its node was removed"})
+		check.Equal(t, "delivery", []any{d.Status, string(d.Error)}, []any{agora.DeliveryFailed, "its node was removed"})
 		check.Fails(t, check.Err(s.Admin().DeliveryRetry(t.Context(), agora.IDParams{ID: d.ID})), agora.ErrConflict, "removed")
 	})
 }

@@ -22,9 +22,9 @@ func TestRetriedReportsAreHarmless(t *testing.T) {
 		report := func(offset int64, events ...agora.Event) (agora.Reported, error) {
 			return w.Service.DispatchReport(t.Context(), agora.DispatchReportParams{Fence: d.Fence(), Report: agora.Report{Offset: offset, Events: events}})
 		}
-		equal(t, "count", check.Must(report(0, text("a"), text("b"))).Count, 2)
-		equal(t, "a repeat", check.Must(report(0, text("a"))).Count, 2)
-		equal(t, "an overlap", check.Must(report(1, text("b"), text("c"))).Count, 3)
+		check.Equal(t, "count", check.Must(report(0, text("a"), text("b"))).Count, 2)
+		check.Equal(t, "a repeat", check.Must(report(0, text("a"))).Count, 2)
+		check.Equal(t, "an overlap", check.Must(report(1, text("b"), text("c"))).Count, 3)
 		check.Fails(t, check.Err(report(9, text("z"))), agora.ErrInvalid, "offset")
 		check.Fails(t, check.Err(report(3, agora.Event{Type: agora.EventFinished})), agora.ErrInvalid, "events.0")
 		check.Must(w.Service.DispatchComplete(t.Context(), agora.DispatchCompleteParams{
@@ -32,9 +32,9 @@ func TestRetriedReportsAreHarmless(t *testing.T) {
 		}))
 
 		all := logOf(t, s.Admin(), d.ID, 0)
-		equal(t, "log", story(all), "<started>abcd<finished>")
+		check.Equal(t, "log", story(all), "<started>abcd<finished>")
 		for after := range len(all) + 1 {
-			equal(t, fmt.Sprint("after ", after), story(logOf(t, s.Admin(), d.ID, int64(after))), story(all[after:]))
+			check.Equal(t, fmt.Sprint("after ", after), story(logOf(t, s.Admin(), d.ID, int64(after))), story(all[after:]))
 		}
 		for _, err := range s.Admin().DispatchFollow(t.Context(), agora.DispatchFollowParams{ID: d.ID, After: 99}) {
 			check.Fails(t, err, agora.ErrInvalid, "after")
@@ -64,12 +64,12 @@ func TestReadersAgreeWhileOneStalls(t *testing.T) {
 		}
 		w.Complete(d, "done")
 		for _, reader := range readers {
-			equal(t, "a live reader", story(check.Must(reader())) == want+"<finished>", true)
+			check.Equal(t, "a live reader", story(check.Must(reader())) == want+"<finished>", true)
 		}
 		for events, err, more := next(); more; events, err, more = next() {
 			stalled = append(stalled, check.Must(events, err)...)
 		}
-		equal(t, "the stalled reader", string(check.Must(agora.EncodeJSON(stalled))) == string(check.Must(agora.EncodeJSON(check.Must(readers[0]())))), true)
+		check.Equal(t, "the stalled reader", string(check.Must(agora.EncodeJSON(stalled))) == string(check.Must(agora.EncodeJSON(check.Must(readers[0]())))), true)
 	})
 }
 
@@ -90,7 +90,7 @@ func TestFollowRidesOutARestart(t *testing.T) {
 				s.Stop()
 			}
 		}
-		equal(t, "log", story(all), "<started>before after<finished>")
+		check.Equal(t, "log", story(all), "<started>before after<finished>")
 	})
 }
 
@@ -114,8 +114,8 @@ func TestLogIsCappedButTheResultIsNot(t *testing.T) {
 		_, err = w.Service.DispatchReport(t.Context(), agora.DispatchReportParams{Fence: d.Fence(), Report: report})
 	}
 	check.Fails(t, err, agora.ErrTooLarge, "256 MiB")
-	equal(t, "events stored", get(t, s.Admin(), d.ID).LastEvent, 1+2*15)
+	check.Equal(t, "events stored", get(t, s.Admin(), d.ID).LastEvent, 1+2*15)
 	report.Offset -= 15
 	done := check.Must(w.Service.DispatchComplete(t.Context(), agora.DispatchCompleteParams{Fence: d.Fence(), Outcome: testkit.Answer("kept"), Report: report}))
-	equal(t, "answer", done.Answer(), "kept")
+	check.Equal(t, "answer", done.Answer(), "kept")
 }

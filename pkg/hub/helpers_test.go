@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
 	"github.com/agora/agora/pkg/agora"
@@ -18,13 +17,6 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(postgres.Tests{M: m}) }
 
 const longWait = 25_000
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
-}
 
 func create(t *testing.T, s agora.Service, request agora.Request) (agora.Dispatch, error) {
 	return s.DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: request})

@@ -90,7 +90,7 @@ func (h *hooked) wantHeard(want ...string) {
 		tx.Exec(store.SQL(`DELETE FROM audit`))
 		return nil
 	})
-	equal(h.t, "what the hooks heard", got, want)
+	check.Equal(h.t, "what the hooks heard", got, want)
 }
 
 func (h *hooked) write(f func(*hub.Tx) error) { check.OK(h.t, h.Write(store.Cost{}, f)) }
@@ -148,7 +148,7 @@ func TestHooksHearEveryEndingOnce(t *testing.T) {
 		check.Must(h.finish(d, ""))
 		h.step = nil
 		h.wantHeard("task created result pending", "run spent result claimed", "task ended result completed", "run ended result completed")
-		equal(t, "the task's dispatches", ids(check.Must(h.TaskDispatches(h.DB().Reader(ctx), "task"))), []string{d.ID})
+		check.Equal(t, "the task's dispatches", ids(check.Must(h.TaskDispatches(h.DB().Reader(ctx), "task"))), []string{d.ID})
 
 		cancelled := h.add(agora.Request{Prompt: "cancel"})
 		check.Must(h.admin.DispatchCancel(ctx, agora.DispatchCancelParams{ID: cancelled.ID}))
@@ -196,7 +196,7 @@ func TestWhatAHookDoesWakesCallersAndIsHeardInTurn(t *testing.T) {
 		<-node.Wake()
 		<-reader.Wake()
 		h.wantHeard("run ended first completed", "returned", "run ended sibling cancelled")
-		equal(t, "the next claim", h.claim().Prompt, "next")
+		check.Equal(t, "the next claim", h.claim().Prompt, "next")
 		check.Fails(t, check.Err(h.finish(sibling, "")), agora.ErrLate)
 	})
 }
@@ -226,10 +226,10 @@ func TestAFailingHookCostsOnlyItsHolder(t *testing.T) {
 			if _, err := h.finish(d, ""); err != nil {
 				t.Fatalf("%s: the result was refused: %v", name, err)
 			}
-			equal(t, name, []agora.Status{h.status(d.ID), h.status(sibling.ID)}, []agora.Status{agora.Completed, agora.Claimed})
+			check.Equal(t, name, []agora.Status{h.status(d.ID), h.status(sibling.ID)}, []agora.Status{agora.Completed, agora.Claimed})
 			h.wantHeard("task created p pending", "task ended p completed", "run failed")
 		}
-		equal(t, "pending work", len(check.Must(h.admin.DispatchList(t.Context(), agora.DispatchListParams{Status: agora.Pending})).Dispatches), 0)
+		check.Equal(t, "pending work", len(check.Must(h.admin.DispatchList(t.Context(), agora.DispatchListParams{Status: agora.Pending})).Dispatches), 0)
 	})
 }
 
@@ -267,10 +267,10 @@ func TestPruneSparesWhatIsHeldAndForgetsUnusedSessions(t *testing.T) {
 		prune := func(dryRun bool, dispatches int64, sessions ...string) {
 			t.Helper()
 			h.advance(time.Minute)
-			equal(t, "dispatches pruned", check.Must(h.admin.Prune(ctx, agora.PruneParams{OlderThanSeconds: 1, DryRun: dryRun})).Dispatches, dispatches)
+			check.Equal(t, "dispatches pruned", check.Must(h.admin.Prune(ctx, agora.PruneParams{OlderThanSeconds: 1, DryRun: dryRun})).Dispatches, dispatches)
 			var left []string
 			check.OK(t, h.DB().Reader(ctx).Query(store.SQL(`SELECT session_id FROM sessions ORDER BY session_id`), store.Append(&left)))
-			equal(t, "sessions left", left, sessions)
+			check.Equal(t, "sessions left", left, sessions)
 		}
 		check.Must(h.finish(h.start(agora.Request{Prompt: "p"}), "held"))
 		for session, q := range map[agora.Optional]agora.Request{"held": {}, "context": {ContextID: "c"}, "awaited": {}, "unused": {}} {
@@ -282,9 +282,9 @@ func TestPruneSparesWhatIsHeldAndForgetsUnusedSessions(t *testing.T) {
 
 		h.live, h.prunes = "run", 3
 		prune(true, 5, "awaited", "context", "held", "unused")
-		equal(t, "the feature's steps left after a dry run", h.prunes, 3)
+		check.Equal(t, "the feature's steps left after a dry run", h.prunes, 3)
 		prune(false, 5, "awaited", "context", "held")
-		equal(t, "the feature's steps left", h.prunes, 0)
+		check.Equal(t, "the feature's steps left", h.prunes, 0)
 
 		h.live = ""
 		check.Must(h.admin.DispatchCancel(ctx, agora.DispatchCancelParams{ID: waiting.ID}))

@@ -24,10 +24,10 @@ func TestClientsSeeOnlyTheirOwnWork(t *testing.T) {
 		_, err, _ := next()
 		check.Fails(t, err, agora.ErrNotFound)
 		for _, p := range []agora.DispatchListParams{{}, {NodeID: "n"}, {Status: agora.Pending}, {IDPrefix: d.ID}} {
-			equal(t, "bob's list", ids(check.Must(bob.DispatchList(ctx, p)).Dispatches), nil)
-			equal(t, "alice's list", ids(check.Must(alice.DispatchList(ctx, p)).Dispatches), []string{d.ID})
+			check.Equal(t, "bob's list", ids(check.Must(bob.DispatchList(ctx, p)).Dispatches), nil)
+			check.Equal(t, "alice's list", ids(check.Must(alice.DispatchList(ctx, p)).Dispatches), []string{d.ID})
 		}
-		equal(t, "for the admin", get(t, s.Admin(), d.ID).Owner, "client:alice")
+		check.Equal(t, "for the admin", get(t, s.Admin(), d.ID).Owner, "client:alice")
 		check.Fails(t, check.Err(s.Client("admin").DispatchGet(ctx, agora.DispatchGetParams{ID: send(t, s.Admin(), "p").ID})), agora.ErrNotFound)
 	})
 }
@@ -44,7 +44,7 @@ func TestClientsResumeOnlyTheirOwnSessions(t *testing.T) {
 		w.Complete(w.Claim(), "the admin does not take it over")
 
 		check.Must(resume(alice, "hers"))
-		equal(t, "session", w.Claim().SessionID, "hers")
+		check.Equal(t, "session", w.Claim().SessionID, "hers")
 		check.Fails(t, check.Err(resume(bob, "hers")), agora.ErrForbidden, "session_id")
 		check.Fails(t, check.Err(resume(bob, "started-by-hand")), agora.ErrForbidden, "session_id")
 	})
@@ -60,25 +60,25 @@ func TestCredentialLifeCycle(t *testing.T) {
 		first := check.Must(admin.CredentialIssue(ctx, agora.CredentialIssueParams{
 			NodeID: "n", Scopes: []agora.Scope{"heartbeat", "dispatch", "heartbeat"}, ExpiresInSeconds: 7200, Label: "worker",
 		}))
-		equal(t, "principal", check.Must(s.Connect(first.Token).Whoami(ctx, agora.None{})).Scopes, []agora.Scope{"dispatch", "heartbeat"})
+		check.Equal(t, "principal", check.Must(s.Connect(first.Token).Whoami(ctx, agora.None{})).Scopes, []agora.Scope{"dispatch", "heartbeat"})
 		rotate := func(of agora.IssuedCredential) (agora.IssuedCredential, error) {
 			return admin.CredentialRotate(ctx, agora.CredentialRotateParams{CredentialParams: agora.CredentialParams{NodeID: "n", ID: of.Credential.ID}})
 		}
 		next := check.Must(rotate(first))
-		equal(t, "successor", []any{next.Credential.ExpiresAt, next.Credential.Label}, []any{first.Credential.ExpiresAt, first.Credential.Label})
+		check.Equal(t, "successor", []any{next.Credential.ExpiresAt, next.Credential.Label}, []any{first.Credential.ExpiresAt, first.Credential.Label})
 		check.Fails(t, check.Err(rotate(first)), agora.ErrConflict, "rotated")
 
 		s.Advance(59 * time.Minute)
-		equal(t, "the old token in the overlap", works(t, s.Connect(first.Token)), nil)
+		check.Equal(t, "the old token in the overlap", works(t, s.Connect(first.Token)), nil)
 		s.Advance(time.Minute)
 		check.Fails(t, works(t, s.Connect(first.Token)), agora.ErrBadToken)
-		equal(t, "the new token", works(t, s.Connect(next.Token)), nil)
+		check.Equal(t, "the new token", works(t, s.Connect(next.Token)), nil)
 		s.Advance(time.Hour)
 		check.Fails(t, works(t, s.Connect(next.Token)), agora.ErrBadToken)
 		check.Fails(t, check.Err(rotate(next)), agora.ErrConflict, "expired")
 
 		listed := check.Must(admin.CredentialList(ctx, agora.CredentialListParams{NodeID: "n"})).Credentials
-		equal(t, "listed", []any{listed[0].Status, listed[1].Status, listed[1].LastUsedAt != 0}, []any{agora.CredentialExpired, agora.CredentialRotated, true})
+		check.Equal(t, "listed", []any{listed[0].Status, listed[1].Status, listed[1].LastUsedAt != 0}, []any{agora.CredentialExpired, agora.CredentialRotated, true})
 		check.Fails(t, check.Err(admin.CredentialRevoke(ctx, agora.CredentialParams{NodeID: "other", ID: next.Credential.ID})), agora.ErrNotFound)
 	})
 }
@@ -93,7 +93,7 @@ func TestRevokingATokenEndsItsStreams(t *testing.T) {
 		next, stop := iter.Pull2(client.DispatchFollow(t.Context(), agora.DispatchFollowParams{ID: d.ID}))
 		defer stop()
 		events, _, _ := next()
-		equal(t, "before", story(events), "<started>")
+		check.Equal(t, "before", story(events), "<started>")
 		ended := async(func() ([]agora.Event, error) {
 			events, err, _ := next()
 			return events, err
@@ -103,6 +103,6 @@ func TestRevokingATokenEndsItsStreams(t *testing.T) {
 		s.Stop()
 		s.Start()
 		check.Fails(t, works(t, client), agora.ErrBadToken)
-		equal(t, "the work outlives the token", get(t, s.Client("c"), d.ID).Prompt, "p")
+		check.Equal(t, "the work outlives the token", get(t, s.Client("c"), d.ID).Prompt, "p")
 	})
 }

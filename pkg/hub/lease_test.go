@@ -37,7 +37,7 @@ func TestWrongFenceChangesNothing(t *testing.T) {
 		d := w.Claim()
 		other := s.Worker("other")
 		before := get(t, s.Admin(), d.ID)
-		equal(t, "the token shown to readers", before.ClaimToken, "")
+		check.Equal(t, "the token shown to readers", before.ClaimToken, "")
 
 		wrongToken, wrongInstance, wrongID, wrongNode := d.Fence(), d.Fence(), d.Fence(), d.Fence()
 		wrongToken.ClaimToken, wrongInstance.InstanceID, wrongID.ID, wrongNode.NodeID = "guess", "guess", "dispatch-guess", "other"
@@ -45,7 +45,7 @@ func TestWrongFenceChangesNothing(t *testing.T) {
 			wantFenced(t, by, f)
 			check.Fails(t, check.Err(complete(t, by, f, "forged")), agora.ErrFenced)
 		}
-		equal(t, "the dispatch", get(t, s.Admin(), d.ID), before)
+		check.Equal(t, "the dispatch", get(t, s.Admin(), d.ID), before)
 	})
 }
 
@@ -57,7 +57,7 @@ func TestSupersededResultIsKeptAsLate(t *testing.T) {
 		w.Report(first, text("one"))
 		s.Advance(pastLease)
 		retry := w.Claim()
-		equal(t, "attempt", retry.Attempt, 2)
+		check.Equal(t, "attempt", retry.Attempt, 2)
 
 		wantFenced(t, w, first.Fence())
 		check.Fails(t, check.Err(complete(t, w, first.Fence(), "late")), agora.ErrLate)
@@ -65,17 +65,17 @@ func TestSupersededResultIsKeptAsLate(t *testing.T) {
 		elsewhere := first.Fence()
 		elsewhere.NodeID = "other"
 		check.Fails(t, check.Err(complete(t, s.Worker("other"), elsewhere, "from another node")), agora.ErrFenced)
-		equal(t, "status", get(t, s.Admin(), first.ID).Status, agora.Claimed)
+		check.Equal(t, "status", get(t, s.Admin(), first.ID).Status, agora.Claimed)
 
 		w.Report(retry, text("two"))
 		w.Complete(retry, "winner")
 		repeat := check.Must(w.Service.DispatchComplete(t.Context(), agora.DispatchCompleteParams{Fence: retry.Fence(), Outcome: agora.Outcome{Status: agora.Failed}}))
-		equal(t, "a repeat gets the first result", repeat.Answer(), "winner")
+		check.Equal(t, "a repeat gets the first result", repeat.Answer(), "winner")
 
 		events := logOf(t, s.Admin(), first.ID, 0)
-		equal(t, "log", story(events), "<started>one<requeued><started><late_result>two<finished>")
-		equal(t, "late", []any{events[4].Attempt, events[4].Outcome.Answer()}, []any{1, "late"})
-		equal(t, "finished", []any{events[6].Attempt, events[6].Outcome.Answer()}, []any{2, "winner"})
+		check.Equal(t, "log", story(events), "<started>one<requeued><started><late_result>two<finished>")
+		check.Equal(t, "late", []any{events[4].Attempt, events[4].Outcome.Answer()}, []any{1, "late"})
+		check.Equal(t, "finished", []any{events[6].Attempt, events[6].Outcome.Answer()}, []any{2, "winner"})
 	})
 }
 
@@ -85,13 +85,13 @@ func TestFenceIsTheTokenAndNotTheClock(t *testing.T) {
 		send(t, s.Admin(), "p")
 		d := w.Claim()
 		s.Advance(pastLease)
-		equal(t, "swept", get(t, s.Admin(), d.ID).Status, agora.Pending)
-		equal(t, "claimed by the node that holds it", ids(check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 5, d.ID))).Dispatches), nil)
-		equal(t, "renewed", check.Must(w.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: d.Fence()})).Status, agora.Claimed)
+		check.Equal(t, "swept", get(t, s.Admin(), d.ID).Status, agora.Pending)
+		check.Equal(t, "claimed by the node that holds it", ids(check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 5, d.ID))).Dispatches), nil)
+		check.Equal(t, "renewed", check.Must(w.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: d.Fence()})).Status, agora.Claimed)
 		s.Advance(pastLease)
 		done := check.Must(complete(t, w, d.Fence(), "still good"))
-		equal(t, "result", []any{done.Status, done.Attempt, done.Answer()}, []any{agora.Completed, 1, "still good"})
-		equal(t, "log", story(logOf(t, s.Admin(), d.ID, 0)), "<started><requeued><resumed><requeued><finished>")
+		check.Equal(t, "result", []any{done.Status, done.Attempt, done.Answer()}, []any{agora.Completed, 1, "still good"})
+		check.Equal(t, "log", story(logOf(t, s.Admin(), d.ID, 0)), "<started><requeued><resumed><requeued><finished>")
 	})
 }
 
@@ -104,9 +104,9 @@ func TestLeasesGetOnePeriodAfterAnOutage(t *testing.T) {
 		s.Advance(time.Hour)
 		s.Start()
 		s.Advance(time.Minute)
-		equal(t, "within the period", get(t, s.Admin(), d.ID).Status, agora.Claimed)
+		check.Equal(t, "within the period", get(t, s.Admin(), d.ID).Status, agora.Claimed)
 		s.Advance(61 * time.Second)
-		equal(t, "after it", get(t, s.Admin(), d.ID).Status, agora.Failed)
+		check.Equal(t, "after it", get(t, s.Admin(), d.ID).Status, agora.Failed)
 	})
 }
 
@@ -121,9 +121,9 @@ func TestAttemptsAreCapped(t *testing.T) {
 		}
 		check.Fails(t, check.Err(complete(t, w, last.Fence(), "too late")), agora.ErrLate)
 		d = get(t, s.Admin(), d.ID)
-		equal(t, "end", []any{d.Status, string(d.Error)}, []any{agora.Failed, "attempt 3 of 3 was lost: its node stopped renewing the lease"})
-		equal(t, "the end of the log", story(logOf(t, s.Admin(), d.ID, 4)), "<started><finished><late_result>")
-		equal(t, "past the finish", story(logOf(t, s.Admin(), d.ID, 6)), "<late_result>")
+		check.Equal(t, "end", []any{d.Status, string(d.Error)}, []any{agora.Failed, "attempt 3 of 3 was lost: its node stopped renewing the lease"})
+		check.Equal(t, "the end of the log", story(logOf(t, s.Admin(), d.ID, 4)), "<started><finished><late_result>")
+		check.Equal(t, "past the finish", story(logOf(t, s.Admin(), d.ID, 6)), "<late_result>")
 	})
 }
 
@@ -137,11 +137,11 @@ func TestCancelReachesAHeldRenew(t *testing.T) {
 		})
 		w.Report(d, text("working"))
 		cancelled := check.Must(client.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID, Reason: "enough"}))
-		equal(t, "cancelled", []any{cancelled.Status, string(cancelled.Error), cancelled.Prompt}, []any{agora.Cancelled, "enough", "p"})
+		check.Equal(t, "cancelled", []any{cancelled.Status, string(cancelled.Error), cancelled.Prompt}, []any{agora.Cancelled, "enough", "p"})
 		check.Fails(t, check.Err(renew()), agora.ErrFenced, "cancelled")
-		equal(t, "a second cancel", check.Must(client.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID})), cancelled)
+		check.Equal(t, "a second cancel", check.Must(client.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID})), cancelled)
 		check.Fails(t, check.Err(complete(t, w, d.Fence(), "anyway")), agora.ErrLate)
-		equal(t, "status", get(t, client, d.ID).Status, agora.Cancelled)
+		check.Equal(t, "status", get(t, client, d.ID).Status, agora.Cancelled)
 	})
 }
 
@@ -152,15 +152,15 @@ func TestClaimsRespectOrderAndCapacity(t *testing.T) {
 		w.Heartbeat()
 		a, b, c := send(t, s.Admin(), "a"), send(t, s.Admin(), "b"), send(t, s.Admin(), "c")
 		won := check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 10))).Dispatches
-		equal(t, "won", ids(won), []string{a.ID, b.ID})
-		equal(t, "a claim whose answer was lost", check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 10, a.ID))).Dispatches, won[1:])
-		equal(t, "a 0.6 claim on a full node", check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 0))).Dispatch, nil)
+		check.Equal(t, "won", ids(won), []string{a.ID, b.ID})
+		check.Equal(t, "a claim whose answer was lost", check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 10, a.ID))).Dispatches, won[1:])
+		check.Equal(t, "a 0.6 claim on a full node", check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 0))).Dispatch, nil)
 
 		p := claimOf(w, 10, a.ID, b.ID)
 		p.WaitMS = longWait
 		held := async(func() (agora.Claims, error) { return w.Service.DispatchClaim(t.Context(), p) })
 		w.Complete(won[0], "done")
-		equal(t, "a freed slot wakes a held claim", ids(check.Must(held()).Dispatches), []string{c.ID})
+		check.Equal(t, "a freed slot wakes a held claim", ids(check.Must(held()).Dispatches), []string{c.ID})
 	})
 }
 
@@ -171,8 +171,8 @@ func TestNothingIsLeasedToACallerThatHasGone(t *testing.T) {
 	gone, leave := context.WithCancel(t.Context())
 	leave()
 	claims, _ := w.Service.DispatchClaim(gone, claimOf(w, 0))
-	equal(t, "claim", claims.Dispatch, nil)
-	equal(t, "attempt", get(t, s.Admin(), d.ID).Attempt, 0)
+	check.Equal(t, "claim", claims.Dispatch, nil)
+	check.Equal(t, "attempt", get(t, s.Admin(), d.ID).Attempt, 0)
 }
 
 func TestNodeSuccession(t *testing.T) {
@@ -181,7 +181,7 @@ func TestNodeSuccession(t *testing.T) {
 		d := send(t, s.Admin(), "p")
 		w.Claim()
 		w.Restart()
-		equal(t, "after a restart", w.Claim().Attempt, 2)
+		check.Equal(t, "after a restart", w.Claim().Attempt, 2)
 
 		old := w.Beat
 		old.Boot--
@@ -190,17 +190,17 @@ func TestNodeSuccession(t *testing.T) {
 		rival.InstanceID, rival.Boot = "rival", 0
 		check.Fails(t, check.Err(w.Service.NodeHeartbeat(t.Context(), rival)), agora.ErrConflict, "another instance")
 		check.Fails(t, check.Err(w.Service.DispatchClaim(t.Context(), agora.DispatchClaimParams{NodeID: "n", InstanceID: "rival"})), agora.ErrConflict)
-		equal(t, "refusals leave the claim", get(t, s.Admin(), d.ID).Status, agora.Claimed)
+		check.Equal(t, "refusals leave the claim", get(t, s.Admin(), d.ID).Status, agora.Claimed)
 
 		s.Advance(91 * time.Second) // stale, while the dispatch's lease still runs
 		w.Beat = rival
 		w.Heartbeat()
-		equal(t, "after a takeover", w.Claim().Attempt, 3)
+		check.Equal(t, "after a takeover", w.Claim().Attempt, 3)
 
 		w.Beat.Leaving = true
 		w.Heartbeat()
-		equal(t, "presence", check.Must(s.Admin().NodeGet(t.Context(), agora.NodeParams{NodeID: "n"})).Presence, agora.Stale)
-		equal(t, "reason", string(get(t, s.Admin(), d.ID).Error), "attempt 3 of 3 was lost: its node shut down")
+		check.Equal(t, "presence", check.Must(s.Admin().NodeGet(t.Context(), agora.NodeParams{NodeID: "n"})).Presence, agora.Stale)
+		check.Equal(t, "reason", string(get(t, s.Admin(), d.ID).Error), "attempt 3 of 3 was lost: its node shut down")
 	})
 }
 
@@ -212,11 +212,11 @@ func TestWorkWaitsForAnAgentThatItsNodeHasLost(t *testing.T) {
 		w.Beat.Agents[0].AgentRef = "echo"
 		w.Restart()
 		later := send(t, s.Admin(), "later")
-		equal(t, "claimed", ids(check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 10))).Dispatches), []string{later.ID})
-		equal(t, "waiting", get(t, s.Admin(), d.ID).Waiting, agora.WaitAgentMissing)
+		check.Equal(t, "claimed", ids(check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 10))).Dispatches), []string{later.ID})
+		check.Equal(t, "waiting", get(t, s.Admin(), d.ID).Waiting, agora.WaitAgentMissing)
 		w.Beat.Agents[0].AgentRef = "coder"
 		w.Restart()
-		equal(t, "claimed once it is back", w.Claim().ID, d.ID)
+		check.Equal(t, "claimed once it is back", w.Claim().ID, d.ID)
 	})
 }
 
@@ -227,9 +227,9 @@ func TestRemovingANodeKeepsItsHistory(t *testing.T) {
 		w.Complete(w.Claim(), "kept")
 		w.Claim()
 		for _, want := range []bool{true, false} {
-			equal(t, "removed", check.Must(admin.NodeRemove(t.Context(), agora.NodeRemoveParams{NodeID: "n", KeepTokens: true})).Removed, want)
+			check.Equal(t, "removed", check.Must(admin.NodeRemove(t.Context(), agora.NodeRemoveParams{NodeID: "n", KeepTokens: true})).Removed, want)
 		}
-		equal(t, "dispatches", []any{get(t, admin, done.ID).Answer(), get(t, admin, running.ID).Status, get(t, admin, waiting.ID).Status},
+		check.Equal(t, "dispatches", []any{get(t, admin, done.ID).Answer(), get(t, admin, running.ID).Status, get(t, admin, waiting.ID).Status},
 			[]any{"kept", agora.Cancelled, agora.Cancelled})
 		check.Fails(t, check.Err(w.Service.DispatchClaim(t.Context(), claimOf(w, 0))), agora.ErrNotFound)
 	})
@@ -245,25 +245,25 @@ func TestProgressIsKeptApartFromTheLease(t *testing.T) {
 		}
 		s.Advance(time.Second)
 		one, three := check.Must(add(d, 1, "claimed")), check.Must(add(d, 3, strings.Repeat("x", 100)))
-		equal(t, "a repeat", check.Must(add(d, 1, "other")), one)
+		check.Equal(t, "a repeat", check.Must(add(d, 1, "other")), one)
 		check.Fails(t, check.Err(add(d, 2, "back")), agora.ErrConflict, "sequence")
 		after := get(t, s.Admin(), d.ID)
-		equal(t, "latest", *after.LatestProgress, three)
-		equal(t, "lease", []agora.Time{after.ClaimExpiresAt, after.ClaimRenewedAt, after.UpdatedAt}, []agora.Time{d.ClaimExpiresAt, d.ClaimRenewedAt, d.UpdatedAt})
+		check.Equal(t, "latest", *after.LatestProgress, three)
+		check.Equal(t, "lease", []agora.Time{after.ClaimExpiresAt, after.ClaimRenewedAt, after.UpdatedAt}, []agora.Time{d.ClaimExpiresAt, d.ClaimRenewedAt, d.UpdatedAt})
 
 		s.Advance(time.Second)
 		renewed := check.Must(w.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: d.Fence(), LeaseSeconds: 15}))
-		equal(t, "renewal", []agora.Time{renewed.ProgressUpdatedAt, renewed.UpdatedAt, renewed.ClaimExpiresAt},
+		check.Equal(t, "renewal", []agora.Time{renewed.ProgressUpdatedAt, renewed.UpdatedAt, renewed.ClaimExpiresAt},
 			[]agora.Time{three.CreatedAt, d.UpdatedAt, renewed.ClaimRenewedAt.AddSeconds(15)})
 
 		w.Restart()
 		retry := w.Claim()
-		equal(t, "a new attempt's progress", retry.LatestProgress, nil)
+		check.Equal(t, "a new attempt's progress", retry.LatestProgress, nil)
 		w.Report(retry, agora.Event{Type: agora.EventProgress, Progress: &agora.ProgressNote{Phase: "again"}})
 		page := check.Must(s.Admin().ProgressList(t.Context(), agora.ProgressListParams{ID: d.ID, Page: agora.Page{Limit: 2}}))
-		equal(t, "first page", page.Events, []agora.Progress{one, three})
+		check.Equal(t, "first page", page.Events, []agora.Progress{one, three})
 		rest := check.Must(s.Admin().ProgressList(t.Context(), agora.ProgressListParams{ID: d.ID, Page: agora.Page{Cursor: string(page.NextCursor)}})).Events
-		equal(t, "the rest", []any{len(rest), rest[0].Attempt, rest[0].Sequence, rest[0].Phase}, []any{1, 2, 1, "again"})
+		check.Equal(t, "the rest", []any{len(rest), rest[0].Attempt, rest[0].Sequence, rest[0].Phase}, []any{1, 2, 1, "again"})
 	})
 }
 
@@ -276,7 +276,7 @@ func TestOversizedResultIsCutAndNotRefused(t *testing.T) {
 		w.Finish(w.Claim(), outcome)
 		got := logOf(t, s.Admin(), d.ID, 1)[0].Outcome
 		e := got.ResultEnvelope
-		equal(t, "result", []any{got.Status, e.Truncated, len(e.Answer) <= agora.MaxAnswerBytes, len(e.Evidence[0].Label)}, []any{agora.Completed, true, true, 512})
+		check.Equal(t, "result", []any{got.Status, e.Truncated, len(e.Answer) <= agora.MaxAnswerBytes, len(e.Evidence[0].Label)}, []any{agora.Completed, true, true, 512})
 	})
 }
 
@@ -293,10 +293,10 @@ func TestOnlyTheCurrentProcessClaims(t *testing.T) {
 		}
 		w.Beat.Leaving = true
 		w.Heartbeat()
-		equal(t, "after it has left", ids(check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 1))).Dispatches), nil)
+		check.Equal(t, "after it has left", ids(check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 1))).Dispatches), nil)
 		w.Beat.Leaving = false
 		w.Heartbeat()
-		equal(t, "when it is back", w.Claim().ID, d.ID)
+		check.Equal(t, "when it is back", w.Claim().ID, d.ID)
 	})
 }
 
@@ -309,7 +309,7 @@ func TestAClaimThatHasRunIsNeverSentAgain(t *testing.T) {
 		renewed := w.Claim()
 		s.Advance(time.Second)
 		check.Must(w.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: renewed.Fence()}))
-		equal(t, "a stale claim request", ids(check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 5))).Dispatches), nil)
+		check.Equal(t, "a stale claim request", ids(check.Must(w.Service.DispatchClaim(t.Context(), claimOf(w, 5))).Dispatches), nil)
 	})
 }
 
@@ -320,6 +320,6 @@ func TestBadLastEventsDoNotCostTheResult(t *testing.T) {
 		check.Must(w.Service.DispatchComplete(t.Context(), agora.DispatchCompleteParams{
 			Fence: w.Claim().Fence(), Outcome: testkit.Answer("kept"), Report: agora.Report{Events: []agora.Event{{Type: agora.EventStarted}}},
 		}))
-		equal(t, "log", story(logOf(t, s.Admin(), d.ID, 0)), "<started><finished>")
+		check.Equal(t, "log", story(logOf(t, s.Admin(), d.ID, 0)), "<started><finished>")
 	})
 }

@@ -18,15 +18,15 @@ func TestALimitedTokenKeepsToItsAgentsWorkspace(t *testing.T) {
 		limited := s.Client("limited", "dsh:a:coder", "dsh:b:coder")
 		check.Fails(t, check.Err(create(t, limited, in("payroll", direct("p")))), agora.ErrForbidden, "workspace_alias", `"site"`)
 		check.Fails(t, check.Err(create(t, limited, in("payroll", pooled("p")))), agora.ErrInvalid, "workspace_alias")
-		equal(t, "what it is shown", check.Must(limited.NodeGet(t.Context(), agora.NodeParams{NodeID: "a"})).Workspaces, []string{"site"})
-		equal(t, "what others are shown", check.Must(s.Client("free").NodeGet(t.Context(), agora.NodeParams{NodeID: "a"})).Workspaces, []string{"site", "payroll"})
+		check.Equal(t, "what it is shown", check.Must(limited.NodeGet(t.Context(), agora.NodeParams{NodeID: "a"})).Workspaces, []string{"site"})
+		check.Equal(t, "what others are shown", check.Must(s.Client("free").NodeGet(t.Context(), agora.NodeParams{NodeID: "a"})).Workspaces, []string{"site", "payroll"})
 
 		b := poolWorker(s, "b", 9, func(p *agora.Profile) {
 			p.Workspaces, p.Agents[0].WorkspaceAlias = []string{"site", "payroll"}, "payroll"
 		})
 		check.Must(create(t, limited, in("payroll", pooled("for b"))))
 		check.Must(create(t, limited, in("site", direct("for a"))))
-		equal(t, "the claims", []string{a.Claim().Prompt, b.Claim().Prompt}, []string{"for a", "for b"})
+		check.Equal(t, "the claims", []string{a.Claim().Prompt, b.Claim().Prompt}, []string{"for a", "for b"})
 	})
 }
 

@@ -25,7 +25,7 @@ func TestRemovingANodeRevokesItsTokens(t *testing.T) {
 		for _, e := range check.Must(s.Admin().AuditList(t.Context(), agora.Page{Limit: 3})).Entries {
 			deeds = append(deeds, e.Action)
 		}
-		equal(t, "deeds", deeds, []string{"node.remove", "credential.revoke", "credential.revoke"})
+		check.Equal(t, "deeds", deeds, []string{"node.remove", "credential.revoke", "credential.revoke"})
 	})
 }
 
@@ -54,10 +54,10 @@ func TestALongQueueIsCancelledInSteps(t *testing.T) {
 			})
 		}
 		all.Wait()
-		equal(t, "removed", check.Must(h.admin.NodeRemove(t.Context(), agora.NodeRemoveParams{NodeID: "n"})).Removed, true)
+		check.Equal(t, "removed", check.Must(h.admin.NodeRemove(t.Context(), agora.NodeRemoveParams{NodeID: "n"})).Removed, true)
 		var cancelled, commits int
 		count := store.SQL(`SELECT count(*), count(DISTINCT updated_at) FROM dispatches WHERE status = 'cancelled'`)
 		check.OK(t, h.DB().Reader(t.Context()).Query(count, store.Into(&cancelled, &commits)))
-		equal(t, "cancelled, in several commits", []any{cancelled, commits > 1}, []any{senders * each, true})
+		check.Equal(t, "cancelled, in several commits", []any{cancelled, commits > 1}, []any{senders * each, true})
 	})
 }

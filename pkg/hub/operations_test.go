@@ -34,12 +34,12 @@ func TestPruneSparesWhatIsUnfinishedOrRecent(t *testing.T) {
 		check.Must(w.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: running.Fence()}))
 
 		p := agora.PruneParams{OlderThanSeconds: 24 * 3600, DryRun: true}
-		equal(t, "dry run", check.Must(admin.Prune(t.Context(), p)), agora.Pruned{Dispatches: 230, Events: 460})
+		check.Equal(t, "dry run", check.Must(admin.Prune(t.Context(), p)), agora.Pruned{Dispatches: 230, Events: 460})
 		get(t, admin, old.ID)
 		p.DryRun = false
-		equal(t, "pruned", check.Must(admin.Prune(t.Context(), p)), agora.Pruned{Dispatches: 230, Events: 460})
-		equal(t, "left", allIDs(t, admin), []string{waiting.ID, running.ID, slow.ID, undelivered.ID})
-		equal(t, "a log that is left", story(logOf(t, admin, slow.ID, 0)), "<started><requeued><finished>")
+		check.Equal(t, "pruned", check.Must(admin.Prune(t.Context(), p)), agora.Pruned{Dispatches: 230, Events: 460})
+		check.Equal(t, "left", allIDs(t, admin), []string{waiting.ID, running.ID, slow.ID, undelivered.ID})
+		check.Equal(t, "a log that is left", story(logOf(t, admin, slow.ID, 0)), "<started><requeued><finished>")
 
 		next, stop := iter.Pull2(admin.DispatchFollow(t.Context(), agora.DispatchFollowParams{ID: old.ID, After: 1}))
 		defer stop()
@@ -57,7 +57,7 @@ func TestADispatchFromTheFutureDoesNotStopPruning(t *testing.T) {
 			w.Complete(w.Claim(), "done")
 		}
 		s.Advance(time.Hour)
-		equal(t, "pruned", check.Must(s.Admin().Prune(t.Context(), agora.PruneParams{OlderThanSeconds: 60})).Dispatches, 1)
+		check.Equal(t, "pruned", check.Must(s.Admin().Prune(t.Context(), agora.PruneParams{OlderThanSeconds: 60})).Dispatches, 1)
 	})
 }
 
@@ -72,16 +72,16 @@ func TestRetention(t *testing.T) {
 				w.Report(d, text("old"), agora.Event{Type: agora.EventProgress, Progress: &agora.ProgressNote{Phase: "old"}})
 				w.Complete(d, "done")
 				s.Advance(10_000 * time.Hour)
-				equal(t, "error", s.Server.ApplyRetention(t.Context()), nil)
-				equal(t, "left", len(allIDs(t, s.Admin())), left)
+				check.Equal(t, "error", s.Server.ApplyRetention(t.Context()), nil)
+				check.Equal(t, "left", len(allIDs(t, s.Admin())), left)
 				if left > 0 {
 					return
 				}
 				// On SQLite the new dispatch takes the old one's place, and must inherit nothing.
 				fresh := check.Must(create(t, s.Admin(), request))
 				w.Complete(w.Claim(), "new")
-				equal(t, "log", story(logOf(t, s.Admin(), fresh.ID, 0)), "<started><finished>")
-				equal(t, "progress", len(check.Must(s.Admin().ProgressList(t.Context(), agora.ProgressListParams{ID: fresh.ID})).Events), 0)
+				check.Equal(t, "log", story(logOf(t, s.Admin(), fresh.ID, 0)), "<started><finished>")
+				check.Equal(t, "progress", len(check.Must(s.Admin().ProgressList(t.Context(), agora.ProgressListParams{ID: fresh.ID})).Events), 0)
 			}, func(settings *config.Server) { settings.Retention = keep })
 		})
 	}
@@ -97,10 +97,10 @@ func TestRetryingADispatchMakesANewOne(t *testing.T) {
 		check.Fails(t, check.Err(s.Client("bob").DispatchRetry(t.Context(), p)), agora.ErrNotFound)
 
 		again := check.Must(s.Admin().DispatchRetry(t.Context(), p))
-		equal(t, "the retry", []any{again.Owner, again.Prompt, again.ContextID, again.SessionID, again.Status}, []any{d.Owner, d.Prompt, d.ContextID, d.SessionID, agora.Pending})
-		equal(t, "a repeat", check.Must(alice.DispatchRetry(t.Context(), p)).ID, again.ID)
-		equal(t, "alice's", allIDs(t, alice), []string{again.ID, d.ID})
-		equal(t, "the first", get(t, alice, d.ID).Status, agora.Failed)
+		check.Equal(t, "the retry", []any{again.Owner, again.Prompt, again.ContextID, again.SessionID, again.Status}, []any{d.Owner, d.Prompt, d.ContextID, d.SessionID, agora.Pending})
+		check.Equal(t, "a repeat", check.Must(alice.DispatchRetry(t.Context(), p)).ID, again.ID)
+		check.Equal(t, "alice's", allIDs(t, alice), []string{again.ID, d.ID})
+		check.Equal(t, "the first", get(t, alice, d.ID).Status, agora.Failed)
 	})
 }
 
@@ -116,7 +116,7 @@ func TestRetryingADeadLetter(t *testing.T) {
 		check.Must(s.Admin().DeliveryRetry(t.Context(), agora.IDParams{ID: d.ID}))
 		check.Fails(t, check.Err(w.Service.DeliveryComplete(t.Context(), failure)), agora.ErrFenced)
 		again := claimDelivery(t, w)
-		equal(t, "claimed again", []any{again.ID, again.Attempt}, []any{d.ID, 1})
+		check.Equal(t, "claimed again", []any{again.ID, again.Attempt}, []any{d.ID, 1})
 	})
 }
 
@@ -140,12 +140,12 @@ func TestAuditLog(t *testing.T) {
 		for _, e := range log.Entries {
 			deeds = append(deeds, e.Actor+" "+e.Action+" "+e.Subject)
 		}
-		equal(t, "deeds", deeds, []string{
+		check.Equal(t, "deeds", deeds, []string{
 			"admin history.prune ", "admin node.remove n",
 			"admin credential.revoke " + which.ID, "admin credential.rotate " + which.ID, "admin credential.issue " + which.ID,
 		})
 		whole := string(agora.ObjectOf(log))
-		equal(t, "it names the holder and no token", []bool{
+		check.Equal(t, "it names the holder and no token", []bool{
 			strings.Contains(whole, "client:c"), strings.Contains(whole, issued.Token), strings.Contains(whole, successor.Token),
 		}, []bool{true, false, false})
 	})
@@ -164,7 +164,7 @@ func TestStats(t *testing.T) {
 		finishWithDelivery(t, w, w.Claim(), agora.Completed)
 		w.Claim()
 		got := check.Must(s.Admin().Stats(t.Context(), agora.None{}))
-		equal(t, "stats", got, agora.Stats{
+		check.Equal(t, "stats", got, agora.Stats{
 			Database: got.Database, Now: got.Now, NodesOnline: 1, NodesStale: 1, DispatchesPending: 2, DispatchesClaimed: 1,
 			OldestPendingAt: sent[2].CreatedAt, DeliveriesPending: 1, OldestDeliveryAt: get(t, s.Admin(), sent[0].ID).CompletedAt,
 		})
@@ -185,8 +185,8 @@ func TestOneCallersBacklogIsBounded(t *testing.T) {
 				check.Fails(t, err, agora.ErrOverloaded, "--max-pending")
 			}
 		}
-		equal(t, "admitted", len(allIDs(t, flood)), 5)
-		equal(t, "a retry of admitted work", check.Must(create(t, flood, keyed)).ID, first.ID)
+		check.Equal(t, "admitted", len(allIDs(t, flood)), 5)
+		check.Equal(t, "a retry of admitted work", check.Must(create(t, flood, keyed)).ID, first.ID)
 		send(t, s.Client("other"), "not affected")
 		w.Claim()
 		s.Advance(time.Second)

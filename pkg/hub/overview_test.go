@@ -45,14 +45,14 @@ func TestOverviewOutlivesRestartsAndPrunes(t *testing.T) {
 		s.Start()
 
 		o := sampledOverview(t, s, s.Admin())
-		equal(t, "counts", o.Counts, agora.Counts{Pending: 2, Claimed: 1, Tasks: 1})
-		equal(t, "needs", o.Needs, agora.Needs{Questions: 1, Permissions: 1})
-		equal(t, "another's needs", sampledOverview(t, s, b).Needs, agora.Needs{})
-		equal(t, "capacity", o.Fleet, agora.Fleet{NodesOnline: 1, Agents: 1, Slots: 1000, Busy: 1})
-		equal(t, "outcomes", outcomes(o), "1 1 0")
+		check.Equal(t, "counts", o.Counts, agora.Counts{Pending: 2, Claimed: 1, Tasks: 1})
+		check.Equal(t, "needs", o.Needs, agora.Needs{Questions: 1, Permissions: 1})
+		check.Equal(t, "another's needs", sampledOverview(t, s, b).Needs, agora.Needs{})
+		check.Equal(t, "capacity", o.Fleet, agora.Fleet{NodesOnline: 1, Agents: 1, Slots: 1000, Busy: 1})
+		check.Equal(t, "outcomes", outcomes(o), "1 1 0")
 		o = sampledOverview(t, s, a)
-		equal(t, "a client's counts", o.Counts, agora.Counts{Claimed: 1})
-		equal(t, "another's outcomes", outcomes(sampledOverview(t, s, b)), "0 0 0")
+		check.Equal(t, "a client's counts", o.Counts, agora.Counts{Claimed: 1})
+		check.Equal(t, "another's outcomes", outcomes(sampledOverview(t, s, b)), "0 0 0")
 
 		w.Complete(running, "done")
 		s.Advance(10 * time.Minute)
@@ -60,9 +60,9 @@ func TestOverviewOutlivesRestartsAndPrunes(t *testing.T) {
 			check.Must(b.DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID}))
 		}
 		o = sampledOverview(t, s, b)
-		equal(t, "the depth in a quiet minute", o.Series[agora.SeriesPoints-5].Pending, 2)
-		equal(t, "the depth before any work", o.Series[0].Pending, 0)
-		equal(t, "stale nodes", o.Fleet, agora.Fleet{NodesStale: 1})
+		check.Equal(t, "the depth in a quiet minute", o.Series[agora.SeriesPoints-5].Pending, 2)
+		check.Equal(t, "the depth before any work", o.Series[0].Pending, 0)
+		check.Equal(t, "stale nodes", o.Fleet, agora.Fleet{NodesStale: 1})
 
 		// After a prune of everything, SQLite numbers dispatches from 1 again.
 		s.Advance(5 * time.Minute)
@@ -71,8 +71,8 @@ func TestOverviewOutlivesRestartsAndPrunes(t *testing.T) {
 		s.Stop()
 		s.Start()
 		o = sampledOverview(t, s, s.Admin())
-		equal(t, "outcomes after a prune", outcomes(o), "2 1 3")
-		equal(t, "the depth once the queue has emptied", o.Series[agora.SeriesPoints-3].Pending, 0)
+		check.Equal(t, "outcomes after a prune", outcomes(o), "2 1 3")
+		check.Equal(t, "the depth once the queue has emptied", o.Series[agora.SeriesPoints-3].Pending, 0)
 	})
 }
 
@@ -91,16 +91,16 @@ func TestALongQueue(t *testing.T) {
 			})
 		}
 		senders.Wait()
-		equal(t, "pending", sampledOverview(t, s, s.Admin()).Counts.Pending, long+1)
-		equal(t, "a quiet client's pending", sampledOverview(t, s, quiet).Counts.Pending, 1)
-		equal(t, "the oldest", check.Must(s.Admin().Stats(t.Context(), agora.None{})).OldestPendingAt, oldest.CreatedAt)
+		check.Equal(t, "pending", sampledOverview(t, s, s.Admin()).Counts.Pending, long+1)
+		check.Equal(t, "a quiet client's pending", sampledOverview(t, s, quiet).Counts.Pending, 1)
+		check.Equal(t, "the oldest", check.Must(s.Admin().Stats(t.Context(), agora.None{})).OldestPendingAt, oldest.CreatedAt)
 
 		all := listAll(t.Context(), s.Admin(), agora.DispatchListParams{})
 		for _, p := range []agora.DispatchListParams{{Status: agora.Pending}, {Status: agora.Pending, NodeID: "n"}, {Query: "a"}} {
-			equal(t, fmt.Sprintf("%+v lists all", p), slices.Equal(listAll(t.Context(), s.Admin(), p), all), true)
+			check.Equal(t, fmt.Sprintf("%+v lists all", p), slices.Equal(listAll(t.Context(), s.Admin(), p), all), true)
 		}
 		found := listAll(t.Context(), s.Admin(), agora.DispatchListParams{Query: "needle", Status: agora.Pending})
-		equal(t, "found", strings.Join(found, " "), oldest.ID)
+		check.Equal(t, "found", strings.Join(found, " "), oldest.ID)
 	})
 }
 
@@ -144,7 +144,7 @@ func TestTextSearch(t *testing.T) {
 			{a, agora.DispatchListParams{Owner: "client:beta"}, nil},
 		} {
 			c.p.Limit = 1
-			equal(t, fmt.Sprintf("%+v", c.p), fmt.Sprint(listAll(t.Context(), c.who, c.p)), fmt.Sprint(c.want))
+			check.Equal(t, fmt.Sprintf("%+v", c.p), fmt.Sprint(listAll(t.Context(), c.who, c.p)), fmt.Sprint(c.want))
 		}
 	})
 }

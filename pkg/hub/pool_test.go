@@ -65,16 +65,16 @@ func TestPooledWorkMovesWhenItsNodeIsLost(t *testing.T) {
 		request := pooled("x")
 		request.IdempotencyKey = "k"
 		d := check.Must(create(t, c, request))
-		equal(t, "new", whereIs(d), ",any:go,any:go,queued")
+		check.Equal(t, "new", whereIs(d), ",any:go,any:go,queued")
 		wantIdle(t, other)
 		first := *pollOnce(t, a)
-		equal(t, "claimed", whereIs(first), "a,dsh:a:coder,any:go,")
+		check.Equal(t, "claimed", whereIs(first), "a,dsh:a:coder,any:go,")
 		wantIdle(t, b)
 
 		s.Advance(121 * time.Second)
-		equal(t, "lost", whereIs(get(t, c, d.ID)), ",any:go,any:go,queued")
+		check.Equal(t, "lost", whereIs(get(t, c, d.ID)), ",any:go,any:go,queued")
 		check.Must(a.Service.DispatchRenew(t.Context(), agora.DispatchRenewParams{Fence: first.Fence()}))
-		equal(t, "resumed", whereIs(get(t, c, d.ID)), "a,dsh:a:coder,any:go,")
+		check.Equal(t, "resumed", whereIs(get(t, c, d.ID)), "a,dsh:a:coder,any:go,")
 
 		moved := heldClaim(t, b)
 		s.Advance(121 * time.Second)
@@ -83,15 +83,15 @@ func TestPooledWorkMovesWhenItsNodeIsLost(t *testing.T) {
 		late := agora.DispatchCompleteParams{Fence: first.Fence(), Outcome: testkit.Answer("late")}
 		check.Fails(t, check.Err(a.Service.DispatchComplete(t.Context(), late)), agora.ErrLate)
 		b.Complete(next, "done")
-		equal(t, "log", story(logOf(t, c, d.ID, 0)), "<started><requeued><resumed><requeued><started><late_result><finished>")
+		check.Equal(t, "log", story(logOf(t, c, d.ID, 0)), "<started><requeued><resumed><requeued><started><late_result><finished>")
 
 		replayed := check.Must(create(t, c, request))
-		equal(t, "replay", replayed.ID+whereIs(replayed)+replayed.Answer(), d.ID+"b,dsh:b:coder,any:go,done")
+		check.Equal(t, "replay", replayed.ID+whereIs(replayed)+replayed.Answer(), d.ID+"b,dsh:b:coder,any:go,done")
 		request.RuntimeTargetRef = "dsh:b:coder"
 		check.Fails(t, check.Err(create(t, c, request)), agora.ErrConflict, "runtime_target_ref")
-		equal(t, "listed", ids(check.Must(c.DispatchList(t.Context(), agora.DispatchListParams{NodeID: "b"})).Dispatches), []string{d.ID})
+		check.Equal(t, "listed", ids(check.Must(c.DispatchList(t.Context(), agora.DispatchListParams{NodeID: "b"})).Dispatches), []string{d.ID})
 		for _, ref := range []string{"any:go", "dsh:b:coder"} {
-			equal(t, ref, ids(check.Must(c.DispatchSearch(t.Context(), agora.DispatchSearchParams{RuntimeTargetRef: ref})).Dispatches), []string{d.ID})
+			check.Equal(t, ref, ids(check.Must(c.DispatchSearch(t.Context(), agora.DispatchSearchParams{RuntimeTargetRef: ref})).Dispatches), []string{d.ID})
 		}
 
 		// A caller that waits learns who did the work, and a removed node gives work back.
@@ -104,8 +104,8 @@ func TestPooledWorkMovesWhenItsNodeIsLost(t *testing.T) {
 		check.Must(s.Admin().NodeRemove(t.Context(), agora.NodeRemoveParams{NodeID: "a"}))
 		b.Fail(moved(), "broke")
 		failed := check.Must(waited())
-		equal(t, "waited for", whereIs(failed), "b,dsh:b:coder,any:go,")
-		equal(t, "retried", whereIs(check.Must(c.DispatchRetry(t.Context(), agora.IDParams{ID: failed.ID}))), ",any:go,any:go,queued")
+		check.Equal(t, "waited for", whereIs(failed), "b,dsh:b:coder,any:go,")
+		check.Equal(t, "retried", whereIs(check.Must(c.DispatchRetry(t.Context(), agora.IDParams{ID: failed.ID}))), ",any:go,any:go,queued")
 	})
 }
 
@@ -132,14 +132,14 @@ func TestWhoIsInAPool(t *testing.T) {
 			wantIdle(t, plain)
 			wantIdle(t, echo)
 			got := able.Claim()
-			equal(t, name, []any{got.Limits, got.Priority, got.QueueSeconds}, []any{q.Limits, q.Priority, q.QueueSeconds})
+			check.Equal(t, name, []any{got.Limits, got.Priority, got.QueueSeconds}, []any{q.Limits, q.Priority, q.QueueSeconds})
 			able.Fail(got, "broke")
 			check.Must(s.Admin().DispatchRetry(t.Context(), agora.IDParams{ID: got.ID}))
 			wantIdle(t, plain)
 			able.Complete(able.Claim(), "done")
 		}
 		check.Must(create(t, c, agora.Request{RuntimeTargetRef: "any:echo", Prompt: "x"}))
-		equal(t, "by name", echo.Claim().RuntimeTargetRef, "dsh:echo:echo")
+		check.Equal(t, "by name", echo.Claim().RuntimeTargetRef, "dsh:echo:echo")
 
 		refused := func(caller agora.Service, q agora.Request, mentions ...string) {
 			t.Helper()
@@ -156,12 +156,12 @@ func TestWhoIsInAPool(t *testing.T) {
 		check.Must(create(t, limited, pooled("first")))
 		able.Claim()
 		d := check.Must(create(t, limited, pooled("second")))
-		equal(t, "its only agent is busy", d.Waiting, agora.WaitNodeFull)
+		check.Equal(t, "its only agent is busy", d.Waiting, agora.WaitNodeFull)
 		s.Advance(time.Hour)
-		equal(t, "all are offline", get(t, limited, d.ID).Waiting, agora.WaitNodeOffline)
+		check.Equal(t, "all are offline", get(t, limited, d.ID).Waiting, agora.WaitNodeOffline)
 		able.Beat.Agents[0].Capabilities = nil
 		able.Heartbeat()
-		equal(t, "none is left", get(t, limited, d.ID).Waiting, agora.WaitAgentMissing)
+		check.Equal(t, "none is left", get(t, limited, d.ID).Waiting, agora.WaitAgentMissing)
 		wantIdle(t, able)
 	})
 }
@@ -170,11 +170,11 @@ func TestPoolAsTheDefaultTarget(t *testing.T) {
 	s := testkit.StartStore(t, func(s *config.Server) { s.DefaultTarget = "any:go" })
 	w := poolWorker(s, "a", 1)
 	s.Worker("b", "writer")
-	equal(t, "default", whereIs(send(t, s.Client("c"), "x")), ",any:go,any:go,queued")
-	equal(t, "outside the pool", send(t, s.Client("limited", "dsh:b:writer"), "y").RuntimeTargetRef, "dsh:b:writer")
-	equal(t, "claimed", w.Claim().Prompt, "x")
+	check.Equal(t, "default", whereIs(send(t, s.Client("c"), "x")), ",any:go,any:go,queued")
+	check.Equal(t, "outside the pool", send(t, s.Client("limited", "dsh:b:writer"), "y").RuntimeTargetRef, "dsh:b:writer")
+	check.Equal(t, "claimed", w.Claim().Prompt, "x")
 	targets := check.Must(s.Admin().TargetList(t.Context(), agora.Page{})).Targets
-	equal(t, "listed", []string{targets[0].DefaultPool, targets[1].DefaultPool}, []string{"any:go", ""})
+	check.Equal(t, "listed", []string{targets[0].DefaultPool, targets[1].DefaultPool}, []string{"any:go", ""})
 }
 
 func TestSessionsStayWithTheirAgentInAPool(t *testing.T) {
@@ -186,14 +186,14 @@ func TestSessionsStayWithTheirAgentInAPool(t *testing.T) {
 			return check.Must(create(t, c, q))
 		}
 		turn("1", 0)
-		equal(t, "a later turn", turn("2", 9).Waiting, agora.WaitContextBusy)
+		check.Equal(t, "a later turn", turn("2", 9).Waiting, agora.WaitContextBusy)
 		first := b.Claim()
-		equal(t, "first", first.Prompt, "1")
+		check.Equal(t, "first", first.Prompt, "1")
 		wantIdle(t, a)
 		b.Finish(first, inSession("s1"))
 		wantIdle(t, a)
 		next := b.Claim()
-		equal(t, "continued", next.Prompt+string(next.SessionID), "2s1")
+		check.Equal(t, "continued", next.Prompt+string(next.SessionID), "2s1")
 		b.Restart()
 		wantIdle(t, a)
 		b.Finish(b.Claim(), inSession("s1"))
@@ -201,22 +201,22 @@ func TestSessionsStayWithTheirAgentInAPool(t *testing.T) {
 		resume := agora.DispatchCreateParams{Request: pooled("by id"), SessionID: "s1"}
 		check.Fails(t, check.Err(s.Client("stranger").DispatchCreate(t.Context(), resume)), agora.ErrForbidden, "session_id")
 		byID := check.Must(c.DispatchCreate(t.Context(), resume))
-		equal(t, "a named session", whereIs(byID), "b,dsh:b:coder,any:go,queued")
-		equal(t, "a new turn", whereIs(turn("3", 0)), "b,dsh:b:coder,any:go,queued")
+		check.Equal(t, "a named session", whereIs(byID), "b,dsh:b:coder,any:go,queued")
+		check.Equal(t, "a new turn", whereIs(turn("3", 0)), "b,dsh:b:coder,any:go,queued")
 		wantIdle(t, a)
 
 		check.Must(s.Admin().NodeRemove(t.Context(), agora.NodeRemoveParams{NodeID: "b"}))
-		equal(t, "the named session", get(t, c, byID.ID).Status, agora.Cancelled)
+		check.Equal(t, "the named session", get(t, c, byID.ID).Status, agora.Cancelled)
 		afresh := a.Claim()
-		equal(t, "afresh", afresh.Prompt+string(afresh.SessionID), "3")
+		check.Equal(t, "afresh", afresh.Prompt+string(afresh.SessionID), "3")
 		a.Finish(afresh, inSession("s2"))
 
 		b = poolWorker(s, "b", 2)
 		turn("4", 0)
 		wantIdle(t, b)
-		equal(t, "reset", check.Must(c.ContextReset(t.Context(), agora.ContextResetParams{ContextID: "chat", RuntimeTargetRef: "any:go"})).Count, 1)
+		check.Equal(t, "reset", check.Must(c.ContextReset(t.Context(), agora.ContextResetParams{ContextID: "chat", RuntimeTargetRef: "any:go"})).Count, 1)
 		afresh = b.Claim()
-		equal(t, "after a reset", afresh.Prompt+string(afresh.SessionID), "4")
+		check.Equal(t, "after a reset", afresh.Prompt+string(afresh.SessionID), "4")
 	})
 }
 
@@ -254,5 +254,5 @@ func TestServersShareAPool(t *testing.T) {
 		})
 	}
 	callers.Wait()
-	equal(t, "the turns that each session has had", sessions, slices.Repeat([]string{"012345"}, contexts))
+	check.Equal(t, "the turns that each session has had", sessions, slices.Repeat([]string{"012345"}, contexts))
 }

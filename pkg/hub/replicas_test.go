@@ -38,7 +38,7 @@ func TestServersWakeEachOthersCallers(t *testing.T) {
 	check.Must(a.Admin().DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: d.ID}))
 	check.Fails(t, check.Err(renew()), agora.ErrFenced)
 	for _, log := range logs {
-		equal(t, "log", story(check.Must(log())), want+"<finished>")
+		check.Equal(t, "log", story(check.Must(log())), want+"<finished>")
 	}
 }
 
@@ -61,7 +61,7 @@ func TestServersRacingForTheSameRows(t *testing.T) {
 		d, err := create(t, s, agora.Request{Prompt: "p", IdempotencyKey: agora.Optional(rune('a' + i))})
 		return []agora.Dispatch{d}, err
 	})
-	equal(t, "dispatches for 20 keys", len(agora.SortedSet(created)), 20)
+	check.Equal(t, "dispatches for 20 keys", len(agora.SortedSet(created)), 20)
 
 	claimed := race(func(s agora.Service, _ int) ([]agora.Dispatch, error) {
 		claims, err := s.DispatchClaim(t.Context(), claimOf(w, 0))
@@ -70,14 +70,14 @@ func TestServersRacingForTheSameRows(t *testing.T) {
 		}
 		return []agora.Dispatch{*claims.Dispatch}, err
 	})
-	equal(t, "claims, and distinct ones, for 7 slots", []int{len(claimed), len(agora.SortedSet(claimed))}, []int{7, 7})
+	check.Equal(t, "claims, and distinct ones, for 7 slots", []int{len(claimed), len(agora.SortedSet(claimed))}, []int{7, 7})
 
 	swept := async(func() (any, error) { b.Advance(pastLease); return nil, nil })
 	a.Advance(pastLease)
 	check.Must(swept())
 	for _, id := range claimed {
 		check.Must(b.Admin().DispatchCancel(t.Context(), agora.DispatchCancelParams{ID: id}))
-		equal(t, "log", story(logOf(t, a.Admin(), id, 0)), "<started><requeued><finished>")
+		check.Equal(t, "log", story(logOf(t, a.Admin(), id, 0)), "<started><requeued><finished>")
 	}
 }
 

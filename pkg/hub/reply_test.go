@@ -22,15 +22,15 @@ func (k desk) replyByContext(t *testing.T) {
 	check.Fails(t, check.Err(k.Admin().DispatchReply(t.Context(), agora.DispatchReplyParams{ContextID: "c", Text: "red"})), agora.ErrNotFound)
 
 	first := check.Must(try("message-2", "red"))
-	equal(t, "answered", first.Ask.ID, a.ID)
-	equal(t, "retried", check.Must(try("message-2", "red")), first)
+	check.Equal(t, "answered", first.Ask.ID, a.ID)
+	check.Equal(t, "retried", check.Must(try("message-2", "red")), first)
 	next := k.open(t, askQuestion(d))
-	equal(t, "retried at the next question", check.Must(try("message-2", "red")).Ask, first.Ask)
+	check.Equal(t, "retried at the next question", check.Must(try("message-2", "red")).Ask, first.Ask)
 	check.Fails(t, check.Err(try("message-2", "green")), agora.ErrConflict, "idempotency_key")
 	check.Fails(t, check.Err(k.caller.DispatchReply(t.Context(), agora.DispatchReplyParams{ID: d.ID, AskID: a.ID, Text: "red"})), agora.ErrConflict, "answered")
-	equal(t, "the next question", k.status(t, next.ID), agora.AskOpen)
+	check.Equal(t, "the next question", k.status(t, next.ID), agora.AskOpen)
 	k.w.Complete(d, "done")
-	equal(t, "retried after the end", check.Must(try("message-2", "red")).Event, first.Event)
+	check.Equal(t, "retried after the end", check.Must(try("message-2", "red")).Event, first.Event)
 }
 
 func TestReplyInAContextThatSeveralAgentsShare(t *testing.T) {
@@ -43,12 +43,12 @@ func TestReplyInAContextThatSeveralAgentsShare(t *testing.T) {
 	try := func(target string) (agora.Replied, error) {
 		return k.caller.DispatchReply(t.Context(), agora.DispatchReplyParams{ContextID: "c", RuntimeTargetRef: target, Text: "red"})
 	}
-	equal(t, "the default target's", check.Must(try("")).Ask.ID, asks[""])
+	check.Equal(t, "the default target's", check.Must(try("")).Ask.ID, asks[""])
 	check.Fails(t, check.Err(try("")), agora.ErrConflict, "several agents")
 	check.Fails(t, check.Err(try("usual")), agora.ErrNotFound)
-	equal(t, "the pool's", check.Must(try("any:pooled")).Ask.ID, asks["any:pooled"])
-	equal(t, "the named one's", check.Must(try("dsh:n:named")).Ask.ID, asks["named"])
-	equal(t, "the only one left", check.Must(try("")).Ask.ID, asks["other"])
+	check.Equal(t, "the pool's", check.Must(try("any:pooled")).Ask.ID, asks["any:pooled"])
+	check.Equal(t, "the named one's", check.Must(try("dsh:n:named")).Ask.ID, asks["named"])
+	check.Equal(t, "the only one left", check.Must(try("")).Ask.ID, asks["other"])
 }
 
 func (k desk) steering(t *testing.T) {
@@ -63,20 +63,20 @@ func (k desk) steering(t *testing.T) {
 		return renewed.Steers, err
 	}
 	early := check.Must(steer("before it starts"))
-	equal(t, "retried", check.Must(steer("before it starts")), early)
+	check.Equal(t, "retried", check.Must(steer("before it starts")), early)
 	d := k.w.Claim()
-	equal(t, "steers", check.Must(renew(d, 0, longWait)), []string{"before it starts"})
+	check.Equal(t, "steers", check.Must(renew(d, 0, longWait)), []string{"before it starts"})
 	held := async(func() ([]string, error) { return renew(d, 1, longWait) })
 	check.Must(steer("while it runs"))
-	equal(t, "held renewal", check.Must(held()), []string{"while it runs"})
-	equal(t, "nothing new", check.Must(renew(d, 2, 0)), nil)
+	check.Equal(t, "held renewal", check.Must(held()), []string{"while it runs"})
+	check.Equal(t, "nothing new", check.Must(renew(d, 2, 0)), nil)
 	check.Fails(t, check.Err(steer(strings.Repeat("x", agora.MaxEventBytes+1))), agora.ErrInvalid, "longer")
 
 	k.w.Restart()
 	check.Must(steer("between attempts"))
 	d = k.w.Claim()
-	equal(t, "the next attempt's", check.Must(renew(d, 0, longWait)), []string{"before it starts", "while it runs", "between attempts"})
+	check.Equal(t, "the next attempt's", check.Must(renew(d, 0, longWait)), []string{"before it starts", "while it runs", "between attempts"})
 	k.w.Complete(d, "done")
 	check.Fails(t, check.Err(steer("too late")), agora.ErrConflict, "completed")
-	equal(t, "log", story(logOf(t, k.caller, id, 0)), "<steered><started><steered><requeued><steered><started><finished>")
+	check.Equal(t, "log", story(logOf(t, k.caller, id, 0)), "<steered><started><steered><requeued><steered><started><finished>")
 }

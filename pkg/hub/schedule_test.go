@@ -36,7 +36,7 @@ func TestCallersShareANode(t *testing.T) {
 		for i := range 4 {
 			check.Must(create(t, quiet, pooled(fmt.Sprint("quiet", i))))
 		}
-		equal(t, "one slot", drain(w, 5), []string{"busy2", "quiet0", "busy5", "quiet1", "busy0"})
+		check.Equal(t, "one slot", drain(w, 5), []string{"busy2", "quiet0", "busy5", "quiet1", "busy0"})
 
 		w.Beat.Capacity.MaxConcurrent = 4
 		w.Heartbeat()
@@ -46,8 +46,8 @@ func TestCallersShareANode(t *testing.T) {
 			w.Complete(d, "done")
 		}
 		slices.Sort(prompts)
-		equal(t, "four slots", prompts, []string{"busy1", "busy3", "quiet2", "quiet3"})
-		equal(t, "the rest", drain(w, 4), []string{"busy6", "busy7", "busy8", "busy4"})
+		check.Equal(t, "four slots", prompts, []string{"busy1", "busy3", "quiet2", "quiet3"})
+		check.Equal(t, "the rest", drain(w, 4), []string{"busy6", "busy7", "busy8", "busy4"})
 	})
 }
 
@@ -71,15 +71,15 @@ func TestQueueDeadline(t *testing.T) {
 		s.Stop()
 		s.Advance(31 * time.Second)
 		s.Start()
-		equal(t, "a second attempt", drain(w, 1), []string{"started in time"})
+		check.Equal(t, "a second attempt", drain(w, 1), []string{"started in time"})
 		if d := pollOnce(t, w); d != nil { // the server's own sweep has let the next turn go
-			equal(t, "claimed", d.Prompt, "patient")
+			check.Equal(t, "claimed", d.Prompt, "patient")
 			w.Restart()
 		}
 		s.Advance(0)
 		late = get(t, c, late.ID)
-		equal(t, "overdue", []any{late.Status, late.Attempt, late.Failure}, []any{agora.Failed, 0, agora.FailQueueDeadline.Failure()})
-		equal(t, "the next turn", drain(w, 1), []string{"patient"})
+		check.Equal(t, "overdue", []any{late.Status, late.Attempt, late.Failure}, []any{agora.Failed, 0, agora.FailQueueDeadline.Failure()})
+		check.Equal(t, "the next turn", drain(w, 1), []string{"patient"})
 	})
 }
 
@@ -103,19 +103,19 @@ func TestAParentYieldsItsSlot(t *testing.T) {
 			parent, claimed := line[len(line)-1], heldClaim(t, w)
 			check.Must(create(t, agent, childOf(parent, pooled("child"))))
 			line = append(line, claimed())
-			equal(t, "parent", line[len(line)-1].ParentID, parent.ID)
+			check.Equal(t, "parent", line[len(line)-1].ParentID, parent.ID)
 		}
 		check.Fails(t, check.Err(create(t, agent, childOf(line[agora.MaxDepth], direct("x")))), agora.ErrInvalid, "deep")
 		sibling := check.Must(create(t, agent, childOf(line[0], direct("sibling"))))
-		equal(t, "a slot is yielded once", get(t, agent, sibling.ID).Waiting, agora.WaitNodeFull)
+		check.Equal(t, "a slot is yielded once", get(t, agent, sibling.ID).Waiting, agora.WaitNodeFull)
 		wantIdle(t, w)
 		for _, d := range line[1:] {
 			w.Complete(d, "done")
 		}
-		equal(t, "next", drain(w, 1), []string{"sibling"})
+		check.Equal(t, "next", drain(w, 1), []string{"sibling"})
 		wantIdle(t, w)
 		w.Complete(line[0], "done")
-		equal(t, "last", drain(w, 1), []string{"unrelated"})
+		check.Equal(t, "last", drain(w, 1), []string{"unrelated"})
 		check.Fails(t, check.Err(create(t, agent, childOf(line[0], direct("x")))), agora.ErrConflict, "not a running dispatch")
 	})
 }
@@ -138,10 +138,10 @@ func TestCancellingAParentCancelsItsDescendants(t *testing.T) {
 		s.Advance(0)
 		for _, d := range []agora.Dispatch{child, grandchild} {
 			got := get(t, agent, d.ID)
-			equal(t, d.Prompt, []any{got.Status, string(got.Error)}, []any{agora.Cancelled, "its parent failed or was cancelled"})
+			check.Equal(t, d.Prompt, []any{got.Status, string(got.Error)}, []any{agora.Cancelled, "its parent failed or was cancelled"})
 		}
-		equal(t, "a child that had ended", get(t, agent, done.ID).Status, agora.Completed)
-		equal(t, "the child of a parent that completed", get(t, agent, detached.ID).Status, agora.Claimed)
+		check.Equal(t, "a child that had ended", get(t, agent, done.ID).Status, agora.Completed)
+		check.Equal(t, "the child of a parent that completed", get(t, agent, detached.ID).Status, agora.Claimed)
 	})
 }
 
@@ -157,7 +157,7 @@ func TestAFailedParentTakesItsDescendantsWithIt(t *testing.T) {
 		s.Advance(0)
 		for _, d := range []agora.Dispatch{child, grandchild} {
 			got := get(t, c, d.ID)
-			equal(t, d.Prompt, []any{got.Status, string(got.Error)}, []any{agora.Cancelled, "its parent failed or was cancelled"})
+			check.Equal(t, d.Prompt, []any{got.Status, string(got.Error)}, []any{agora.Cancelled, "its parent failed or was cancelled"})
 		}
 	})
 }
@@ -173,26 +173,26 @@ func TestExclusiveWorkspace(t *testing.T) {
 		first, named, byDefault := in("", direct("first")), in("app", pooled("named")), in("", direct("default"))
 		shared := []string{in("docs", direct("x")).ID, in("docs", pooled("y")).ID}
 		won := check.Must(w.Service.DispatchClaim(t.Context(), agora.DispatchClaimParams{NodeID: "a", InstanceID: w.Beat.InstanceID, Max: 9})).Dispatches
-		equal(t, "won", ids(won), append([]string{first.ID}, shared...))
+		check.Equal(t, "won", ids(won), append([]string{first.ID}, shared...))
 		for _, d := range []agora.Dispatch{named, byDefault} {
-			equal(t, d.Prompt, get(t, c, d.ID).Waiting, agora.WaitWorkspaceBusy)
+			check.Equal(t, d.Prompt, get(t, c, d.ID).Waiting, agora.WaitWorkspaceBusy)
 		}
 
 		in("app", childOf(first, direct("child")))
 		in("app", childOf(first, direct("sibling")))
 		child := w.Claim()
-		equal(t, "yielded to", child.Prompt, "child")
+		check.Equal(t, "yielded to", child.Prompt, "child")
 		wantIdle(t, w)
 		w.Complete(child, "done")
-		equal(t, "then to", drain(w, 1), []string{"sibling"})
+		check.Equal(t, "then to", drain(w, 1), []string{"sibling"})
 		wantIdle(t, w)
 
 		s.Advance(121 * time.Second)
 		stillRunning := agora.DispatchClaimParams{NodeID: "a", InstanceID: w.Beat.InstanceID, Max: 9, Holding: ids(won)}
-		equal(t, "won while a lease has lapsed", ids(check.Must(w.Service.DispatchClaim(t.Context(), stillRunning)).Dispatches), nil)
+		check.Equal(t, "won while a lease has lapsed", ids(check.Must(w.Service.DispatchClaim(t.Context(), stillRunning)).Dispatches), nil)
 		for _, d := range won {
 			w.Complete(d, "done")
 		}
-		equal(t, "in turn", drain(w, 2), []string{"named", "default"})
+		check.Equal(t, "in turn", drain(w, 2), []string{"named", "default"})
 	})
 }

@@ -22,7 +22,7 @@ func TestASessionOutlivesARestartAndEndsWithItsStreams(t *testing.T) {
 		session := testkit.SignIn(t, s.URL, agora.RoleMember)
 		s.Stop()
 		s.Start()
-		equal(t, "caller", check.Must(session.Whoami(ctx, agora.None{})).Name, "user:member")
+		check.Equal(t, "caller", check.Must(session.Whoami(ctx, agora.None{})).Name, "user:member")
 
 		for i, end := range []func(){
 			func() { check.Must(session.HTTP.Post(s.URL+route.SignOut.Path, route.JSON, nil)).Body.Close() }, //nolint:bodyclose // ok hides the response
@@ -37,7 +37,7 @@ func TestASessionOutlivesARestartAndEndsWithItsStreams(t *testing.T) {
 				session = testkit.SignIn(t, s.URL, agora.RoleMember)
 			}
 			stream := check.Must(session.HTTP.Get(s.URL + "/api/runtime-dispatches/" + d.ID + "/events")) //nolint:bodyclose // closed below
-			equal(t, "the stream's status", stream.StatusCode, http.StatusOK)
+			check.Equal(t, "the stream's status", stream.StatusCode, http.StatusOK)
 			cookies := session.HTTP.Jar.Cookies(stream.Request.URL)
 			end()
 			check.Must(io.ReadAll(stream.Body))

@@ -32,15 +32,15 @@ func TestSpendingOutlivesItsAttempt(t *testing.T) {
 		} {
 			check.Must(create(t, admin, agora.Request{Prompt: "p", MaxAttempts: 2}))
 			d := w.Claim()
-			equal(t, "before any report", get(t, admin, d.ID).Spent, nil)
+			check.Equal(t, "before any report", get(t, admin, d.ID).Spent, nil)
 			w.Report(d, used(tokens(10)), used(tokens(30)), used(&agora.Usage{ToolCalls: new(int64(-1))}))
 			w.Restart()
 			d = w.Claim()
 			w.Report(d, used(tokens(5)))
-			equal(t, "while it runs", get(t, admin, d.ID).Spent, tokens(35))
+			check.Equal(t, "while it runs", get(t, admin, d.ID).Spent, tokens(35))
 			c.end(d)
 			ended := get(t, admin, d.ID)
-			equal(t, ending, []*agora.Usage{ended.Spent, ended.ResultEnvelope.Usage}, []*agora.Usage{tokens(c.want), tokens(c.want)})
+			check.Equal(t, ending, []*agora.Usage{ended.Spent, ended.ResultEnvelope.Usage}, []*agora.Usage{tokens(c.want), tokens(c.want)})
 		}
 
 		send(t, admin, "p")
@@ -49,7 +49,7 @@ func TestSpendingOutlivesItsAttempt(t *testing.T) {
 		w.Restart()
 		d := w.Claim()
 		w.Report(d, used(huge))
-		equal(t, "a sum that would overflow", get(t, admin, d.ID).Spent, huge)
+		check.Equal(t, "a sum that would overflow", get(t, admin, d.ID).Spent, huge)
 	})
 }
 
@@ -69,12 +69,12 @@ func TestEveryFailureHasAReason(t *testing.T) {
 	} {
 		id := send(t, admin, "p").ID
 		w.Finish(w.Claim(), agora.Outcome{Status: c.status, Failure: c.sent})
-		equal(t, "failure", get(t, admin, id).Failure, c.want)
+		check.Equal(t, "failure", get(t, admin, id).Failure, c.want)
 	}
 	check.Must(create(t, admin, agora.Request{Prompt: "p", MaxAttempts: 1}))
 	id := w.Claim().ID
 	w.Restart()
 	lost := get(t, admin, id)
-	equal(t, "a lost attempt's failure", lost.Failure, agora.FailAttemptsLost.Failure())
-	equal(t, "its unknown usage", lost.ResultEnvelope, nil)
+	check.Equal(t, "a lost attempt's failure", lost.Failure, agora.FailAttemptsLost.Failure())
+	check.Equal(t, "its unknown usage", lost.ResultEnvelope, nil)
 }

@@ -15,8 +15,8 @@ func TestOnlyAnAdminsPasswordChangesUsers(t *testing.T) {
 		admin, member, nobody := testkit.Login(agora.RoleAdmin), testkit.Login(agora.RoleMember), agora.Login{}
 		check.Fails(t, check.Err(users.Add(ctx, nobody, member, agora.RoleMember)), agora.ErrInvalid, "first user")
 		check.Fails(t, check.Err(users.Add(ctx, nobody, agora.Login{Username: "admin", Password: "short"}, "")), agora.ErrInvalid, "at least 8")
-		equal(t, "the first role", check.Must(users.Add(ctx, nobody, admin, "")).Role, agora.RoleAdmin)
-		equal(t, "the next role", check.Must(users.Add(ctx, admin, member, "")).Role, agora.RoleMember)
+		check.Equal(t, "the first role", check.Must(users.Add(ctx, nobody, admin, "")).Role, agora.RoleAdmin)
+		check.Equal(t, "the next role", check.Must(users.Add(ctx, admin, member, "")).Role, agora.RoleMember)
 		check.Fails(t, check.Err(users.Add(ctx, admin, member, agora.RoleAdmin)), agora.ErrConflict, "already")
 
 		for _, by := range []agora.Login{nobody, member, {Username: "admin", Password: s.AdminToken}} {
@@ -27,13 +27,13 @@ func TestOnlyAnAdminsPasswordChangesUsers(t *testing.T) {
 		check.Fails(t, check.Err(users.Remove(ctx, admin, "admin")), agora.ErrConflict, "last admin")
 		check.Fails(t, check.Err(users.Remove(ctx, admin, "other")), agora.ErrNotFound)
 		check.Must(users.Remove(ctx, admin, "member"))
-		equal(t, "users", len(check.Must(users.List(ctx, admin))), 1)
+		check.Equal(t, "users", len(check.Must(users.List(ctx, admin))), 1)
 
 		var audited []string
 		for _, e := range check.Must(s.Admin().AuditList(ctx, agora.Page{})).Entries {
 			audited = append(audited, strings.Join([]string{e.Actor, e.Action, e.Subject}, " "))
 		}
-		equal(t, "audit", audited, []string{"user:admin user.remove user:member", "user:admin user.add user:member", "user:admin user.add user:admin"})
+		check.Equal(t, "audit", audited, []string{"user:admin user.remove user:member", "user:admin user.add user:member", "user:admin user.add user:admin"})
 	})
 }
 

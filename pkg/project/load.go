@@ -2,8 +2,6 @@ package project
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -89,8 +87,7 @@ func parse(root, path, text string) (*Project, error) {
 	if err := checkSyntax(path, text); err != nil {
 		return nil, err
 	}
-	sum := sha256.Sum256([]byte(strings.TrimSpace(doc.text) + "\n"))
-	p := &Project{Text: doc.text, Hash: hex.EncodeToString(sum[:])}
+	p := &Project{Text: doc.text, Hash: agora.ContentHash([]byte(strings.TrimSpace(doc.text) + "\n"))}
 	p.read(value{doc: doc, Result: gjson.Parse(doc.text)}.section())
 	if doc.err != nil {
 		return nil, doc.err

@@ -108,7 +108,7 @@ func testHighRiskFlow(t *testing.T, s *site) {
 	a.checkTold(map[string]int{designDue: 1, completeDue: 1, "A decision is due": 2, "The merge of": 1})
 
 	check.Contains(t, a.slash("/gac status"), task.ID, "completed")
-	check.Contains(t, a.slash("/gac status "+task.ID), "Agora merges it")
+	check.Contains(t, a.slash("/gac status "+task.ID), "It has been merged as")
 	check.Contains(t, a.slash("/gac audit"), "consent")
 	check.Contains(t, s.Run(s.program, "govern", "status", task.ID), "completed")
 	check.Contains(t, s.Run(s.program, "merge", "execute", a.task(total.name).ProposalID), s.project.Head()[:7])
