@@ -28,8 +28,10 @@ COMMIT`
 // keepShutOut spares a restore from letting back in whoever was shut out after the
 // backup. An old store that cannot be read, which is why many restore, stops nothing.
 func (r *replacement) keepShutOut() error {
-	if checkHeader(r.path) != nil {
+	if err := checkHeader(r.path); errors.Is(err, ErrNoStore) {
 		return nil
+	} else if err != nil {
+		return err
 	}
 	next, err := sql.Open("sqlite", sqliteDSN(r.next, "rw", "synchronous(FULL)", "fullfsync(ON)"))
 	if err != nil {
