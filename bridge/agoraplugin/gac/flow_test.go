@@ -46,6 +46,7 @@ func (a mainAgent) closeAndMerge(c change, inTheWay bool) {
 	if task.Status != agora.GovernedCompleted || !maps.Equal(a.project.Files(), want) {
 		t.Fatalf("before the merge the project has %q, and the task is %s", a.project.Files(), agora.ObjectOf(task))
 	}
+	check.Contains(t, a.slash("/gac status "+task.ID), "Agora merges it")
 
 	if inTheWay {
 		a.project.Write(c.productFile(), "the user's draft\n")

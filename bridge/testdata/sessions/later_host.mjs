@@ -29,7 +29,7 @@ const agent = {
     log('step/start', {})
     events.emit('agent/assistant-stream', { agent, frame: { type: 'chunk', chunk: { type: 'text-delta', text: 'preset ' } } })
     log('tool/ptc-dispatch-start', { subCallId: 'c1', name: 'bash', arguments: {} })
-    const long = (/** @type {string} */ what) => (message.content[0].text === `a long ${what}` ? ' '.repeat(32 << 20) : '')
+    const long = (/** @type {string} */ what) => (message.content[0]?.text === `a long ${what}` ? ' '.repeat(32 << 20) : '')
     log('tool/ptc-dispatch', { subCallId: 'c1', content: [{ type: 'text', text: `done${long('result')}` }] })
     log('assistant/message', { message: { content: [{ type: 'text', text: `preset ${mounted}${long('reply')}` }] } })
     log('turn/end', { reason: { kind: 'completed' } })
