@@ -31,6 +31,10 @@ func (n *network) testPanel(t *testing.T) {
 	source := n.chatSession(t)
 	source.Prompt(t, "hello")
 	n.a.web.Call(t, "session.rename", object{"sessionId": source.ID, "title": "In a chat"})
+	// Chromium may keep the launcher's compiled script from a DSH on another port.
+	page.Go(n.b.web.URL)
+	page.Click(launchButton)
+	page.Await(`//dialog/header/a`)
 	page.Go(tap.URL)
 	page.Click(`//*[text()="Ungrouped"]`)
 	page.Click(`//*[text()="In a chat"]`)

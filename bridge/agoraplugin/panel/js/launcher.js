@@ -100,7 +100,8 @@ function agoraLauncher({ React }) {
       reach(signal)
         .then(async (snapshot) => {
           const { serverUrl, command } = snapshot
-          const { show } = await import(`${base}panel/host.js`)
+          // A bare path can resolve to a DSH on another port, if the browser kept this script from there.
+          const { show } = await import(`${location.origin}${base}panel/host.js`)
           if (signal.aborted) return
           setState({ serverUrl, snapshot })
           await show(place.current, { serverUrl, command, sessionId, signal })
