@@ -45,7 +45,7 @@ The agora command manages it from the same home, and issues its tokens.`,
 			agora := cli.Invocation{Program: []string{"agora"}, Home: home}
 			if err = tenancy.Publish(store.URL()); err == nil {
 				err = firstrun.Announce(ctx, &globals, store, firstrun.Banner{
-					URL: store.URL(), PublicURL: tenancy.Server.PublicURL, Text: banner(agora, store.URL()), Agora: agora,
+					URL: store.URL(), Settings: tenancy.Server, Text: banner(agora, store.URL()), Agora: agora,
 				})
 			}
 			if err != nil {

@@ -38,9 +38,13 @@ func TestFirstRunLink(t *testing.T) {
 		t.Errorf("the link went to a file:\n%s", banner)
 	}
 
-	// A container's log is a pipe.
+	local := m.Start(start...)
+	local.Stdout.Await(`/dashboard/setup#\w{26}\n`)
+	local.Kill()
+
+	// A container's log is a pipe, and other machines reach its server.
 	for _, flags := range [][]string{nil, {"--json"}} {
-		piped := m.Start(append(start, flags...)...)
+		piped := m.Start(slices.Concat(start, flags, []string{"--allowed-host", "agora.example"})...)
 		piped.Stdout.Await(`users add NAME|setup#|"url".*\n`)
 		if piped.Kill(); strings.Contains(piped.Stdout.String()+piped.Stderr.String(), "setup#") {
 			t.Errorf("the link went to a pipe:\n%s%s", piped.Stdout, piped.Stderr)

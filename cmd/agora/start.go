@@ -74,7 +74,7 @@ func (p *program) start(cmd *cobra.Command, settings *config.Settings) error {
 			return err
 		}
 		return firstrun.Announce(drain, &p.Globals, running, firstrun.Banner{
-			URL: url, PublicURL: tenancy.Server.PublicURL, Text: banner(home, url, tenancy.Server, worker), Agora: invocation(home),
+			URL: url, Settings: tenancy.Server, Text: banner(home, url, tenancy.Server, worker), Agora: invocation(home),
 		})
 	})
 }

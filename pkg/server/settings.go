@@ -24,11 +24,14 @@ func IsPlaceholder(token string) bool { return slices.Contains(placeholderTokens
 // MinExposedToken is the shortest chosen token for a server that other machines reach.
 const MinExposedToken = 16
 
-// TokenIsTooShort reports whether the settings let other machines in, by the port
-// or under a name, with an admin token below [MinExposedToken].
+// IsExposed reports whether the settings let other machines in, by the port or under a name.
+func IsExposed(s config.Server) bool {
+	return !httpx.IsLoopback(s.Listen) || s.PublicURL != "" || len(s.AllowedHosts) > 0
+}
+
+// TokenIsTooShort reports whether an exposed server has an admin token below [MinExposedToken].
 func TokenIsTooShort(s config.Server) bool {
-	exposed := !httpx.IsLoopback(s.Listen) || s.PublicURL != "" || len(s.AllowedHosts) > 0
-	return exposed && len(s.AdminToken) < MinExposedToken
+	return IsExposed(s) && len(s.AdminToken) < MinExposedToken
 }
 
 const tokenAdvice = "unset AGORA_API_TOKEN and api_auth.token to have one generated"

@@ -5,12 +5,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
 
 	"github.com/agora/agora/cmd/internal/cli"
+	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/dashboard"
 	"github.com/agora/agora/pkg/hub"
+	"github.com/agora/agora/pkg/server"
 )
 
 // Server may have no user yet.
@@ -19,20 +22,21 @@ type Server interface {
 	SetupCode(context.Context) (string, error)
 }
 
-// Banner is what a server says when it is ready. PublicURL may be empty.
+// Banner is what a server says when it is ready.
 type Banner struct {
-	URL, PublicURL, Text string
-	Agora                cli.Invocation
+	URL, Text string
+	Settings  config.Server
+	Agora     cli.Invocation
 }
 
 // Announce prints the banner, and while the server has no user the link that makes
 // one. The server is of use without that link, so only printing can fail.
 //
-// Whoever reads the link can become the admin, so it goes only to a terminal: stdout,
-// or else stderr unless that is a JSON log. A pipe may be a container's log.
-func Announce(ctx context.Context, g *cli.Globals, server Server, b Banner) error {
-	data, onStdout := map[string]string{"url": b.URL}, cli.IsTerminal(os.Stdout)
-	link, note := b.offer(ctx, server, onStdout || !g.JSONLogs && cli.IsTerminal(os.Stderr))
+// Whoever reads the link can become the admin, so it goes to stdout if that
+// may have it, or else to stderr if that may and is not a JSON log.
+func Announce(ctx context.Context, g *cli.Globals, store Server, b Banner) error {
+	data, onStdout := map[string]string{"url": b.URL}, b.mayLinkOn(os.Stdout)
+	link, note := b.offer(ctx, store, onStdout || !g.JSONLogs && b.mayLinkOn(os.Stderr))
 	switch {
 	case link == "":
 	case onStdout:
@@ -44,13 +48,21 @@ func Announce(ctx context.Context, g *cli.Globals, server Server, b Banner) erro
 	return g.Print(data, b.Text+note)
 }
 
+// mayLinkOn reports whether f is a terminal, or a pipe from a server that only this
+// machine reaches. Any other pipe may be a container's log, which is read elsewhere.
+func (b Banner) mayLinkOn(f *os.File) bool {
+	info, err := f.Stat()
+	piped := err == nil && info.Mode()&fs.ModeNamedPipe != 0
+	return cli.IsTerminal(f) || piped && !server.IsExposed(b.Settings)
+}
+
 // offer says how to make the first admin, if there may be none.
-func (b Banner) offer(ctx context.Context, server Server, mayLink bool) (link, note string) {
+func (b Banner) offer(ctx context.Context, store Server, mayLink bool) (link, note string) {
 	byCommand := " one with:\n  " + b.Agora.Line("dashboard", "users", "add", "NAME") + "\n"
 	var code string
-	has, err := server.HasUser(ctx)
+	has, err := store.HasUser(ctx)
 	if err == nil && !has && mayLink {
-		code, err = server.SetupCode(ctx)
+		code, err = store.SetupCode(ctx)
 	}
 	switch {
 	case err != nil:
@@ -59,8 +71,8 @@ func (b Banner) offer(ctx context.Context, server Server, mayLink bool) (link, n
 	case has:
 		return "", ""
 	case !mayLink:
-		return "", "\nThe dashboard has no admin, and its set-up link is shown only on a terminal. Add" + byCommand
+		return "", "\nThe dashboard has no admin, and its set-up link is not written to a log. Add" + byCommand
 	}
-	link = strings.TrimSuffix(cmp.Or(b.PublicURL, b.URL), "/") + dashboard.Path + "setup#" + code
+	link = strings.TrimSuffix(cmp.Or(b.Settings.PublicURL, b.URL), "/") + dashboard.Path + "setup#" + code
 	return link, fmt.Sprintf("\nSet up the dashboard's first admin. This link works once, for %.0f minutes:\n  %s\n", hub.SetupLife.Minutes(), link)
 }
