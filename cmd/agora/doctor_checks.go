@@ -20,6 +20,7 @@ import (
 	"github.com/agora/agora/pkg/client"
 	"github.com/agora/agora/pkg/config"
 	"github.com/agora/agora/pkg/httpx"
+	"github.com/agora/agora/pkg/server"
 )
 
 // examination is one run of agora doctor.
@@ -69,6 +70,9 @@ func (e *examination) checkSettings() {
 	err := settings.Load(e.opts.Home, flags)
 	if err == nil {
 		_, err = app.NodeOptions(e.opts.Home, app.LocalNode, settings.Node, nil)
+	}
+	if err == nil {
+		err = server.CheckSettings(settings.Preview(e.opts.Home))
 	}
 	if e.failed("settings", settings.Locate(err)) {
 		return

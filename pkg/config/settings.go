@@ -154,6 +154,11 @@ func (s *Settings) resolvePaths(base string) error {
 	return nil
 }
 
+// Preview returns what a server would start with if AGORA_API_TOKEN were unset, and writes nothing.
+func (s *Settings) Preview(h Home) Server {
+	return s.server(h, cmp.Or(s.APIAuth.ownToken(), newAdminToken()))
+}
+
 func (s *Settings) server(h Home, adminToken string) Server {
 	return Server{
 		DB:             cmp.Or(s.DB, h.Path("store.db")),

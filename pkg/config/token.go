@@ -38,12 +38,14 @@ func (a APIAuth) ownToken() string {
 	return a.Token
 }
 
+func newAdminToken() string { return "agora_admin_" + rand.Text() + rand.Text() }
+
 func (h Home) adminToken(auth APIAuth) (string, error) {
 	if chosen := cmp.Or(Env(EnvAPIToken), auth.ownToken()); chosen != "" {
 		return chosen, nil
 	}
 	if _, err := h.UpdateSecret(AdminTokenFile, func(current string) (string, error) {
-		return cmp.Or(current, "agora_admin_"+rand.Text()+rand.Text()), nil
+		return cmp.Or(current, newAdminToken()), nil
 	}); err != nil {
 		return "", err
 	}

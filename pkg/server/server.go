@@ -50,7 +50,7 @@ func Open(ctx context.Context, settings config.Server, logger *slog.Logger) (*Se
 // OpenWithClock is [Open] for tests, with skew added to the store's clock.
 func OpenWithClock(ctx context.Context, settings config.Server, logger *slog.Logger, skew func() time.Duration) (*Server, error) {
 	settings = withDefaults(settings)
-	if err := check(settings); err != nil {
+	if err := CheckSettings(settings); err != nil {
 		return nil, err
 	}
 	edge, err := newEdge(settings, logger)

@@ -63,7 +63,8 @@ func checkAddresses(s config.Server) error {
 	return nil
 }
 
-func check(s config.Server) error {
+// CheckSettings returns the reason why [Open] would refuse s, if there is one.
+func CheckSettings(s config.Server) error {
 	if err := checkAddresses(s); err != nil {
 		return err
 	}
