@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -53,8 +54,16 @@ func (c *Cache) get(key string) any {
 // readsOn reports whether a call is for a later part of a result that env may have cached.
 func (env Env) readsOn(offset int) bool { return offset > 0 && env.Cache != nil && env.inParts() }
 
-// hasEnded reports whether the caller can see that a dispatch has ended, without reading its result.
-func hasEnded(ctx context.Context, store Lister, id string) bool {
-	found, err := store.DispatchList(ctx, agora.DispatchListParams{IDPrefix: id, Brief: true, Page: agora.Page{Limit: 1}})
-	return err == nil && len(found.Dispatches) == 1 && found.Dispatches[0].ID == id && found.Dispatches[0].Status.Terminal()
+// endedKey returns the key of a dispatch that the caller can see has ended, without
+// reading its result. It holds the time, since work can end again after a restore.
+func (env Env) endedKey(ctx context.Context, id string, offset int) (key string, ok bool) {
+	if !env.readsOn(offset) {
+		return "", false
+	}
+	found, err := env.Store.DispatchList(ctx, agora.DispatchListParams{IDPrefix: id, Brief: true, Page: agora.Page{Limit: 1}})
+	if err != nil || len(found.Dispatches) == 0 {
+		return "", false
+	}
+	d := found.Dispatches[0]
+	return fmt.Sprintln(d.ID, int64(d.CompletedAt)), d.ID == id && d.Status.Terminal()
 }

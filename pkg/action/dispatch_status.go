@@ -60,10 +60,11 @@ func (in DispatchStatusInput) dispatch(ctx context.Context, env Env) (agora.Disp
 	if err != nil {
 		return agora.Dispatch{}, err
 	}
-	if !env.readsOn(in.Offset) || !hasEnded(ctx, env.Store, id) {
+	key, ok := env.endedKey(ctx, id, in.Offset)
+	if !ok {
 		return env.Store.DispatchGet(ctx, agora.DispatchGetParams{ID: id})
 	}
-	return cached(env.Cache, "answer "+id, func() (agora.Dispatch, error) {
+	return cached(env.Cache, "answer "+key, func() (agora.Dispatch, error) {
 		d, err := env.Store.DispatchGet(ctx, agora.DispatchGetParams{ID: id})
 		d.ResultEnvelope, d.Result = new(envelopeOf(d)), nil
 		return d, err
@@ -75,10 +76,11 @@ func (in DispatchStatusInput) ledger(ctx context.Context, env Env) ([]agora.Prog
 	if err != nil {
 		return nil, err
 	}
-	if !env.readsOn(in.Offset) || !hasEnded(ctx, env.Store, id) {
+	key, ok := env.endedKey(ctx, id, in.Offset)
+	if !ok {
 		return progressOf(ctx, env.Store, id)
 	}
-	return cached(env.Cache, "progress "+id, func() ([]agora.Progress, error) { return progressOf(ctx, env.Store, id) })
+	return cached(env.Cache, "progress "+key, func() ([]agora.Progress, error) { return progressOf(ctx, env.Store, id) })
 }
 
 func progressOf(ctx context.Context, store Store, id string) ([]agora.Progress, error) {

@@ -31,7 +31,7 @@ func (r RunRef) endedReport(ctx context.Context, env Env) (report runReport, ok 
 	if err != nil || !brief.Status.Terminal() {
 		return report, false
 	}
-	key := fmt.Sprintln(brief.ID, brief.Version, env.Width, env.partBytes())
+	key := fmt.Sprintln(brief.ID, brief.Version, int64(brief.CompletedAt), env.Width, env.partBytes())
 	report, err = cached(env.Cache, key, func() (runReport, error) {
 		run, err := RunRef{brief.ID}.get(ctx, env.Store)
 		return newRunReport(env, RunState{Run: run}), err
