@@ -1,16 +1,21 @@
 package a2a
 
-import "github.com/agora/agora/pkg/agora"
+import (
+	"strings"
+
+	"github.com/agora/agora/pkg/agora"
+)
 
 // Hermes's bridge passes over a JSON-RPC error, in a stream or in place of one,
-// so its user would get no answer at all. Unlike the SDKs and curl, it sends no
-// Accept header.
+// so its user would get no answer at all. Every other client needs the error as
+// plain JSON, so the bridge is told from them by all that is known of it.
 
 // ignoresErrors reports whether the call is a streaming send such as the bridge
-// makes, with a context that the frames of p can name.
+// makes, with a context, platform/chat, that the frames of p can name.
 func (c *call) ignoresErrors(p *problem) bool {
 	m := c.streamed
-	return m != nil && c.r.Header.Get("Accept") == "" && m.TaskID == "" && m.ContextID != "" && p.field != "message.contextId"
+	return m != nil && strings.HasPrefix(c.r.UserAgent(), "Python-urllib/") && c.r.Header.Get("Accept") == "" &&
+		m.TaskID == "" && strings.Contains(m.ContextID, "/") && p.field != "message.contextId"
 }
 
 // addRefusal shows p as the end of a task that failed. No such task is stored.

@@ -9,6 +9,7 @@ import (
 )
 
 func TestHermesBridgeIsToldWhyItsMessageIsRefused(t *testing.T) {
+	const urllib = "Python-urllib/3.11"
 	each(t, func(t *testing.T, f *fixture) {
 		f.store.Worker("lab", "coder")
 		for _, c := range []struct{ path, words, reason string }{
@@ -17,9 +18,12 @@ func TestHermesBridgeIsToldWhyItsMessageIsRefused(t *testing.T) {
 			{"/agents/box/coder", " ", "message.parts"},
 		} {
 			body := rpc("SendStreamingMessage", say("m", "contextId", "chat/1", c.words))
-			f.at(c.path).do(http.MethodPost, body, "Accept", "text/event-stream").refused(200, -32602, c.reason)
+			noChat := rpc("SendStreamingMessage", say("m", "contextId", "chat", c.words))
+			f.at(c.path).do(http.MethodPost, body, "User-Agent", urllib, "Accept", "text/event-stream").refused(200, -32602, c.reason)
+			f.at(c.path).do(http.MethodPost, noChat, "User-Agent", urllib).refused(200, -32602, c.reason)
+			f.at(c.path).do(http.MethodPost, body).refused(200, -32602, c.reason)
 
-			stream := f.at(c.path).do(http.MethodPost, body)
+			stream := f.at(c.path).do(http.MethodPost, body, "User-Agent", urllib)
 			var frames []string
 			for frame, ok := stream.next(); ok; frame, ok = stream.next() {
 				frames = append(frames, frame.String())
@@ -29,7 +33,8 @@ func TestHermesBridgeIsToldWhyItsMessageIsRefused(t *testing.T) {
 			check.Contains(t, frames[1], "FAILED ", c.reason)
 			check.Is(t, frames[2], "error -32602")
 		}
-		f.as("wrong").call("SendStreamingMessage", say("m", "contextId", "chat/1", "hello")).refused(401, -31401, "token")
+		hello := rpc("SendStreamingMessage", say("m", "contextId", "chat/1", "hello"))
+		f.as("wrong").do(http.MethodPost, hello, "User-Agent", urllib).refused(401, -31401, "token")
 		check.Is(t, len(f.dispatches()), 0)
 	})
 }
