@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/project"
+	"github.com/agora/agora/pkg/textfile"
 )
 
 const maxJUnitBytes, maxSuiteDepth = 32 << 20, 64
@@ -76,7 +76,7 @@ func parseJUnit(r io.Reader, test string, selector project.Selector, output io.W
 // Reporters copy what tests print, so it drops the characters that XML forbids.
 func newXMLDecoder(r io.Reader) *xml.Decoder {
 	forbidden := runes.Predicate(func(c rune) bool { return c < ' ' && c != '\t' && c != '\n' && c != '\r' || c == 0xFFFE || c == 0xFFFF })
-	decoder := xml.NewDecoder(transform.NewReader(r, transform.Chain(unicode.BOMOverride(transform.Nop), runes.Remove(forbidden))))
+	decoder := xml.NewDecoder(transform.NewReader(textfile.Decode(r), runes.Remove(forbidden)))
 	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
 	return decoder
 }
