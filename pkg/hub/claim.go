@@ -17,6 +17,24 @@ func (c *Caller) DispatchClaim(ctx context.Context, p agora.DispatchClaimParams)
 	if err := admit(c, agora.ScopeDispatch, p.NodeID, p); err != nil {
 		return agora.Claims{}, err
 	}
+	for {
+		claims, err := c.awaitClaims(ctx, p)
+		damage, found := errors.AsType[damagedTerms](err)
+		if !found {
+			return claims, err
+		}
+		// Left in its queue, that dispatch would fail every claim.
+		if _, err := c.hub.change(damage.id, store.Cost{Urgent: true}, func(tx *store.Tx, r *record) error {
+			r.cancel(tx.Now(), damage.Error())
+			return nil
+		}); err != nil {
+			return agora.Claims{}, err
+		}
+		p.WaitMS = 0 // it may be used up
+	}
+}
+
+func (c *Caller) awaitClaims(ctx context.Context, p agora.DispatchClaimParams) (agora.Claims, error) {
 	watch := c.hub.db.Watch(nodeTopic(p.NodeID))
 	defer watch.Close()
 	timeout := time.NewTimer(agora.Wait(p.WaitMS))

@@ -96,7 +96,7 @@ func scanLanes(lanes *[]*lane) store.ScanFunc {
 			return err
 		}
 		j.queue, *lanes = l.queue, append(*lanes, l)
-		return j.decodeTerms(terms)
+		return j.decodeTerms(first.id, terms)
 	}
 }
 

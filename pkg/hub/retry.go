@@ -28,7 +28,7 @@ func (c *Caller) DispatchRetry(ctx context.Context, p agora.IDParams) (agora.Dis
 		return agora.Dispatch{}, err
 	}
 	parent, err := readAncestor(reader, old.ParentID)
-	if err := cmp.Or(err, first.decodeTerms(terms)); err != nil {
+	if err := cmp.Or(err, first.decodeTerms(old.ID, terms)); err != nil {
 		return agora.Dispatch{}, err
 	}
 	if !parent.live {

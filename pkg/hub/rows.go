@@ -92,7 +92,7 @@ func (j *job) scanAfter(row store.Row, leading []any) error {
 	err := row.Scan(append(leading, &q.RuntimeTargetRef, (*string)(&q.TaskID), (*string)(&q.ParticipantBindingID),
 		(*string)(&q.WorkspaceAlias), (*string)(&q.AgentPreset), (*string)(&q.ContextID), &terms, &prompt, (*[]byte)(&q.Metadata))...)
 	q.Prompt = string(prompt)
-	return cmp.Or(err, j.decodeTerms(terms))
+	return cmp.Or(err, j.decodeTerms(j.id, terms))
 }
 
 func (j *job) size() int {

@@ -21,13 +21,19 @@ func (j *job) encodeTerms() []byte {
 	return agora.ObjectOf(terms{q.Priority, q.QueueSeconds, q.Limits, q.ParentID, j.within, q.Step})
 }
 
-func (j *job) decodeTerms(encoded []byte) error {
+// damagedTerms is the error for a dispatch that can never run.
+type damagedTerms struct {
+	error
+	id string
+}
+
+func (j *job) decodeTerms(id string, encoded []byte) error {
 	if len(encoded) == 0 {
 		return nil
 	}
 	var t terms
 	if err := agora.DecodeJSON(encoded, &t); err != nil {
-		return Damaged("the request of a dispatch", err)
+		return damagedTerms{Damaged("the request of "+id, err), id}
 	}
 	q := &j.request
 	q.Priority, q.QueueSeconds, q.Limits, q.ParentID, j.within, q.Step = t.Priority, t.QueueSeconds, t.Limits, t.ParentID, t.Within, t.Step
