@@ -80,6 +80,17 @@ func TestAnAnswerThatLooksLikeOursIsNeverFinal(t *testing.T) {
 	}
 }
 
+func TestAMissingAnswerHeaderIsNamed(t *testing.T) {
+	for _, status := range []int{200, 401} {
+		c := clientOf(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json; charset=utf-8")
+			w.WriteHeader(status)
+			fmt.Fprint(w, `{}`)
+		})
+		check.Fails(t, check.Err(c.Whoami(t.Context(), agora.None{})), agora.ErrUnavailable, agora.AnswerHeader, "dsh-agora 0.6")
+	}
+}
+
 func TestAnAnswerIsBounded(t *testing.T) {
 	c := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set(agora.AnswerHeader, "1")
