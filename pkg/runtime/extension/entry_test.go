@@ -36,6 +36,9 @@ func TestPackRefusesACommandThatCannotRun(t *testing.T) {
 		{`"./a"`, "a", "#!/usr/bin/env node\r\n", "a has Windows line ends"},
 		{`"node", "./a"`, "a", "#!/usr/bin/env node\r\n", ""},
 		{`"./a"`, "a", "\x7fELF\r\n", ""},
+		{`"node", "./lib/a"`, "lib/a.js", "", ""},
+		{`"./a", "./state"`, "a", "", ""},
+		{`"python3", "./a.py", "--log", "./a.log"`, "a.py", "", ""},
 		{`"python3", "./", "./lib/", "./lib/../lib/a"`, "lib/a", "", ""},
 	} {
 		entry := strings.Replace(entryText, "{", `{"command": [`+c.command+`],`, 1)

@@ -73,26 +73,29 @@ func Pack(w io.Writer, folder fs.FS) error {
 	return errors.Join(archive.Close(), zipped.Close())
 }
 
-// checkCommand refuses a command that could start on no node.
+// checkCommand refuses a command that could start on no node. It judges only the
+// program or its script, since a later path may be one that the command makes.
 func checkCommand(command []string, folder fs.FS) error {
-	for i, word := range command {
-		if !strings.HasPrefix(word, "./") {
-			continue
+	i := slices.IndexFunc(command, func(word string) bool { return strings.HasPrefix(word, "./") })
+	if i != 0 && i != 1 {
+		return nil
+	}
+	name := path.Clean(command[i])
+	if _, err := fs.Stat(folder, name); err != nil || leftOut(folder, name) {
+		if found, _ := fs.Glob(folder, name+".*"); err != nil && len(found) > 0 {
+			return nil // Node adds .js, and Windows .exe
 		}
-		name := path.Clean(word)
-		if _, err := fs.Stat(folder, name); err != nil || leftOut(folder, name) {
-			return fmt.Errorf("%w: command names %s, which is not in the package", ErrBadEntry, word)
-		}
-		f, err := folder.Open(name)
-		if err != nil {
-			return err
-		}
-		first, _ := bufio.NewReader(f).ReadSlice('\n') // a folder or a program has no first line
-		f.Close()
-		isScript := (i == 0 && bytes.HasPrefix(first, []byte("#!"))) || (i == 1 && (command[0] == "sh" || command[0] == "bash"))
-		if isScript && bytes.HasSuffix(first, []byte("\r\n")) {
-			return fmt.Errorf("%s has Windows line ends, with which a script cannot run; save it with LF", name)
-		}
+		return fmt.Errorf("%w: command names %s, which is not in the package", ErrBadEntry, command[i])
+	}
+	f, err := folder.Open(name)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	first, _ := bufio.NewReader(f).ReadSlice('\n') // a folder or a program has no first line
+	isScript := (i == 0 && bytes.HasPrefix(first, []byte("#!"))) || command[0] == "sh" || command[0] == "bash"
+	if isScript && bytes.HasSuffix(first, []byte("\r\n")) {
+		return fmt.Errorf("%s has Windows line ends, with which a script cannot run; save it with LF", name)
 	}
 	return nil
 }
