@@ -37,6 +37,7 @@ func (s *Settings) PortFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.TLSKey, "tls-key", s.TLSKey, "PEM `FILE` with the key of --tls-cert")
 	flags.IntVar(&s.MaxConnections, "max-connections", cmp.Or(s.MaxConnections, DefaultMaxConnections), "keep at most `N` connections open")
 	s.logFlags(flags)
+	markClearable(flags)
 }
 
 // ServerFlags adds the flags of a central store.
