@@ -10,7 +10,6 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/youmark/pkcs8"
@@ -121,29 +120,13 @@ func decodePEM(text []byte) (*pem.Block, error) {
 	if err != nil {
 		return nil, err
 	}
-	block, rest := pem.Decode(text)
-	if block == nil {
-		return nil, whyNotPEM(string(text))
+	blocks, err := textfile.ParsePEM(string(text))
+	if err != nil {
+		return nil, err
+	} else if len(blocks) > 1 {
+		return nil, fmt.Errorf("it holds more than one key; the second is on its line %d", blocks[1].Line)
 	}
-	if another, _ := pem.Decode(rest); another != nil {
-		return nil, errors.New("it holds more than one key")
-	}
-	return block, nil
-}
-
-// soundPEM matches the lines of a PEM as far as they are in order.
-var soundPEM = regexp.MustCompile(`^(-----BEGIN [A-Z ]+-----\r?\n([A-Za-z0-9+/=]+\r?\n)*)?`)
-
-func whyNotPEM(text string) error {
-	if before, _, found := strings.Cut(text, "-----BEGIN"); found {
-		start := strings.LastIndexByte(before, '\n') + 1
-		return fmt.Errorf("the PEM is damaged on its line %d: it needs its BEGIN and END lines, unindented, with only the key between them",
-			textfile.Line(text, start+len(soundPEM.FindString(text[start:]))))
-	}
-	if line := textfile.NotUTF8(text); line > 0 {
-		return fmt.Errorf("it is not a key in PEM form; line %d %s", line, textfile.SaveAsUTF8)
-	}
-	return errors.New("it is not a key in PEM form, which starts with -----BEGIN")
+	return blocks[0].Block, nil
 }
 
 func asEd25519[K ed25519.PublicKey | ed25519.PrivateKey](key any) (K, error) {

@@ -49,7 +49,7 @@ func TestKeyFiles(t *testing.T) {
 		{signing.MarshalPublicKey(public), "", "holds a public key"},
 		{append(encrypted, encrypted...), "", "more than one"},
 		{encrypted[:100], "", "PEM is damaged"},
-		{[]byte("ssh-ed25519 AAAA"), "", "not a key in PEM form"},
+		{[]byte("ssh-ed25519 AAAA"), "", "not in PEM form"},
 	} {
 		_, err := signing.ParsePrivateKey(c.text, []byte(c.passphrase))
 		check.Refused(t, err, c.want)

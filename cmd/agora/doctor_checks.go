@@ -79,7 +79,7 @@ func (e *examination) checkSettings() {
 	}
 	before := len(e.findings)
 	for _, key := range settings.IgnoredKeys() {
-		e.report(warn, "settings", fmt.Sprintf("%q is not a setting%s", key.Path, key.Hint), "correct or remove it in "+path)
+		e.report(warn, "settings", fmt.Sprintf("%q is not a setting%s", key.Path, key.Hint), fmt.Sprintf("correct or remove it in %s:%d", path, key.Line))
 	}
 	for _, key := range settings.RetiredKeys() {
 		e.report(warn, "settings", key.Path+" is not enforced, so "+key.Effect, key.Remedy+"; then remove the key from "+path)

@@ -45,6 +45,11 @@ func FuzzSettingsFile(f *testing.F) {
 		var s config.Settings
 		err := s.Load(home, new(pflag.FlagSet))
 		if err == nil {
+			for _, key := range s.IgnoredKeys() {
+				if key.Line < 1 || key.Line > 1+bytes.Count(file, []byte("\n")) {
+					t.Fatalf("there is no such line: %+v", key)
+				}
+			}
 			for _, retired := range s.RetiredKeys() {
 				if slices.ContainsFunc(s.IgnoredKeys(), func(key config.IgnoredKey) bool { return key.Path == retired.Path }) {
 					t.Fatalf("%s is reported twice", retired.Path)

@@ -20,32 +20,45 @@ var foreignKeys = []string{
 	"dashboard_auth.allowed_users", "dashboard_auth.enabled", "dashboard_auth.method",
 }
 
+// sectionKeys has the keys of each setting that is an object, or a list of them.
+var sectionKeys = map[string][]string{
+	"api_auth": textfile.Keys[APIAuth](), "dashboard_auth": textfile.Keys[DashboardAuth](),
+	"agents": textfile.Keys[Agent](), "workspaces": textfile.Keys[Workspace](),
+}
+
 // IgnoredKey is a key in agora.json that means nothing, and may be misspelt.
 type IgnoredKey struct {
 	Path string // such as agents.0.comand
+	Line int
 	Hint string // from [textfile.DidYouMean]
 }
 
-// IgnoredKeys lists them in order.
+// IgnoredKeys lists them in the order of the file.
 func (s *Settings) IgnoredKeys() []IgnoredKey {
 	var ignored []IgnoredKey
-	add := func(prefix string, unknown unknownKeys, known []string) {
-		for key := range unknown {
-			if !slices.Contains(foreignKeys, prefix+key) {
-				ignored = append(ignored, IgnoredKey{prefix + key, textfile.DidYouMean(key, known)})
+	line, counted := 1, 0
+	var walk func(prefix string, object gjson.Result, known []string)
+	walk = func(prefix string, object gjson.Result, known []string) {
+		for key, value := range object.ForEach {
+			path := prefix + key.Str
+			switch inner := sectionKeys[path]; {
+			case !slices.Contains(known, key.Str) && !slices.Contains(foreignKeys, path):
+				line, counted = line+strings.Count(s.source.text[counted:key.Index], "\n"), key.Index
+				ignored = append(ignored, IgnoredKey{path, line, textfile.DidYouMean(key.Str, known)})
+			case inner != nil && value.IsObject():
+				walk(path+".", value, inner)
+			case inner != nil && value.IsArray():
+				for i, item := range value.ForEach {
+					if item.IsObject() {
+						walk(fmt.Sprintf("%s.%d.", path, i.Int()), item, inner)
+					}
+				}
 			}
 		}
 	}
-	add("", s.Unknown, textfile.Keys[Settings]())
-	add("api_auth.", s.APIAuth.Unknown, textfile.Keys[APIAuth]())
-	add("dashboard_auth.", s.DashboardAuth.Unknown, textfile.Keys[DashboardAuth]())
-	for i, a := range s.Agents {
-		add(fmt.Sprintf("agents.%d.", i), a.Unknown, textfile.Keys[Agent]())
+	if root := gjson.Parse(s.source.text); root.IsObject() {
+		walk("", root, textfile.Keys[Settings]())
 	}
-	for i, w := range s.Workspaces {
-		add(fmt.Sprintf("workspaces.%d.", i), w.Unknown, textfile.Keys[Workspace]())
-	}
-	slices.SortFunc(ignored, func(a, b IgnoredKey) int { return strings.Compare(a.Path, b.Path) })
 	return ignored
 }
 

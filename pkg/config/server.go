@@ -1,15 +1,10 @@
 package config
 
 import (
-	"cmp"
-	"crypto/tls"
 	"errors"
-	"fmt"
 	"regexp"
 	"strings"
 	"time"
-
-	"github.com/agora/agora/pkg/textfile"
 )
 
 // The defaults of [Server].
@@ -81,21 +76,4 @@ func CheckDB(db string) error {
 		return errors.New("--db must be the path of a SQLite file, or a postgres:// URL")
 	}
 	return nil
-}
-
-// Certificate loads the server's TLS certificate. It is nil for plain HTTP.
-func (s Server) Certificate() (*tls.Certificate, error) {
-	switch {
-	case s.TLSCert == "" && s.TLSKey == "":
-		return nil, nil
-	case s.TLSCert == "" || s.TLSKey == "":
-		return nil, errors.New("--tls-cert and --tls-key go together")
-	}
-	cert, certErr := textfile.Read(s.TLSCert)
-	key, keyErr := textfile.Read(s.TLSKey)
-	pair, err := tls.X509KeyPair(cert, key)
-	if err := cmp.Or(certErr, keyErr, err); err != nil {
-		return nil, fmt.Errorf("load --tls-cert %s and --tls-key %s: %w", s.TLSCert, s.TLSKey, err)
-	}
-	return &pair, nil
 }

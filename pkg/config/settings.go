@@ -88,8 +88,6 @@ type Agent struct {
 	// Mode and IdleTimeout are for ACP agents.
 	Mode        string   `json:"mode"`
 	IdleTimeout Duration `json:"idle_timeout"`
-
-	Unknown unknownKeys `json:",embed"`
 }
 
 // Workspace names a folder. NAME=DIR is its short form.
@@ -98,8 +96,6 @@ type Workspace struct {
 	Dir  string `json:"dir"`
 	// Exclusive lets only one job at a time work in it.
 	Exclusive bool `json:"exclusive"`
-
-	Unknown unknownKeys `json:",embed"`
 }
 
 // parseAgent cuts at the first = and the first : after it, so that the command

@@ -138,16 +138,18 @@ func TestMalformedFileGivesLineAndCause(t *testing.T) {
 }
 
 func TestIgnoredKeys(t *testing.T) {
-	s, err := load(t, newHome(t, `{"db_path": "x", "Listen": "x", "dashboard_auth": {"method": "basic", "session_ttl_hour": 1},
-		"workspace": [], "api_auth": {"tokn": "x"}, "agents": [{"comand": "x"}], "workspaces": [{"path": "x"}]}`))
+	s, err := load(t, newHome(t, `
+		{"db_path": "x", "Listen": "x", "dashboard_auth": {"method": "basic", "session_ttl_hour": 1},
+		"workspace": [], "api_auth": {"tokn": "x"}, "agents": [{},
+		{"comand": "x"}], "workspaces": [{"path": "x"}]}`))
 	check.OK(t, err)
 	check.Is(t, s.IgnoredKeys(), []config.IgnoredKey{
-		{Path: "Listen", Hint: `; did you mean "listen"?`},
-		{Path: "agents.0.comand", Hint: `; did you mean "command"?`},
-		{Path: "api_auth.tokn", Hint: `; did you mean "token"?`},
-		{Path: "dashboard_auth.session_ttl_hour", Hint: `; did you mean "session_ttl_hours"?`},
-		{Path: "workspace", Hint: `; did you mean "workspaces"?`},
-		{Path: "workspaces.0.path"},
+		{Path: "Listen", Line: 2, Hint: `; did you mean "listen"?`},
+		{Path: "dashboard_auth.session_ttl_hour", Line: 2, Hint: `; did you mean "session_ttl_hours"?`},
+		{Path: "workspace", Line: 3, Hint: `; did you mean "workspaces"?`},
+		{Path: "api_auth.tokn", Line: 3, Hint: `; did you mean "token"?`},
+		{Path: "agents.1.comand", Line: 4, Hint: `; did you mean "command"?`},
+		{Path: "workspaces.0.path", Line: 4},
 	})
 }
 

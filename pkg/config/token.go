@@ -23,8 +23,6 @@ type APIAuth struct {
 	// Enabled is on when absent. False lets this machine in without a token.
 	Enabled *bool  `json:"enabled"`
 	Token   string `json:"token"`
-
-	Unknown unknownKeys `json:",embed"`
 }
 
 // Off reports whether this machine is let in without a token.

@@ -2,6 +2,7 @@ package textfile_test
 
 import (
 	"bytes"
+	"encoding/pem"
 	"errors"
 	"strings"
 	"testing"
@@ -62,6 +63,24 @@ func FuzzDidYouMean(f *testing.F) {
 		hint := textfile.DidYouMean(key[:i]+"x"+key[i:], []string{key})
 		if hint == "" && len(strings.Trim(key, "abcdefghijklmnopqrstuvwxyz")) == 0 && len(key) > 1 {
 			t.Fatalf("%q with an x at %d has no hint", key, i)
+		}
+	})
+}
+
+// Text that is taken has the blocks that the library reads from it, each on the line given.
+func FuzzParsePEM(f *testing.F) {
+	const block = "-----BEGIN A-----\nYQ==\n-----END A-----\n"
+	for _, seed := range []string{"", block, "note\r\n" + block + "# -----BEGIN\n" + block, block + " " + block, block[:20] + "\n" + block} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		blocks, _ := textfile.ParsePEM(text)
+		rest, lines := []byte(text), strings.Split(text, "\n")
+		for _, block := range blocks {
+			var want *pem.Block
+			want, rest = pem.Decode(rest)
+			check.Is(t, block.Block, want)
+			check.Contains(t, lines[block.Line-1], "-----BEGIN")
 		}
 	})
 }

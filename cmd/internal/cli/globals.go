@@ -48,9 +48,9 @@ func (g *Globals) Load(cmd *cobra.Command, settings *config.Settings) (config.Ho
 	g.JSONLogs = settings.LogFormat == "json"
 	for _, key := range settings.IgnoredKeys() {
 		if g.JSONLogs {
-			Logger().Warn("a key is not a setting, and is ignored", "file", home.SettingsPath(), "key", key.Path)
+			Logger().Warn("a key is not a setting, and is ignored", "file", home.SettingsPath(), "line", key.Line, "key", key.Path)
 		} else {
-			fmt.Fprintf(os.Stderr, "%s: warning: %s: %q is not a setting, and is ignored%s\n", cmd.Root().Name(), home.SettingsPath(), key.Path, key.Hint)
+			fmt.Fprintf(os.Stderr, "%s: warning: %s:%d: %q is not a setting, and is ignored%s\n", cmd.Root().Name(), home.SettingsPath(), key.Line, key.Path, key.Hint)
 		}
 	}
 	return home, nil

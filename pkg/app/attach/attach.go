@@ -8,14 +8,12 @@ package attach
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"net/http"
 	"time"
 
 	"github.com/agora/agora/pkg/client"
 	"github.com/agora/agora/pkg/config"
-	"github.com/agora/agora/pkg/textfile"
 )
 
 // Options says which server to talk to, and as whom.
@@ -95,16 +93,9 @@ func trusting(caCert string) (*http.Transport, error) {
 	if caCert == "" {
 		return transport, nil
 	}
-	pem, err := textfile.Read(caCert)
+	roots, err := config.Roots(caCert)
 	if err != nil {
 		return nil, fmt.Errorf("read the CA certificate: %w", err)
-	}
-	roots, err := x509.SystemCertPool()
-	if err != nil {
-		return nil, err
-	}
-	if !roots.AppendCertsFromPEM(pem) {
-		return nil, fmt.Errorf("%s holds no certificate in PEM form", caCert)
 	}
 	transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 	return transport, nil
