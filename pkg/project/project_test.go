@@ -113,8 +113,8 @@ func TestNoTaskStartsWithTestsThatABuilderCouldWrite(t *testing.T) {
 }
 
 func TestAMisspeltKeyGetsASuggestion(t *testing.T) {
-	p := check.Must(Parse(with(`"risk": {"high_risk_path": ["src/"]}`)))
-	check.Contains(t, p.Warnings[0], `risk.high_risk_path is not a known key, and is ignored; did you mean "high_risk_paths"?`)
+	p := check.Must(Parse(with(`"risk": {` + "\n\n" + `"high_risk_path": ["src/"]}`)))
+	check.Contains(t, p.Warnings[0], `line 4: risk.high_risk_path is not a known key, and is ignored; did you mean "high_risk_paths"?`)
 	check.Fails(t, check.Err(Parse([]byte("{\n"+`"porject": {"id": "p"}}`))), agora.ErrInvalid, "line 2", `porject is not a known key; did you mean "project"?`)
 }
 
@@ -165,6 +165,8 @@ func TestANameNeverLandsInAScript(t *testing.T) {
 		`"sh", "-e", "run.sh", "-race", "{test}"`:        false,
 		`"node", "--test", "--test-name-pattern={test}"`: false,
 		`"rspec", "-e", "{test}"`:                        false,
+		`"bash", "-eu", "{test}"`:                        false,
+		`"ruby", "-rminitest", "{test}"`:                 false,
 	} {
 		_, err := Parse(with(`"tests": {"format": "tap", "command": [` + command + `]}`))
 		if refused != (err != nil) || refused && !strings.Contains(err.Error(), "inside a script") {

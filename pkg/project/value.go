@@ -57,7 +57,7 @@ func (v value) failf(format string, args ...any) {
 
 func (v value) warnf(format string, args ...any) {
 	if len(v.doc.warnings) < maxWarnings {
-		v.doc.warnings = append(v.doc.warnings, v.key+" "+fmt.Sprintf(format, args...))
+		v.doc.warnings = append(v.doc.warnings, fmt.Sprintf("line %d: %s %s", textfile.Line(v.doc.text, v.Index), v.key, fmt.Sprintf(format, args...)))
 	}
 }
 
