@@ -52,7 +52,8 @@ func (c *Config[T]) load(row layer) error {
 
 // CheckConfig says why the plugin would refuse a row's config, without running
 // it. A nil value stands for one that only DSH can compute, and is not judged.
-// Overrides and the environment are not consulted.
+// Overrides and the environment are not consulted. A refusal that starts with its
+// key, as in "agents.0.id is taken", is given that key's line in the row.
 func (p *Plugin) CheckConfig(config map[string]json.RawMessage) error {
 	row := without(config, []string{ProgramKey})
 	err := refuseUnknown(slices.Sorted(maps.Keys(row)), p.forms()...)

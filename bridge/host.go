@@ -1,7 +1,6 @@
 package bridge
 
 import (
-	"fmt"
 	"path/filepath"
 	"strconv"
 	"sync/atomic"
@@ -37,14 +36,6 @@ func (h *Host) Abs(path string) string {
 
 // warn tells the user, once, on DSH's standard error.
 func (h *Host) warn(message string) { _ = h.peer.notify("warn", message) }
-
-func (h *Host) invalidRow(err error) error {
-	file := "the profile's cordis.patch.yml"
-	if h.Profile != "" {
-		file = filepath.Join(h.Home, "profiles", h.Profile, "cordis.patch.yml")
-	}
-	return fmt.Errorf("invalid config: %w (correct the row %q in %s)", err, h.id, file)
-}
 
 // newMethod returns the name of a method that has not been used.
 func (h *Host) newMethod(kind string) string {

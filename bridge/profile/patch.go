@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/agora/agora/bridge/internal/yamlnode"
 	"github.com/agora/agora/pkg/textfile"
 )
 
@@ -65,7 +66,7 @@ func parsePatch(f file) (*patch, error) {
 		return nil, f.errorf(p.list.Line, `the file must be a list of rows, each starting with "- "`)
 	}
 	for _, row := range p.list.Content {
-		if resolve(row).Kind != yaml.MappingNode {
+		if yamlnode.Resolve(row).Kind != yaml.MappingNode {
 			return nil, f.errorf(row.Line, `a row must have keys, as in "- id: NAME"`)
 		}
 	}
@@ -84,32 +85,6 @@ func (p *patch) rows() []*yaml.Node {
 
 func isBlank(n *yaml.Node) bool {
 	return n.Kind == yaml.ScalarNode && n.Value == "" && n.Style == 0
-}
-
-func resolve(n *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return n.Alias
-	}
-	return n
-}
-
-// child returns the value of a mapping's key, or nil.
-func child(mapping *yaml.Node, key string) *yaml.Node {
-	if mapping = resolve(mapping); mapping.Kind == yaml.MappingNode {
-		for i := 0; i < len(mapping.Content); i += 2 {
-			if mapping.Content[i].Value == key {
-				return resolve(mapping.Content[i+1])
-			}
-		}
-	}
-	return nil
-}
-
-func textOf(mapping *yaml.Node, key string) string {
-	if value := child(mapping, key); value != nil {
-		return value.Value
-	}
-	return ""
 }
 
 func repeatedKey(n *yaml.Node) *yaml.Node {

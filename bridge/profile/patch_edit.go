@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/agora/agora/bridge/internal/yamlnode"
 )
 
 // A YAML encoder would reformat the user's rows, so edits are splices of the
@@ -98,8 +100,8 @@ func (p *patch) isPlusRow(base *patch, id string) bool {
 }
 
 func isEmptyRow(row *yaml.Node, id string) bool {
-	config := child(row, "config")
-	return len(row.Content) == 4 && textOf(row, "id") == id && config != nil && config.Value == "" && len(config.Content) == 0
+	config := yamlnode.Child(row, "config")
+	return len(row.Content) == 4 && yamlnode.Text(row, "id") == id && config != nil && config.Value == "" && len(config.Content) == 0
 }
 
 func sameValue(a, b *yaml.Node) bool {

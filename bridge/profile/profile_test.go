@@ -193,6 +193,17 @@ func TestInspectReadsTheRowThatDSHUses(t *testing.T) {
 	}
 }
 
+func TestAProblemNamesTheLineOfItsKey(t *testing.T) {
+	p := newProfile(t)
+	for _, rest := range []string{
+		"config:\n    url: a\n    code: b", "config:\n    url: a\n    Code: 1", "config:\n    url: a\n  disabled: true",
+		"config:\n    url: a\n  code: 1", "config:\n    url: a\n  name: other",
+	} {
+		check.Write(t, p.PatchPath(), "- id: demo\n  "+rest+"\n")
+		check.Contains(t, install(t, p).Problems[0].Message, p.PatchPath()+":4 ")
+	}
+}
+
 func TestNames(t *testing.T) {
 	for _, name := range []string{"", ".", "..", "a/b", `a\b`, "node_modules"} {
 		if _, err := Named(t.TempDir(), name); err == nil {

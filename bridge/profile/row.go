@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/agora/agora/bridge"
+	"github.com/agora/agora/bridge/internal/yamlnode"
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/textfile"
 )
@@ -19,11 +20,18 @@ type Row struct {
 	Path string `json:"file"`
 	Line int    `json:"line"`
 
-	config *yaml.Node
+	node, config *yaml.Node
 }
 
 // Place returns file:line.
 func (r Row) Place() string { return fmt.Sprintf("%s:%d", r.Path, r.Line) }
+
+// PlaceOf returns the file:line of a key of the config.
+func (r Row) PlaceOf(key string) string { return r.placeAt("config", key) }
+
+func (r Row) placeAt(path ...string) string {
+	return fmt.Sprintf("%s:%d", r.Path, yamlnode.Line(r.node, path...))
+}
 
 // Setting returns the text of a key of the config. It is "" if the key is unset,
 // or is computed by a tag such as !!js.
@@ -31,7 +39,7 @@ func (r Row) Setting(key string) string {
 	if r.config == nil {
 		return ""
 	}
-	if value := child(r.config, key); value != nil && value.ShortTag() == "!!str" {
+	if value := yamlnode.Child(r.config, key); value != nil && value.ShortTag() == "!!str" {
 		return value.Value
 	}
 	return ""
@@ -62,29 +70,29 @@ func (p Profile) readPatches() (patches []*patch, err error) {
 func findRow(plugin *bridge.Plugin, patches []*patch) (found *Row, problems []Problem) {
 	for _, p := range patches {
 		for _, node := range p.rows() {
-			if textOf(node, "id") != plugin.ID {
+			if yamlnode.Text(node, "id") != plugin.ID {
 				continue
 			}
-			row := &Row{Path: p.path, Line: node.Line, config: child(node, "config")}
-			complain := func(what, fix string) {
-				problems = append(problems, Problem{Message: "the row at " + row.Place() + " " + what, Fix: fix})
+			row := &Row{Path: p.path, Line: node.Line, node: node, config: yamlnode.Child(node, "config")}
+			complain := func(key, what, fix string) {
+				problems = append(problems, Problem{Message: "the row at " + row.placeAt(key) + " " + what, Fix: fix})
 			}
-			if strings.EqualFold(textOf(node, "disabled"), "true") {
-				complain("disables the plugin", "to run it, delete the disabled key")
+			if strings.EqualFold(yamlnode.Text(node, "disabled"), "true") {
+				complain("disabled", "disables the plugin", "to run it, delete the disabled key")
 				problems[len(problems)-1].MayBeMeant = true
 			}
 			stray := strayKey(node)
 			misspelt := textfile.DidYouMean(stray, []string{"config", "disabled"})
-			switch name := textOf(node, "name"); {
+			switch name := yamlnode.Text(node, "name"); {
 			case name != "" && name != plugin.Package:
-				complain(fmt.Sprintf("is for the package %s, so DSH ignores its config", name), "delete its name key")
+				complain("name", fmt.Sprintf("is for the package %s, so DSH ignores its config", name), "delete its name key")
 				row.config = nil
 			case row.config != nil && !slices.Contains([]string{"!!map", "!!null", "!!js"}, row.config.ShortTag()):
-				complain("has a config that is not a mapping", `write one "key: value" on each line under config`)
+				complain("config", "has a config that is not a mapping", `write one "key: value" on each line under config`)
 			case misspelt != "":
-				complain(fmt.Sprintf("has %s, which DSH ignores%s", stray, misspelt), "correct that key")
+				complain(stray, fmt.Sprintf("has %s, which DSH ignores%s", stray, misspelt), "correct that key")
 			case stray != "":
-				complain(fmt.Sprintf("has %s beside config, where the plugin does not see it", stray), "indent it under config")
+				complain(stray, fmt.Sprintf("has %s beside config, where the plugin does not see it", stray), "indent it under config")
 			}
 			if found == nil || row.config != nil {
 				found = row
@@ -93,7 +101,8 @@ func findRow(plugin *bridge.Plugin, patches []*patch) (found *Row, problems []Pr
 	}
 	if found != nil {
 		if err := found.check(plugin); err != nil {
-			problems = append(problems, Problem{Message: fmt.Sprintf("the row at %s is invalid: %v", found.Place(), err), Fix: "correct its config"})
+			place := found.placeAt(yamlnode.KeyOf(err)...)
+			problems = append(problems, Problem{Message: fmt.Sprintf("the row at %s is invalid: %v", place, err), Fix: "correct its config"})
 		}
 	}
 	return found, problems
@@ -130,14 +139,14 @@ func literal(node *yaml.Node) json.RawMessage {
 }
 
 func isComputed(node *yaml.Node) bool {
-	node = resolve(node)
+	node = yamlnode.Resolve(node)
 	return node.ShortTag() == "!!js" || slices.ContainsFunc(node.Content, isComputed)
 }
 
 // strayKey returns the first key of a row that means nothing to DSH's loader.
 func strayKey(row *yaml.Node) string {
 	known := []string{"id", "name", "config", "disabled", "group", "inject", "insert", "intercept", "isolate", "<<"}
-	for i, key := range resolve(row).Content {
+	for i, key := range yamlnode.Resolve(row).Content {
 		if i%2 == 0 && !slices.Contains(known, key.Value) {
 			return key.Value
 		}
@@ -148,8 +157,8 @@ func strayKey(row *yaml.Node) string {
 // inserted returns the entry with this id that the file adds to DSH, or nil.
 func (p *patch) inserted(id string) *yaml.Node {
 	for _, row := range p.rows() {
-		if list := child(row, "insert"); list != nil {
-			if i := slices.IndexFunc(list.Content, func(entry *yaml.Node) bool { return textOf(entry, "id") == id }); i >= 0 {
+		if list := yamlnode.Child(row, "insert"); list != nil {
+			if i := slices.IndexFunc(list.Content, func(entry *yaml.Node) bool { return yamlnode.Text(entry, "id") == id }); i >= 0 {
 				return list.Content[i]
 			}
 		}

@@ -66,7 +66,7 @@ func (e *examination) checkPlugin(ctx context.Context, target profile.Profile, p
 	if state.Row != nil {
 		if address := strings.TrimSpace(state.Row.Setting("serverUrl")); address != "" {
 			if _, err := client.New(address, "", nil); err != nil {
-				report(fail, err.Error(), "correct serverUrl in the row at "+state.Row.Place())
+				report(fail, err.Error(), "correct serverUrl in the row at "+state.Row.PlaceOf("serverUrl"))
 			}
 		}
 	}
