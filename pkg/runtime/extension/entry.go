@@ -45,9 +45,11 @@ func (e Entry) Matches(m *manifest.Manifest) error {
 // ErrBadEntry says that there is an entry file, and it is malformed.
 var ErrBadEntry = errors.New(EntryFile + " cannot be used")
 
+const maxEntryBytes = 1 << 20
+
 func readEntry(r io.Reader) (Entry, error) {
 	var e Entry
-	text, err := textfile.ReadAll(r, 1<<20)
+	text, err := textfile.ReadAll(r, maxEntryBytes)
 	if err != nil {
 		return e, fmt.Errorf("%w: %w", ErrBadEntry, err)
 	}
