@@ -25,17 +25,17 @@ func startRelayed(t *testing.T) (*cluster, proc.Server) {
 func TestA2AForARemoteStoreKeepsCallersApart(t *testing.T) {
 	t.Parallel()
 	c, front := startRelayed(t)
-	alice, bob := dialA2A(t, front.URL, clientToken(c.central, "alice")), dialA2A(t, front.URL, clientToken(c.central, "bob"))
-	task := alice.stream("moody", "hello")
+	sender, stranger := dialA2A(t, front.URL, clientToken(c.central, "sender")), dialA2A(t, front.URL, clientToken(c.central, "stranger"))
+	task := sender.stream("moody", "hello")
 	check.Equal(t, "answer", artifact(task, "Result"), "You said: hello")
-	check.Contains(t, c.central.Run("agora", "dispatches", "--json"), `"owner":"client:alice"`)
+	check.Contains(t, c.central.Run("agora", "dispatches", "--json"), `"owner":"client:sender"`)
 
 	get := &a2a.GetTaskRequest{ID: task.ID}
-	if _, err := bob.GetTask(t.Context(), get); !errors.Is(err, a2a.ErrTaskNotFound) {
+	if _, err := stranger.GetTask(t.Context(), get); !errors.Is(err, a2a.ErrTaskNotFound) {
 		t.Errorf("another caller's GetTask = %v", err)
 	}
 	c.killServer()
-	check.Refused(t, check.Err(bob.GetTask(t.Context(), get)), "503")
+	check.Refused(t, check.Err(stranger.GetTask(t.Context(), get)), "503")
 	refusal, err := (&http.Client{Transport: bearer("nope")}).Get(front.URL + "/a2a/tasks/" + string(task.ID))
 	check.OK(t, err)
 	defer refusal.Body.Close()
@@ -44,7 +44,7 @@ func TestA2AForARemoteStoreKeepsCallersApart(t *testing.T) {
 	check.Equal(t, "what a stranger is told", gjson.GetBytes(body, "error.message").Str, "the store cannot be reached; try again")
 	front.Stderr.Await("cannot reach the store.*" + c.relay.URL)
 	c.restartServer()
-	kept, err := alice.GetTask(t.Context(), get)
+	kept, err := sender.GetTask(t.Context(), get)
 	check.OK(t, err)
 	check.Equal(t, "answer after the store was killed", artifact(kept, "Result"), "You said: hello")
 }

@@ -30,16 +30,16 @@ func TestListingAnActionPutsItOnEverySurface(t *testing.T) {
 	inputSchema = mergeToolInputs
 
 	command := Command{Name: "agora"}
-	want := greetInput{FirstName: "Ada", Greeting: "good morning", HowOften: 2}
+	want := greetInput{FirstName: "Member", Greeting: "good morning", HowOften: 2}
 	for surface, call := range map[string]func() (Reply, error){
 		"tool": func() (Reply, error) {
-			return Call(t.Context(), Env{}, map[string]any{"action": "greet_someone", "first_name": "Ada", "greeting": "good morning", "how_often": 2.0})
+			return Call(t.Context(), Env{}, map[string]any{"action": "greet_someone", "first_name": "Member", "greeting": "good morning", "how_often": 2.0})
 		},
 		"command": func() (Reply, error) {
-			return command.Run(t.Context(), Env{}, "greet-someone Ada good --times 2 morning")
+			return command.Run(t.Context(), Env{}, "greet-someone Member good --times 2 morning")
 		},
 		"Host API": func() (Reply, error) {
-			return CallEndpoint(t.Context(), Env{}, "greet-someone", map[string]any{"firstName": "Ada", "greeting": "good morning", "howOften": 2.0})
+			return CallEndpoint(t.Context(), Env{}, "greet-someone", map[string]any{"firstName": "Member", "greeting": "good morning", "howOften": 2.0})
 		},
 	} {
 		if reply, err := call(); err != nil || reply.Data != want {

@@ -35,12 +35,12 @@ func TestRequestComesBackAsItWasSent(t *testing.T) {
 func TestIdempotencyKey(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		w := s.Worker("n", "a", "b")
-		alice := s.Client("alice")
+		sender := s.Client("sender")
 		request := agora.Request{RuntimeTargetRef: "dsh:n:a", Prompt: "p", IdempotencyKey: "k"}
 
 		var racers []func() (agora.Dispatch, error)
 		for range 20 {
-			racers = append(racers, async(func() (agora.Dispatch, error) { return create(t, alice, request) }))
+			racers = append(racers, async(func() (agora.Dispatch, error) { return create(t, sender, request) }))
 		}
 		first := check.Must(racers[0]())
 		for _, racer := range racers {
@@ -50,7 +50,7 @@ func TestIdempotencyKey(t *testing.T) {
 		w.Finish(w.Claim(), agora.Outcome{Status: agora.Completed, SessionID: "s1"})
 		retry := request
 		retry.Metadata, retry.RuntimeTargetRef = agora.Object(`{"route":"new"}`), "a"
-		again := check.Must(create(t, s.Client("alice"), retry))
+		again := check.Must(create(t, s.Client("sender"), retry))
 		check.Equal(t, "a retry with a new token and new metadata", []any{again.ID, again.Status}, []any{first.ID, agora.Completed})
 
 		for field, change := range map[string]func(*agora.Request){
@@ -61,14 +61,14 @@ func TestIdempotencyKey(t *testing.T) {
 		} {
 			other := request
 			change(&other)
-			check.Fails(t, check.Err(create(t, alice, other)), agora.ErrConflict, field)
+			check.Fails(t, check.Err(create(t, sender, other)), agora.ErrConflict, field)
 		}
-		if check.Must(create(t, s.Client("bob"), request)).ID == first.ID {
-			t.Fatal("bob's key returned alice's dispatch")
+		if check.Must(create(t, s.Client("stranger"), request)).ID == first.ID {
+			t.Fatal("stranger's key returned sender's dispatch")
 		}
 		check.Must(s.Admin().NodeRemove(t.Context(), agora.NodeRemoveParams{NodeID: "n"}))
-		check.Equal(t, "a retry after the node has gone", check.Must(create(t, alice, request)).ID, first.ID)
-		check.Equal(t, "alice's dispatches", len(check.Must(alice.DispatchList(t.Context(), agora.DispatchListParams{})).Dispatches), 1)
+		check.Equal(t, "a retry after the node has gone", check.Must(create(t, sender, request)).ID, first.ID)
+		check.Equal(t, "sender's dispatches", len(check.Must(sender.DispatchList(t.Context(), agora.DispatchListParams{})).Dispatches), 1)
 	})
 }
 

@@ -13,40 +13,40 @@ import (
 func TestClientsSeeOnlyTheirOwnWork(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
 		s.Worker("n")
-		alice, bob := s.Client("alice"), s.Client("bob")
-		d := send(t, alice, "secret")
+		sender, stranger := s.Client("sender"), s.Client("stranger")
+		d := send(t, sender, "secret")
 		ctx := t.Context()
-		check.Fails(t, check.Err(bob.DispatchGet(ctx, agora.DispatchGetParams{ID: d.ID})), agora.ErrNotFound)
-		check.Fails(t, check.Err(bob.DispatchCancel(ctx, agora.DispatchCancelParams{ID: d.ID})), agora.ErrNotFound)
-		check.Fails(t, check.Err(bob.ProgressList(ctx, agora.ProgressListParams{ID: d.ID})), agora.ErrNotFound)
-		next, stop := iter.Pull2(bob.DispatchFollow(ctx, agora.DispatchFollowParams{ID: d.ID}))
+		check.Fails(t, check.Err(stranger.DispatchGet(ctx, agora.DispatchGetParams{ID: d.ID})), agora.ErrNotFound)
+		check.Fails(t, check.Err(stranger.DispatchCancel(ctx, agora.DispatchCancelParams{ID: d.ID})), agora.ErrNotFound)
+		check.Fails(t, check.Err(stranger.ProgressList(ctx, agora.ProgressListParams{ID: d.ID})), agora.ErrNotFound)
+		next, stop := iter.Pull2(stranger.DispatchFollow(ctx, agora.DispatchFollowParams{ID: d.ID}))
 		defer stop()
 		_, err, _ := next()
 		check.Fails(t, err, agora.ErrNotFound)
 		for _, p := range []agora.DispatchListParams{{}, {NodeID: "n"}, {Status: agora.Pending}, {IDPrefix: d.ID}} {
-			check.Equal(t, "bob's list", ids(check.Must(bob.DispatchList(ctx, p)).Dispatches), nil)
-			check.Equal(t, "alice's list", ids(check.Must(alice.DispatchList(ctx, p)).Dispatches), []string{d.ID})
+			check.Equal(t, "stranger's list", ids(check.Must(stranger.DispatchList(ctx, p)).Dispatches), nil)
+			check.Equal(t, "sender's list", ids(check.Must(sender.DispatchList(ctx, p)).Dispatches), []string{d.ID})
 		}
-		check.Equal(t, "for the admin", get(t, s.Admin(), d.ID).Owner, "client:alice")
+		check.Equal(t, "for the admin", get(t, s.Admin(), d.ID).Owner, "client:sender")
 		check.Fails(t, check.Err(s.Client("admin").DispatchGet(ctx, agora.DispatchGetParams{ID: send(t, s.Admin(), "p").ID})), agora.ErrNotFound)
 	})
 }
 
 func TestClientsResumeOnlyTheirOwnSessions(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
-		w, alice, bob := s.Worker("n"), s.Client("alice"), s.Client("bob")
+		w, sender, stranger := s.Worker("n"), s.Client("sender"), s.Client("stranger")
 		resume := func(who agora.Service, session agora.Optional) (agora.Dispatch, error) {
 			return who.DispatchCreate(t.Context(), agora.DispatchCreateParams{Request: agora.Request{Prompt: "p"}, SessionID: session})
 		}
-		send(t, alice, "p")
-		w.Finish(w.Claim(), agora.Outcome{Status: agora.Completed, SessionID: "hers"})
-		check.Must(resume(s.Admin(), "hers"))
+		send(t, sender, "p")
+		w.Finish(w.Claim(), agora.Outcome{Status: agora.Completed, SessionID: "owned"})
+		check.Must(resume(s.Admin(), "owned"))
 		w.Complete(w.Claim(), "the admin does not take it over")
 
-		check.Must(resume(alice, "hers"))
-		check.Equal(t, "session", w.Claim().SessionID, "hers")
-		check.Fails(t, check.Err(resume(bob, "hers")), agora.ErrForbidden, "session_id")
-		check.Fails(t, check.Err(resume(bob, "started-by-hand")), agora.ErrForbidden, "session_id")
+		check.Must(resume(sender, "owned"))
+		check.Equal(t, "session", w.Claim().SessionID, "owned")
+		check.Fails(t, check.Err(resume(stranger, "owned")), agora.ErrForbidden, "session_id")
+		check.Fails(t, check.Err(resume(stranger, "started-by-hand")), agora.ErrForbidden, "session_id")
 	})
 }
 

@@ -89,18 +89,18 @@ func TestRetention(t *testing.T) {
 
 func TestRetryingADispatchMakesANewOne(t *testing.T) {
 	testkit.EachStore(t, func(t *testing.T, s *testkit.Store) {
-		w, alice := s.Worker("n"), s.Client("alice")
-		d := check.Must(create(t, alice, agora.Request{Prompt: "p", IdempotencyKey: "k", ContextID: "c"}))
+		w, sender := s.Worker("n"), s.Client("sender")
+		d := check.Must(create(t, sender, agora.Request{Prompt: "p", IdempotencyKey: "k", ContextID: "c"}))
 		p := agora.IDParams{ID: d.ID}
-		check.Fails(t, check.Err(alice.DispatchRetry(t.Context(), p)), agora.ErrConflict, "pending")
+		check.Fails(t, check.Err(sender.DispatchRetry(t.Context(), p)), agora.ErrConflict, "pending")
 		w.Finish(w.Claim(), agora.Outcome{Status: agora.Failed, SessionID: "broken"})
-		check.Fails(t, check.Err(s.Client("bob").DispatchRetry(t.Context(), p)), agora.ErrNotFound)
+		check.Fails(t, check.Err(s.Client("stranger").DispatchRetry(t.Context(), p)), agora.ErrNotFound)
 
 		again := check.Must(s.Admin().DispatchRetry(t.Context(), p))
 		check.Equal(t, "the retry", []any{again.Owner, again.Prompt, again.ContextID, again.SessionID, again.Status}, []any{d.Owner, d.Prompt, d.ContextID, d.SessionID, agora.Pending})
-		check.Equal(t, "a repeat", check.Must(alice.DispatchRetry(t.Context(), p)).ID, again.ID)
-		check.Equal(t, "alice's", allIDs(t, alice), []string{again.ID, d.ID})
-		check.Equal(t, "the first", get(t, alice, d.ID).Status, agora.Failed)
+		check.Equal(t, "a repeat", check.Must(sender.DispatchRetry(t.Context(), p)).ID, again.ID)
+		check.Equal(t, "sender's", allIDs(t, sender), []string{again.ID, d.ID})
+		check.Equal(t, "the first", get(t, sender, d.ID).Status, agora.Failed)
 	})
 }
 
