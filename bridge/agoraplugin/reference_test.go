@@ -19,9 +19,9 @@ func TestManualHasEveryKeyOfTheRow(t *testing.T) {
 }
 
 func TestManualHasEveryEndpointOfTheHostAPI(t *testing.T) {
-	page, words := manual.Read(t, "docs/dsh.md"), regexp.MustCompile(`\w+`)
-	manual.Same(t, "the endpoints", page.Column("Host API", "Name"), slices.Collect(maps.Keys(new(plugin).endpoints())))
-	for _, row := range page.Rows("Host API") {
+	page, words := manual.Read(t, "docs/dsh-host-api.md"), regexp.MustCompile(`\w+`)
+	manual.Same(t, "the endpoints", page.Column("Endpoints", "Name"), slices.Collect(maps.Keys(new(plugin).endpoints())))
+	for _, row := range page.Rows("Endpoints") {
 		for _, name := range row["Name"] {
 			if name == "snapshot" {
 				manual.Same(t, name, words.FindAllString(row["value"][0], -1), manual.Keys[snapshot]())

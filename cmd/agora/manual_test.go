@@ -26,7 +26,7 @@ func TestManualMatchesTheCommands(t *testing.T) {
 
 	// These tables leave out the words that all their rows start with.
 	for start, usages := range map[string][]string{
-		"":                    slices.Concat(page.Column("Commands", "Command"), page.Column("Tokens", "Command"), page.Column("bridge", "Command")),
+		"":                    slices.Concat(page.Column("Commands", "Command"), page.Column("Tokens", "Command"), manual.Read(t, "docs/dsh-install.md").Column("Commands", "Command")),
 		"run":                 page.Column("run and follow", "Flag of run"),
 		"reply":               page.Column("Questions and reply", "Flag of reply"),
 		"coordination":        manual.Read(t, "docs/runs.md").Column("Command line", "agora coordination"),

@@ -9,7 +9,7 @@ import (
 )
 
 func TestManualHasTheToolsActionsAndParameters(t *testing.T) {
-	page := manual.Read(t, "docs/mcp.md")
+	page := manual.Read(t, "docs/mcp-tool.md")
 	manual.Same(t, ToolName, page.Column("Actions", "action"), inTool.all())
 
 	ownTable := map[string][]string{

@@ -11,15 +11,11 @@ import (
 )
 
 func TestTheManualListsEveryRoute(t *testing.T) {
-	var manual []byte
-	for _, page := range []string{"rest.md", "operations.md"} {
-		text, err := os.ReadFile("../../docs/" + page)
-		check.OK(t, err)
-		manual = append(manual, text...)
-	}
+	manual, err := os.ReadFile("../../docs/rest-routes.md")
+	check.OK(t, err)
 	for _, spec := range route.All() {
 		if row := fmt.Sprintf("| `%s` | %s | %s |", spec.Pattern(), spec.Scope, spec.Summary); !strings.Contains(string(manual), row) {
-			t.Errorf("docs/rest.md lacks the row\n%s", row)
+			t.Errorf("docs/rest-routes.md lacks the row\n%s", row)
 		}
 	}
 }

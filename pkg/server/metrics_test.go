@@ -120,10 +120,10 @@ func TestMetricsFollowTheWork(t *testing.T) {
 	if got.series["go_goroutines"] == 0 || got.series["process_start_time_seconds"] == 0 || strings.Contains(got.text, "private") {
 		t.Errorf("the scrape lacks the runtime's metrics, or names something:\n%s", got.text)
 	}
-	manual := string(check.Must(os.ReadFile("../../docs/operations.md")))
+	manual := string(check.Must(os.ReadFile("../../docs/monitoring.md")))
 	for _, name := range regexp.MustCompile(`# TYPE (agora_\w+)`).FindAllStringSubmatch(got.text, -1) {
 		if !strings.Contains(manual, "| `"+name[1]+"` |") {
-			t.Errorf("docs/operations.md has no row for %s", name[1])
+			t.Errorf("docs/monitoring.md has no row for %s", name[1])
 		}
 	}
 }
