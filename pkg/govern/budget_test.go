@@ -11,7 +11,7 @@ import (
 )
 
 // costlyGlobs use up a budget by their length, and take a test little time.
-var costlyGlobs = numbered(200, "*"+strings.Repeat("/**", 330)+"/b%d*")
+var costlyGlobs = numbered(200, "*"+strings.Repeat("/**", 330)+"/[^0-9%d]")
 
 func numbered(n int, format string) (all []string) {
 	for i := range n {

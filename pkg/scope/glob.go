@@ -81,10 +81,25 @@ func (s *subject) keep(at *big.Int, r rune) *big.Int {
 	return at.SetUint64(0)
 }
 
+// hasTextIn reports whether the name has the glob's plain parts, in order. That turns
+// most names away for a tenth of what matching them costs.
+func (g *glob) hasTextIn(s *subject) bool {
+	s.budget.spend(len(s.name) / 16)
+	rest := s.name
+	for text := range strings.SplitSeq(g.sample, anything) {
+		_, after, found := strings.Cut(rest, text)
+		if !s.budget.spend(1) || !found {
+			return false
+		}
+		rest = after
+	}
+	return true
+}
+
 // matches follows all the places that the glob may have reached at once, as the bits
 // of a number. So it never goes back, and a wildcard costs a 64th of the name's length.
 func (g *glob) matches(s *subject) bool {
-	if !strings.HasPrefix(s.name, g.start) || !strings.HasSuffix(s.name, g.end) {
+	if !strings.HasPrefix(s.name, g.start) || !strings.HasSuffix(s.name, g.end) || !g.hasTextIn(s) {
 		return false
 	}
 	s.index()

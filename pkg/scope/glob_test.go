@@ -73,7 +73,7 @@ func TestTheWorstGlobsCostLittleMoreThanThePath(t *testing.T) {
 	path := strings.Repeat("a", 4000)
 	for _, unit := range []string{"*a", "?", "a", "[^b]", "[a]*"} {
 		var b Budget
-		if b.Matches(of("*"+strings.Repeat(unit, 1000/len(unit))+"b*"), path) || b.steps > 10*len(path) {
+		if b.Matches(of("*"+strings.Repeat(unit, 1000/len(unit))+"[b]*"), path) || b.steps > 10*len(path) {
 			t.Errorf("a glob of %q matched, or took %d steps", unit, b.steps)
 		}
 	}
@@ -88,7 +88,7 @@ func numbered(n int, format string) (all []string) {
 
 func TestABudgetCoversLargeOrdinaryWork(t *testing.T) {
 	var b Budget
-	s := of(slices.Concat(numbered(200, "pkg/p%d/"), numbered(50, "pkg/*/gen%d/*.go"), numbered(6, "**/auth%d/**"))...)
+	s := of(slices.Concat(numbered(100, "pkg/p%d/"), numbered(50, "pkg/*/gen%d/*.go"), numbered(56, "**/auth%d/**"), numbered(50, "internal/*/billing%d/**"))...)
 	for _, path := range numbered(1000, "internal/server/handlers/file%d.go") {
 		if b.Matches(s, path) {
 			t.Fatalf("%s matches: %v", path, b.Err())
