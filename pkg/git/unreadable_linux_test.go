@@ -63,6 +63,15 @@ func TestWhatCannotBeReadIsNeitherGoneNorUnchanged(t *testing.T) {
 		t.Run("InACheckout/"+name, func(t *testing.T) { check.Fails(t, record(t, name, mode), fs.ErrPermission, filepath.Dir(name)) })
 	}
 	t.Run("UnlessItIsIgnored", func(t *testing.T) { check.OK(t, record(t, "out/o", 0)) })
+	t.Run("AnIgnoredVolumeIsNoObstacle", func(t *testing.T) {
+		main.Write("out/data", "another user's")
+		restrict(t, main.Path("out"), 0)
+		check.OK(t, check.Err(tree.Contents(t.Context())))
+		check.OK(t, check.Err(tree.Marks(t.Context())))
+		check.OK(t, check.Err(vault.Snapshot(t.Context(), tree, []string{".dsh"}, math.MaxInt64)))
+		work.Commit("added", "1")
+		check.OK(t, advance(t, main, work.Head()))
+	})
 	t.Run("ForAWitness", func(t *testing.T) {
 		restrict(t, main.Path("src"), 0)
 		check.Fails(t, check.Err(tree.Contents(t.Context())), fs.ErrPermission, "src/a")
