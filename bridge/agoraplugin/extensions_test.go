@@ -200,6 +200,7 @@ func TestExtensionsInDSH(t *testing.T) {
 	m.Run("agora-manifest", "trust", "revoke", "row:1", m.WriteFile("row.pub", string(signing.MarshalPublicKey(public))))
 	m.Run("agora-manifest", "trust", "revoke", "acme:1")
 	check.Contains(t, x.ask(t, "shout", "hello").Get("error").Str, "extension shout is no longer trusted", "has been revoked")
+	x.awaitAgent(t, "shout", false)
 	picks(t, x.ask(t, "default", byModel), "result.answer", `"from the model"`)
 	check.Contains(t, x.publisher(t, "register", x.runtime(t, "late", "*")).Str, `"row:1" has been revoked`)
 

@@ -85,6 +85,8 @@ type Profile struct {
 	Workspaces []string `json:"workspaces,omitempty"`
 	// ExclusiveWorkspaces are those of Workspaces that take one dispatch at a time.
 	ExclusiveWorkspaces []string `json:"exclusive_workspaces,omitempty"`
+	// SameFolder gives, for each further name of an exclusive folder, the first one.
+	SameFolder map[string]string `json:"same_folder,omitempty"`
 	// ProjectKeys has the [ProjectKey] of each folder in which it does governed
 	// tasks. A node that lists none may take any.
 	ProjectKeys []string `json:"project_keys,omitempty"`
@@ -125,7 +127,8 @@ func (p NodeHeartbeatParams) Validate() error {
 	oneOf(&c, "runtime_provider", p.RuntimeProvider, RuntimeProvider)
 	c.id("instance_id", p.InstanceID)
 	c.id("plugin_version", p.PluginVersion)
-	c.that(len(p.Agents) >= 1 && len(p.Agents) <= MaxAgents, "agents", "must list 1 to %d agents", MaxAgents)
+	// Only our own node, which counts its boots, can lose its last agent.
+	c.that((len(p.Agents) >= 1 || p.Agents != nil && p.Boot > 0) && len(p.Agents) <= MaxAgents, "agents", "must list 1 to %d agents", MaxAgents)
 	seen := map[string]bool{}
 	for i, a := range p.Agents {
 		field := fmt.Sprintf("agents.%d.agent_ref", i)
@@ -140,6 +143,7 @@ func (p NodeHeartbeatParams) Validate() error {
 	c.that(p.RepeatedBytes() <= MaxRepeatedBytes, "agents",
 		"each repeat the workspaces and bots, which comes to more than %d bytes; split them among several nodes", MaxRepeatedBytes)
 	c.that(len(p.ExclusiveWorkspaces) <= len(p.Workspaces), "exclusive_workspaces", "must list only some of workspaces")
+	c.that(len(p.SameFolder) <= len(p.ExclusiveWorkspaces), "same_folder", "must list only some of exclusive_workspaces")
 	c.that(len(p.ProjectKeys) <= len(p.Workspaces), "project_keys", "must list at most one for each of workspaces")
 	for i, name := range p.Workspaces {
 		c.optionalID(fmt.Sprintf("workspaces.%d", i), name)

@@ -64,6 +64,7 @@ func addAgents(opts *node.Options, e *extension.Extension) error {
 		}
 		agent := node.Agent{Runtime: e, Agent: extension.Published(a)}
 		agent.Features = e.Features()
+		agent.Permit = func() error { return e.Permit(agora.TargetRef(opts.ID, a.AgentRef)) }
 		opts.Agents = append(opts.Agents, agent)
 	}
 	for _, err := range refusals {

@@ -36,7 +36,7 @@ func scanNode(row store.Row, now agora.Time) (node *agora.Node, size int, err er
 }
 
 // visibleTo returns the node without the agents that who may not use, or their
-// bots and workspaces, and whether any agent is left.
+// bots and workspaces, and whether who may see it at all.
 func visibleTo(who agora.Principal, node agora.Node) (agora.Node, bool) {
 	node.Agents = slices.DeleteFunc(slices.Clone(node.Agents), func(a agora.Agent) bool {
 		return !who.MayUse(agora.TargetRef(node.NodeID, a.AgentRef))
@@ -46,8 +46,9 @@ func visibleTo(who agora.Principal, node agora.Node) (agora.Node, bool) {
 	})
 	if len(who.Targets) > 0 {
 		node.Workspaces, node.ExclusiveWorkspaces = ownWorkspaces(&node, node.Workspaces), ownWorkspaces(&node, node.ExclusiveWorkspaces)
+		node.SameFolder = nil
 	}
-	return node, len(node.Agents) > 0
+	return node, len(node.Agents) > 0 || len(who.Targets) == 0
 }
 
 func (c *Caller) visibleNode(d *directory, id string) (agora.Node, error) {

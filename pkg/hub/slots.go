@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/agora/agora/pkg/agora"
@@ -88,10 +89,11 @@ func workspaceOf(node *agora.Node, agent *agora.Agent, q agora.Request) string {
 	return name
 }
 
-// exclusiveWorkspace is workspaceOf if that takes one job at a time, and else "".
+// exclusiveWorkspace is workspaceOf, by its folder's first name, if that takes one job
+// at a time, and else "".
 func exclusiveWorkspace(node *agora.Node, agent *agora.Agent, q agora.Request) string {
 	if name := workspaceOf(node, agent, q); slices.Contains(node.ExclusiveWorkspaces, name) {
-		return name
+		return cmp.Or(node.SameFolder[name], name)
 	}
 	return ""
 }

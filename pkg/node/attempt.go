@@ -93,6 +93,9 @@ func (n *Node) execute(ctx context.Context, d *agora.Dispatch, s *sink) (agora.O
 		s.policy = run.agent.Permissions
 		run.result, run.took, run.err = n.runInSlot(ctx, run.agent.Runtime, run.job, s)
 	}
+	if run.err != nil && run.agent.refusal() != nil {
+		n.beatNow.ring() // or all the work that waits for it would fail too
+	}
 	run.answer, run.block = s.transcript.close(run.result.Answer)
 	run.block = cmp.Or(run.block, run.result.Evidence)
 	var crossed error

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 
 	"github.com/agora/agora/pkg/agora"
 )
@@ -25,9 +26,31 @@ func (n *Node) heartbeat(ctx context.Context) error {
 	return err
 }
 
+// describe returns a heartbeat that lists the agents which are permitted now.
+func (n *Node) describe() agora.NodeHeartbeatParams {
+	now := *n.current.Load()
+	now.Agents = slices.DeleteFunc(slices.Clone(now.Agents), func(a Agent) bool {
+		err := a.refusal()
+		if err == nil {
+			n.withdrawn.Delete(a.AgentRef)
+		} else if _, known := n.withdrawn.LoadOrStore(a.AgentRef, nil); !known {
+			n.log.Error("withdrew an agent", "agent", a.AgentRef, "reason", err)
+		}
+		return err != nil
+	})
+	return now.heartbeat(n.state.identity)
+}
+
+func (a Agent) refusal() error {
+	if a.Permit == nil {
+		return nil
+	}
+	return a.Permit()
+}
+
 // introduce sends one heartbeat, and returns the node as the store now has it.
 func (n *Node) introduce(ctx context.Context) (agora.Node, error) {
-	p := n.current.Load().heartbeat(n.state.identity)
+	p := n.describe()
 	p.Capacity.Active = min(int(n.active.Load()), n.opts.MaxConcurrent)
 	p.Bots = n.listBots(ctx)
 	self, err := call(ctx, &n.link, callTimeout, n.store.NodeHeartbeat, p)
@@ -80,7 +103,7 @@ func (n *Node) leave() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), partingTimeout)
 	defer cancel()
-	p := n.current.Load().heartbeat(n.state.identity)
+	p := n.describe()
 	p.Leaving = true
 	if _, err := n.store.NodeHeartbeat(ctx, p); err != nil {
 		n.log.Warn("could not sign off; the store will notice when the lease runs out", "error", err)

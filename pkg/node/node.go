@@ -54,6 +54,8 @@ type Node struct {
 	beatNow wakeup
 	sendNow wakeup
 
+	withdrawn sync.Map // the refs of agents that are not listed, so that each is logged once
+
 	ready chan struct{}
 	// alive outlasts Run's context by the drain.
 	alive context.Context

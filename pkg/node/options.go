@@ -39,6 +39,9 @@ type Agent struct {
 	Permissions agora.Policy
 	// Env is added to the environment of its processes.
 	Env map[string]string
+	// Permit, if set, is asked at each heartbeat. While it returns an error, the
+	// node does not list the agent, and so gets no work for it.
+	Permit func() error
 }
 
 // Workspace is a folder that callers may pick by name.
@@ -53,7 +56,8 @@ type Options struct {
 	Agents   []Agent
 	// Workspaces are the folders that agents work in. The first is the default.
 	Workspaces []Workspace
-	// ExclusiveWorkspaces names those that take one job at a time.
+	// ExclusiveWorkspaces names those that take one job at a time. That holds for
+	// their folders under any other name too.
 	ExclusiveWorkspaces []string
 	// AnyProject lets a governed step work on any project that has opted in.
 	// Otherwise the project must be one of Workspaces.
@@ -82,7 +86,8 @@ type Options struct {
 	// Logger gets no prompts, answers or tokens. Nil discards the log.
 	Logger *slog.Logger
 
-	implicitWorkspace bool // none was named
+	implicitWorkspace bool              // none was named
+	sameFolder        map[string]string // as in [agora.Profile]
 }
 
 // resolved returns o with its defaults and with absolute paths, or says what is wrong with it.
@@ -114,6 +119,7 @@ func (o Options) resolved() (Options, error) {
 	if o.Workspaces, err = resolveWorkspaces(o.Workspaces); err != nil {
 		return o, err
 	}
+	o.ExclusiveWorkspaces, o.sameFolder = exclusiveNames(o.Workspaces, o.ExclusiveWorkspaces)
 	return o, o.check()
 }
 
@@ -163,14 +169,6 @@ func resolveWorkspaces(given []Workspace) ([]Workspace, error) {
 	return all, nil
 }
 
-func (o *Options) exclusiveRooms() map[string]chan struct{} {
-	rooms := map[string]chan struct{}{}
-	for _, name := range o.ExclusiveWorkspaces {
-		rooms[name] = make(chan struct{}, 1)
-	}
-	return rooms
-}
-
 func workspaceNames(workspaces []Workspace) []string {
 	var names []string
 	for _, w := range workspaces {
@@ -212,12 +210,14 @@ func (o *Options) heartbeat(self identity) agora.NodeHeartbeatParams {
 		PluginVersion:   agora.Version(),
 		HostFramework:   agora.HostFramework,
 		RuntimeProvider: agora.RuntimeProvider,
+		Agents:          make([]agora.Agent, 0, len(o.Agents)),
 		Capacity:        agora.Capacity{MaxConcurrent: o.MaxConcurrent},
 		LeaseSeconds:    o.LeaseSeconds,
 		Metadata:        o.Metadata,
 		Workspaces:      workspaceNames(o.Workspaces),
 
 		ExclusiveWorkspaces: o.ExclusiveWorkspaces,
+		SameFolder:          o.sameFolder,
 		ProjectKeys:         o.projectKeys(),
 	}
 	for _, a := range o.Agents {

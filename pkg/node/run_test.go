@@ -15,6 +15,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/node"
 	"github.com/agora/agora/pkg/runtime"
+	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/runtime/echo"
 )
 
@@ -180,6 +181,26 @@ func TestAnExclusiveWorkspaceIsFreeOnlyWhenItsAgentIsGone(t *testing.T) {
 	waitsForADyingAgent(t, func(r *rig) {
 		r.opts.MaxConcurrent, r.opts.ExclusiveWorkspaces = 2, []string{"app"}
 		r.opts.Workspaces = []node.Workspace{{Name: "app", Dir: r.TempDir()}}
+	})
+}
+
+func TestAWorkspaceIsExclusiveUnderEachOfItsNames(t *testing.T) {
+	eachTransport(t, func(r *rig) {
+		dir := r.TempDir()
+		r.opts.Workspaces = []node.Workspace{{Name: "second", Dir: dir + "/."}, {Name: "app", Dir: dir}, {Name: "docs", Dir: r.TempDir()}}
+		r.opts.ExclusiveWorkspaces = []string{"app"}
+		agent := newPuppet()
+		r.start(agent)
+		in := func(name agora.Optional) string { return r.create(agora.Request{Prompt: "x", WorkspaceAlias: name}) }
+		in("app")
+		first := receive(r, agent)
+		second := in("second")
+		in("docs")
+		receive(r, agent).finish("elsewhere")
+		check.Equal(r, "waiting", r.get(second).Waiting, agora.WaitWorkspaceBusy)
+		first.finish("first")
+		receive(r, agent).finish("second")
+		r.completed(second, 1, "second")
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/agora/agora/manifest/conformance"
+	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/node"
 	"github.com/agora/agora/pkg/runtime"
 	"github.com/agora/agora/pkg/runtime/extension"
@@ -39,10 +40,26 @@ func (r *Registry) agents(s *state) []node.Agent {
 	}
 	for _, e := range s.admitted() {
 		for _, a := range e.agents {
-			add(node.Agent{Agent: extension.Published(a)})
+			add(node.Agent{Agent: extension.Published(a), Permit: func() error { return r.permit(s, a.AgentRef) }})
 		}
 	}
 	return all
+}
+
+// permit returns nil if one of the extensions that have an agent may run it now.
+func (r *Registry) permit(s *state, agentRef string) (refusal error) {
+	for _, e := range s.admitted() {
+		if e.has(agentRef) {
+			if refusal = e.permit(agora.TargetRef(r.opts.NodeID, agentRef)); refusal == nil {
+				break
+			}
+		}
+	}
+	return refusal
+}
+
+func (e *entry) has(agentRef string) bool {
+	return slices.ContainsFunc(e.agents, func(a conformance.Agent) bool { return a.AgentRef == agentRef })
 }
 
 func (r *Registry) run(ctx context.Context, job runtime.Job, sink runtime.Sink) (runtime.Result, error) {
@@ -83,7 +100,7 @@ func (r *Registry) choose(ctx context.Context, job runtime.Job) (runtime.Runtime
 		if !e.shape.Executes() {
 			continue
 		}
-		has := slices.ContainsFunc(e.agents, func(a conformance.Agent) bool { return a.AgentRef == job.AgentRef })
+		has := e.has(job.AgentRef)
 		switch err := e.permit(job.RuntimeTargetRef); {
 		case err != nil && has:
 			obstacle = err
