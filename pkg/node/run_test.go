@@ -15,8 +15,8 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/node"
 	"github.com/agora/agora/pkg/runtime"
-	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/runtime/echo"
+	"github.com/agora/agora/pkg/testkit/check"
 )
 
 func TestEnvelopeAndResult(t *testing.T) {
