@@ -130,7 +130,7 @@ var (
 	// codeFlag is followed by code, whatever the program.
 	codeFlag = regexp.MustCompile(`^(?i:-(l|e|eu)?c|/[ck]|-command|--eval)$`)
 	// interpreterCall is the words before the code of a known interpreter, such as bash -o pipefail -xc.
-	interpreterCall = regexp.MustCompile(`(^|[ /])((ba|da|k|z)?sh|node|perl|ruby)( -\w*o \w+| -\S+)* -[a-z]*[cep][a-z]*( -\S+)*$`)
+	interpreterCall = regexp.MustCompile(`(^|[ /])((ba|da|k|z)?sh( -\w*o \w+| -\S+)* -[a-z]*c[a-z]*|(node|perl|ruby)( -\S+)* -[a-z]*[ep])( -\S+)*$`)
 )
 
 // inScript reports whether the name would land in the code that a shell or an
