@@ -1,6 +1,8 @@
 package server_test
 
 import (
+	"database/sql"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -48,4 +50,26 @@ func TestARestoreLetsNobodyBackIn(t *testing.T) {
 			t.Errorf("with the new password, the users are %v, %v", users, err)
 		}
 	}
+}
+
+func TestATokenStaysRevokedThoughTheOldAuditIsDamaged(t *testing.T) {
+	ctx, s := t.Context(), testkit.StartStore(t)
+	issued := check.Must(s.Admin().CredentialIssue(ctx, agora.CredentialIssueParams{Client: "revoked"}))
+	s.AddUser(agora.RoleMember)
+	backup := filepath.Join(t.TempDir(), "backup.db")
+	check.Must(store.Backup(ctx, s.Settings.DB, backup))
+	check.Must(s.Admin().CredentialRevoke(ctx, agora.CredentialParams{ID: issued.Credential.ID}))
+	s.Stop()
+
+	old := check.Must(sql.Open("sqlite", s.Settings.DB))
+	var page int
+	check.OK(t, old.QueryRow(`SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = 'audit'`).Scan(&page))
+	check.OK(t, old.Close())
+	file := check.Must(os.ReadFile(s.Settings.DB))
+	copy(file[page:], "not a page")
+	check.OK(t, os.WriteFile(s.Settings.DB, file, 0o600))
+
+	check.Must(store.Restore(ctx, backup, s.Settings.DB))
+	s.Start()
+	check.Fails(t, check.Err(s.Connect(issued.Token).Whoami(ctx, agora.None{})), agora.ErrBadToken)
 }

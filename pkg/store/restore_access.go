@@ -11,9 +11,11 @@ import (
 // withdrawAccess takes from the restored store the tokens, users, passwords and sessions
 // that the old one shows to have ended. It adds nobody, and leaves alone all that the
 // old store never knew, since that may be a new home's or another server's.
-const withdrawAccess = `BEGIN;
+// The tokens commit first, so that damage to another table does not undo them.
+const withdrawAccess = `
 UPDATE main.credentials AS c SET expires_at = o.expires_at, rotated_at = o.rotated_at, revoked_at = o.revoked_at, changed_at = o.changed_at
 	FROM old.credentials o WHERE o.token_hash = c.token_hash AND o.changed_at > c.changed_at AND c.revoked_at = 0;
+BEGIN;
 CREATE TEMP TABLE since AS SELECT at, actor, action, subject, details FROM old.audit
 	JOIN main.users ON subject = 'user:' || username AND at >= created_at WHERE action IN ('user.remove', 'user.passwd')
 	EXCEPT SELECT at, actor, action, subject, details FROM main.audit;
