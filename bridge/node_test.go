@@ -43,6 +43,12 @@ func TestABurstOfCallsWaitsForAProgramThatIsReading(t *testing.T) {
 	}
 }
 
+func TestAProgramThatIsBehindIsKeptWhileItAnswers(t *testing.T) {
+	if out, err := exec.CommandContext(t.Context(), dsh.Node(t), "--no-warnings", "testdata/behind.mjs").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+}
+
 func TestSessionOnTheShapesOfALaterHost(t *testing.T) {
 	p, out := startScript(t, "testdata/sessions/later_host.mjs")
 	ctx, host := t.Context(), &Host{id: "acme", peer: p}

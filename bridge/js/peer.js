@@ -7,7 +7,7 @@ import { once } from 'node:events'
 const MAX_FRAME = 32 << 20
 /** A frame may follow a stray print that has no newline. */
 const MAX_LINE = 2 * MAX_FRAME
-/** With this much unread, calls wait, and the program has CATCH_UP_MS to read it. */
+/** With this much unread, calls wait, and the program has CATCH_UP_MS to read it or to answer one. */
 const MAX_UNREAD = MAX_FRAME
 const CATCH_UP_MS = 5000
 const FRAME_MARK = 0x1e
@@ -75,6 +75,8 @@ export class StdioPeer {
   #partialBytes = 0
   /** Set while too much is unread. @type {Promise<void> | undefined} */
   #backlog
+  /** @type {NodeJS.Timeout | undefined} */
+  #deadline
   gone = this.#closed.signal
 
   /**
@@ -144,10 +146,15 @@ export class StdioPeer {
   }
 
   async #catchUp() {
-    const timer = setTimeout(() => this.#onBroken('stopped reading its input'), CATCH_UP_MS).unref()
+    this.#renewDeadline()
     await once(this.#out, 'drain', { signal: this.gone }).catch(() => {}) // each call then reports why it has gone
-    clearTimeout(timer)
+    clearTimeout(this.#deadline)
     this.#backlog = undefined
+  }
+
+  #renewDeadline() {
+    clearTimeout(this.#deadline)
+    this.#deadline = setTimeout(() => this.#onBroken('stopped reading its input'), CATCH_UP_MS).unref()
   }
 
   /** @param {object} frame */
@@ -188,6 +195,7 @@ export class StdioPeer {
     else {
       const call = this.#waiting.get(frame.id)
       this.#waiting.delete(frame.id)
+      if (call && this.#backlog) this.#renewDeadline()
       if (frame.error === undefined) call?.resolve(frame.body)
       else call?.reject(new Error(frame.error))
     }
