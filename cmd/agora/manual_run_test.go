@@ -22,7 +22,7 @@ import (
 
 // onlyParsed holds words of the statements that cannot be run here. TestManualMatchesTheCommands parses them.
 var onlyParsed = []string{
-	"://", "--server URL", "--listen", "sudo ", // another host, or root
+	"--server ", "--listen", "sudo ", // another host, or root
 	"qwen", "--max-tokens", // a real ACP agent
 	"source <(",                         // bash
 	"agora reply",                       // an open question; see ask_test.go
