@@ -21,7 +21,7 @@ func TestARefusedRowNamesTheLineOfItsKey(t *testing.T) {
     agents:
       - id: a
       - id: b
-        modle: c
+        mdl: c
 - {id: other, config: {port: 1}}
 `)
 	for refusal, line := range map[string]string{
@@ -29,7 +29,7 @@ func TestARefusedRowNamesTheLineOfItsKey(t *testing.T) {
 		`"a.b" is not a known key`:                            "6",
 		"agents: maxItems: got 2, want 1":                     "7",
 		`agents.1.id "b" is listed twice`:                     "9",
-		"agents.1: additional properties 'modle' not allowed": "10",
+		"agents.1: additional properties 'mdl' not allowed": "10",
 		"agents.7.id is required":                             "7",
 		"missing property 'name'":                             "3",
 	} {
