@@ -25,13 +25,13 @@ func TestARefusedRowNamesTheLineOfItsKey(t *testing.T) {
 - {id: other, config: {port: 1}}
 `)
 	for refusal, line := range map[string]string{
-		"port: got string, want integer":                      "5",
-		`"a.b" is not a known key`:                            "6",
-		"agents: maxItems: got 2, want 1":                     "7",
-		`agents.1.id "b" is listed twice`:                     "9",
+		"port: got string, want integer":                    "5",
+		`"a.b" is not a known key`:                          "6",
+		"agents: maxItems: got 2, want 1":                   "7",
+		`agents.1.id "b" is listed twice`:                   "9",
 		"agents.1: additional properties 'mdl' not allowed": "10",
-		"agents.7.id is required":                             "7",
-		"missing property 'name'":                             "3",
+		"agents.7.id is required":                           "7",
+		"missing property 'name'":                           "3",
 	} {
 		check.Refused(t, h.invalidRow(errors.New(refusal)), refusal, own+":"+line+")")
 	}
