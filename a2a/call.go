@@ -18,6 +18,7 @@ type call struct {
 	handler   *handler
 	w         http.ResponseWriter
 	r         *http.Request
+	version   string // that r names, if any
 	mediaType string // of the reply
 	// padded says that the reply has begun, as HTTP 200 and white space.
 	padded bool
@@ -37,7 +38,7 @@ type binding interface {
 func (h *handler) newCall(w http.ResponseWriter, r *http.Request, target, mediaType string) call {
 	return call{
 		caller:  caller{target: target, lastEventID: r.Header.Get("Last-Event-Id"), log: h.log},
-		handler: h, w: w, r: r, mediaType: mediaType,
+		handler: h, w: w, r: r, version: askedVersion(r), mediaType: mediaType,
 	}
 }
 
@@ -56,7 +57,7 @@ func (c *call) refuse(b binding, p *problem) {
 		_ = c.write(status, body) // a problem is only text
 		return
 	}
-	c.stream(b, func(out *frameWriter) *problem {
+	c.stream(b, func(_ context.Context, out *frameWriter) *problem {
 		out.addRefusal(c.streamed, p)
 		return p
 	})
@@ -76,21 +77,23 @@ func (c *call) answer(ctx context.Context, b binding) (err error) {
 	}
 	if f, ok := out.(*feed); ok {
 		c.streamed = nil // an idle stream should not pin a long prompt
-		c.stream(b, func(out *frameWriter) *problem { return f.run(ctx, out) })
+		c.stream(b, f.run)
 		return nil
 	}
 	return c.write(http.StatusOK, b.result(out))
 }
 
 // stream opens the event stream. From here on an error is its last frame.
-func (c *call) stream(b binding, run func(*frameWriter) *problem) {
-	stream := httpx.NewStream(c.w)
-	defer stream.Close()
-	if p := run(&frameWriter{stream: stream, wrap: b.result}); p != nil {
-		_, body := b.failure(p)
-		_ = stream.Add(nil, body) // a problem is only text
-		_ = stream.Flush()
-	}
+func (c *call) stream(b binding, run func(context.Context, *frameWriter) *problem) {
+	w, r := c.w, c.r
+	c.w, c.r = nil, nil // the stream may outlive them
+	httpx.ServeStream(w, r, func(ctx context.Context, stream *httpx.Stream) {
+		if p := run(ctx, &frameWriter{stream: stream, wrap: b.result}); p != nil {
+			_, body := b.failure(p)
+			_ = stream.Add(nil, body) // a problem is only text
+			_ = stream.Flush()
+		}
+	})
 }
 
 // pad sends a newline, which JSON allows before a value, so that clients and

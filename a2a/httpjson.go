@@ -103,8 +103,8 @@ func matchPath(pattern string, segments []string) (inPath map[string]string, ok 
 }
 
 func (c *restCall) read() (*operation, error) {
-	if version := askedVersion(c.r); version != "" && version != currentVersion {
-		return nil, errVersion(version)
+	if c.version != "" && c.version != currentVersion {
+		return nil, errVersion(c.version)
 	}
 	return c.op, nil
 }

@@ -50,8 +50,8 @@ func (c *rpcCall) read() (*operation, error) {
 	if err != nil {
 		return nil, err
 	}
-	if version := askedVersion(c.r); version != "" && version != currentVersion && version != legacyVersion {
-		return nil, errVersion(version)
+	if c.version != "" && c.version != currentVersion && c.version != legacyVersion {
+		return nil, errVersion(c.version)
 	}
 	for i := range operations {
 		if op := &operations[i]; method == op.method || method == op.legacyMethod {
@@ -115,7 +115,7 @@ func (c *rpcCall) result(out any) any {
 
 func (c *rpcCall) failure(p *problem) (int, any) {
 	failure := &rpcError{Code: errorCodes[p.kind].rpc, Message: p.message, Data: []*errordetails.Typed{p.info()}}
-	if c.legacy || askedVersion(c.r) == legacyVersion {
+	if c.legacy || c.version == legacyVersion {
 		failure.Data = p.info() // a2a-go's 0.3 client can read only an object
 	}
 	return cmp.Or(p.httpStatus, http.StatusOK), rpcResponse{JSONRPC: "2.0", ID: c.id, Error: failure}

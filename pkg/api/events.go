@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"net/http"
 	"strconv"
 
@@ -27,22 +28,23 @@ func serveEvents(w http.ResponseWriter, r *http.Request, spec *route.Spec, calle
 	if err != nil {
 		return err
 	}
-	defer feed.Close()
 	if feed.Done() {
+		feed.Close()
 		httpx.MarkAnswer(w)
 		w.WriteHeader(http.StatusNoContent) // tells an EventSource not to reconnect
 		return nil
 	}
-	stream := httpx.NewStream(w)
-	defer stream.Close()
-	for open := true; open; {
-		open = stream.Flush() == nil && !feed.Done() && addNext(r, feed, stream) == nil
-	}
+	httpx.ServeStream(w, r, func(ctx context.Context, stream *httpx.Stream) {
+		defer feed.Close()
+		for open := true; open; {
+			open = stream.Flush() == nil && !feed.Done() && addNext(ctx, feed, stream) == nil
+		}
+	})
 	return nil
 }
 
-func addNext(r *http.Request, feed *hub.Feed, stream *httpx.Stream) error {
-	events, err := feed.Next(r.Context())
+func addNext(ctx context.Context, feed *hub.Feed, stream *httpx.Stream) error {
+	events, err := feed.Next(ctx)
 	var id []byte
 	for i := range events {
 		id = strconv.AppendInt(id[:0], events[i].Seq, 10)

@@ -15,14 +15,14 @@ import (
 func TestAQuietStreamIsKeptAlive(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := httptest.NewRecorder()
-		s := NewStream(w)
+		s := newStream(w)
 		time.Sleep(KeepAlive - time.Second)
 		if err := s.Add([]byte("6"), []any{"half", make(chan int)}); err == nil {
 			t.Fatal("added what JSON cannot hold")
 		}
 		check.OK(t, errors.Join(s.Add([]byte("7"), struct{}{}), s.Flush()))
 		time.Sleep(2*KeepAlive + time.Second)
-		s.Close()
+		s.close()
 		time.Sleep(2 * KeepAlive)
 		if want := "id: 7\ndata: {}\n\n: keep-alive\n\n: keep-alive\n\n"; w.Body.String() != want {
 			t.Fatalf("wrote %q, want %q", w.Body, want)
@@ -70,8 +70,8 @@ func (w *deadlineRecorder) SetWriteDeadline(at time.Time) error {
 // A reader that was dropped would resume at the same event, and be dropped again.
 func TestASlowLinkHasTimeForALargeEvent(t *testing.T) {
 	w, start := &deadlineRecorder{ResponseRecorder: httptest.NewRecorder()}, time.Now()
-	s := NewStream(w)
-	defer s.Close()
+	s := newStream(w)
+	defer s.close()
 	check.OK(t, errors.Join(s.Add(nil, strings.Repeat("x", agora.MaxAnswerBytes)), s.Flush()))
 	if got, needed := w.deadline.Sub(start), agora.TransferTime(agora.MaxAnswerBytes); got < needed {
 		t.Errorf("the reader has %s, and needs %s", got, needed)

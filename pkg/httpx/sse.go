@@ -2,6 +2,7 @@ package httpx
 
 import (
 	"bytes"
+	"context"
 	"net/http"
 	"sync"
 	"time"
@@ -12,8 +13,7 @@ import (
 // KeepAlive is the longest that an open [Stream] stays silent.
 const KeepAlive = 10 * time.Second
 
-// Stream writes server-sent events. One goroutine adds and flushes them, and
-// must call Close before its handler returns.
+// Stream writes server-sent events. One goroutine adds and flushes them.
 type Stream struct {
 	frames *bytes.Buffer // nil between batches, so that an idle stream holds none
 
@@ -23,13 +23,27 @@ type Stream struct {
 	closed    bool
 }
 
-// NewStream commits the reply to be an event stream. The headers go out with
-// the first Flush.
-func NewStream(w http.ResponseWriter) *Stream {
+// ServeStream answers r with the events that run adds and flushes. Its context
+// ends when r's would, but may lack r's values.
+//
+// If r has a [Detacher], run may outlive the handler. So it must release what it
+// needs by itself, and should refer to neither w nor r, which hold much memory.
+func ServeStream(w http.ResponseWriter, r *http.Request, run func(context.Context, *Stream)) {
 	header := w.Header()
 	header.Set("Content-Type", "text/event-stream")
 	header.Set("Cache-Control", "no-cache, no-transform")
 	header.Set("X-Accel-Buffering", "no")
+	write := func(ctx context.Context, w http.ResponseWriter) {
+		s := newStream(w)
+		defer s.close()
+		run(ctx, s)
+	}
+	if d, offered := r.Context().Value(detacherKey{}).(Detacher); !offered || !d.Detach(w, r, write) {
+		write(r.Context(), w)
+	}
+}
+
+func newStream(w http.ResponseWriter) *Stream {
 	s := &Stream{w: w}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -90,8 +104,8 @@ func (s *Stream) write(data []byte) error {
 	return http.NewResponseController(s.w).Flush()
 }
 
-// Close stops the keep-alives. It does not flush.
-func (s *Stream) Close() {
+// close stops the keep-alives. It does not flush.
+func (s *Stream) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true

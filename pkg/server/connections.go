@@ -60,8 +60,27 @@ func (c *connections) track(conn net.Conn, state http.ConnState) {
 	case http.StateIdle:
 		c.open[conn] = connection{place: c.idle.PushBack(conn)}
 	case http.StateActive:
-		c.open[conn] = connection{inUse: true}
-		c.inUse.Add(1)
+		c.use(conn)
+	}
+}
+
+// adopt counts a hijacked connection as in use, until it is tracked as closed.
+func (c *connections) adopt(conn net.Conn) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.use(conn)
+}
+
+func (c *connections) use(conn net.Conn) {
+	c.open[conn] = connection{inUse: true}
+	c.inUse.Add(1)
+}
+
+func (c *connections) closeAll() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for conn := range c.open {
+		go conn.Close() // closing TLS may block
 	}
 }
 

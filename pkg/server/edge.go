@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/agora/agora/pkg/config"
+	"github.com/agora/agora/pkg/httpx"
 	"github.com/agora/agora/pkg/logs"
 )
 
@@ -38,10 +39,11 @@ type edge struct {
 	listener    net.Listener // set once nothing else can fail
 	tls         *tls.Config
 	connections connections
+	crowd       int64 // tests lower it
 }
 
 func newEdge(settings config.Server, logger *slog.Logger) (*edge, error) {
-	e := &edge{settings: settings, logger: logs.Throttled(cmp.Or(logger, slog.New(slog.DiscardHandler)))}
+	e := &edge{settings: settings, crowd: crowd, logger: logs.Throttled(cmp.Or(logger, slog.New(slog.DiscardHandler)))}
 	certificate, err := settings.Certificate()
 	if err != nil {
 		return nil, err
@@ -83,7 +85,8 @@ const shutdownGrace = 3 * time.Second
 // serve returns once ctx has ended or the port has failed, and the requests are over.
 func (e *edge) serve(ctx context.Context, h http.Handler) (err error) {
 	ctx, stop := context.WithCancel(ctx)
-	web := e.webServer(ctx, h)
+	detached := newDetachedStreams(ctx, e)
+	web := e.webServer(ctx, h, detached)
 	var shutdown sync.WaitGroup
 	defer shutdown.Wait()
 	defer stop()
@@ -93,6 +96,9 @@ func (e *edge) serve(ctx context.Context, h http.Handler) (err error) {
 		defer cancel()
 		if web.Shutdown(grace) != nil {
 			_ = web.Close()
+		}
+		if detached.shutdown(grace) != nil {
+			e.connections.closeAll()
 		}
 	})
 	if e.tls != nil {
@@ -107,12 +113,18 @@ func (e *edge) serve(ctx context.Context, h http.Handler) (err error) {
 }
 
 // webServer returns an HTTP server whose requests end with ctx.
-func (e *edge) webServer(ctx context.Context, h http.Handler) *http.Server {
+func (e *edge) webServer(ctx context.Context, h http.Handler, detached *detachedStreams) *http.Server {
 	return &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			offer := detached.offer(w, r)
+			if offer != nil {
+				r = httpx.WithDetacher(r, offer)
+			}
 			h.ServeHTTP(w, r)
-			// A short answer, and the end of a long one, are written after this returns.
-			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
+			if offer == nil || !offer.detached {
+				// A short answer, and the end of a long one, are written after this returns.
+				_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
+			}
 		}),
 		TLSConfig:         e.tls,
 		BaseContext:       func(net.Listener) context.Context { return ctx },

@@ -23,7 +23,8 @@ import (
 // buffer, so a peer that stops reading blocks the very next write.
 type piped struct {
 	*Server
-	t *testing.T
+	t    *testing.T
+	stop func() // starts a shutdown
 }
 
 type pipeListener struct {
@@ -75,7 +76,7 @@ func runPiped(t *testing.T, name string, settings config.Server, test func(piped
 				}
 				time.Sleep(time.Second) // net/http lingers over some connections
 			})
-			test(piped{s, t})
+			test(piped{s, t, stop})
 		})
 	})
 }

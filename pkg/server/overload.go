@@ -19,6 +19,7 @@ type admission struct {
 	caller *hub.Caller
 	err    error
 	over   metrics.Limit // that the request is past, if any
+	held   *share        // nil unless the sender is known
 }
 
 type admissionKey struct{}
@@ -38,15 +39,27 @@ func (s *Server) serveAdmitted(w http.ResponseWriter, r *http.Request) {
 	}
 	identified := verdict.over == "" && verdict.err == nil
 	if identified {
-		held := &share{load: &s.load, caller: verdict.caller.Name()}
-		defer held.set(usage{})
-		verdict.over = s.charge(held, r)
+		verdict.held = &share{load: &s.load, caller: verdict.caller.Name()}
+		defer verdict.held.set(usage{})
+		verdict.over = s.charge(verdict.held, r)
 	}
 	s.mux.ServeHTTP(w, r)
 	if !identified && r.ContentLength != 0 {
 		// net/http waits for the rest of a body. A stranger must not hold a connection in use that way.
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(silencePatience))
 	}
+}
+
+// takeShare returns r's part of its caller's usage, or nil, which then counts
+// past the end of the handler, until it is set to nothing.
+func takeShare(r *http.Request) *share {
+	verdict, served := r.Context().Value(admissionKey{}).(*admission)
+	if !served || verdict.held == nil {
+		return nil
+	}
+	taken := *verdict.held
+	verdict.held.usage = usage{}
+	return &taken
 }
 
 // charge adds r to its caller's usage, and returns the limit that it is shed for, if any.
