@@ -94,15 +94,17 @@ func (c *rpcCall) readEnvelope() (string, error) {
 }
 
 func (c *rpcCall) decode(in any) error {
-	switch kind := c.params.Kind(); {
+	params := c.params
+	c.params = nil // an idle stream should not pin a long prompt
+	switch kind := params.Kind(); {
 	case kind == jsontext.KindInvalid, kind == jsontext.KindNull:
 		return nil
 	case kind != jsontext.KindBeginObject:
 		return agora.Invalidf("params", "must be an object")
 	case c.legacy:
-		return decodeLegacy(c.params, in)
+		return decodeLegacy(params, in)
 	default:
-		return agora.DecodeJSON(c.params, in)
+		return agora.DecodeJSON(params, in)
 	}
 }
 
