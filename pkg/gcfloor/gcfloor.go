@@ -1,6 +1,7 @@
 // Package gcfloor gives a busy process with a small heap room between garbage
 // collections. Go collects whenever the heap has doubled, and a server that
-// holds a few megabytes would do so dozens of times a second.
+// holds a few megabytes would do so dozens of times a second. Once the work
+// is over, the room goes back to the system.
 package gcfloor
 
 import (
@@ -27,15 +28,21 @@ const (
 // after start-up, whose collections are no sign of load.
 func Keep() {
 	if os.Getenv("GOGC") == "" {
-		afterNextCollection(time.Time{})
+		collected := make(chan struct{}, 1)
+		go releaseAfterBursts(collected)
+		afterNextCollection(time.Time{}, collected)
 	}
 }
 
-func afterNextCollection(previous time.Time) {
+func afterNextCollection(previous time.Time, collected chan<- struct{}) {
 	// An object with a pointer shares its memory with no other, so it is freed at once.
 	runtime.AddCleanup(new(*byte), func(previous time.Time) {
 		debug.SetGCPercent(percent(retained(), time.Since(previous)))
-		afterNextCollection(time.Now())
+		afterNextCollection(time.Now(), collected)
+		select {
+		case collected <- struct{}{}:
+		default:
+		}
 	}, previous)
 }
 
@@ -48,8 +55,16 @@ func percent(retained uint64, gap time.Duration) int {
 }
 
 // retained returns the size that GOGC is a percentage of.
-func retained() (bytes uint64) {
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/scan/globals:bytes"}}
+func retained() uint64 {
+	return sum("/gc/heap/live:bytes", "/gc/scan/stack:bytes", "/gc/scan/globals:bytes")
+}
+
+// sum adds up some of the runtime's metrics.
+func sum(names ...string) (bytes uint64) {
+	samples := make([]metrics.Sample, len(names))
+	for i, name := range names {
+		samples[i].Name = name
+	}
 	metrics.Read(samples)
 	for _, s := range samples {
 		bytes += s.Value.Uint64()
