@@ -24,7 +24,15 @@ type sqliteEngine struct {
 	writer     *sql.Conn
 	writeStmts map[*Statement]*sql.Stmt
 	failure    error // of the open transaction
+
+	checkpoints *checkpointer // nil beside a server
 }
+
+// The pragmas of every connection that writes to the files.
+const (
+	syncAlways = "synchronous(FULL)"
+	syncFully  = "fullfsync(ON)" // on macOS a plain sync stops at the drive's cache
+)
 
 func openSQLite(ctx context.Context, path string, beside bool) (_ *sqliteEngine, err error) {
 	var lock *flock.Flock
@@ -50,12 +58,10 @@ func openSQLite(ctx context.Context, path string, beside bool) (_ *sqliteEngine,
 	poolSize := min(2*runtime.GOMAXPROCS(0), 16)
 	e.readers.SetMaxOpenConns(poolSize)
 	e.readers.SetMaxIdleConns(poolSize)
-	if e.writers, err = sql.Open("sqlite", sqliteDSN(path, "rw",
-		"synchronous(FULL)",
-		"fullfsync(ON)", // on macOS a plain sync stops at the drive's cache
+	if e.writers, err = sql.Open("sqlite", sqliteDSN(path, "rw", syncAlways, syncFully,
 		"temp_store(MEMORY)",
 		"cache_size(-32768)",
-		"wal_autocheckpoint(10000)",
+		"wal_autocheckpoint(15000)", // in case the checkpointer falls behind
 		"journal_size_limit(67108864)",
 	)); err != nil {
 		return nil, err
@@ -66,12 +72,20 @@ func openSQLite(ctx context.Context, path string, beside bool) (_ *sqliteEngine,
 	if e.writer, err = e.writers.Conn(ctx); err != nil {
 		return nil, err
 	}
+	if !beside {
+		if e.checkpoints, err = startCheckpointer(path); err != nil {
+			return nil, err
+		}
+	}
 	return e, nil
 }
 
 // close lets the writer go last, so that it folds the log into the file.
 func (e *sqliteEngine) close() error {
 	var errs []error
+	if e.checkpoints != nil {
+		errs = append(errs, e.checkpoints.stop())
+	}
 	if e.readers != nil {
 		errs = append(errs, e.readers.Close())
 	}
@@ -80,6 +94,9 @@ func (e *sqliteEngine) close() error {
 	}
 	if e.writers != nil {
 		errs = append(errs, e.writers.Close())
+	}
+	if e.checkpoints != nil {
+		errs = append(errs, e.checkpoints.file.Close())
 	}
 	if e.fileLock != nil {
 		errs = append(errs, e.fileLock.Unlock())
@@ -143,6 +160,9 @@ var (
 // begin starts a transaction in which statements run as they are queued, since
 // there is no trip to save.
 func (e *sqliteEngine) begin() (transaction, error) {
+	if e.checkpoints != nil && e.checkpoints.beforeCommit() {
+		_ = e.resume(checkpoint) // after a failure the log is still whole
+	}
 	e.failure = nil
 	e.queue(beginImmediate, nil, nil)
 	return e, e.failure
