@@ -80,6 +80,9 @@ func (db *DB) commitLoop() {
 			}
 			w.done <- err
 		}
+		if db.engine.alone() && b.urgent.writes >= crowd {
+			b.bulk = share{} // slots wait for the next commit, and the rest can join while it runs
+		}
 		if len(b.writes) >= crowd {
 			db.queue.gather(&b, min(time.Since(started)/2, maxGather))
 		}
