@@ -130,17 +130,19 @@ func (db *DB) tryCommit(b *batch) (rolledBack bool, err error) {
 	}()
 	if err = db.runBatch(tx, b); err == nil {
 		joined = db.standbys.take(tx.news)
-		err = cmp.Or(runStages(tx, joined), tx.Sync())
+		err = runStages(tx, joined)
 	}
 	if err != nil {
 		inner.rollback()
 		return true, db.explain(err)
 	}
 	tx.publishWritten()
-	if err := inner.commit(tx.news); err != nil {
+	if inDoubt, err := inner.commit(tx.news); err != nil {
 		inner.rollback()
-		db.watches.wakeAll() // it may have gone through
-		return false, db.explain(err)
+		if inDoubt {
+			db.watches.wakeAll()
+		}
+		return !inDoubt, db.explain(err)
 	}
 	for _, f := range tx.committed {
 		f()

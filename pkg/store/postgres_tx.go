@@ -2,9 +2,12 @@ package store
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/agora/agora/pkg/agora"
 )
@@ -16,6 +19,7 @@ type postgresTx struct {
 	// The latest uses, all of one statement, are not in pending yet.
 	latest  *Statement
 	uses    []use
+	begun   bool
 	failure error
 	locked  map[string]struct{} // names, up to maxNamedLocks
 }
@@ -23,43 +27,77 @@ type postgresTx struct {
 // errMigrated stops a server whose rules no longer fit the tables.
 var errMigrated error = agora.Errorf(agora.ErrUnavailable, "a newer Agora has migrated the database; upgrade this server")
 
-// begin reads the database's clock. That first trip also finds out whether the
-// connection has died since the last commit, while trying again is still safe.
+// clockLife is how long commits go by one reading of the database's clock.
+const clockLife = 100 * time.Millisecond
+
+// begin sends nothing, unless the clock is due to be read: BEGIN goes with the first statements.
 func (e *postgresEngine) begin() (transaction, error) {
+	tx := &postgresTx{engine: e}
+	if e.lockAllFirst {
+		tx.queue(lockAll, nil, []any{e.channel})
+	}
+	if time.Since(e.clock.Load().local) < clockLife {
+		return tx, nil
+	}
+	clock := &pgx.QueuedQuery{SQL: selectClock}
+	clock.QueryRow(e.readClock)
+	return tx, tx.beginWith([]*pgx.QueuedQuery{clock})
+}
+
+// beginWith begins the transaction and runs queries, in one trip. If that fails before
+// any of them has answered, the connection may have died since the last commit, and
+// trying again is still safe.
+func (tx *postgresTx) beginWith(queries []*pgx.QueuedQuery) error {
+	e := tx.engine
 	if !e.writer.IsClosed() {
-		if tx, err := e.beginOnWriter(); err == nil {
-			return tx, nil
+		if err := tx.sendBegin(queries); tx.begun {
+			return err
 		}
+		hangUp(e.writer)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), roundTripLimit)
 	defer cancel()
 	conn, err := pgx.ConnectConfig(ctx, e.config)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	e.writer = conn
-	return e.beginOnWriter()
+	// By itself, since queries that no longer fit the tables would hide the version.
+	if err := tx.sendBegin(nil); err != nil {
+		hangUp(e.writer)
+		return err
+	}
+	return tx.send(queries)
 }
 
-func (e *postgresEngine) beginOnWriter() (transaction, error) {
-	tx := &postgresTx{engine: e}
-	tx.pending.Queue(`BEGIN`)
-	tx.pending.Queue(selectClock).QueryRow(e.readClock)
-	tx.pending.Queue(`SELECT version FROM agora_schema`).QueryRow(func(row pgx.Row) error {
+func (tx *postgresTx) sendBegin(then []*pgx.QueuedQuery) error {
+	var batch pgx.Batch
+	batch.Queue(`BEGIN`)
+	batch.Queue(`SELECT version FROM agora_schema`).QueryRow(func(row pgx.Row) error {
 		var version int
-		if err := row.Scan(&version); err != nil || version == len(migrations()) {
+		if err := row.Scan(&version); err != nil {
 			return err
 		}
-		return errMigrated
+		if tx.begun = version == len(migrations()); !tx.begun {
+			return errMigrated
+		}
+		return nil
 	})
-	if e.lockAllFirst {
-		tx.queue(lockAll, nil, []any{e.channel})
+	for _, q := range then {
+		batch.Queue(q.SQL, q.Arguments...).Fn = q.Fn // a copy, since sending ties it to the connection
 	}
-	err := tx.sync()
-	if err != nil {
-		hangUp(e.writer)
+	return tx.send(batch.QueuedQueries)
+}
+
+func (tx *postgresTx) send(queries []*pgx.QueuedQuery) error {
+	if len(queries) == 0 {
+		return nil
 	}
-	return tx, err
+	ctx, cancel := context.WithTimeout(context.Background(), roundTripLimit)
+	defer cancel()
+	writer := tx.engine.writer.PgConn().PID()
+	defer time.AfterFunc(frozenAfter, func() { tx.engine.evictFrozen(ctx, writer) }).Stop()
+	return tx.engine.writer.SendBatch(ctx, &pgx.Batch{QueuedQueries: queries}).Close()
 }
 
 func (tx *postgresTx) queue(s *Statement, scan ScanFunc, args []any) {
@@ -88,14 +126,14 @@ var notify = SQL(`SELECT pg_notify(?, unnest(?::text[]))`)
 
 func (tx *postgresTx) sync() error {
 	tx.endUses()
-	batch := tx.pending
+	queries := tx.pending.QueuedQueries
 	tx.pending = pgx.Batch{}
-	if tx.failure == nil && batch.Len() > 0 {
-		ctx, cancel := context.WithTimeout(context.Background(), roundTripLimit)
-		defer cancel()
-		writer := tx.engine.writer.PgConn().PID()
-		defer time.AfterFunc(frozenAfter, func() { tx.engine.evictFrozen(ctx, writer) }).Stop()
-		tx.failure = tx.engine.writer.SendBatch(ctx, &batch).Close()
+	switch {
+	case tx.failure != nil:
+	case tx.begun:
+		tx.failure = tx.send(queries)
+	case len(queries) > 0:
+		tx.failure = tx.beginWith(queries)
 	}
 	return tx.failure
 }
@@ -121,13 +159,25 @@ func (tx *postgresTx) resume(s *Statement) error {
 	return tx.failure
 }
 
-func (tx *postgresTx) commit(news []publication) error {
+// commit goes with the last statements, unless this side has yet to judge an answer.
+func (tx *postgresTx) commit(news []publication) (inDoubt bool, err error) {
 	defer tx.noteDeadlock()
 	if len(news) > 0 {
 		tx.queue(notify, nil, []any{tx.engine.channel, tx.engine.payloads(news)})
 	}
+	tx.endUses()
+	if !tx.begun || slices.ContainsFunc(tx.pending.QueuedQueries, func(q *pgx.QueuedQuery) bool { return q.Fn != nil }) {
+		_ = tx.sync()
+	}
+	if tx.failure != nil || !tx.begun { // with no statement, there is nothing to commit
+		return false, tx.failure
+	}
 	tx.queue(commit, nil, nil)
-	return tx.sync()
+	err = tx.sync()
+	_, unsent := errors.AsType[pgx.ErrPreprocessingBatch](err)
+	refusal, refused := errors.AsType[*pgconn.PgError](err)
+	undone := unsent || refused && refusal.SeverityUnlocalized == "ERROR"
+	return err != nil && !undone, err
 }
 
 func (tx *postgresTx) rollback() {

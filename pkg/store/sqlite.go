@@ -205,9 +205,12 @@ func (e *sqliteEngine) alone() bool { return e.fileLock != nil }
 
 func (e *sqliteEngine) deadlocked(error) bool { return false }
 
-func (e *sqliteEngine) commit([]publication) error {
+func (e *sqliteEngine) commit([]publication) (inDoubt bool, err error) {
+	if e.failure != nil {
+		return false, e.failure
+	}
 	e.queue(commit, nil, nil)
-	return e.failure
+	return e.failure != nil, e.failure
 }
 
 // rollback ignores its error: after some failures SQLite has rolled back already.

@@ -13,8 +13,9 @@ type transaction interface {
 	screen(s *Statement, args []any)
 	// resume forgets a failure, and runs s, which rolls back to a savepoint.
 	resume(s *Statement) error
-	// commit also tells other servers about the topics in news.
-	commit(news []publication) error
+	// commit runs what is queued, and tells other servers about the topics in news.
+	// A failure has kept nothing, unless it is inDoubt.
+	commit(news []publication) (inDoubt bool, err error)
 	rollback()
 }
 
