@@ -30,7 +30,11 @@ func (c *Caller) create(ctx context.Context, owner string, within []string, p ag
 		watch = c.hub.db.Watch(made.id)
 		defer watch.Close()
 	}
-	if err := c.hub.creates.Do(made, store.Cost{Bytes: len(p.Prompt) + len(p.Metadata)}); err != nil {
+	commit := c.hub.creates.Do
+	if p.ContextID == "" && p.TaskID == "" && p.ParentID == "" { // each of them takes a lock
+		commit = c.hub.creates.DoIndependent
+	}
+	if err := commit(made, store.Cost{Bytes: len(p.Prompt) + len(p.Metadata)}); err != nil {
 		return agora.Dispatch{}, err
 	}
 	if made.job.seq == 0 {

@@ -70,7 +70,7 @@ type Hub struct {
 	wokeNodesIn *store.Tx
 
 	changes *store.Batcher[*change]
-	creates *store.Batcher[*creation]
+	creates store.SplitBatcher[*creation]
 	claims  *store.Batcher[*claim]
 
 	sweeping  sync.Mutex
@@ -83,7 +83,7 @@ func New(db *store.DB, opts Options) *Hub {
 	h.grants.byHash, h.grants.checkedAt = map[string]*grant{}, db.Now()
 	h.signIns.byHash, h.guesses.fullAt = map[string]*grant{}, map[string]agora.Time{}
 	h.signInLife = cmp.Or(opts.SignInLife, DefaultSignInLife)
-	h.backlogs = backlogs{opts.MaxPending, map[string]*backlog{}}
+	h.backlogs = backlogs{limit: opts.MaxPending, byOwner: map[string]*backlog{}}
 	h.pushPolicy, h.url = opts.PushPolicy, strings.TrimRight(opts.URL, "/")
 	h.hooks, h.logger = opts.Hooks, cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	h.claimants = map[string]*claimant{}
@@ -94,7 +94,7 @@ func New(db *store.DB, opts Options) *Hub {
 	h.SetContextTTL(0)
 	// In this order, a claim sees the slots freed and the work queued by its own commit.
 	h.changes = store.NewBatcher(db, h.applyChanges)
-	h.creates = store.NewBatcher(db, h.applyCreations)
+	h.creates = store.NewSplitBatcher(db, h.applyCreations)
 	h.claims = store.NewBatcher(db, h.applyClaims)
 	return h
 }

@@ -14,6 +14,8 @@ import (
 type stage struct {
 	order int32
 	run   func(*Tx, []*write) error
+	// exclusive stages never run while the second committer does.
+	exclusive bool
 }
 
 // Batcher is a kind of write that is cheaper in bulk: its function sees the
@@ -31,7 +33,7 @@ type Batcher[T any] struct {
 // leaves the database alone. When a commit fails its writes are run again one
 // by one, so run must start each item afresh and do nothing but SQL.
 func NewBatcher[T any](db *DB, run func(*Tx, []T) error) *Batcher[T] {
-	return &Batcher[T]{db, stage{db.stages.Add(1), func(tx *Tx, writes []*write) error {
+	return &Batcher[T]{db, stage{order: db.stages.Add(1), run: func(tx *Tx, writes []*write) error {
 		items := make([]T, len(writes))
 		for i, w := range writes {
 			items[i] = w.item.(T)
@@ -56,7 +58,7 @@ type plainWrite struct {
 	refusal error
 }
 
-var plainStage = stage{run: func(tx *Tx, writes []*write) error {
+var plainStage = stage{exclusive: true, run: func(tx *Tx, writes []*write) error {
 	for _, w := range writes {
 		plain := w.item.(*plainWrite)
 		plain.refusal = tx.try(plain.run)
@@ -64,25 +66,34 @@ var plainStage = stage{run: func(tx *Tx, writes []*write) error {
 	return nil
 }}
 
-func (db *DB) commitLoop() {
-	for db.queue.wait() {
+func (db *DB) commitLoop(q *writeQueue) {
+	for q.wait() {
 		// Callers that are ready to run may have writes for this commit. With none, this costs nothing.
 		runtime.Gosched()
-		var b batch
+		b := batch{second: q != &db.queue}
 		started := time.Now()
-		db.queue.fill(&b)
-		rolledBack, err := db.commit(&b)
-		// One write's fault must not fail its neighbours.
-		separately := rolledBack && len(b.writes) > 1 && !agora.Retryable(err)
-		for _, w := range b.writes {
-			if separately {
-				_, err = db.commit(&batch{writes: []*write{w}, sealed: true})
-			}
-			w.done <- err
-		}
+		q.fill(&b)
+		db.settle(&b)
 		if len(b.writes) >= crowd {
-			db.queue.gather(&b, min(time.Since(started)/2, maxGather))
+			q.gather(&b, min(time.Since(started)/2, maxGather))
 		}
+	}
+}
+
+// settle commits b and answers its writes.
+func (db *DB) settle(b *batch) {
+	if b.second || slices.ContainsFunc(b.writes, func(w *write) bool { return w.stage.exclusive }) {
+		db.exclusive.Lock()
+		defer db.exclusive.Unlock()
+	}
+	rolledBack, err := db.commit(b)
+	// One write's fault must not fail its neighbours.
+	separately := rolledBack && len(b.writes) > 1 && !agora.Retryable(err)
+	for _, w := range b.writes {
+		if separately {
+			_, err = db.commit(&batch{writes: []*write{w}, sealed: true, second: b.second})
+		}
+		w.done <- err
 	}
 }
 
@@ -117,7 +128,11 @@ func (db *DB) commit(b *batch) (rolledBack bool, err error) {
 }
 
 func (db *DB) tryCommit(b *batch) (rolledBack bool, err error) {
-	inner, err := db.engine.begin()
+	begin := db.engine.begin
+	if b.second {
+		begin = db.second.begin
+	}
+	inner, err := begin()
 	if err != nil {
 		return false, db.explain(err)
 	}
@@ -128,7 +143,7 @@ func (db *DB) tryCommit(b *batch) (rolledBack bool, err error) {
 			w.done <- err
 		}
 	}()
-	if err = db.runBatch(tx, b); err == nil {
+	if err = db.runBatch(tx, b); err == nil && !b.second {
 		joined = db.standbys.take(tx.news)
 		err = runStages(tx, joined)
 	}
@@ -152,9 +167,11 @@ func (db *DB) tryCommit(b *batch) (rolledBack bool, err error) {
 }
 
 // runBatch also runs the writes that arrive meanwhile, which saves them a commit of
-// their own. Where other servers write too, none join once a lock may have been taken.
+// their own. Where other servers write too, none join, since a lock may have been taken.
 func (db *DB) runBatch(tx *Tx, b *batch) (err error) {
-	db.queue.fill(b)
+	if db.engine.alone() {
+		db.queue.fill(b)
+	}
 	for left := slices.Clone(b.writes); len(left) > 0; {
 		tx.now = db.Now()
 		if left, err = runFirstStage(tx, left); err != nil {

@@ -20,15 +20,14 @@ import (
 	"github.com/agora/agora/pkg/config"
 )
 
-// postgresEngine has one connection that writes, one that listens for other
+// postgresEngine has a connection for each committer, one that listens for other
 // servers' commits, and a pool that reads.
 type postgresEngine struct {
 	config  *pgx.ConnConfig
 	readers *pgxpool.Pool
-	writer  *pgx.Conn // replaced by the next begin once it is closed
 	clock   atomic.Pointer[clockReading]
 
-	lockAllFirst bool // in the next transaction; only the committer uses it
+	writer, second postgresWriter
 
 	channel string // of notifications; one per schema
 	sender  string // marks this server's own
@@ -89,22 +88,23 @@ func openPostgres(ctx context.Context, location string, beside bool, watches *wa
 		return nil, err
 	}
 	e := &postgresEngine{config: pool.ConnConfig, sender: rand.Text(), watches: watches}
-	if e.writer, err = pgx.ConnectConfig(ctx, e.config); err != nil {
+	e.writer.engine, e.second.engine = e, e
+	if e.writer.conn, err = pgx.ConnectConfig(ctx, e.config); err != nil {
 		return nil, fmt.Errorf("connect to %s: %w", Describe(location), err)
 	}
 	defer func() {
 		if err != nil {
-			hangUp(e.writer)
+			hangUp(e.writer.conn)
 		}
 	}()
 	prepare := migratePostgres
 	if beside {
 		prepare = findPostgres
 	}
-	if e.channel, err = prepare(ctx, e.writer, Describe(location)); err != nil {
+	if e.channel, err = prepare(ctx, e.writer.conn, Describe(location)); err != nil {
 		return nil, err
 	}
-	if err := e.readClock(e.writer.QueryRow(ctx, selectClock)); err != nil {
+	if err := e.readClock(e.writer.conn.QueryRow(ctx, selectClock)); err != nil {
 		return nil, err
 	}
 	if e.readers, err = pgxpool.NewWithConfig(ctx, pool); err != nil {
@@ -128,9 +128,12 @@ func (e *postgresEngine) close() error {
 	e.stopListening()
 	e.listener.Wait()
 	e.readers.Close()
-	hangUp(e.writer)
+	hangUp(e.writer.conn)
+	hangUp(e.second.conn)
 	return nil
 }
+
+func (e *postgresEngine) begin() (transaction, error) { return e.writer.begin() }
 
 // clockReading ties the database's clock to this process's monotonic one, so
 // that the machine's own time of day never counts.

@@ -29,5 +29,5 @@ func (tx *postgresTx) lock(name string) {
 // noteDeadlock follows a transaction's end. Taking all names half-way deadlocks with
 // a server that waits for one of them, so the next try takes them before anything else.
 func (tx *postgresTx) noteDeadlock() {
-	tx.engine.lockAllFirst = len(tx.locked) == maxNamedLocks && tx.engine.deadlocked(tx.failure)
+	tx.lockAllFirst = len(tx.locked) == maxNamedLocks && tx.engine.deadlocked(tx.failure)
 }

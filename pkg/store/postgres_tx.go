@@ -12,9 +12,16 @@ import (
 	"github.com/agora/agora/pkg/agora"
 )
 
+// postgresWriter is the connection of one committer.
+type postgresWriter struct {
+	engine       *postgresEngine
+	conn         *pgx.Conn // replaced by the next transaction while it is nil or closed
+	lockAllFirst bool      // in the next transaction
+}
+
 // postgresTx sends its queued statements in one trip.
 type postgresTx struct {
-	engine  *postgresEngine
+	*postgresWriter
 	pending pgx.Batch
 	// The latest uses, all of one statement, are not in pending yet.
 	latest  *Statement
@@ -31,9 +38,9 @@ var errMigrated error = agora.Errorf(agora.ErrUnavailable, "a newer Agora has mi
 const clockLife = 100 * time.Millisecond
 
 // begin sends nothing, unless the clock is due to be read: BEGIN goes with the first statements.
-func (e *postgresEngine) begin() (transaction, error) {
-	tx := &postgresTx{engine: e}
-	if e.lockAllFirst {
+func (w *postgresWriter) begin() (transaction, error) {
+	e, tx := w.engine, &postgresTx{postgresWriter: w}
+	if w.lockAllFirst {
 		tx.queue(lockAll, nil, []any{e.channel})
 	}
 	if time.Since(e.clock.Load().local) < clockLife {
@@ -48,23 +55,22 @@ func (e *postgresEngine) begin() (transaction, error) {
 // any of them has answered, the connection may have died since the last commit, and
 // trying again is still safe.
 func (tx *postgresTx) beginWith(queries []*pgx.QueuedQuery) error {
-	e := tx.engine
-	if !e.writer.IsClosed() {
+	if tx.conn != nil && !tx.conn.IsClosed() {
 		if err := tx.sendBegin(queries); tx.begun {
 			return err
 		}
-		hangUp(e.writer)
+		hangUp(tx.conn)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), roundTripLimit)
 	defer cancel()
-	conn, err := pgx.ConnectConfig(ctx, e.config)
+	conn, err := pgx.ConnectConfig(ctx, tx.engine.config)
 	if err != nil {
 		return err
 	}
-	e.writer = conn
+	tx.conn = conn
 	// By itself, since queries that no longer fit the tables would hide the version.
 	if err := tx.sendBegin(nil); err != nil {
-		hangUp(e.writer)
+		hangUp(tx.conn)
 		return err
 	}
 	return tx.send(queries)
@@ -95,9 +101,9 @@ func (tx *postgresTx) send(queries []*pgx.QueuedQuery) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), roundTripLimit)
 	defer cancel()
-	writer := tx.engine.writer.PgConn().PID()
+	writer := tx.conn.PgConn().PID()
 	defer time.AfterFunc(frozenAfter, func() { tx.engine.evictFrozen(ctx, writer) }).Stop()
-	return tx.engine.writer.SendBatch(ctx, &pgx.Batch{QueuedQueries: queries}).Close()
+	return tx.conn.SendBatch(ctx, &pgx.Batch{QueuedQueries: queries}).Close()
 }
 
 func (tx *postgresTx) queue(s *Statement, scan ScanFunc, args []any) {
@@ -145,7 +151,7 @@ func (tx *postgresTx) screen(s *Statement, args []any) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), roundTripLimit)
 	defer cancel()
-	writer := tx.engine.writer
+	writer := tx.conn
 	description, err := writer.Prepare(ctx, s.postgres, s.postgres) // a trip only the first time
 	if tx.failure = err; err == nil {
 		tx.failure = new(pgx.ExtendedQueryBuilder).Build(writer.TypeMap(), description, args)
@@ -155,7 +161,7 @@ func (tx *postgresTx) screen(s *Statement, args []any) {
 func (tx *postgresTx) resume(s *Statement) error {
 	ctx, cancel := context.WithTimeout(context.Background(), roundTripLimit)
 	defer cancel()
-	_, tx.failure = tx.engine.writer.Exec(ctx, s.postgres)
+	_, tx.failure = tx.conn.Exec(ctx, s.postgres)
 	return tx.failure
 }
 
@@ -182,11 +188,14 @@ func (tx *postgresTx) commit(news []publication) (inDoubt bool, err error) {
 
 func (tx *postgresTx) rollback() {
 	tx.noteDeadlock()
+	if !tx.begun {
+		return
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), roundTripLimit)
 	defer cancel()
-	if _, err := tx.engine.writer.Exec(ctx, `ROLLBACK`); err != nil || sqlState(tx.failure) == readOnly {
+	if _, err := tx.conn.Exec(ctx, `ROLLBACK`); err != nil || sqlState(tx.failure) == readOnly {
 		// A session stays read-only, as on a former primary, however the database changes.
-		hangUp(tx.engine.writer)
+		hangUp(tx.conn)
 	}
 }
 

@@ -67,6 +67,7 @@ type batch struct {
 	writes       []*write
 	urgent, bulk share
 	sealed       bool // no more may join
+	second       bool // the second committer has it
 }
 
 // writeQueue holds the writes that wait for the committer.
@@ -74,6 +75,7 @@ type writeQueue struct {
 	mu           sync.Mutex
 	ready        *sync.Cond
 	urgent, bulk lane
+	idle         bool // its committer waits for a first write
 	closed       bool
 }
 
@@ -116,9 +118,17 @@ func (q *writeQueue) wait() bool {
 		if q.closed {
 			return false
 		}
+		q.idle = true
 		q.ready.Wait()
 	}
+	q.idle = false
 	return true
+}
+
+func (q *writeQueue) isIdle() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.idle
 }
 
 // gather blocks until each lane has most of the writes that it had in last, or for about limit.

@@ -27,13 +27,15 @@ type Options struct {
 
 // DB is an open store. It is safe for concurrent use.
 type DB struct {
-	engine   engine
-	skew     func() time.Duration
-	queue    writeQueue
-	watches  watchSet
-	standbys standbySet
-	stages   atomic.Int32
-	upSince  atomic.Int64
+	engine    engine
+	skew      func() time.Duration
+	queue     writeQueue
+	second    *secondCommitter // nil on SQLite
+	exclusive sync.Mutex       // held by the second committer, and for an exclusive stage
+	watches   watchSet
+	standbys  standbySet
+	stages    atomic.Int32
+	upSince   atomic.Int64
 	// writeFailed is set by a commit that could not be made, and cleared by Ready.
 	writeFailed atomic.Bool
 
@@ -76,14 +78,18 @@ func Open(ctx context.Context, location string, opts *Options) (*DB, error) {
 		return nil, err
 	}
 	db.queue.ready = sync.NewCond(&db.queue.mu)
+	db.startSecond()
 	db.close = sync.OnceValue(func() error {
 		db.queue.close()
+		if db.second != nil {
+			db.second.queue.close()
+		}
 		db.committer.Wait()
 		close(db.closed)
 		return db.engine.close()
 	})
 	db.MarkDown()
-	db.committer.Go(db.commitLoop)
+	db.committer.Go(func() { db.commitLoop(&db.queue) })
 	return db, nil
 }
 
