@@ -46,18 +46,12 @@ var (
 
 // overArrays rewrites a statement to take an array for each of args.
 func overArrays(text string, args []any) string {
-	var arrays, names []string
+	columns := []string{"generate_subscripts($1::" + arrayOf(args[0]) + ", 1) AS nth"}
 	for i, arg := range args {
-		element := "bytea"
-		switch arg.(type) {
-		case int64:
-			element = "bigint"
-		case string:
-			element = "text"
-		}
-		arrays, names = append(arrays, fmt.Sprintf("$%d::%s[]", i+1, element)), append(names, fmt.Sprint("p", i+1))
+		columns = append(columns, fmt.Sprintf("unnest($%d::%s) AS p%[1]d", i+1, arrayOf(arg)))
 	}
-	from := fmt.Sprintf(" FROM unnest(%s) WITH ORDINALITY AS given (%s, nth)", strings.Join(arrays, ", "), strings.Join(names, ", "))
+	// In a FROM clause, unnest would first copy each array into a table of its own.
+	from := " FROM (SELECT " + strings.Join(columns, ", ") + ") given"
 	text = parameter.ReplaceAllString(text, "given.p$1")
 	switch verb, _, _ := strings.Cut(text, " "); verb {
 	case "INSERT":
@@ -68,6 +62,16 @@ func overArrays(text string, args []any) string {
 	}
 	// The OFFSET keeps the query's own plan, run for each element in order.
 	return "SELECT given.nth::text, found.*" + from + ", LATERAL (" + text + " OFFSET 0) found"
+}
+
+func arrayOf(arg any) string {
+	switch arg.(type) {
+	case int64:
+		return "bigint[]"
+	case string:
+		return "text[]"
+	}
+	return "bytea[]"
 }
 
 // queueUses adds consecutive uses of s to a batch, as one statement.
