@@ -39,24 +39,26 @@ func waitingIn(queue string) string {
 	return `d.status = 'pending' AND d.queue = ` + queue + ` AND d.behind = 0`
 }
 
-// frontOf reads a lane in the order that it is served. Its last parameter is the time.
-func frontOf(queue, lane string) string {
-	return ` WHERE ` + waitingIn(queue) + ` AND d.lane = ` + lane + ` AND ` + opaque(`d.attempt > 0 OR d.start_by = 0 OR d.start_by > ?`) +
-		` ORDER BY d.priority DESC, d.seq`
-}
+// startable is true of a dispatch d whose time to start has not passed. It takes the time.
+var startable = opaque(`d.attempt > 0 OR d.start_by = 0 OR d.start_by > ?`)
+
+// servingOrder is the order within a lane, as one ascending key.
+const servingOrder = `-d.priority, d.seq`
 
 var (
-	// The recursion steps from each lane to the next, with one look at the index. Its
-	// constants are joined to a column, whose collation PostgreSQL wants them to have.
-	laneHeads = `WITH RECURSIVE lanes (queue, lane) AS (
-			SELECT id, substr(id, 1, 0) FROM nodes WHERE id = ?
-			UNION ALL SELECT '` + anyNode + `' || substr(id, 1, 0), substr(id, 1, 0) FROM nodes WHERE id = ? AND expires_at > ?
-			UNION ALL SELECT l.queue, (SELECT d.lane FROM dispatches d WHERE ` + waitingIn("l.queue") + ` AND d.lane > l.lane ORDER BY d.lane LIMIT 1)
-			FROM lanes l WHERE l.lane IS NOT NULL)
+	// The recursion steps from each lane's head to the next, with one look at the index.
+	// Its constants are joined to a column, whose collation PostgreSQL wants them to have.
+	laneHeads = `WITH RECURSIVE lanes (queue, lane, head) AS (
+			SELECT id, substr(id, 1, 0), CAST(0 AS BIGINT) FROM nodes WHERE id = ?
+			UNION ALL SELECT '` + anyNode + `' || substr(id, 1, 0), substr(id, 1, 0), 0 FROM nodes WHERE id = ? AND expires_at > ?
+			UNION ALL SELECT l.queue, h.lane, h.seq FROM lanes l CROSS JOIN dispatches h WHERE h.seq = (SELECT d.seq FROM dispatches d
+				WHERE ` + waitingIn("l.queue") + ` AND d.lane > l.lane AND ` + startable + ` ORDER BY d.lane, ` + servingOrder + ` LIMIT 1))
 		SELECT l.queue, l.lane, h.owner, h.pool, h.priority, h.seq, h.id, r.target, r.workspace_alias, r.terms
-		FROM lanes l CROSS JOIN dispatches h CROSS JOIN requests r WHERE l.lane <> '' AND r.dispatch = h.seq
-		AND h.seq = (SELECT d.seq FROM dispatches d` + frontOf("l.queue", "l.lane") + ` LIMIT 1)`
-	laneFront = frontOf("?", "?") + ` LIMIT ?`
+		FROM lanes l CROSS JOIN dispatches h CROSS JOIN requests r WHERE l.lane <> '' AND h.seq = l.head AND r.dispatch = h.seq`
+	// laneFront takes [lane.frontArgs]. It starts at the head because, until a vacuum,
+	// PostgreSQL keeps an entry before that for each dispatch that has been claimed.
+	laneFront = ` WHERE ` + waitingIn("?") + ` AND d.lane = ? AND (` + servingOrder + `) >= (?, ?) AND ` + startable +
+		` ORDER BY ` + servingOrder + ` LIMIT ?`
 
 	selectLanes = store.SQL(laneHeads)
 	selectFront = store.SQL(`SELECT d.priority, d.seq, d.id FROM dispatches d` + laneFront)
@@ -79,6 +81,7 @@ type lane struct {
 	queue, name string
 	// head has only the fields that the whole lane shares.
 	head  *job
+	first place // the head's
 	front []place
 
 	agent     *agora.Agent // that would run its work
@@ -88,16 +91,21 @@ type lane struct {
 
 func scanLanes(lanes *[]*lane) store.ScanFunc {
 	return func(row store.Row) error {
-		l := &lane{head: newJob(), front: make([]place, 1)}
-		j, first := l.head, &l.front[0]
+		l := &lane{head: newJob()}
+		j, first := l.head, &l.first
 		var terms []byte
 		if err := row.Scan(&l.queue, &l.name, &j.owner, &j.pool, &first.priority, &first.seq, &first.id,
 			&j.request.RuntimeTargetRef, (*string)(&j.request.WorkspaceAlias), &terms); err != nil {
 			return err
 		}
-		j.queue, *lanes = l.queue, append(*lanes, l)
+		j.queue, l.front, *lanes = l.queue, []place{l.first}, append(*lanes, l)
 		return j.decodeTerms(terms)
 	}
+}
+
+// frontArgs are the arguments of laneFront, to read n dispatches.
+func (l *lane) frontArgs(now agora.Time, n int) []any {
+	return []any{l.queue, l.name, -l.first.priority, l.first.seq, int64(now), n}
 }
 
 // readFronts extends each lane's front to n dispatches.
@@ -109,7 +117,7 @@ func readFronts(tx *store.Tx, lanes []*lane, n int) error {
 			err := row.Scan(&p.priority, &p.seq, &p.id)
 			l.front = append(l.front, p)
 			return err
-		}, l.queue, l.name, int64(tx.Now()), n)
+		}, l.frontArgs(tx.Now(), n)...)
 	}
 	return tx.Sync()
 }

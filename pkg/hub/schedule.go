@@ -148,7 +148,7 @@ func (s *schedule) lockShares(tx *store.Tx, lanes []*lane) (won []*job, found bo
 			}
 			won, size = append(won, j), size+j.size()
 			return nil
-		}, l.queue, l.name, int64(tx.Now()), l.share)
+		}, l.frontArgs(tx.Now(), l.share)...)
 	}
 	err = tx.Sync()
 	return won, found, err

@@ -76,7 +76,7 @@ CREATE INDEX dispatches_by_owner ON dispatches (owner, seq);
 CREATE INDEX dispatches_by_node ON dispatches (node_id, seq);
 CREATE INDEX dispatches_by_owner_node ON dispatches ((owner || ' ' || node_id), seq);
 -- The rest stay small however much work has completed.
-CREATE INDEX dispatches_pending ON dispatches (queue, behind, lane, priority DESC, seq) WHERE status = 'pending';
+CREATE INDEX dispatches_pending ON dispatches (queue, behind, lane, (-priority), seq) WHERE status = 'pending';
 CREATE INDEX dispatches_claimed ON dispatches (node_id, id, owner) WHERE status = 'claimed';
 CREATE INDEX dispatches_by_deadline ON dispatches (start_by) WHERE start_by > 0 AND attempt = 0 AND status || '' = 'pending';
 CREATE INDEX dispatches_by_parent ON dispatches (parent_id)
