@@ -75,6 +75,7 @@ type writeQueue struct {
 	mu           sync.Mutex
 	ready        *sync.Cond
 	urgent, bulk lane
+	dearCommits  bool // each takes several trips, and no write can join one
 	idle         bool // its committer waits for a first write
 	closed       bool
 }
@@ -136,6 +137,10 @@ func (q *writeQueue) gather(last *batch, limit time.Duration) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.urgent.awaited, q.bulk.awaited = last.urgent.writes*3/4, last.bulk.writes*3/4
+	if q.dearCommits && last.urgent.writes >= crowd {
+		// Those that missed the last commit count too, or a crowd once split would stay so.
+		q.urgent.awaited = last.urgent.writes + len(q.urgent.writes)
+	}
 	giveUp := func() { q.urgent.awaited, q.bulk.awaited = 0, 0 }
 	defer giveUp()
 	defer time.AfterFunc(limit, func() {

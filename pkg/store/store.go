@@ -78,6 +78,7 @@ func Open(ctx context.Context, location string, opts *Options) (*DB, error) {
 		return nil, err
 	}
 	db.queue.ready = sync.NewCond(&db.queue.mu)
+	db.queue.dearCommits = !db.Alone()
 	db.startSecond()
 	db.close = sync.OnceValue(func() error {
 		db.queue.close()
