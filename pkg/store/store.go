@@ -2,7 +2,8 @@
 // commit and wake-ups. It knows no rules about what is stored.
 //
 // Writes go through one committer, which runs everything that is waiting in one
-// transaction and syncs once. A write returns only after that commit.
+// transaction and syncs once. A write returns only after that commit. On
+// PostgreSQL a second one may take the items of a [SplitBatcher].
 package store
 
 import (
@@ -44,7 +45,7 @@ type DB struct {
 	close     func() error
 }
 
-// engine is one kind of database. Only the committer calls begin.
+// engine is one kind of database. Only the first committer calls begin.
 type engine interface {
 	now() time.Time
 	query(ctx context.Context, s *Statement, scan ScanFunc, args []any) error
