@@ -67,6 +67,7 @@ type batch struct {
 	writes       []*write
 	urgent, bulk share
 	sealed       bool // no more may join
+	second       bool // the second committer has it
 }
 
 // writeQueue holds the writes that wait for the committer.
@@ -74,6 +75,8 @@ type writeQueue struct {
 	mu           sync.Mutex
 	ready        *sync.Cond
 	urgent, bulk lane
+	dearCommits  bool // each takes several trips, and no write can join one
+	idle         bool // its committer waits for a first write
 	closed       bool
 }
 
@@ -116,9 +119,17 @@ func (q *writeQueue) wait() bool {
 		if q.closed {
 			return false
 		}
+		q.idle = true
 		q.ready.Wait()
 	}
+	q.idle = false
 	return true
+}
+
+func (q *writeQueue) isIdle() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.idle
 }
 
 // gather blocks until each lane has most of the writes that it had in last, or for about limit.
@@ -126,6 +137,10 @@ func (q *writeQueue) gather(last *batch, limit time.Duration) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.urgent.awaited, q.bulk.awaited = last.urgent.writes*3/4, last.bulk.writes*3/4
+	if q.dearCommits && last.urgent.writes >= crowd {
+		// Those that missed the last commit count too, or a crowd once split would stay so.
+		q.urgent.awaited = last.urgent.writes + len(q.urgent.writes)
+	}
 	giveUp := func() { q.urgent.awaited, q.bulk.awaited = 0, 0 }
 	defer giveUp()
 	defer time.AfterFunc(limit, func() {

@@ -2,7 +2,8 @@
 // commit and wake-ups. It knows no rules about what is stored.
 //
 // Writes go through one committer, which runs everything that is waiting in one
-// transaction and syncs once. A write returns only after that commit.
+// transaction and syncs once. A write returns only after that commit. On
+// PostgreSQL a second one may take the items of a [SplitBatcher].
 package store
 
 import (
@@ -27,13 +28,15 @@ type Options struct {
 
 // DB is an open store. It is safe for concurrent use.
 type DB struct {
-	engine   engine
-	skew     func() time.Duration
-	queue    writeQueue
-	watches  watchSet
-	standbys standbySet
-	stages   atomic.Int32
-	upSince  atomic.Int64
+	engine    engine
+	skew      func() time.Duration
+	queue     writeQueue
+	second    *secondCommitter // nil on SQLite
+	exclusive sync.Mutex       // held by the second committer, and for an exclusive stage
+	watches   watchSet
+	standbys  standbySet
+	stages    atomic.Int32
+	upSince   atomic.Int64
 	// writeFailed is set by a commit that could not be made, and cleared by Ready.
 	writeFailed atomic.Bool
 
@@ -42,7 +45,7 @@ type DB struct {
 	close     func() error
 }
 
-// engine is one kind of database. Only the committer calls begin.
+// engine is one kind of database. Only the first committer calls begin.
 type engine interface {
 	now() time.Time
 	query(ctx context.Context, s *Statement, scan ScanFunc, args []any) error
@@ -76,14 +79,19 @@ func Open(ctx context.Context, location string, opts *Options) (*DB, error) {
 		return nil, err
 	}
 	db.queue.ready = sync.NewCond(&db.queue.mu)
+	db.queue.dearCommits = !db.Alone()
+	db.startSecond()
 	db.close = sync.OnceValue(func() error {
 		db.queue.close()
+		if db.second != nil {
+			db.second.queue.close()
+		}
 		db.committer.Wait()
 		close(db.closed)
 		return db.engine.close()
 	})
 	db.MarkDown()
-	db.committer.Go(db.commitLoop)
+	db.committer.Go(func() { db.commitLoop(&db.queue) })
 	return db, nil
 }
 
