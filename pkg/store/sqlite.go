@@ -80,13 +80,16 @@ func openSQLite(ctx context.Context, path string, beside bool) (_ *sqliteEngine,
 	return e, nil
 }
 
-// close lets the writer go last, so that it folds the log into the file.
+// close lets the writer go last, so that it folds the log into the file. After
+// a failed sync the readers do, which leaves the whole log for the next start.
 func (e *sqliteEngine) close() error {
 	var errs []error
+	var keepLog bool
 	if e.checkpoints != nil {
 		errs = append(errs, e.checkpoints.stop())
+		keepLog = e.checkpoints.failure.Load() != nil
 	}
-	if e.readers != nil {
+	if e.readers != nil && !keepLog {
 		errs = append(errs, e.readers.Close())
 	}
 	if e.writer != nil {
@@ -94,6 +97,9 @@ func (e *sqliteEngine) close() error {
 	}
 	if e.writers != nil {
 		errs = append(errs, e.writers.Close())
+	}
+	if keepLog {
+		errs = append(errs, e.readers.Close())
 	}
 	if e.checkpoints != nil {
 		errs = append(errs, e.checkpoints.file.Close())
@@ -160,8 +166,12 @@ var (
 // begin starts a transaction in which statements run as they are queued, since
 // there is no trip to save.
 func (e *sqliteEngine) begin() (transaction, error) {
-	if e.checkpoints != nil && e.checkpoints.beforeCommit() {
-		_ = e.resume(checkpoint) // after a failure the log is still whole
+	if e.checkpoints != nil {
+		if finish, err := e.checkpoints.beforeCommit(); err != nil {
+			return nil, err
+		} else if finish {
+			_ = e.resume(checkpoint) // after a failure the log is still whole
+		}
 	}
 	e.failure = nil
 	e.queue(beginImmediate, nil, nil)

@@ -6,6 +6,8 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+
+	"github.com/agora/agora/pkg/agora"
 )
 
 const (
@@ -18,7 +20,8 @@ const (
 // checkpointer copies a full log to the database file while commits go on, and leaves
 // the writer only the last few pages. SQLite's own checkpoint would stop them all meanwhile.
 //
-// Its errors are dropped: the log starts over only once SQLite has copied and synced all of it.
+// SQLite's errors are dropped, since it copies those pages again. A failed sync is final:
+// the system may have thrown away pages that SQLite counts as copied, so only the log has them.
 type checkpointer struct {
 	conn *sql.DB
 	// file is for syncing, which SQLite leaves to the checkpoint that reaches the log's end.
@@ -27,6 +30,7 @@ type checkpointer struct {
 	commits    int // only the committer uses it
 	look       chan struct{}
 	nearlyDone atomic.Bool
+	failure    atomic.Pointer[agora.Error] // of a sync
 	running    sync.WaitGroup
 }
 
@@ -42,7 +46,7 @@ func startCheckpointer(path string) (*checkpointer, error) {
 	c := &checkpointer{conn: conn, file: file, look: make(chan struct{}, 1)}
 	c.running.Go(func() {
 		for range c.look {
-			if c.logPages() >= fullLog && !c.nearlyDone.Load() {
+			if c.logPages() >= fullLog && !c.nearlyDone.Load() && c.failure.Load() == nil {
 				c.catchUp()
 			}
 		}
@@ -62,16 +66,24 @@ func (c *checkpointer) catchUp() {
 	const passes = 3
 	for range passes {
 		_, _ = c.conn.Exec(checkpoint.sqlite)
-		_ = c.file.Sync()
+		if err := c.file.Sync(); err != nil {
+			c.failure.Store(&agora.Error{Code: agora.ErrUnavailable, Cause: err,
+				Message: "the store is unavailable: its disk failed a sync; check the disk, and restart the server"})
+			return
+		}
 	}
 	c.nearlyDone.Store(true)
 }
 
 // beforeCommit reports whether the writer should now copy the rest, so that the log starts over.
-func (c *checkpointer) beforeCommit() (finish bool) {
+// After an error it must not write, which could start the log over too.
+func (c *checkpointer) beforeCommit() (finish bool, err error) {
+	if failure := c.failure.Load(); failure != nil {
+		return false, failure
+	}
 	if c.nearlyDone.Swap(false) {
 		c.commits = 0
-		return true
+		return true, nil
 	}
 	if c.commits++; c.commits%commitsPerLook == 0 {
 		select {
@@ -79,7 +91,7 @@ func (c *checkpointer) beforeCommit() (finish bool) {
 		default:
 		}
 	}
-	return false
+	return false, nil
 }
 
 // stop leaves the file open: closing it drops this process's locks on the database.

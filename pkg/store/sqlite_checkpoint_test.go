@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit/check"
 )
 
@@ -27,4 +28,20 @@ func TestAFullLogIsCopiedAndStartsOver(t *testing.T) {
 		t.Fatalf("the file has %d bytes, want at least %d", copied, size)
 	}
 	wantNames(t, db, names...)
+}
+
+func TestAFailedSyncStopsWritesAndKeepsTheLog(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "store.db")
+	db := open(t, path)
+	check.OK(t, put(db, "before"))
+	c := db.engine.(*sqliteEngine).checkpoints
+	check.OK(t, c.file.Close()) // so that its sync fails
+	c.catchUp()
+	check.Fails(t, put(db, "refused"), agora.ErrUnavailable, "restart")
+	check.Fails(t, db.Ready(t.Context()), agora.ErrUnavailable, "restart")
+	wantNames(t, db, "before")
+
+	_ = db.Close()                       // it closes that file again
+	check.OK(t, os.Truncate(path, 4096)) // as if the disk had dropped the copied pages
+	wantNames(t, open(t, path), "before")
 }
