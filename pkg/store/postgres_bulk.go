@@ -46,22 +46,24 @@ var (
 
 // overArrays rewrites a statement to take an array for each of args.
 func overArrays(text string, args []any) string {
-	columns := []string{"generate_subscripts($1::" + arrayOf(args[0]) + ", 1) AS nth"}
+	var columns []string
 	for i, arg := range args {
 		columns = append(columns, fmt.Sprintf("unnest($%d::%s) AS p%[1]d", i+1, arrayOf(arg)))
 	}
 	// In a FROM clause, unnest would first copy each array into a table of its own.
-	from := " FROM (SELECT " + strings.Join(columns, ", ") + ") given"
+	given, first := " FROM (SELECT "+strings.Join(columns, ", "), "$1::"+arrayOf(args[0])
 	text = parameter.ReplaceAllString(text, "given.p$1")
 	switch verb, _, _ := strings.Cut(text, " "); verb {
 	case "INSERT":
 		row := valuesRow.FindStringSubmatch(text)
-		return strings.Replace(text, row[0], "SELECT "+row[1]+from, 1)
+		return strings.Replace(text, row[0], "SELECT "+row[1]+given+") given", 1)
 	case "UPDATE":
-		return strings.Replace(text, " WHERE ", from+" WHERE ", 1)
+		// The LIMIT cuts nothing, but has the planner expect one element. The more it expects,
+		// the larger the table that it reads whole, and goes on reading so until the next ANALYZE.
+		return strings.Replace(text, " WHERE ", given+" LIMIT cardinality("+first+")) given WHERE ", 1)
 	}
 	// The OFFSET keeps the query's own plan, run for each element in order.
-	return "SELECT given.nth::text, found.*" + from + ", LATERAL (" + text + " OFFSET 0) found"
+	return "SELECT given.nth::text, found.*" + given + ", generate_subscripts(" + first + ", 1) AS nth) given, LATERAL (" + text + " OFFSET 0) found"
 }
 
 func arrayOf(arg any) string {

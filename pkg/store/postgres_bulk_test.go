@@ -1,9 +1,12 @@
 package store
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/agora/agora/pkg/testkit/check"
+	"github.com/agora/agora/pkg/testkit/postgres"
 )
 
 func TestBulkStatementsActAsSingleOnes(t *testing.T) { eachDB(t, testBulkStatementsActAsSingleOnes) }
@@ -41,4 +44,26 @@ func testBulkStatementsActAsSingleOnes(t *testing.T, db *DB) {
 	}
 	want := []row{{seqs[0], 10, true, nil}, {seqs[1], 11, false, bodies[1]}, {}, {seqs[3], 13, false, bodies[3]}}
 	check.Equal(t, "rows", got, want)
+}
+
+// A plan outlasts the size of the table that it was made for.
+func TestABulkUpdatePlannedForAFewRowsLooksEachOneUp(t *testing.T) {
+	db := open(t, postgres.Database(t))
+	update := overArrays(SQL(`UPDATE tasks SET due_at = ? WHERE seq = ?`).postgres, []any{int64(0), int64(0)})
+	for _, rows := range []int{5, 10, 50} {
+		var plan []string
+		check.OK(t, db.Write(Cost{}, func(tx *Tx) error {
+			tx.Exec(SQL(`INSERT INTO tasks (id, owner, idempotency_key, project_id)
+				SELECT i::text, '', '', '' FROM generate_series(1, ?::int) i ON CONFLICT DO NOTHING`), rows)
+			tx.Exec(SQL(`ANALYZE tasks`))
+			tx.Exec(SQL(fmt.Sprintf(`PREPARE bulk%d AS %s`, rows, update)))
+			if err := tx.Sync(); err != nil {
+				return err
+			}
+			return tx.Query(SQL(fmt.Sprintf(`EXPLAIN EXECUTE bulk%d ('{}', '{}')`, rows)), Append(&plan))
+		}))
+		if text := strings.Join(plan, "\n"); !strings.Contains(text, "Index Cond") {
+			t.Errorf("with %d rows the plan is\n%s", rows, text)
+		}
+	}
 }
