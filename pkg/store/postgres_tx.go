@@ -173,7 +173,7 @@ func (tx *postgresTx) commit(news []publication) (inDoubt bool, err error) {
 	}
 	tx.endUses()
 	if !tx.begun || slices.ContainsFunc(tx.pending.QueuedQueries, func(q *pgx.QueuedQuery) bool { return q.Fn != nil }) {
-		_ = tx.sync()
+		tx.failure = catchPanic(tx.sync) // these scans run outside their stage
 	}
 	if tx.failure != nil || !tx.begun { // with no statement, there is nothing to commit
 		return false, tx.failure

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"testing"
 
+	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/postgres"
 )
@@ -16,6 +17,7 @@ func TestAFaultInTheLastTripKeepsNothingAndSparesNeighbours(t *testing.T) {
 		func(tx *Tx) { tx.Exec(insertName, "faulty") },
 		func(tx *Tx) { tx.Exec(insertName, make(chan int)) },
 		func(tx *Tx) { tx.Fetch(selectNames, func(Row) error { return fs.ErrInvalid }) },
+		func(tx *Tx) { tx.Fetch(selectNames, func(Row) error { panic("boom") }) },
 	} {
 		want = append(want, fmt.Sprint(i))
 		errs := together(db, func() error { return put(db, want[i]) }, func() error {
@@ -43,4 +45,22 @@ func TestAConnectionThatDiedBetweenCommitsFailsNoWrite(t *testing.T) {
 	}))
 	check.OK(t, put(db, "b"))
 	wantNames(t, db, "a", "b")
+}
+
+func TestAWriteWhoseCommitIsInDoubtIsNotRunAgain(t *testing.T) {
+	db := open(t, postgres.Database(t))
+	runs := 0
+	errs := together(db, func() error { return put(db, "neighbour") }, func() error {
+		return db.Write(Cost{}, func(tx *Tx) error {
+			runs++
+			err := tx.Sync()
+			tx.Exec(SQL(`SELECT pg_terminate_backend(pg_backend_pid())`))
+			return err
+		})
+	})
+	for _, err := range errs {
+		check.Fails(t, err, agora.ErrUnavailable)
+	}
+	check.Equal(t, "its runs", runs, 1)
+	wantNames(t, db)
 }
