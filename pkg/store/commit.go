@@ -74,12 +74,7 @@ func (db *DB) commitLoop(q *writeQueue) {
 		started := time.Now()
 		q.fill(&b)
 		db.settle(&b)
-		if db.engine.alone() && b.urgent.writes >= crowd {
-			b.bulk = share{} // slots wait for the next commit, and the rest can join while it runs
-		}
-		if len(b.writes) >= crowd {
-			q.gather(&b, min(time.Since(started)/2, maxGather))
-		}
+		q.gather(&b, time.Since(started))
 	}
 }
 
@@ -90,8 +85,8 @@ func (db *DB) settle(b *batch) {
 		defer db.exclusive.Unlock()
 	}
 	rolledBack, err := db.commit(b)
-	// One write's fault must not fail its neighbours.
-	separately := rolledBack && len(b.writes) > 1 && !agora.Retryable(err)
+	// One write's fault must not fail its neighbours, and neither must a standby's.
+	separately := rolledBack && (len(b.writes) > 1 || b.hadStandbys) && !agora.Retryable(err)
 	for _, w := range b.writes {
 		if separately {
 			_, err = db.commit(&batch{writes: []*write{w}, sealed: true, second: b.second})
@@ -99,13 +94,6 @@ func (db *DB) settle(b *batch) {
 		w.done <- err
 	}
 }
-
-// The callers in a crowded commit mostly come straight back. If the first of them
-// began the next commit, the rest would wait for that one and then for their own.
-const (
-	crowd     = 8
-	maxGather = time.Millisecond
-)
 
 // stalledAfter is how long a commit may take before it counts as an outage.
 var stalledAfter = 2 * time.Second
@@ -146,8 +134,9 @@ func (db *DB) tryCommit(b *batch) (rolledBack bool, err error) {
 			w.done <- err
 		}
 	}()
-	if err = db.runBatch(tx, b); err == nil && !b.second {
+	if err = db.runBatch(tx, b); err == nil && !b.second && !b.sealed {
 		joined = db.standbys.take(tx.news)
+		b.hadStandbys = b.hadStandbys || len(joined) > 0
 		err = runStages(tx, joined)
 	}
 	if err != nil {

@@ -1,7 +1,5 @@
 package store
 
-import "sync"
-
 // secondCommitter takes independent writes off a busy committer. PostgreSQL works on
 // each connection in one process, so two can use two cores, and one can wait for a
 // trip while the other works.
@@ -13,8 +11,7 @@ type secondCommitter struct {
 func (db *DB) startSecond() {
 	if e, ok := db.engine.(*postgresEngine); ok {
 		db.second = &secondCommitter{begin: e.second.begin}
-		db.second.queue.ready = sync.NewCond(&db.second.queue.mu)
-		db.committer.Go(func() { db.commitLoop(&db.second.queue) })
+		db.startCommitter(&db.second.queue)
 	}
 }
 

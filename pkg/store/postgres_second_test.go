@@ -4,6 +4,7 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/testkit/check"
 	"github.com/agora/agora/pkg/testkit/postgres"
 )
@@ -42,4 +43,20 @@ func TestAnIndependentWritePassesABusyCommitter(t *testing.T) {
 		}
 		return nil
 	}))
+}
+
+func TestBothCommittersShareOneBoundOnWaitingWrites(t *testing.T) {
+	db := open(t, postgres.Database(t))
+	nothing := func(*Tx) error { return nil }
+	independent := NewSplitBatcher(db, func(*Tx, []int) error { return nil })
+	shed := make(chan error, 1)
+	errs := together(db,
+		func() error { return db.Write(Cost{Bytes: maxQueuedBytes}, nothing) },
+		func() error {
+			shed <- db.second.queue.add(&write{stage: &independent.stage, item: 0, done: make(chan error, 1)}, false)
+			return db.Write(Cost{Urgent: true}, nothing)
+		},
+	)
+	check.Fails(t, <-shed, agora.ErrUnavailable)
+	check.OK(t, errors.Join(append(errs, independent.DoIndependent(0, Cost{}))...))
 }

@@ -3,7 +3,7 @@ package store
 import (
 	"slices"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	"github.com/agora/agora/pkg/agora"
 )
@@ -23,13 +23,25 @@ const (
 	maxBatchBytes  = 1 << 20
 )
 
-// What may wait in the bulk lane. More is refused at once.
+// What may wait in the bulk lanes of all committers together. More is refused at once.
 const (
 	maxQueuedWrites = 16384
 	maxQueuedBytes  = 128 << 20
 )
 
 var errQueueFull error = agora.Errorf(agora.ErrUnavailable, "the store has more writes waiting than it can take; try again")
+
+// backlog is what waits in those lanes.
+type backlog struct{ writes, bytes atomic.Int64 }
+
+func (b *backlog) full() bool {
+	return b.writes.Load() >= maxQueuedWrites || b.bytes.Load() >= maxQueuedBytes
+}
+
+func (b *backlog) add(writes, bytes int) {
+	b.writes.Add(int64(writes))
+	b.bytes.Add(int64(bytes))
+}
 
 type write struct {
 	stage *stage
@@ -41,7 +53,6 @@ type write struct {
 // lane is a first-in, first-out line of writes.
 type lane struct {
 	writes []*write
-	bytes  int
 	// awaited is how many writes the committer wants here before it is woken.
 	awaited int
 }
@@ -55,7 +66,6 @@ func (l *lane) take(taken []*write, used *share) []*write {
 	for ; n < len(l.writes) && used.writes < maxBatchWrites && used.bytes < maxBatchBytes; n++ {
 		used.writes++
 		used.bytes += l.writes[n].bytes
-		l.bytes -= l.writes[n].bytes
 	}
 	taken = append(taken, l.writes[:n]...)
 	l.writes = slices.Delete(l.writes, 0, n)
@@ -68,6 +78,7 @@ type batch struct {
 	urgent, bulk share
 	sealed       bool // no more may join
 	second       bool // the second committer has it
+	hadStandbys  bool // that joined one of its tries
 }
 
 // writeQueue holds the writes that wait for the committer.
@@ -75,9 +86,16 @@ type writeQueue struct {
 	mu           sync.Mutex
 	ready        *sync.Cond
 	urgent, bulk lane
-	dearCommits  bool // each takes several trips, and no write can join one
+	backlog      *backlog
+	joinable     bool // a write can join a commit that is running
 	idle         bool // its committer waits for a first write
 	closed       bool
+}
+
+// startCommitter makes q ready for use, and commits its writes until it is closed.
+func (db *DB) startCommitter(q *writeQueue) {
+	q.ready, q.backlog, q.joinable = sync.NewCond(&q.mu), &db.backlog, db.Alone()
+	db.committer.Go(func() { db.commitLoop(q) })
 }
 
 func (q *writeQueue) do(s *stage, item any, cost Cost) error {
@@ -94,21 +112,19 @@ func (q *writeQueue) add(w *write, urgent bool) error {
 	if q.closed {
 		return ErrClosed
 	}
-	l := &q.bulk
-	if urgent {
-		l = &q.urgent
-	} else if len(l.writes) >= maxQueuedWrites || l.bytes >= maxQueuedBytes {
+	switch {
+	case urgent:
+		q.urgent.writes = append(q.urgent.writes, w)
+	case q.backlog.full():
 		return errQueueFull
+	default:
+		q.bulk.writes = append(q.bulk.writes, w)
+		q.backlog.add(1, w.bytes)
 	}
-	l.writes, l.bytes = append(l.writes, w), l.bytes+w.bytes
 	if q.gathered() {
 		q.ready.Signal()
 	}
 	return nil
-}
-
-func (q *writeQueue) gathered() bool {
-	return len(q.urgent.writes) >= q.urgent.awaited && len(q.bulk.writes) >= q.bulk.awaited
 }
 
 // wait blocks until there is a write. It returns false once the queue is closed and drained.
@@ -132,28 +148,6 @@ func (q *writeQueue) isIdle() bool {
 	return q.idle
 }
 
-// gather blocks until each lane has most of the writes that it had in last, or for about limit.
-func (q *writeQueue) gather(last *batch, limit time.Duration) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.urgent.awaited, q.bulk.awaited = last.urgent.writes*3/4, last.bulk.writes*3/4
-	if q.dearCommits && last.urgent.writes >= crowd {
-		// Those that missed the last commit count too, or a crowd once split would stay so.
-		q.urgent.awaited = last.urgent.writes + len(q.urgent.writes)
-	}
-	giveUp := func() { q.urgent.awaited, q.bulk.awaited = 0, 0 }
-	defer giveUp()
-	defer time.AfterFunc(limit, func() {
-		q.mu.Lock()
-		defer q.mu.Unlock()
-		giveUp()
-		q.ready.Signal()
-	}).Stop()
-	for !q.gathered() && !q.closed {
-		q.ready.Wait()
-	}
-}
-
 // fill moves into b the waiting writes that it has room for, and returns them.
 func (q *writeQueue) fill(b *batch) []*write {
 	if b.sealed {
@@ -161,8 +155,9 @@ func (q *writeQueue) fill(b *batch) []*write {
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	had := len(b.writes)
+	had, used := len(b.writes), b.bulk
 	b.writes = q.bulk.take(q.urgent.take(b.writes, &b.urgent), &b.bulk)
+	q.backlog.add(used.writes-b.bulk.writes, used.bytes-b.bulk.bytes)
 	return b.writes[had:]
 }
 

@@ -33,6 +33,7 @@ type DB struct {
 	queue     writeQueue
 	second    *secondCommitter // nil on SQLite
 	exclusive sync.Mutex       // held by the second committer, and for an exclusive stage
+	backlog   backlog
 	watches   watchSet
 	standbys  standbySet
 	stages    atomic.Int32
@@ -78,9 +79,6 @@ func Open(ctx context.Context, location string, opts *Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db.queue.ready = sync.NewCond(&db.queue.mu)
-	db.queue.dearCommits = !db.Alone()
-	db.startSecond()
 	db.close = sync.OnceValue(func() error {
 		db.queue.close()
 		if db.second != nil {
@@ -91,7 +89,8 @@ func Open(ctx context.Context, location string, opts *Options) (*DB, error) {
 		return db.engine.close()
 	})
 	db.MarkDown()
-	db.committer.Go(func() { db.commitLoop(&db.queue) })
+	db.startCommitter(&db.queue)
+	db.startSecond()
 	return db, nil
 }
 

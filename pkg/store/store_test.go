@@ -169,6 +169,16 @@ func testAFailingWriteSparesItsNeighbours(t *testing.T, db *DB) {
 	}
 }
 
+func TestAFailingStandbySparesTheWriteThatItJoined(t *testing.T) {
+	eachDB(t, func(t *testing.T, db *DB) {
+		fault := errors.New("a fault")
+		standby := NewBatcher(db, func(*Tx, []int) error { return fault }).Standby("topic", 0)
+		publish(t, db, "kept", "topic")
+		check.Fails(t, standby.End(), fault)
+		wantNames(t, db, "kept")
+	})
+}
+
 func TestASlowWatchIsToldToReread(t *testing.T) {
 	db := openTemp(t)
 	watch := db.Watch("topic")
