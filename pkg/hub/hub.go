@@ -28,7 +28,7 @@ type Options struct {
 	// it, such a dispatch needs there to be only one agent.
 	DefaultTarget string
 	// MaxPending is how many pending dispatches one principal may have, give or
-	// take what other servers add. Zero means no limit.
+	// take what other connections to PostgreSQL add meanwhile. Zero means no limit.
 	MaxPending int
 	// SignInLife is how long a person stays signed in. Default [DefaultSignInLife].
 	SignInLife time.Duration
@@ -64,7 +64,7 @@ type Hub struct {
 	changeLog     *changeLog
 	sampler       sampler
 
-	// Only the committer uses these.
+	// Only the first committer uses these, so an independent creation must not.
 	claimants   map[string]*claimant
 	running     running
 	wokeNodesIn *store.Tx

@@ -37,7 +37,8 @@ var (
 		coalesce((SELECT max(seq) FROM dispatches), 0)`)
 	selectCensus = store.SQL(`SELECT owner, status, updated_at - updated_at % 60000, count(*), min(seq) FROM dispatches
 		WHERE seq > ? AND seq <= ? AND ` + opaque(`status = 'pending' OR status = 'claimed' OR updated_at >= ?`) + ` GROUP BY 2, 3, 1`)
-	selectIDBefore = store.SQL(`SELECT id FROM dispatches WHERE seq < ? ORDER BY seq DESC LIMIT 1`)
+	// The time keeps the mark off a dispatch that the count missed, as it committed after a later seq.
+	selectIDBefore = store.SQL(`SELECT id FROM dispatches WHERE seq < ? AND ` + opaque(`updated_at < ?`) + ` ORDER BY seq DESC LIMIT 1`)
 )
 
 // takeCensus reads the dispatches after the mark. It is incomplete if ctx has ended.
@@ -67,7 +68,7 @@ func takeCensus(ctx context.Context, q store.Querier, mark sampleMark, now agora
 			return nil, err
 		}
 	}
-	return c, q.Query(selectIDBefore, store.Into(&c.next.dispatchID), min(firstUnsettled, last+1))
+	return c, q.Query(selectIDBefore, store.Into(&c.next.dispatchID), min(firstUnsettled, last+1), int64(c.next.since))
 }
 
 func (c *census) add(owner string, status agora.Status, minute agora.Time, n int) {
