@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"io"
 	"math"
 	"net"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/httpx"
 )
 
@@ -100,11 +102,12 @@ func (d *detachedStreams) serve(conn net.Conn, held *share, write func(context.C
 	write(ctx, body)
 }
 
-// awaitClose returns when either side has closed conn.
+// awaitClose returns when either side has closed conn, or the reader has sent more
+// than could be left of its request.
 func awaitClose(conn net.Conn) {
 	unread := make([]byte, 64) // io.Discard would hold 8 KiB
-	for {
-		if _, err := conn.Read(unread); err != nil {
+	for rest := io.LimitReader(conn, agora.MaxBodyBytes+1); ; {
+		if _, err := rest.Read(unread); err != nil {
 			return
 		}
 	}

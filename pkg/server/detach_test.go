@@ -121,6 +121,13 @@ func TestADetachedStream(t *testing.T) {
 		s.send(request(s.feed(), admin)).stream(true)
 		s.dropsAfter(httpx.KeepAlive + time.Minute/haste)
 	})
+	runCrowded(t, "EndsIfItsReaderKeepsSending", config.Server{}, func(s piped) {
+		p := s.send(request(s.feed(), admin))
+		p.stream(true)
+		p.readOn()
+		go func() { _, _ = p.Write(make([]byte, 2*agora.MaxBodyBytes)) }()
+		s.hasOpen(0)
+	})
 	runCrowded(t, "EndsWithItsToken", config.Server{}, func(s piped) {
 		store := s.As(agora.Admin())
 		issued, err := store.CredentialIssue(s.t.Context(), agora.CredentialIssueParams{Client: "c"})
