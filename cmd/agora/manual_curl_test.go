@@ -19,7 +19,7 @@ func TestManualsRequestsAreAnswered(t *testing.T) {
 	const defaultURL = "http://127.0.0.1:18008"
 	// What each answer holds, by the end of its address. No question is open, so the reply is refused only for that.
 	answers := map[string]string{
-		"/a2a ":                    "TASK_STATE_COMPLETED",
+		"/a2a -H":                  "TASK_STATE_COMPLETED",
 		"/ready":                   "HTTP 200",
 		"/api/openapi.json":        "HTTP 200",
 		`/api/runtime-dispatches"`: `"answer":"hello"`,
