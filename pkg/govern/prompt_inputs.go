@@ -3,10 +3,10 @@ package govern
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/fit"
+	"github.com/agora/agora/pkg/mend"
 	"github.com/agora/agora/pkg/project"
 )
 
@@ -24,7 +24,7 @@ type verbatim string
 
 func (in input) json() string {
 	if text, ok := in.value.(verbatim); ok {
-		return cmp.Or(strings.ToValidUTF8(string(text), "\uFFFD"), "null")
+		return cmp.Or(mend.Text(string(text)), "null")
 	}
 	return string(agora.ObjectOf(in.value))
 }

@@ -99,7 +99,7 @@ func (r *replacement) foldLog() error {
 	} else if err != nil {
 		return err
 	}
-	old, err := sql.Open("sqlite", sqliteDSN(r.path, "rw", "fullfsync(ON)"))
+	old, err := sql.Open("sqlite", sqliteDSN(r.path, "rw", syncFully))
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ func (r *replacement) keepShutOut() error {
 	} else if err != nil {
 		return err
 	}
-	next, err := sql.Open("sqlite", sqliteDSN(r.next, "rw", "synchronous(FULL)", "fullfsync(ON)"))
+	next, err := sql.Open("sqlite", sqliteDSN(r.next, "rw", syncAlways, syncFully))
 	if err != nil {
 		return err
 	}

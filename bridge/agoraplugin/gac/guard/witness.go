@@ -11,6 +11,7 @@ import (
 	"github.com/agora/agora/pkg/agora"
 	"github.com/agora/agora/pkg/git"
 	"github.com/agora/agora/pkg/govern"
+	"github.com/agora/agora/pkg/mend"
 	"github.com/agora/agora/pkg/project"
 )
 
@@ -182,7 +183,7 @@ func (m *mainAgent) changes(ctx context.Context) agora.OperationWitnessParams {
 		seen.Coverage, seen.Note = agora.WitnessPartial, fmt.Sprintf("%d paths changed, %d of them outside the assessed ones", len(changed), len(outside))
 	}
 	for i, path := range seen.ChangedPaths {
-		seen.ChangedPaths[i] = strings.ToValidUTF8(path, "\uFFFD")
+		seen.ChangedPaths[i] = mend.Text(path)
 	}
 	return seen
 }
